@@ -1,0 +1,97 @@
+// Devices and contexts.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kiln {
+
+namespace detail {
+class context_state;
+struct context_access;
+} // namespace detail
+
+/// What a device says about itself.
+struct device_info {
+    std::string name;
+    std::string platform;
+    std::string driver_version;
+    bool is_gpu = false;
+    bool is_cpu = false;
+    bool has_double = false;
+    int compute_units = 0;
+    std::uint64_t memory_bytes = 0;
+    std::uint64_t max_allocation_bytes = 0;
+};
+
+/// Every OpenCL device, in the order that a numeric choice counts them.
+[[nodiscard]] std::vector<device_info> devices();
+
+/// The two styles of kernel that kiln generates. Either is correct on any device.
+enum class kernel_form : std::uint8_t {
+    automatic, ///< `KILN_KERNEL_FORM` if that is set, and otherwise the one that suits the device.
+    gpu,       ///< Many work-items, with a few elements each.
+    cpu,       ///< Few work-items, each walking cache-sized tiles with vector types.
+};
+
+struct context_options {
+    /// Lets the compiler fuse, reorder and approximate, and assume that values are finite.
+    bool fast_math = false;
+    kernel_form form = kernel_form::automatic;
+};
+
+/// A device with its own queue, buffer pool and compiled programs. Copies refer to the same
+/// context, and any thread may use it. Arrays keep their context alive.
+class context {
+public:
+    /// A new context. `device` is "gpu", "cpu", part of a device's or platform's name, or an index
+    /// into `devices()`. If it is empty, `KILN_DEVICE` chooses, and then the first GPU.
+    explicit context(std::string_view device = {}, const context_options& options = {});
+
+    // No move: a context always refers to a device.
+    context(const context&) = default;
+    context& operator=(const context&) = default;
+    ~context() = default;
+
+    [[nodiscard]] const device_info& device() const noexcept;
+
+    /// Waits for all the work that was issued to this context.
+    void finish() const;
+
+    /// Returns the buffers that the pool is keeping to the driver. Waits.
+    void release_unused_memory() const;
+
+    friend bool operator==(const context&, const context&) = default;
+
+private:
+    friend struct detail::context_access;
+
+    std::shared_ptr<detail::context_state> state_;
+};
+
+/// Where this thread makes new arrays: the innermost scope's context, or else the default one,
+/// which starts on first use.
+[[nodiscard]] context current_context();
+
+/// Makes a context current on this thread while it lives.
+class [[nodiscard]] scope {
+public:
+    [[nodiscard]] explicit scope(const context& chosen) noexcept;
+    scope(const scope&) = delete;
+    scope& operator=(const scope&) = delete;
+    ~scope();
+
+private:
+    friend struct detail::context_access;
+
+    context context_;
+    scope* outer_;
+};
+
+/// Waits for all the work that was issued to any context.
+void finish();
+
+} // namespace kiln

@@ -1,0 +1,189 @@
+// Functions that make new arrays, in the current context.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <iterator>
+#include <type_traits>
+#include <vector>
+
+#include <kiln/array.hpp>
+
+namespace kiln {
+
+namespace detail {
+
+view_data make_empty(const char* operation, dtype type, const shape& extents,
+                     const operand* like = nullptr);
+view_data make_full(const char* operation, dtype type, const shape& extents, scalar value,
+                    const operand* like = nullptr);
+view_data make_range(dtype type, scalar start, scalar stop, scalar step);
+view_data make_linspace(dtype type, double start, double stop, std::int64_t count, bool endpoint);
+view_data make_eye(dtype type, std::int64_t rows, std::int64_t columns, std::int64_t diagonal);
+
+/// `T`, or `Fallback` where the caller named no type.
+template <class T, class Fallback>
+using chosen_or = std::conditional_t<std::is_void_v<T>, Fallback, T>;
+
+/// The element type of an array made from these scalars alone: bool, int64, float or double.
+template <class... Scalars>
+using natural_type = type_of<common_type(std::array{operand_type{dtype_of<Scalars>, true}...})>;
+
+template <class Range>
+using range_value = std::iter_value_t<decltype(std::ranges::begin(std::declval<Range&>()))>;
+
+template <class Range>
+concept host_range =
+    number<range_value<Range>> && requires(Range& range) { std::ranges::size(range); };
+
+template <class T, class X>
+auto full_like(const char* operation, const X& x, scalar value) {
+    using result = chosen_or<T, value_of<X>>;
+    const operand like = operand_of(x);
+    return access::make<array<result>>(
+        make_full(operation, dtype_of<result>, x.shape(), value, &like));
+}
+
+} // namespace detail
+
+/// An array whose elements are not initialised.
+template <detail::element T = double>
+[[nodiscard]] array<T> empty(const shape& extents) {
+    return detail::access::make<array<T>>(
+        detail::make_empty("empty", detail::dtype_of<T>, extents));
+}
+
+/// An array of zeros.
+template <detail::element T = double>
+[[nodiscard]] array<T> zeros(const shape& extents) {
+    return detail::access::make<array<T>>(
+        detail::make_full("zeros", detail::dtype_of<T>, extents, detail::scalar{0}));
+}
+
+/// An array of ones.
+template <detail::element T = double>
+[[nodiscard]] array<T> ones(const shape& extents) {
+    return detail::access::make<array<T>>(
+        detail::make_full("ones", detail::dtype_of<T>, extents, detail::scalar{1}));
+}
+
+/// An array with `value` in every element.
+template <class T = void, detail::number Value>
+[[nodiscard]] auto full(const shape& extents, Value value) {
+    using result = detail::chosen_or<T, detail::natural_type<Value>>;
+    return detail::access::make<array<result>>(
+        detail::make_full("full", detail::dtype_of<result>, extents, detail::scalar{value}));
+}
+
+/// As `empty`, with the shape and context of `x`, and its element type unless `T` is given.
+template <class T = void, expression X>
+[[nodiscard]] auto empty_like(const X& x) {
+    using result = detail::chosen_or<T, detail::value_of<X>>;
+    const detail::operand like = detail::operand_of(x);
+    return detail::access::make<array<result>>(
+        detail::make_empty("empty_like", detail::dtype_of<result>, x.shape(), &like));
+}
+
+/// As `zeros`, with the shape and context of `x`, and its element type unless `T` is given.
+template <class T = void, expression X>
+[[nodiscard]] auto zeros_like(const X& x) {
+    return detail::full_like<T>("zeros_like", x, detail::scalar{0});
+}
+
+/// As `ones`, with the shape and context of `x`, and its element type unless `T` is given.
+template <class T = void, expression X>
+[[nodiscard]] auto ones_like(const X& x) {
+    return detail::full_like<T>("ones_like", x, detail::scalar{1});
+}
+
+/// As `full`, with the shape and context of `x`, and its element type unless `T` is given.
+template <class T = void, expression X, detail::number Value>
+[[nodiscard]] auto full_like(const X& x, Value value) {
+    return detail::full_like<T>("full_like", x, detail::scalar{value});
+}
+
+/// `start`, `start + step` and so on, short of `stop`.
+template <class T = void, detail::number Start, detail::number Stop, detail::number Step = int>
+    requires(!std::is_same_v<T, bool>)
+[[nodiscard]] auto arange(Start start, Stop stop, Step step = 1) {
+    using result = detail::chosen_or<T, detail::natural_type<Start, Stop, Step, int>>;
+    return detail::access::make<array<result>>(
+        detail::make_range(detail::dtype_of<result>, detail::scalar{start}, detail::scalar{stop},
+                           detail::scalar{step}));
+}
+
+/// 0, 1 and so on, short of `stop`.
+template <class T = void, detail::number Stop>
+    requires(!std::is_same_v<T, bool>)
+[[nodiscard]] auto arange(Stop stop) {
+    return arange<T>(0, stop);
+}
+
+/// `count` evenly spaced values from `start` to `stop`, which is left out unless `endpoint`.
+template <detail::element T = double>
+[[nodiscard]] array<T> linspace(double start, double stop, detail::any_integer count = 50,
+                                bool endpoint = true) {
+    return detail::access::make<array<T>>(
+        detail::make_linspace(detail::dtype_of<T>, start, stop, count.value, endpoint));
+}
+
+/// A matrix with ones on one diagonal (positive ones lie above the main one) and zeros elsewhere.
+template <detail::element T = double>
+[[nodiscard]] array<T> eye(detail::any_integer rows, detail::any_integer columns,
+                           detail::any_integer diagonal = 0) {
+    return detail::access::make<array<T>>(
+        detail::make_eye(detail::dtype_of<T>, rows.value, columns.value, diagonal.value));
+}
+
+/// The identity matrix.
+template <detail::element T = double>
+[[nodiscard]] array<T> eye(detail::any_integer rows) {
+    return eye<T>(rows, rows);
+}
+
+/// Copies a sized host range, in C order, into an array of this shape. One extent may be -1.
+/// Naming another `T` converts as `astype` does.
+template <class T = void, detail::host_range Range>
+[[nodiscard]] auto asarray(Range&& values, const shape& extents = {-1})
+    -> array<detail::chosen_or<T, detail::range_value<Range>>> {
+    using given = detail::range_value<Range>;
+    using result = detail::chosen_or<T, given>;
+    const auto count = static_cast<std::size_t>(std::ranges::size(values));
+    const auto upload = [&](const void* elements) {
+        return detail::access::make<array<result>>(detail::upload(
+            detail::dtype_of<result>, extents, {detail::dtype_of<given>, elements, count}));
+    };
+    if constexpr (detail::element<given> && requires { std::ranges::data(values); }) {
+        return upload(std::ranges::data(values));
+    } else {
+        using stored = std::conditional_t<std::is_same_v<given, bool>, unsigned char,
+                                          detail::type_of<detail::dtype_of<given>>>;
+        std::vector<stored> elements;
+        elements.reserve(count);
+        for (auto&& value : values) {
+            elements.push_back(static_cast<stored>(value));
+        }
+        return upload(elements.data());
+    }
+}
+
+/// The same from a braced list.
+template <class T = void, detail::number Value>
+[[nodiscard]] auto asarray(std::initializer_list<Value> values, const shape& extents = {-1}) {
+    return asarray<T>(std::span<const Value>{values}, extents);
+}
+
+/// An array of shape `{}` that holds `value`.
+template <class T = void, detail::number Value>
+[[nodiscard]] auto asarray(Value value) {
+    return full<T>({}, value);
+}
+
+/// A new array that holds the values of `x`.
+template <class T = void, expression X>
+[[nodiscard]] array<detail::chosen_or<T, detail::value_of<X>>> asarray(const X& x) {
+    return x;
+}
+
+} // namespace kiln

@@ -1,0 +1,200 @@
+// The elementwise functions. Each is lazy, broadcasts, and promotes types as NumPy 2 does. Any
+// operand may be a scalar, as long as one is not.
+#pragma once
+
+#include <kiln/expr.hpp>
+#include <kiln/slice.hpp>
+
+#define KILN_DETAIL_UNARY(name)                                                                    \
+    template <class X>                                                                             \
+        requires detail::defined_for<detail::op::name, X>                                          \
+    [[nodiscard]] auto name(const X& x) {                                                          \
+        return detail::call<detail::op::name>(x);                                                  \
+    }
+
+#define KILN_DETAIL_BINARY(name)                                                                   \
+    template <class X, class Y>                                                                    \
+        requires detail::defined_for<detail::op::name, X, Y>                                       \
+    [[nodiscard]] auto name(const X& x, const Y& y) {                                              \
+        return detail::call<detail::op::name>(x, y);                                               \
+    }
+
+namespace kiln {
+
+/// `x + y`. Integers wrap; on bools it is "or".
+KILN_DETAIL_BINARY(add)
+/// `x - y`. Not for two bools.
+KILN_DETAIL_BINARY(subtract)
+/// `x * y`. Integers wrap; on bools it is "and".
+KILN_DETAIL_BINARY(multiply)
+/// `x / y`. Two integers give a double.
+KILN_DETAIL_BINARY(divide)
+/// `x / y` rounded down. An integer divided by zero gives 0.
+KILN_DETAIL_BINARY(floor_divide)
+/// `x % y`, with the sign of `y`. An integer modulo zero gives 0.
+KILN_DETAIL_BINARY(remainder)
+/// `x` to the power `y`. For integers, a negative scalar exponent is a `value_error`, and a
+/// negative element truncates towards zero.
+KILN_DETAIL_BINARY(pow)
+/// `x + y` on integers, held at the type's limits. A scalar may be any integer.
+KILN_DETAIL_BINARY(add_sat)
+/// `x - y` on integers, held at the type's limits. A scalar may be any integer.
+KILN_DETAIL_BINARY(sub_sat)
+/// `-x`. Not for bools.
+KILN_DETAIL_UNARY(negative)
+/// `+x`. Not for bools.
+KILN_DETAIL_UNARY(positive)
+/// The magnitude. The most negative integer stays as it is.
+KILN_DETAIL_UNARY(abs)
+/// -1, 0 or 1, or NaN for NaN.
+KILN_DETAIL_UNARY(sign)
+/// `x * x`.
+KILN_DETAIL_UNARY(square)
+/// `1 / x` in the type of `x`; an integer's truncates.
+KILN_DETAIL_UNARY(reciprocal)
+/// The complex conjugate: for real numbers, `x`.
+KILN_DETAIL_UNARY(conj)
+/// The real part: for real numbers, `x`.
+KILN_DETAIL_UNARY(real)
+/// The imaginary part: for real numbers, zero.
+KILN_DETAIL_UNARY(imag)
+/// The larger of the two, or NaN if either is NaN.
+KILN_DETAIL_BINARY(maximum)
+/// The smaller of the two, or NaN if either is NaN.
+KILN_DETAIL_BINARY(minimum)
+/// Rounds up.
+KILN_DETAIL_UNARY(ceil)
+/// Rounds down.
+KILN_DETAIL_UNARY(floor)
+/// Rounds towards zero.
+KILN_DETAIL_UNARY(trunc)
+/// Rounds to the nearest integer, and halves to the even one.
+KILN_DETAIL_UNARY(round)
+/// `x & y`.
+KILN_DETAIL_BINARY(bitwise_and)
+/// `x | y`.
+KILN_DETAIL_BINARY(bitwise_or)
+/// `x ^ y`.
+KILN_DETAIL_BINARY(bitwise_xor)
+/// `~x`; on bools it is "not".
+KILN_DETAIL_UNARY(bitwise_invert)
+/// `x << y`. A count that is negative, or the type's width or more, gives 0.
+KILN_DETAIL_BINARY(bitwise_left_shift)
+/// `x >> y`. A count that is negative, or the type's width or more, leaves only the sign.
+KILN_DETAIL_BINARY(bitwise_right_shift)
+/// `x == y`. Integers of any two types compare exactly.
+KILN_DETAIL_BINARY(equal)
+/// `x != y`.
+KILN_DETAIL_BINARY(not_equal)
+/// `x < y`.
+KILN_DETAIL_BINARY(less)
+/// `x <= y`.
+KILN_DETAIL_BINARY(less_equal)
+/// `x > y`.
+KILN_DETAIL_BINARY(greater)
+/// `x >= y`.
+KILN_DETAIL_BINARY(greater_equal)
+/// True where `x` is neither infinite nor NaN.
+KILN_DETAIL_UNARY(isfinite)
+/// True where `x` is infinite.
+KILN_DETAIL_UNARY(isinf)
+/// True where `x` is NaN.
+KILN_DETAIL_UNARY(isnan)
+/// True where the sign bit is set, as it is in -0.0.
+KILN_DETAIL_UNARY(signbit)
+/// `x && y`: true where both are non-zero.
+KILN_DETAIL_BINARY(logical_and)
+/// `x || y`: true where either is non-zero.
+KILN_DETAIL_BINARY(logical_or)
+/// True where exactly one is non-zero.
+KILN_DETAIL_BINARY(logical_xor)
+/// `!x`: true where `x` is zero.
+KILN_DETAIL_UNARY(logical_not)
+/// The square root, correctly rounded where the device can.
+KILN_DETAIL_UNARY(sqrt)
+/// e to the power `x`.
+KILN_DETAIL_UNARY(exp)
+/// `exp(x) - 1`, accurate near zero.
+KILN_DETAIL_UNARY(expm1)
+/// The natural logarithm.
+KILN_DETAIL_UNARY(log)
+/// `log(1 + x)`, accurate near zero.
+KILN_DETAIL_UNARY(log1p)
+/// The logarithm to base 2.
+KILN_DETAIL_UNARY(log2)
+/// The logarithm to base 10.
+KILN_DETAIL_UNARY(log10)
+/// The sine of `x` radians.
+KILN_DETAIL_UNARY(sin)
+/// The cosine of `x` radians.
+KILN_DETAIL_UNARY(cos)
+/// The tangent of `x` radians.
+KILN_DETAIL_UNARY(tan)
+/// The inverse sine.
+KILN_DETAIL_UNARY(asin)
+/// The inverse cosine.
+KILN_DETAIL_UNARY(acos)
+/// The inverse tangent.
+KILN_DETAIL_UNARY(atan)
+/// The hyperbolic sine.
+KILN_DETAIL_UNARY(sinh)
+/// The hyperbolic cosine.
+KILN_DETAIL_UNARY(cosh)
+/// The hyperbolic tangent.
+KILN_DETAIL_UNARY(tanh)
+/// The inverse hyperbolic sine.
+KILN_DETAIL_UNARY(asinh)
+/// The inverse hyperbolic cosine.
+KILN_DETAIL_UNARY(acosh)
+/// The inverse hyperbolic tangent.
+KILN_DETAIL_UNARY(atanh)
+/// The error function.
+KILN_DETAIL_UNARY(erf)
+/// `1 - erf(x)`, accurate for large `x`.
+KILN_DETAIL_UNARY(erfc)
+/// The angle whose tangent is `x / y`, in the quadrant that their signs give.
+KILN_DETAIL_BINARY(atan2)
+/// `sqrt(x * x + y * y)`, without overflow on the way.
+KILN_DETAIL_BINARY(hypot)
+/// The magnitude of `x` with the sign of `y`.
+KILN_DETAIL_BINARY(copysign)
+/// The next representable value after `x` towards `y`.
+KILN_DETAIL_BINARY(nextafter)
+/// `log(exp(x) + exp(y))`, without overflow on the way.
+KILN_DETAIL_BINARY(logaddexp)
+
+/// `x` where `condition` is non-zero, and `y` elsewhere. Both are computed everywhere.
+template <class Condition, class X, class Y>
+    requires detail::defined_for<detail::op::where, Condition, X, Y>
+[[nodiscard]] auto where(const Condition& condition, const X& x, const Y& y) {
+    return detail::call<detail::op::where>(condition, x, y);
+}
+
+/// `minimum(maximum(x, low), high)`. Either bound may be `_`.
+template <expression X, class Low, class High>
+    requires detail::defined_for<detail::op::clip, X, Low, High>
+[[nodiscard]] auto clip(const X& x, const Low& low, const High& high) {
+    return detail::call<detail::op::clip>(x, low, high);
+}
+
+template <expression X, detail::operand_like Low>
+[[nodiscard]] auto clip(const X& x, const Low& low, detail::omitted_t /*high*/ = {}) {
+    return maximum(x, low);
+}
+
+template <expression X, detail::operand_like High>
+[[nodiscard]] auto clip(const X& x, detail::omitted_t /*low*/, const High& high) {
+    return minimum(x, high);
+}
+
+/// Converts each element to `T`. Integers wrap. A float truncates towards zero, saturates at the
+/// integer type's limits, and gives 0 for NaN.
+template <detail::element T, expression X>
+[[nodiscard]] expr<T> astype(const X& x) {
+    return x;
+}
+
+} // namespace kiln
+
+#undef KILN_DETAIL_UNARY
+#undef KILN_DETAIL_BINARY

@@ -1,0 +1,59 @@
+// Running expressions: into new arrays, into several destinations, or out to the host.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <tuple>
+#include <type_traits>
+#include <vector>
+
+#include <kiln/array.hpp>
+
+namespace kiln {
+
+/// A new array that holds the values of `x`.
+template <expression X>
+[[nodiscard]] array<detail::value_of<X>> eval(const X& x) {
+    return x;
+}
+
+/// `target = value`, which also takes a view into a named view.
+template <detail::writable Target, detail::operand_like Value>
+void assign(Target&& target, const Value& value) {
+    detail::assign_one(target, value);
+}
+
+/// Several assignments as one statement, in which all reads precede all writes:
+/// `assign(std::tie(p, q), p + q, p - q)`. Targets of one shape share one kernel. Targets that
+/// overlap each other are a `value_error`.
+template <detail::writable... Targets, detail::operand_like... Values>
+    requires(sizeof...(Targets) == sizeof...(Values))
+void assign(std::tuple<Targets...> targets, const Values&... values) {
+    static_assert(((std::is_reference_v<Targets> || detail::is_view<Targets>)&&...),
+                  "this tuple holds a copy of an array: use std::tie or std::forward_as_tuple");
+    const auto where = std::apply(
+        [](auto&... target) {
+            return std::array<detail::destination, sizeof...(Targets)>{
+                detail::destination_of(target)...};
+        },
+        targets);
+    const std::array<detail::operand, sizeof...(Values)> what{detail::operand_of(values)...};
+    detail::assign(where, what);
+}
+
+/// The values of `x` on the host, in C order. Waits for the device.
+template <expression X>
+[[nodiscard]] std::vector<detail::value_of<X>> to_vector(const X& x) {
+    using value = detail::value_of<X>;
+    // `std::vector<bool>` packs its bits, so bools arrive as bytes first.
+    using stored = std::conditional_t<std::is_same_v<value, bool>, unsigned char, value>;
+    std::vector<stored> elements(static_cast<std::size_t>(x.size()));
+    detail::download(detail::operand_of(x), elements.data());
+    if constexpr (std::is_same_v<value, stored>) {
+        return elements;
+    } else {
+        return {elements.begin(), elements.end()};
+    }
+}
+
+} // namespace kiln

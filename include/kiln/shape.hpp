@@ -1,0 +1,116 @@
+// Lists with one integer for each axis: the extents of an array, or a choice of axes.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <iosfwd>
+#include <iterator>
+#include <string>
+
+#include <kiln/detail/integer.hpp>
+
+namespace kiln {
+
+/// The most axes that an array can have.
+inline constexpr int max_ndim = 16;
+
+namespace detail {
+
+[[noreturn]] void throw_too_many_axes();
+[[noreturn]] void throw_no_such_axis(std::int64_t axis, int ndim);
+
+/// Up to `max_ndim` integers, held inline. `Kind` keeps shapes and axes apart.
+template <class Kind>
+class axis_list {
+public:
+    using value_type = std::int64_t;
+    using const_iterator = const std::int64_t*;
+    using iterator = const_iterator;
+
+    constexpr axis_list() noexcept = default;
+
+    template <integer T>
+    constexpr axis_list(T only) {
+        push_back(only);
+    }
+
+    constexpr axis_list(std::initializer_list<any_integer> values) {
+        for (const any_integer value : values) {
+            push_back(value);
+        }
+    }
+
+    template <class Range>
+        requires integer<typename Range::value_type> && requires(Range range) { range.begin(); }
+    constexpr axis_list(const Range& values) {
+        for (const auto value : values) {
+            push_back(value);
+        }
+    }
+
+    /// The number of entries.
+    [[nodiscard]] constexpr std::size_t size() const noexcept { return count_; }
+    [[nodiscard]] constexpr bool empty() const noexcept { return count_ == 0; }
+    [[nodiscard]] constexpr const_iterator begin() const noexcept { return values_.data(); }
+    [[nodiscard]] constexpr const_iterator end() const noexcept { return begin() + count_; }
+
+    /// An entry; negative positions count from the end. Throws `index_error` if there is none.
+    constexpr std::int64_t operator[](any_integer position) const {
+        return values_[checked(position.value)];
+    }
+    constexpr std::int64_t& operator[](any_integer position) {
+        return values_[checked(position.value)];
+    }
+
+    /// Appends an entry. Throws `shape_error` past `max_ndim`.
+    constexpr void push_back(any_integer value) {
+        if (count_ == max_ndim) {
+            throw_too_many_axes();
+        }
+        values_[count_++] = value.value;
+    }
+
+    friend constexpr bool operator==(const axis_list& left, const axis_list& right) noexcept {
+        bool same = left.count_ == right.count_;
+        for (std::size_t i = 0; same && i < left.count_; ++i) {
+            same = left.values_[i] == right.values_[i];
+        }
+        return same;
+    }
+
+private:
+    [[nodiscard]] constexpr std::size_t checked(std::int64_t position) const {
+        const auto count = static_cast<std::int64_t>(count_);
+        if (position < -count || position >= count) {
+            throw_no_such_axis(position, static_cast<int>(count));
+        }
+        return static_cast<std::size_t>(position < 0 ? position + count : position);
+    }
+
+    std::size_t count_ = 0;
+    std::array<std::int64_t, max_ndim> values_{};
+};
+
+} // namespace detail
+
+/// The extents of an array, outermost first: `shape{2, 3}`. `shape{}` is that of a single value.
+class shape : public detail::axis_list<shape> {
+public:
+    using axis_list::axis_list;
+};
+
+/// A choice of axes: `1` or `{0, 2}`. Negative axes count from the last.
+class axes : public detail::axis_list<axes> {
+public:
+    using axis_list::axis_list;
+};
+
+/// The list as Python writes a tuple: `(2, 3)`, `(5,)`, `()`.
+std::string to_string(const shape& extents);
+std::string to_string(const axes& chosen);
+std::ostream& operator<<(std::ostream& out, const shape& extents);
+std::ostream& operator<<(std::ostream& out, const axes& chosen);
+
+} // namespace kiln

@@ -1,0 +1,55 @@
+// What goes between an array's parentheses, besides integers.
+#pragma once
+
+#include <cstdint>
+
+#include <kiln/detail/integer.hpp>
+
+namespace kiln {
+
+namespace detail {
+
+struct omitted_t {};
+struct newaxis_t {};
+struct ellipsis_t {};
+
+/// A slice's start, stop or step, which may be left out.
+struct slice_bound {
+    constexpr slice_bound(omitted_t /*unused*/ = {}) noexcept {}
+
+    template <integer T>
+    constexpr slice_bound(T number) noexcept : value{any_integer{number}.value}, given{true} {}
+
+    std::int64_t value = 0;
+    bool given = false;
+};
+
+struct subscript;
+
+} // namespace detail
+
+/// A whole axis, or a bound that is left out: NumPy's `:` and `None`.
+inline constexpr detail::omitted_t _{};
+/// Inserts an axis of extent 1.
+inline constexpr detail::newaxis_t newaxis{};
+/// As many whole axes as the other indices leave: NumPy's `...`.
+inline constexpr detail::ellipsis_t ellipsis{};
+
+/// Python's `slice`: `slice(2, 8)` is `2:8`, `slice(_, _, -1)` is `::-1`, `slice(3)` is `:3`.
+class slice {
+public:
+    constexpr slice() noexcept = default;
+    constexpr explicit slice(detail::slice_bound stop) noexcept : stop_{stop} {}
+    constexpr slice(detail::slice_bound start, detail::slice_bound stop,
+                    detail::slice_bound step = {}) noexcept
+        : start_{start}, stop_{stop}, step_{step} {}
+
+private:
+    friend struct detail::subscript;
+
+    detail::slice_bound start_;
+    detail::slice_bound stop_;
+    detail::slice_bound step_;
+};
+
+} // namespace kiln

@@ -1,0 +1,67 @@
+// Names for kernel arguments.
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+#include <kiln/detail/identifier.hpp>
+#include <kiln/expr.hpp>
+
+namespace kiln {
+
+namespace detail {
+
+/// A string literal as a template argument.
+template <std::size_t Size>
+struct fixed_string {
+    // NOLINTNEXTLINE(modernize-avoid-c-arrays): binds a string literal.
+    consteval fixed_string(const char (&literal)[Size]) {
+        for (std::size_t i = 0; i < Size; ++i) {
+            text[i] = literal[i];
+        }
+    }
+
+    std::array<char, Size> text{};
+};
+
+template <fixed_string Name>
+concept identifier = is_identifier({Name.text.data(), Name.text.size() - 1});
+
+/// A named scalar. It is as weak as the plain one.
+template <number T>
+class tagged_scalar : public operand_base {
+public:
+    using value_type = T;
+
+    tagged_scalar(T value, const char* name) noexcept : value_{value}, name_{name} {}
+
+private:
+    friend struct access;
+
+    [[nodiscard]] operand as_operand() const noexcept {
+        return {.type = operand_type_of<T>(), .value = scalar{value_}, .tag = name_};
+    }
+
+    T value_;
+    const char* name_;
+};
+
+} // namespace detail
+
+/// Names a scalar in the generated kernel and in `explain`. The name is part of the shape; one
+/// name on two different values in a statement is a `value_error`.
+template <detail::fixed_string Name, detail::number T>
+    requires detail::identifier<Name>
+[[nodiscard]] detail::tagged_scalar<T> tag(T value) noexcept {
+    return {value, Name.text.data()};
+}
+
+/// The same for an array, a view or an intermediate result.
+template <detail::fixed_string Name, expression X>
+    requires detail::identifier<Name>
+[[nodiscard]] expr<detail::value_of<X>> tag(const X& x) {
+    return detail::access::make<expr<detail::value_of<X>>>(
+        detail::tagged(detail::operand_of(x), Name.text.data()));
+}
+
+} // namespace kiln

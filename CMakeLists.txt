@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.22)
+project(kiln VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "NumPy-style arrays for C++20 on any OpenCL device")
+
+if(PROJECT_IS_TOP_LEVEL)
+    include(CTest)
+    if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+        set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+    endif()
+endif()
+option(KILN_WERROR "Treat compiler warnings as errors" OFF)
+
+find_package(OpenCL REQUIRED)
+find_package(Threads REQUIRED)
+find_path(KILN_BOOST_INCLUDE_DIR boost/compute/core.hpp REQUIRED DOC "Boost's headers")
+
+# The project's own warnings, for a target that it builds.
+function(kiln_set_warnings target)
+    target_compile_options(${target} PRIVATE
+        -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-overlength-strings
+        $<$<BOOL:${KILN_WERROR}>:-Werror>)
+endfunction()
+
+add_subdirectory(src)
+
+if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
+    add_subdirectory(test)
+endif()

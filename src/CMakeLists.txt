@@ -1,0 +1,26 @@
+file(GLOB snippet_files CONFIGURE_DEPENDS codegen/cl/*.cl)
+add_custom_command(
+    OUTPUT kiln_snippets.inc
+    COMMAND ${CMAKE_COMMAND} -DINPUT_DIR=${CMAKE_CURRENT_SOURCE_DIR}/codegen/cl
+            -DOUTPUT=kiln_snippets.inc -P ${PROJECT_SOURCE_DIR}/cmake/embed_snippets.cmake
+    DEPENDS ${snippet_files} ${PROJECT_SOURCE_DIR}/cmake/embed_snippets.cmake
+    VERBATIM)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(kiln ${sources} kiln_snippets.inc)
+add_library(kiln::kiln ALIAS kiln)
+
+target_compile_features(kiln PUBLIC cxx_std_20)
+target_include_directories(kiln
+    PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+    PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(kiln SYSTEM PRIVATE ${KILN_BOOST_INCLUDE_DIR})
+target_compile_definitions(kiln PRIVATE CL_TARGET_OPENCL_VERSION=120)
+target_link_libraries(kiln PRIVATE OpenCL::OpenCL Threads::Threads)
+# Calls inside the library stay direct, although it is position-independent.
+target_compile_options(kiln PRIVATE -fno-semantic-interposition)
+set_target_properties(kiln PROPERTIES
+    POSITION_INDEPENDENT_CODE ON
+    VERSION ${PROJECT_VERSION}
+    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+kiln_set_warnings(kiln)

@@ -1,0 +1,102 @@
+// The GPU form of an elementwise program: many work-items, each with a few elements. A work-item
+// issues all its loads before it computes, which keeps enough bytes in flight.
+
+//@ pack
+typedef union {
+    $pack_bits bits;
+    $S lanes[$pack];
+} @pack;
+
+//@ contiguous
+// One axis, with every operand aligned and of stride 1: wide loads and stores.
+kernel void contiguous(
+    $parameters)
+{
+    $arrays: $name += ${name}_offset;
+    const int step = get_local_size(0) * $pack;
+    const int first = get_group_id(0) * step * $packs + get_local_id(0) * $pack;
+
+    if (first + ($packs - 1) * step + $pack <= count) {
+        $loads: @pack ${name}_packs[$packs];
+        #pragma unroll
+        for (int k = 0; k < $packs; ++k) {
+            $loads: ${name}_packs[k].bits = *(global const $pack_bits*)($name + first + k * step);
+        }
+        #pragma unroll
+        for (int k = 0; k < $packs; ++k) {
+            $stores: @pack ${name}_pack;
+            #pragma unroll
+            for (int lane = 0; lane < $pack; ++lane) {
+                $loads: const $T ${name}_value = ${name}_packs[k].lanes[lane];
+                $positions: const long ${name}_value = ${name}_offset + (first + k * step + lane);
+                $stores: $T ${name}_value;
+                $compute;
+                $stores: ${name}_pack.lanes[lane] = ${name}_value;
+            }
+            $stores: *(global $pack_bits*)($name + first + k * step) = ${name}_pack.bits;
+        }
+        return;
+    }
+
+    // The end of the axis, one element at a time.
+    #pragma unroll 1
+    for (int k = 0; k < $packs * $pack; ++k) {
+        const int i = first + k / $pack * step + k % $pack;
+        if (i >= count) {
+            break;
+        }
+        $loads: const $T ${name}_value = $name[i];
+        $positions: const long ${name}_value = ${name}_offset + i;
+        $stores: $T ${name}_value;
+        $compute;
+        $stores: $name[i] = ${name}_value;
+    }
+}
+
+//@ strided
+// Any layout. A work-item takes $lanes elements, `step` apart along x or along y.
+kernel void strided(
+    $parameters)
+{
+    const int x = get_group_id(0) * max($lanes * step.x, (int)get_local_size(0)) + get_local_id(0);
+    const int y = get_group_id(1) * max($lanes * step.y, (int)get_local_size(1)) + get_local_id(1);
+    uint z = get_global_id(2);
+    if (x >= extent.x || y >= extent.y || z >= extent.z) {
+        return;
+    }
+    $locate
+    $arrays: $name += ${name}_offset;
+    $operands: const int ${name}_step = step.x * ${name}_stride.x + step.y * ${name}_stride.y;
+    const int spacing = step.x + step.y;
+    const int room = step.x != 0 ? extent.x - x : extent.y - y;
+
+    $loads: $T ${name}_lanes[$lanes];
+    #pragma unroll
+    for (int lane = 0; lane < $lanes; ++lane) {
+        if (lane * spacing < room) {
+            $loads: ${name}_lanes[lane] = $name[${name}_index + lane * ${name}_step];
+        }
+    }
+    #pragma unroll
+    for (int lane = 0; lane < $lanes; ++lane) {
+        if (lane * spacing < room) {
+            $loads: const $T ${name}_value = ${name}_lanes[lane];
+            $positions: const long ${name}_value = ${name}_offset + (${name}_index + lane * ${name}_step);
+            $stores: $T ${name}_value;
+            $compute;
+            $stores: $name[${name}_index + lane * ${name}_step] = ${name}_value;
+        }
+    }
+}
+
+//@ locate
+// Where each operand has element (x, y, z). Past three axes, z also counts those in a table.
+$operands: int ${name}_index = x * ${name}_stride.x + y * ${name}_stride.y;
+#pragma unroll 1
+for (int axis = 0; axis < table_axes; ++axis) {
+    global const int* entry = table + axis * (1 + $operand_count);
+    const int along = z % entry[0];
+    z /= entry[0];
+    $operands: ${name}_index += along * entry[1 + $slot];
+}
+$operands: ${name}_index += (int)z * ${name}_stride.z;

@@ -1,0 +1,113 @@
+// Operations too long for a row of the table. Each works on scalars and on vectors.
+
+//@ floor_divide unsigned
+inline $T @floor_divide($T x, $T y)
+{
+    const $T divisor = y == ($T)(0) ? ($T)(1) : y;
+    return y == ($T)(0) ? ($T)(0) : x / divisor;
+}
+
+//@ floor_divide signed
+inline $T @floor_divide($T x, $T y)
+{
+    // Dividing by 0, or the most negative number by -1, traps on a CPU.
+    const $T divisor = y == ($T)(0) || y == ($T)(-1) ? ($T)(1) : y;
+    const $T quotient = x / divisor;
+    const $T rest = x - quotient * divisor;
+    const $T floored = rest != ($T)(0) && (rest ^ y) < ($T)(0) ? quotient - ($T)(1) : quotient;
+    return y == ($T)(0) ? ($T)(0) : y == ($T)(-1) ? $wrap(-$unsigned(x)) : floored;
+}
+
+//@ floor_divide floating
+inline $T @floor_divide($T x, $T y)
+{
+    const $T rest = fmod(x, y);
+    const $T exact = (x - rest) / y;
+    const $T quotient = rest != ($T)(0) && (y < ($T)(0)) != (rest < ($T)(0)) ? exact - ($T)(1) : exact;
+    const $T floored = floor(quotient);
+    const $T nearest = quotient - floored > ($T)(0.5f) ? floored + ($T)(1) : floored;
+    return y == ($T)(0) ? x / y : quotient == ($T)(0) ? copysign(($T)(0), x / y) : nearest;
+}
+
+//@ remainder unsigned
+inline $T @remainder($T x, $T y)
+{
+    return x % (y == ($T)(0) ? ($T)(1) : y);
+}
+
+//@ remainder signed
+inline $T @remainder($T x, $T y)
+{
+    // Dividing by 0, or the most negative number by -1, traps on a CPU.
+    const $T rest = x % (y == ($T)(0) || y == ($T)(-1) ? ($T)(1) : y);
+    return rest != ($T)(0) && (rest ^ y) < ($T)(0) ? rest + y : rest;
+}
+
+//@ remainder floating
+inline $T @remainder($T x, $T y)
+{
+    const $T rest = fmod(x, y);
+    const $T shifted = (y < ($T)(0)) != (rest < ($T)(0)) ? rest + y : rest;
+    return rest == ($T)(0) ? copysign(($T)(0), y) : shifted;
+}
+
+//@ pow integer
+inline $T @pow($T x, $T y)
+{
+    // Only 1 and -1 have a negative power that does not truncate to 0.
+    $T exponent = y < ($T)(0) ? y & ($T)(1) : y;
+    $T result = y < ($T)(0) && x != ($T)(1) && x != ($T)(-1) ? ($T)(0) : ($T)(1);
+    for (; $any(exponent != ($T)(0)); exponent >>= 1) {
+        result = (exponent & ($T)(1)) != ($T)(0) ? $wrap($unsigned(result) * $unsigned(x)) : result;
+        x = $wrap($unsigned(x) * $unsigned(x));
+    }
+    return result;
+}
+
+//@ pow floating
+inline $T @pow($T x, $T y)
+{
+    // As in NumPy, a square is exact, and costs one multiplication.
+    if (!$any(y != ($T)(2))) {
+        return x * x;
+    }
+    return y == ($T)(2) ? x * x : pow(x, y);
+}
+
+//@ left_shift integer
+inline $T @left_shift($T x, $T count)
+{
+    // OpenCL C takes the count modulo the width.
+    return $unsigned(count) < ($U)($bits) ? $wrap($unsigned(x) << $unsigned(count)) : ($T)(0);
+}
+
+//@ right_shift integer
+inline $T @right_shift($T x, $T count)
+{
+    // OpenCL C takes the count modulo the width.
+    return $unsigned(count) < ($U)($bits) ? x >> count : x >> ($bits - 1) >> 1;
+}
+
+//@ maximum floating
+inline $T @maximum($T x, $T y)
+{
+    return x > y || isnan(x) ? x : y;
+}
+
+//@ minimum floating
+inline $T @minimum($T x, $T y)
+{
+    return x < y || isnan(x) ? x : y;
+}
+
+//@ logaddexp floating
+inline $T @logaddexp($T x, $T y)
+{
+    // Equal infinities would subtract to NaN.
+    const $T gap = x == y ? ($T)(0) : fabs(x - y);
+    return (x > y ? x : y) + log1p(exp(-gap));
+}
+
+//@ truth
+// A vector comparison gives -1 for true, in the width of its operands.
+#define truth(comparison) convert_uchar$width(-(comparison))

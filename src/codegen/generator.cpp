@@ -1,0 +1,173 @@
+#include "codegen/generator.hpp"
+
+#include <algorithm>
+
+#include <kiln/error.hpp>
+
+#include "codegen/names.hpp"
+#include "codegen/snippets.hpp"
+#include "codegen/spelling.hpp"
+#include "codegen/values.hpp"
+#include "support/text.hpp"
+
+namespace kiln::detail::codegen {
+
+namespace {
+
+using role = parameter::role;
+
+bool uses_double(const ir::formula& code) {
+    return std::ranges::any_of(code.instructions,
+                               [](const auto& one) { return one.type == dtype::float64; });
+}
+
+std::vector<parameter> launch_parameters(ir::entry kind) {
+    if (kind == ir::entry::contiguous) {
+        return {{role::count, 0, "int", "count"}};
+    }
+    std::vector<parameter> list{{role::extent, 0, "int3", "extent"},
+                                {role::step, 0, "int2", "step"},
+                                {role::table, 0, "global const int*", "table"},
+                                {role::table_axes, 0, "int", "table_axes"}};
+    if (kind == ir::entry::tiled) {
+        list.push_back({role::slot_bytes, 0, "int", "slot_bytes"});
+        list.push_back({role::scratch, 0, "global uchar*", "scratch"});
+    }
+    return list;
+}
+
+entry_point make_entry(ir::entry kind, const char* name, const ir::formula& code,
+                       const value_names& names) {
+    entry_point entry{kind, name, launch_parameters(kind)};
+    std::vector<parameter> scalars;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+        const ir::instruction& operation = code.instructions[i];
+        const std::string type = type_name(operation.type);
+        if (operation.code == op::scalar) {
+            scalars.push_back({role::scalar, operation.slot, type, names[i]});
+        }
+        if (!operation.has_layout()) {
+            continue;
+        }
+        if (operation.code != op::position) {
+            const char* const space = operation.code == op::load ? "global const " : "global ";
+            entry.parameters.push_back(
+                {role::memory, operation.slot, concat(space, type, '*'), names[i]});
+        }
+        entry.parameters.push_back({role::offset, operation.slot, "long", names[i] + "_offset"});
+        if (kind != ir::entry::contiguous) {
+            entry.parameters.push_back(
+                {role::stride, operation.slot, "int3", names[i] + "_stride"});
+        }
+    }
+    entry.parameters.insert(entry.parameters.end(), scalars.begin(), scalars.end());
+    return entry;
+}
+
+/// The launch's parameters on one line, then a line for each operand and each scalar.
+std::string declarations(const std::vector<parameter>& parameters) {
+    std::string text;
+    role previous = role::count;
+    for (const parameter& one : parameters) {
+        const bool starts_line = one.what == role::memory || one.what == role::scalar ||
+                                 (one.what == role::offset && previous != role::memory);
+        text += concat(text.empty() ? "" : starts_line ? ",\n" : ", ", one.type, ' ', one.name);
+        previous = one.what;
+    }
+    return text;
+}
+
+void define_operands(speller& spell, const ir::formula& code, const value_names& names) {
+    const auto define = [&](const char* list, std::initializer_list<op> roles) {
+        std::vector<bindings> items;
+        for (std::size_t i = 0; i < names.size(); ++i) {
+            const ir::instruction& operation = code.instructions[i];
+            if (std::ranges::count(roles, operation.code) != 0) {
+                items.push_back(
+                    {operation.type, {{"name", names[i]}, {"slot", concat(operation.slot)}}});
+            }
+        }
+        const std::size_t count = items.size();
+        spell.define_list(list, std::move(items));
+        return count;
+    };
+    define("loads", {op::load});
+    define("positions", {op::position});
+    define("stores", {op::store});
+    define("inputs", {op::load, op::position});
+    define("arrays", {op::load, op::store});
+    spell.define("operand_count", concat(define("operands", {op::load, op::position, op::store})));
+}
+
+std::string preamble(const ir::formula& code, const value_names& names, const ir::target& device) {
+    std::string text;
+    for (const std::string& line : assignments(code, names)) {
+        text += concat("// ", line, '\n');
+    }
+    if (uses_double(code)) {
+        text += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
+    }
+    if (!device.fast_math) {
+        text += "#pragma OPENCL FP_CONTRACT OFF\n";
+    }
+    return text + '\n';
+}
+
+program_text write_program(const ir::formula& code, const value_names& names,
+                           const ir::target& device) {
+    program_text program{{}, describe(code, names), ir::blocking_for(code, device), {}};
+    if (device.cpu_form) {
+        program.entries = {make_entry(ir::entry::tiled, "tiled", code, names)};
+    } else {
+        program.entries = {make_entry(ir::entry::contiguous, "contiguous", code, names),
+                           make_entry(ir::entry::strided, "strided", code, names)};
+    }
+
+    speller spell{device.cpu_form ? program.sizes.vector : 1};
+    const compute_function compute = write_compute(code, names, spell);
+    const std::size_t arithmetic_helpers = spell.helpers().size();
+
+    spell.define("compute", compute.call);
+    spell.define("locate", std::string{snippet("locate", dtype::boolean)});
+    spell.define("pack", concat(program.sizes.pack));
+    spell.define("packs", concat(program.sizes.packs));
+    spell.define("lanes", concat(program.sizes.lanes));
+    spell.define("short_row", concat(program.sizes.short_row));
+    define_operands(spell, code, names);
+    if (device.cpu_form) {
+        spell.require("tile");
+    }
+    std::vector<std::string> kernels;
+    for (const entry_point& entry : program.entries) {
+        spell.define("parameters", declarations(entry.parameters));
+        kernels.push_back(spell.expand(snippet(entry.name, dtype::boolean)));
+    }
+
+    // The arithmetic comes first, because that is what a reader looks for.
+    const std::string_view helpers = spell.helpers();
+    program.source = concat(preamble(code, names, device), helpers.substr(0, arithmetic_helpers),
+                            compute.definition, "\n\n", helpers.substr(arithmetic_helpers),
+                            join(kernels, "\n\n"), '\n');
+    return program;
+}
+
+} // namespace
+
+std::size_t program_text::find(ir::entry kind) const noexcept {
+    return static_cast<std::size_t>(std::ranges::find(entries, kind, &entry_point::kind) -
+                                    entries.begin());
+}
+
+program_text generate(const ir::formula& code, const ir::target& device) {
+    program_text program = write_program(code, automatic_names(code), device);
+    if (!code.tags.empty()) {
+        program = write_program(code, tagged_names(code, program.source), device);
+    }
+    if (uses_double(code) && !device.has_double) {
+        fail<device_error>("this device has no float64, which is needed for ", program.description,
+                           "; convert to float first, as in astype<float>(a) / b");
+    }
+    return program;
+}
+
+} // namespace kiln::detail::codegen

@@ -1,0 +1,57 @@
+// The meta-kernel generator: from a shape to OpenCL C and its tagged argument lists.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "ir/statement.hpp"
+#include "ir/target.hpp"
+
+namespace kiln::detail::codegen {
+
+/// One kernel parameter. The declaration in the source and the host's binding both come from it.
+struct parameter {
+    enum class role : std::uint8_t {
+        // Of the launch.
+        count,
+        extent,
+        step,
+        table,
+        table_axes,
+        scratch,
+        slot_bytes,
+        // Of operand `slot`.
+        memory,
+        offset,
+        stride,
+        // Of scalar `slot`.
+        scalar,
+    };
+
+    role what;
+    int slot;
+    std::string type;
+    std::string name;
+};
+
+struct entry_point {
+    ir::entry kind;
+    std::string name;
+    std::vector<parameter> parameters;
+};
+
+struct program_text {
+    std::string source;
+    std::string description; ///< The shape in one line.
+    ir::blocking sizes;
+    std::vector<entry_point> entries;
+
+    /// The position of `kind` in `entries`.
+    [[nodiscard]] std::size_t find(ir::entry kind) const noexcept;
+};
+
+/// Throws `device_error` if the shape needs a type that the device lacks.
+program_text generate(const ir::formula& code, const ir::target& device);
+
+} // namespace kiln::detail::codegen

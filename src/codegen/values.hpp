@@ -1,0 +1,19 @@
+// The arithmetic of a program: the function `compute`, which the skeletons call for each element.
+#pragma once
+
+#include <string>
+
+#include "codegen/names.hpp"
+#include "codegen/spelling.hpp"
+
+namespace kiln::detail::codegen {
+
+struct compute_function {
+    std::string definition;
+    /// A call that takes each operand from the variable `<name>_value`.
+    std::string call;
+};
+
+compute_function write_compute(const ir::formula& code, const value_names& names, speller& spell);
+
+} // namespace kiln::detail::codegen

@@ -1,0 +1,27 @@
+// What a `kiln::context` refers to: the runtime's objects and the programs compiled for them.
+#pragma once
+
+#include <utility>
+
+#include "cache/program_cache.hpp"
+#include "runtime/context.hpp"
+
+namespace kiln::detail {
+
+class context_state final : public runtime::context {
+public:
+    explicit context_state(runtime::device chosen) : runtime::context{std::move(chosen)} {}
+
+    cache::program_cache& programs() noexcept { return programs_; }
+
+private:
+    cache::program_cache programs_{*this};
+};
+
+/// The context that `memory` belongs to, or null if there is no memory.
+inline context_state* owner_of(const storage* memory) noexcept {
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-static-cast-downcast): there is no other kind.
+    return memory != nullptr ? static_cast<context_state*>(memory->owner.get()) : nullptr;
+}
+
+} // namespace kiln::detail

@@ -1,0 +1,86 @@
+#include "exec/launch.hpp"
+
+#include <algorithm>
+
+#include "cache/tally.hpp"
+
+namespace kiln::detail::exec {
+
+runtime::argument argument_for(const codegen::parameter& parameter, const launch_values& values) {
+    using role = codegen::parameter::role;
+    using runtime::argument;
+    using int3 = std::array<std::int32_t, 4>;
+    const plan::iteration& loops = values.loops;
+    const auto narrow = [](std::int64_t value) { return static_cast<std::int32_t>(value); };
+    switch (parameter.what) {
+    case role::count:
+        return argument::value(narrow(loops.extents[0]));
+    case role::extent:
+        return argument::value(int3{narrow(loops.extents[0]), narrow(loops.extents[1]),
+                                    narrow(plan::plane_count(loops))});
+    case role::step:
+        return argument::value(values.geometry.step);
+    case role::table:
+        return argument::buffer(values.table);
+    case role::table_axes:
+        return argument::value(narrow(std::max(loops.ndim - 3, 0)));
+    case role::scratch:
+        return argument::buffer(values.scratch);
+    case role::slot_bytes:
+        return argument::value(values.geometry.slot_bytes);
+    case role::memory:
+        return argument::buffer(values.work.operands[parameter.slot].memory);
+    case role::offset:
+        return argument::value(loops.walks[parameter.slot].offset);
+    case role::stride: {
+        const auto along = [&](int axis) {
+            return plan::narrow_stride(loops, loops.walks[parameter.slot], axis);
+        };
+        return argument::value(int3{along(0), along(1), along(std::max(loops.ndim - 1, 2))});
+    }
+    case role::scalar:
+        break;
+    }
+    const ir::typed_value& value = values.work.scalars[parameter.slot];
+    return argument::value(value.bytes, static_cast<std::size_t>(size_of(value.type)));
+}
+
+void launcher::launch(context_state& context, cache::compiled& program, const ir::statement& work,
+                      const shape& extents) {
+    if (element_count(extents) == 0) {
+        return;
+    }
+    const ir::target& device = context.device().target;
+    const codegen::program_text& text = *program.text;
+    plan::merge_axes(loops_, extents, work.operands, work.operands.size() - 1);
+    const ir::entry kind = plan::arrange(loops_, work.operands, text.sizes, device);
+    const std::size_t entry = text.find(kind);
+    runtime::kernel& kernel = program.kernels[entry];
+
+    plan::for_each_narrow_piece(loops_, [&] {
+        const plan::geometry geometry =
+            plan::spread(kind, loops_, work.operands, text.sizes, device, kernel.group_limit());
+        storage_ptr table;
+        if (loops_.ndim > 3) {
+            plan::write_middle_axes(loops_, table_);
+            const auto bytes = std::as_bytes(std::span{table_});
+            table = context.allocate("launch", bytes.size());
+            context.queue().write(*table, bytes);
+        }
+        storage_ptr scratch;
+        if (geometry.scratch_bytes > 0) {
+            scratch =
+                context.allocate("launch", static_cast<std::uint64_t>(geometry.scratch_bytes));
+        }
+        const launch_values values{work, loops_, geometry, table.get(), scratch.get()};
+        arguments_.clear();
+        for (const codegen::parameter& parameter : text.entries[entry].parameters) {
+            arguments_.push_back(argument_for(parameter, values));
+        }
+        context.queue().launch(kernel, arguments_,
+                               {geometry.dimensions, geometry.global, geometry.local});
+        cache::count_launch();
+    });
+}
+
+} // namespace kiln::detail::exec

@@ -1,0 +1,36 @@
+// Binds one statement's values to its program's parameters, and enqueues it.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "exec/context_state.hpp"
+#include "plan/geometry.hpp"
+
+namespace kiln::detail::exec {
+
+/// Everything that one launch's arguments come from.
+struct launch_values {
+    const ir::statement& work;
+    const plan::iteration& loops;
+    const plan::geometry& geometry;
+    const storage* table;
+    const storage* scratch;
+};
+
+runtime::argument argument_for(const codegen::parameter& parameter, const launch_values& values);
+
+/// Keeps its working memory from one statement to the next.
+class launcher {
+public:
+    /// No operand of `work` may overlap a destination, other than element for element.
+    void launch(context_state& context, cache::compiled& program, const ir::statement& work,
+                const shape& extents);
+
+private:
+    plan::iteration loops_;
+    std::vector<std::int32_t> table_;
+    std::vector<runtime::argument> arguments_;
+};
+
+} // namespace kiln::detail::exec

@@ -1,0 +1,96 @@
+#include "exec/snapshots.hpp"
+
+#include <algorithm>
+
+#include "ir/layout.hpp"
+#include "plan/overlap.hpp"
+
+namespace kiln::detail::exec {
+
+namespace {
+
+bool is_at_risk(const ir::strided_operand& load, const ir::statement& work, bool one_kernel) {
+    for (auto store = work.operands.rbegin();
+         store != work.operands.rend() && store->role == op::store; ++store) {
+        if (store->memory == load.memory &&
+            !(one_kernel && ir::same_elements(*load.where, *store->where, store->where->shape)) &&
+            plan::may_overlap(*load.where, *store->where)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+} // namespace
+
+void snapshots::protect(context_state& context, ir::statement& work, bool one_kernel) {
+    for (const ir::strided_operand& operand : work.operands) {
+        if (operand.role == op::load && is_at_risk(operand, work, one_kernel)) {
+            at_risk_.push_back(&operand);
+        }
+    }
+    layouts_.reserve(at_risk_.empty() ? 0 : work.operands.size()); // Operands will point into it.
+    while (!at_risk_.empty()) {
+        copy_storage(context, work, at_risk_.front()->memory);
+    }
+}
+
+void snapshots::clear() noexcept {
+    at_risk_.clear();
+    copies_.clear();
+    layouts_.clear();
+}
+
+void snapshots::copy_storage(context_state& context, ir::statement& work, const storage* original) {
+    const auto others = std::partition(at_risk_.begin(), at_risk_.end(),
+                                       [&](const auto* load) { return load->memory == original; });
+    const std::span loads{at_risk_.begin(), others};
+
+    ir::footprint hull = ir::footprint_of(*loads.front()->where);
+    std::int64_t covered = 0;
+    for (const ir::strided_operand* load : loads) {
+        const ir::footprint own = ir::footprint_of(*load->where);
+        const plan::runs runs = plan::covering_runs(*load->where);
+        hull = {std::min(hull.first, own.first), std::max(hull.last, own.last)};
+        covered += runs.count * runs.length;
+    }
+    const std::int64_t span = hull.last - hull.first + 1;
+    // Starting on a round element keeps each operand as aligned as it was.
+    const std::int64_t origin = round_down(hull.first, 128);
+    const auto bytes = [size = size_of(loads.front()->type)](std::int64_t count) {
+        return static_cast<std::uint64_t>(count * size);
+    };
+    storage& copy =
+        *copies_.emplace_back(context.allocate("assign", bytes(hull.last + 1 - origin)));
+    const auto copy_runs = [&](const plan::runs& runs) {
+        context.queue().copy(*original, copy,
+                             {bytes(runs.first), bytes(runs.first - origin), bytes(runs.length),
+                              static_cast<std::uint64_t>(runs.count), bytes(runs.pitch)});
+    };
+
+    const bool whole_hull = 2 * covered >= span;
+    if (whole_hull) {
+        copy_runs({hull.first, span, 1, span});
+    }
+    for (ir::strided_operand& operand : work.operands) {
+        if (operand.role != op::load || operand.memory != original) {
+            continue;
+        }
+        // A safe load also reads the copy if it can, which saves a stream of memory.
+        const ir::footprint own = ir::footprint_of(*operand.where);
+        if (whole_hull ? own.first < hull.first || own.last > hull.last
+                       : std::ranges::count(loads, &operand) == 0) {
+            continue;
+        }
+        if (!whole_hull) {
+            copy_runs(plan::covering_runs(*operand.where));
+        }
+        layout& moved = layouts_.emplace_back(*operand.where);
+        moved.offset -= origin;
+        operand.memory = &copy;
+        operand.where = &moved;
+    }
+    at_risk_.erase(at_risk_.begin(), others);
+}
+
+} // namespace kiln::detail::exec

@@ -1,0 +1,49 @@
+#include "front/apply.hpp"
+
+#include <kiln/error.hpp>
+
+#include "support/text.hpp"
+
+namespace kiln::detail {
+
+node_ptr convert(const char* operation, const operand& value, dtype type) {
+    if (value.type.weak) {
+        return with_tag(make_scalar(operation, value.value, type), value.tag);
+    }
+    node_ptr own = value.expression != nullptr ? node_ptr::share(value.expression)
+                   : value.data != nullptr     ? make_load(value.type.type, *value.data)
+                                               : make_load(value.type.type, {});
+    if (value.type.type == type) {
+        return own;
+    }
+    return make_operation(operation, op::astype, type, std::move(own));
+}
+
+node_ptr tagged(const operand& value, const char* name) {
+    return with_tag(convert("tag", value, value.type.type), name);
+}
+
+node_ptr apply(op code, std::span<const operand> operands) {
+    const op_info& info = info_of(code);
+    std::array<operand_type, max_arity> types;
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+        types[i] = operands[i].type;
+    }
+    const typing typed = resolve(code, std::span{types}.first(operands.size()));
+    if (node_ptr special = apply_with_any_integer(code, operands, typed.computed)) {
+        return special;
+    }
+    if (code == op::pow && is_integer(typed.computed) && types[1].weak &&
+        ir::integer_of(operands[1].value) < 0) {
+        fail<value_error>("pow: an integer cannot be raised to the negative power ",
+                          ir::to_text(operands[1].value));
+    }
+    std::array<node_ptr, max_arity> inputs;
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+        const bool is_condition = i == 0 && info.rule == type_rule::select;
+        inputs[i] = convert(info.name, operands[i], is_condition ? dtype::boolean : typed.computed);
+    }
+    return make_operation(info.name, code, typed.result, std::span{inputs}.first(operands.size()));
+}
+
+} // namespace kiln::detail

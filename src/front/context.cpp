@@ -1,0 +1,94 @@
+#include <kiln/context.hpp>
+
+#include <kiln/error.hpp>
+
+#include "front/current.hpp"
+#include "front/node.hpp"
+#include "ir/layout.hpp"
+#include "ir/shape.hpp"
+#include "runtime/lifetime.hpp"
+#include "support/text.hpp"
+
+namespace kiln {
+
+namespace {
+
+constinit thread_local scope* innermost_scope = nullptr;
+
+} // namespace
+
+struct detail::context_access {
+    static const context& current() {
+        if (innermost_scope != nullptr) {
+            return innermost_scope->context_;
+        }
+        // Never destroyed, so that static objects can use it in any order.
+        static const auto* const by_default = new context;
+        return *by_default;
+    }
+
+    static context_state& state_of(const context& source) noexcept { return *source.state_; }
+};
+
+std::vector<device_info> devices() {
+    std::vector<device_info> all;
+    for (const detail::runtime::device& one : detail::runtime::find_devices()) {
+        all.push_back(one.info);
+    }
+    return all;
+}
+
+context::context(std::string_view device, const context_options& options)
+    : state_{std::static_pointer_cast<detail::context_state>(
+          detail::runtime::enlist(std::make_unique<detail::context_state>(
+              detail::runtime::choose_device(device, options))))} {}
+
+const device_info& context::device() const noexcept { return state_->device().info; }
+
+void context::finish() const { state_->queue().finish(); }
+
+void context::release_unused_memory() const {
+    finish();
+    state_->pool().clear();
+}
+
+context current_context() { return detail::context_access::current(); }
+
+scope::scope(const context& chosen) noexcept
+    : context_{chosen}, outer_{std::exchange(innermost_scope, this)} {}
+
+scope::~scope() {
+    // Scopes on the heap need not die in order.
+    for (scope** link = &innermost_scope; *link != nullptr; link = &(*link)->outer_) {
+        if (*link == this) {
+            *link = outer_;
+            break;
+        }
+    }
+}
+
+void finish() { detail::runtime::finish_all(); }
+
+} // namespace kiln
+
+namespace kiln::detail {
+
+context_state& context_or_current(context_state* preferred) {
+    return preferred != nullptr ? *preferred : context_access::state_of(context_access::current());
+}
+
+view_data allocate_array(const char* operation, context_state& context, dtype type,
+                         const shape& extents) {
+    const std::int64_t count = ir::checked_count(operation, extents);
+    if (count < 0) {
+        fail<out_of_memory>(operation, ": no device can hold shape ", extents, " of ", type);
+    }
+    if (type == dtype::float64 && !context.device().info.has_double) {
+        fail<device_error>(operation, ": ", context.device().info.name,
+                           " has no float64; use float");
+    }
+    return {context.allocate(operation, static_cast<std::uint64_t>(count * size_of(type))),
+            ir::contiguous_layout(extents), new_token()};
+}
+
+} // namespace kiln::detail

@@ -1,0 +1,104 @@
+#include "front/flatten.hpp"
+
+#include <cstring>
+
+#include <kiln/error.hpp>
+
+#include "ir/layout.hpp"
+#include "support/text.hpp"
+
+namespace kiln::detail {
+
+namespace {
+
+bool same_value(const node& first, const node& second) {
+    if (first.code == op::scalar && second.code == op::scalar) {
+        return ir::same_number(first.given, second.given);
+    }
+    if (first.code == op::load && second.code == op::load) {
+        return first.data.memory.get() == second.data.memory.get() &&
+               shape_of(first) == shape_of(second) &&
+               ir::same_elements(first.data.layout, second.data.layout, shape_of(first));
+    }
+    return &first == &second;
+}
+
+std::string describe(const node& value) {
+    if (value.code == op::scalar) {
+        return ir::to_text(value.given);
+    }
+    return concat(value.code == op::load ? "an array" : "an expression", " of shape ",
+                  shape_of(value));
+}
+
+/// Whether two nodes under one tag can be one argument. That must not depend on their values.
+bool can_merge(const node& first, const node& second) {
+    return first.type == second.type &&
+           (first.code != op::scalar || (!first.is_adjusted && !second.is_adjusted));
+}
+
+} // namespace
+
+void flattener::clear() noexcept {
+    statement_.clear();
+    positions_.clear();
+    tags_.clear();
+}
+
+int flattener::add(node& root) {
+    walker_.walk(
+        root, [this](const node& next) { return is_placed(next); },
+        [this](const node& next) { positions_.insert(next.identity(), place(next)); });
+    return positions_.find(root.identity());
+}
+
+bool flattener::is_placed(const node& next) {
+    if (positions_.find(next.identity()) != token_map::absent) {
+        return true;
+    }
+    if (next.code != op::tag) {
+        return false;
+    }
+    for (const node* earlier : tags_) {
+        if (std::strcmp(earlier->tag, next.tag) != 0) {
+            continue;
+        }
+        const node& before = *earlier->inputs[0];
+        const node& now = *next.inputs[0];
+        if (!same_value(before, now)) {
+            fail<value_error>("tag: \"", next.tag,
+                              "\" is on two different values in one statement: ", describe(before),
+                              " and ", describe(now));
+        }
+        if (can_merge(before, now)) {
+            positions_.insert(next.identity(), positions_.find(earlier->identity()));
+            return true;
+        }
+    }
+    return false;
+}
+
+int flattener::place(const node& next) {
+    switch (next.code) {
+    case op::load:
+    case op::position:
+        return statement_.add_operand(
+            {next.data.memory.get(), &next.data.layout, next.type, next.code});
+    case op::scalar:
+        return statement_.add_scalar({next.bytes, next.type});
+    default:
+        break;
+    }
+    ir::instruction operation{next.code, next.type};
+    for (std::size_t i = 0; i < next.used_inputs().size(); ++i) {
+        operation.inputs[i] = positions_.find(next.inputs[i]->identity());
+    }
+    if (next.code != op::tag) {
+        return statement_.add(operation);
+    }
+    tags_.push_back(&next);
+    statement_.name(operation.inputs[0], next.tag);
+    return operation.inputs[0];
+}
+
+} // namespace kiln::detail

@@ -1,0 +1,34 @@
+// From expression graphs to a statement in which every shared value appears once.
+#pragma once
+
+#include <vector>
+
+#include "front/node.hpp"
+#include "ir/statement.hpp"
+#include "support/token_map.hpp"
+
+namespace kiln::detail {
+
+/// Keeps its working memory from one statement to the next.
+class flattener {
+public:
+    /// Starts a new statement.
+    void clear() noexcept;
+
+    /// Adds what `root` needs, and returns the position of its value. The statement borrows from
+    /// the graph.
+    int add(node& root);
+
+    ir::statement& statement() noexcept { return statement_; }
+
+private:
+    bool is_placed(const node& next);
+    int place(const node& next);
+
+    ir::statement statement_;
+    token_map positions_;
+    std::vector<const node*> tags_;
+    graph_walker walker_;
+};
+
+} // namespace kiln::detail

@@ -1,0 +1,137 @@
+#include "front/node.hpp"
+
+#include <kiln/error.hpp>
+
+#include "ir/shape.hpp"
+#include "support/recycler.hpp"
+#include "support/text.hpp"
+
+namespace kiln::detail {
+
+namespace {
+
+using spare_nodes = recycler<node, 2048>;
+
+constexpr shape no_axes;
+constexpr shape no_elements{0};
+
+/// The caller sets the shape, and the inputs before anything can throw.
+node_ptr new_node(op code, dtype type) {
+    node* const made = spare_nodes::take();
+    made->references.store(1, std::memory_order_relaxed);
+    made->code = code;
+    made->type = type;
+    made->context = nullptr;
+    return node_ptr::adopt(made);
+}
+
+/// True if that was the last reference. The only owner needs no atomic update.
+bool let_go(node* expression) noexcept {
+    return expression->references.load(std::memory_order_acquire) == 1 ||
+           expression->references.fetch_sub(1, std::memory_order_acq_rel) == 1;
+}
+
+} // namespace
+
+void retain(node* expression) noexcept {
+    expression->references.fetch_add(1, std::memory_order_relaxed);
+}
+
+void release(node* expression) noexcept {
+    if (!let_go(expression)) {
+        return;
+    }
+    // The dying nodes form a list, so that a deep graph cannot overflow the stack.
+    expression->next_spare = nullptr;
+    for (node* dying = expression; dying != nullptr;) {
+        node* const dead = std::exchange(dying, dying->next_spare);
+        for (node* const input : dead->used_inputs()) {
+            if (let_go(input)) {
+                input->next_spare = std::exchange(dying, input);
+            }
+        }
+        dead->data.memory = {};
+        spare_nodes::give_back(dead);
+    }
+}
+
+std::uint64_t new_token() noexcept {
+    static std::atomic<std::uint64_t> last{0};
+    return last.fetch_add(1, std::memory_order_relaxed) + 1;
+}
+
+node_ptr make_load(dtype type, const view_data& data) {
+    node_ptr made = new_node(op::load, type);
+    made->data = data;
+    made->context = owner_of(data.memory.get());
+    return made;
+}
+
+node_ptr make_position(const layout& where) {
+    node_ptr made = new_node(op::position, dtype::int64);
+    made->data.layout = where;
+    return made;
+}
+
+node_ptr make_scalar(const char* operation, const scalar& value, dtype type) {
+    node_ptr made = new_node(op::scalar, type);
+    made->data.layout.shape = no_axes;
+    made->bytes = ir::encode(operation, value, type);
+    made->given = value;
+    made->is_adjusted = false;
+    return made;
+}
+
+node_ptr make_operation(const char* operation, op code, dtype type, std::span<node_ptr> inputs) {
+    node_ptr made = new_node(code, type);
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+        made->inputs[i] = inputs[i].detach();
+    }
+    made->data.layout.shape = shape_of(*made->inputs[0]);
+    made->context = made->inputs[0]->context;
+    for (const node* input : made->used_inputs().subspan(1)) {
+        ir::broadcast_with(operation, made->data.layout.shape, shape_of(*input));
+        made->context = common_context(operation, made->context, input->context);
+    }
+    return made;
+}
+
+node_ptr with_tag(node_ptr value, const char* name) {
+    if (name == nullptr) {
+        return value;
+    }
+    const dtype type = value->type;
+    node_ptr made = make_operation("tag", op::tag, type, std::move(value));
+    made->tag = name;
+    return made;
+}
+
+context_state* common_context(const char* operation, context_state* first, context_state* second) {
+    if (first != nullptr && second != nullptr && first != second) {
+        fail<value_error>(operation, ": the arrays belong to different contexts, on ",
+                          first->device().info.name, " and on ", second->device().info.name,
+                          "; move one across with asarray(to_vector(x), x.shape())");
+    }
+    return first != nullptr ? first : second;
+}
+
+const shape& shape_of(const node& expression) noexcept { return expression.data.layout.shape; }
+
+const shape& shape_of(const operand& value) noexcept {
+    if (value.data != nullptr) {
+        return value.data->layout.shape;
+    }
+    if (value.expression != nullptr) {
+        return shape_of(*value.expression);
+    }
+    return value.type.weak ? no_axes : no_elements;
+}
+
+context_state* context_of(const operand& value) noexcept {
+    if (value.data != nullptr) {
+        return owner_of(value.data->memory.get());
+    }
+    return value.expression != nullptr ? value.expression->context : nullptr;
+}
+
+} // namespace kiln::detail

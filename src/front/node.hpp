@@ -1,0 +1,103 @@
+// The nodes of an expression graph.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <kiln/detail/core.hpp>
+
+#include "exec/context_state.hpp"
+#include "ir/scalar.hpp"
+
+namespace kiln::detail {
+
+/// Nodes are recycled, so a field that `code` does not use holds an old value.
+struct node {
+    std::atomic<int> references{0};
+    op code = op::scalar;
+    dtype type = dtype::boolean;
+    std::array<node*, max_arity> inputs{}; ///< Owned.
+    context_state* context = nullptr;      ///< Of the arrays under it, which keep it alive.
+
+    /// Every node has its shape. A load uses all of it, and a position the layout.
+    view_data data;
+
+    ir::element_bytes bytes{}; ///< Of a scalar, in `type`.
+    scalar given;              ///< A scalar as the user wrote it.
+    bool is_adjusted = false;  ///< `bytes` is not just `given` converted.
+    const char* tag = nullptr;
+
+    node* next_spare = nullptr;
+
+    [[nodiscard]] std::span<node* const> used_inputs() const noexcept {
+        return {inputs.data(), static_cast<std::size_t>(info_of(code).arity)};
+    }
+
+    /// Equal for nodes that are one and the same value. An array gets a new node at each use.
+    [[nodiscard]] std::uint64_t identity() const noexcept {
+        return code == op::load && data.token != 0 ? 2 * data.token + 1
+                                                   : reinterpret_cast<std::uintptr_t>(this);
+    }
+};
+
+std::uint64_t new_token() noexcept;
+
+node_ptr make_load(dtype type, const view_data& data);
+/// Each element's address in `where`, as an int64: a range that needs no memory.
+node_ptr make_position(const layout& where);
+node_ptr make_scalar(const char* operation, const scalar& value, dtype type);
+
+/// Takes over `inputs`, which must have the types that `code` computes in, and broadcasts them.
+node_ptr make_operation(const char* operation, op code, dtype type, std::span<node_ptr> inputs);
+
+template <class... Inputs>
+node_ptr make_operation(const char* operation, op code, dtype type, node_ptr first,
+                        Inputs... more) {
+    std::array<node_ptr, 1 + sizeof...(more)> inputs{std::move(first), std::move(more)...};
+    return make_operation(operation, code, type, inputs);
+}
+
+node_ptr with_tag(node_ptr value, const char* name);
+
+/// The one context of two, either of which may be null. Throws `value_error` if they differ.
+context_state* common_context(const char* operation, context_state* first, context_state* second);
+
+const shape& shape_of(const operand& value) noexcept;
+/// Null if `value` holds no array.
+context_state* context_of(const operand& value) noexcept;
+
+/// Walks a graph without recursion, since a loop can build a very deep one.
+class graph_walker {
+public:
+    /// Calls `finish` on each node after its inputs, except where `is_done` is already true.
+    template <class IsDone, class Finish>
+    void walk(node& root, const IsDone& is_done, const Finish& finish) {
+        path_.clear();
+        if (!is_done(root)) {
+            path_.push_back({&root, 0});
+        }
+        while (!path_.empty()) {
+            step& top = path_.back();
+            if (top.inputs_seen == top.current->used_inputs().size()) {
+                finish(*top.current);
+                path_.pop_back();
+            } else if (node* const input = top.current->inputs[top.inputs_seen++];
+                       !is_done(*input)) {
+                path_.push_back({input, 0});
+            }
+        }
+    }
+
+private:
+    struct step {
+        node* current;
+        std::size_t inputs_seen;
+    };
+
+    std::vector<step> path_;
+};
+
+} // namespace kiln::detail

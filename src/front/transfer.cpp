@@ -1,0 +1,94 @@
+// Copying between the host and the device.
+#include <cstring>
+#include <vector>
+
+#include <kiln/error.hpp>
+
+#include "front/assign.hpp"
+#include "front/current.hpp"
+#include "ir/layout.hpp"
+#include "ir/shape.hpp"
+#include "support/text.hpp"
+
+namespace kiln::detail {
+
+namespace {
+
+/// Appends the numbers of `list`, which stands at `depth` and must agree with `extents`.
+void gather(const nested_list& list, const shape& extents, int depth, dtype type,
+            std::vector<std::byte>& bytes) {
+    const bool expects_value = depth == ndim_of(extents);
+    if (list.is_value != expects_value ||
+        (!expects_value && static_cast<std::int64_t>(list.count) != extents[depth])) {
+        fail<shape_error>(
+            "array: the braced list is ragged: it starts as shape ", extents, ", but has ",
+            list.is_value ? "a number" : concat("a list of ", list.count), " at depth ", depth);
+    }
+    if (list.is_value) {
+        const ir::element_bytes element = ir::encode("array", list.value, type);
+        bytes.insert(bytes.end(), element.begin(), element.begin() + size_of(type));
+    }
+    for (const nested_list& item : std::span{list.items, list.count}) {
+        gather(item, extents, depth + 1, type, bytes);
+    }
+}
+
+/// Rounds doubles on the host, so that a float array needs no float64 from the device.
+std::vector<float> narrowed(const host_elements& doubles) {
+    std::vector<float> floats;
+    floats.reserve(doubles.count);
+    for (const double value : std::span{static_cast<const double*>(doubles.first), doubles.count}) {
+        floats.push_back(static_cast<float>(value));
+    }
+    return floats;
+}
+
+} // namespace
+
+view_data upload(dtype type, const shape& extents, const host_elements& elements) {
+    const shape fitted = ir::fit_shape("asarray", shape{elements.count}, extents);
+    if (elements.type == dtype::float64 && type == dtype::float32) {
+        return upload(type, fitted, {type, narrowed(elements).data(), elements.count});
+    }
+    context_state& context = context_or_current();
+    view_data data = allocate_array("asarray", context, elements.type, fitted);
+    context.queue().write(*data.memory,
+                          {static_cast<const std::byte*>(elements.first),
+                           elements.count * static_cast<std::size_t>(size_of(elements.type))});
+    return elements.type == type ? data : evaluate({.type = {elements.type}, .data = &data}, type);
+}
+
+view_data upload(dtype type, const nested_list& list) {
+    shape extents;
+    for (const nested_list* level = &list; level != nullptr && !level->is_value;
+         level = level->count > 0 ? level->items : nullptr) {
+        extents.push_back(level->count);
+    }
+    std::vector<std::byte> bytes;
+    gather(list, extents, 0, type, bytes);
+    return upload(type, extents,
+                  {type, bytes.data(), static_cast<std::size_t>(element_count(extents))});
+}
+
+void download(const operand& value, void* elements) {
+    const std::int64_t count = element_count(shape_of(value));
+    if (count == 0) {
+        return;
+    }
+    const dtype type = value.type.type;
+    const bool in_place = value.data != nullptr && ir::is_contiguous(value.data->layout);
+    const view_data source = in_place ? *value.data : evaluate(value, type);
+    source.memory->owner->queue().read(
+        *source.memory, static_cast<std::uint64_t>(source.layout.offset * size_of(type)),
+        {static_cast<std::byte*>(elements), static_cast<std::size_t>(count * size_of(type))});
+}
+
+void download_item(const char* operation, const operand& value, void* element) {
+    if (const std::int64_t count = element_count(shape_of(value)); count != 1) {
+        fail<value_error>(operation, ": needs exactly one element, and shape ", shape_of(value),
+                          " has ", count);
+    }
+    download(value, element);
+}
+
+} // namespace kiln::detail

@@ -1,0 +1,109 @@
+#include "ir/scalar.hpp"
+
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include <kiln/error.hpp>
+
+#include "support/text.hpp"
+
+namespace kiln::detail {
+
+const char* name_of(dtype type) {
+    static constexpr std::array names{"bool",  "uint8", "uint16", "uint32",  "uint64", "int8",
+                                      "int16", "int32", "int64",  "float32", "float64"};
+    static_assert(names.size() == std::tuple_size_v<element_types>);
+    return names[static_cast<std::size_t>(type)];
+}
+
+} // namespace kiln::detail
+
+namespace kiln::detail::ir {
+
+namespace {
+
+wide_int checked_integer(const char* operation, const scalar& value, dtype type) {
+    // NaN fails the comparison too.
+    const bool convertible = !is_floating(value.type) || std::abs(real_of(value)) < 0x1p100;
+    if (convertible) {
+        const wide_int whole =
+            is_floating(value.type) ? static_cast<wide_int>(real_of(value)) : integer_of(value);
+        if (whole >= lowest_of(type) && whole <= highest_of(type)) {
+            return whole;
+        }
+    }
+    fail<value_error>(operation, ": ", to_text(value), " is out of range for ", type);
+}
+
+} // namespace
+
+wide_int lowest_of(dtype type) { return is_signed_integer(type) ? -highest_of(type) - 1 : 0; }
+
+wide_int highest_of(dtype type) {
+    const int bits = type == dtype::boolean ? 1 : 8 * size_of(type);
+    return (wide_int{1} << (is_signed_integer(type) ? bits - 1 : bits)) - 1;
+}
+
+wide_int integer_of(const scalar& value) {
+    return is_signed_integer(value.type) ? wide_int{static_cast<std::int64_t>(value.bits)}
+                                         : wide_int{value.bits};
+}
+
+double real_of(const scalar& value) {
+    if (is_floating(value.type)) {
+        return std::bit_cast<double>(value.bits);
+    }
+    return is_signed_integer(value.type)
+               ? static_cast<double>(static_cast<std::int64_t>(value.bits))
+               : static_cast<double>(value.bits);
+}
+
+scalar integer_scalar(wide_int value) {
+    return value < 0 ? scalar{static_cast<std::int64_t>(value)}
+                     : scalar{static_cast<std::uint64_t>(value)};
+}
+
+bool same_number(const scalar& first, const scalar& second) {
+    if (is_floating(first.type) || is_floating(second.type)) {
+        return scalar{real_of(first)}.bits == scalar{real_of(second)}.bits;
+    }
+    return integer_of(first) == integer_of(second);
+}
+
+element_bytes encode(const char* operation, const scalar& value, dtype type) {
+    return visit_type(type, [&]<class T>(T element) {
+        if constexpr (integer<T>) {
+            element = static_cast<T>(checked_integer(operation, value, type));
+        } else {
+            element = static_cast<T>(real_of(value));
+        }
+        element_bytes bytes{};
+        std::memcpy(bytes.data(), &element, sizeof element);
+        return bytes;
+    });
+}
+
+scalar decode(const element_bytes& bytes, dtype type) {
+    return visit_type(type, [&](auto element) {
+        std::memcpy(&element, bytes.data(), sizeof element);
+        return scalar{element};
+    });
+}
+
+std::string to_text(const scalar& value) {
+    switch (kind_of(value.type)) {
+    case kind::boolean:
+        return value.bits != 0 ? "true" : "false";
+    case kind::unsigned_integer:
+        return concat(value.bits);
+    case kind::signed_integer:
+        return concat(static_cast<std::int64_t>(value.bits));
+    case kind::floating:
+        break;
+    }
+    return value.type == dtype::float32 ? concat(static_cast<float>(real_of(value)))
+                                        : concat(real_of(value));
+}
+
+} // namespace kiln::detail::ir

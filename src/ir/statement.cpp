@@ -1,0 +1,50 @@
+#include "ir/statement.hpp"
+
+#include <functional>
+#include <limits>
+#include <string_view>
+
+namespace kiln::detail::ir {
+
+static_assert(std::has_unique_object_representations_v<instruction>);
+
+std::size_t hash_of(const formula& code) noexcept {
+    const auto bytes = std::as_bytes(std::span{code.instructions});
+    const std::hash<std::string_view> hash_text;
+    const std::size_t hash = hash_text({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+    return code.tags.empty() ? hash : hash ^ hash_text(code.tags);
+}
+
+void statement::clear() noexcept {
+    code.instructions.clear();
+    code.tags.clear();
+    operands.clear();
+    scalars.clear();
+}
+
+int statement::add_operand(const strided_operand& operand, int stored_value) {
+    operands.push_back(operand);
+    return add(
+        {operand.role, operand.type, 0, static_cast<int>(operands.size()) - 1, {stored_value}});
+}
+
+int statement::add_scalar(const typed_value& value) {
+    scalars.push_back(value);
+    return add({op::scalar, value.type, 0, static_cast<int>(scalars.size()) - 1});
+}
+
+int statement::add(const instruction& operation) {
+    code.instructions.push_back(operation);
+    return static_cast<int>(code.instructions.size()) - 1;
+}
+
+void statement::name(int position, std::string_view tag) {
+    instruction& named = code.instructions[position];
+    if (named.tag == 0 && !tag.empty() &&
+        code.tags.size() < std::numeric_limits<std::uint16_t>::max()) {
+        named.tag = static_cast<std::uint16_t>(code.tags.size() + 1);
+        code.tags.append(tag).push_back('\0');
+    }
+}
+
+} // namespace kiln::detail::ir

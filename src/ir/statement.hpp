@@ -1,0 +1,84 @@
+// A statement as plain data: its shape, which is the cache's key, and the values that vary.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <kiln/detail/operand.hpp>
+
+#include "ir/scalar.hpp"
+
+namespace kiln::detail::ir {
+
+/// One operation. Its bytes are hashed and compared, so it has no padding.
+struct instruction {
+    op code;
+    dtype type;            ///< Of the result; for a store, of the destination.
+    std::uint16_t tag = 0; ///< One more than where its tag starts in `formula::tags`, or 0.
+    std::int32_t slot = 0; ///< Which of the statement's operands or scalars it stands for.
+    std::array<std::int32_t, max_arity> inputs{}; ///< Earlier instructions.
+
+    [[nodiscard]] std::span<const std::int32_t> used_inputs() const noexcept {
+        return {inputs.data(), static_cast<std::size_t>(info_of(code).arity)};
+    }
+
+    /// Whether `slot` refers to an operand.
+    [[nodiscard]] bool has_layout() const noexcept {
+        return code == op::load || code == op::position || code == op::store;
+    }
+
+    friend bool operator==(const instruction&, const instruction&) = default;
+};
+
+/// A shape: operations in post-order, with shared ones once and the stores last, and their tags.
+struct formula {
+    std::vector<instruction> instructions;
+    std::string tags; ///< Each ends in a null character.
+
+    /// Empty if `operation` has no tag.
+    [[nodiscard]] std::string_view tag_of(const instruction& operation) const noexcept {
+        return operation.tag == 0 ? "" : &tags[operation.tag - 1U];
+    }
+
+    friend bool operator==(const formula&, const formula&) = default;
+};
+
+std::size_t hash_of(const formula& code) noexcept;
+
+/// What a load reads or a store writes. A `position` has no memory: its value is the address.
+struct strided_operand {
+    storage* memory; ///< Borrowed, and only compared until the launch.
+    const layout* where;
+    dtype type;
+    op role;
+};
+
+struct typed_value {
+    element_bytes bytes;
+    dtype type;
+};
+
+/// Operands and scalars are in the order of their instructions.
+struct statement {
+    formula code;
+    std::vector<strided_operand> operands;
+    std::vector<typed_value> scalars;
+
+    /// Empties the statement and keeps its memory.
+    void clear() noexcept;
+
+    // Each appends one instruction and returns its position.
+    int add_operand(const strided_operand& operand, int stored_value = 0);
+    int add_scalar(const typed_value& value);
+    int add(const instruction& operation);
+
+    /// Tags an instruction, unless it has a tag already.
+    void name(int position, std::string_view tag);
+};
+
+} // namespace kiln::detail::ir

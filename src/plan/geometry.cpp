@@ -1,0 +1,205 @@
+#include "plan/geometry.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+
+#include "support/arithmetic.hpp"
+
+namespace kiln::detail::plan {
+
+namespace {
+
+using std::int64_t;
+
+constexpr int64_t preferred_group = 256;
+constexpr int64_t warp = 32;
+
+int64_t knob(const char* name, int64_t fallback) {
+    const char* v = std::getenv(name);
+    return v ? std::atoll(v) : fallback;
+} // TUNING
+
+/// Whether `operand` jumps through memory along axis 0, but moves less along `axis`.
+bool runs_along(const walk& operand, int axis) {
+    const int64_t stride = std::abs(operand.strides[axis]);
+    return stride != 0 && stride < std::abs(operand.strides[0]);
+}
+
+bool is_transposed(const iteration& loops) {
+    return std::ranges::any_of(loops.walks, [](const walk& one) { return runs_along(one, 1); });
+}
+
+/// Work is tiled over axes 0 and 1, so axis 1 should be a transposed operand's fastest, or else
+/// long enough to fill a tile.
+int second_axis(const iteration& loops) {
+    int best = 1;
+    int64_t best_stride = INT64_MAX;
+    for (const walk& operand : loops.walks) {
+        for (int axis = 1; axis < loops.ndim; ++axis) {
+            if (runs_along(operand, axis) && std::abs(operand.strides[axis]) < best_stride) {
+                best = axis;
+                best_stride = std::abs(operand.strides[axis]);
+            }
+        }
+    }
+    if (loops.extents[0] * loops.extents[best] < preferred_group) {
+        const auto* first = loops.extents.data();
+        best = static_cast<int>(std::max_element(first + 1, first + loops.ndim) - first);
+    }
+    return best;
+}
+
+bool is_aligned_and_dense(const iteration& loops, std::span<const ir::strided_operand> operands,
+                          int pack) {
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+        const walk& operand = loops.walks[i];
+        const bool aligned = operands[i].role == op::position || (operand.offset & (pack - 1)) == 0;
+        if (operand.strides[0] != 1 || !aligned) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void set_dimension(geometry& launch, int dimension, int64_t groups, int64_t group_extent) {
+    launch.global[dimension] = static_cast<std::size_t>(groups * group_extent);
+    launch.local[dimension] = static_cast<std::size_t>(group_extent);
+}
+
+geometry spread_contiguous(const iteration& loops, const ir::blocking& sizes, int64_t group) {
+    geometry launch;
+    set_dimension(launch, 0, divide_up(loops.extents[0], group * sizes.pack * sizes.packs), group);
+    return launch;
+}
+
+geometry spread_strided(const iteration& loops, int64_t lanes, const ir::target& device,
+                        int64_t group) {
+    const int64_t width = loops.extents[0];
+    const int64_t height = loops.extents[1];
+    const int64_t planes = plane_count(loops);
+
+    // Neighbouring work-items always take neighbouring elements of the destination.
+    int64_t group_x = group;
+    bool lanes_along_x = true;
+    if (is_transposed(loops) && width >= warp) {
+        group_x = std::min<int64_t>(knob("T_TX", 8), group);
+        lanes_along_x = knob("T_TL", 1);
+    } else if (height >= lanes) {
+        lanes_along_x = knob("T_RL", 0);
+        const int64_t gx = knob("T_RX", group);
+        const int64_t columns = divide_up(width, gx);
+        group_x = columns == 1 ? width : std::min(round_up(divide_up(width, columns), warp), gx);
+    } else if (loops.ndim > 1) {
+        group_x = std::min(divide_up(width, lanes), group);
+    }
+    const int64_t rows_each = lanes_along_x ? 1 : lanes;
+    const int64_t columns_each = lanes_along_x ? lanes : 1;
+    const auto fill = [&](int dimension, int64_t room, int64_t wanted) {
+        return std::min({room, wanted, int64_t{device.max_group_extents[dimension]}});
+    };
+    // A few planes that interleave with the rows share their cache lines, so they share a group.
+    const walk& destination = loops.walks.back();
+    const bool interleaved = loops.ndim > 2 && destination.strides[2] < destination.strides[1];
+    const int64_t reserved = interleaved ? fill(2, group / group_x, loops.extents[2]) : 1;
+    const int64_t group_y = fill(1, group / group_x / reserved, divide_up(height, rows_each));
+    const int64_t group_z = fill(2, group / group_x / group_y, planes);
+
+    geometry launch;
+    launch.dimensions = 3;
+    set_dimension(launch, 0, divide_up(width, group_x * columns_each), group_x);
+    set_dimension(launch, 1, divide_up(height, group_y * rows_each), group_y);
+    set_dimension(launch, 2, divide_up(planes, group_z), group_z);
+    launch.step[lanes_along_x ? 0 : 1] =
+        static_cast<std::int32_t>(lanes_along_x ? group_x : group_y);
+    return launch;
+}
+
+geometry spread_tiled(const iteration& loops, std::span<const ir::strided_operand> operands,
+                      const ir::blocking& sizes, const ir::target& device) {
+    const int64_t vector = sizes.vector;
+    const int64_t width = loops.extents[0];
+    const int64_t height = loops.extents[1];
+    int64_t widest = 1;
+    bool all_in_place = true;
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+        widest = std::max<int64_t>(widest, size_of(operands[i].type));
+        all_in_place =
+            all_in_place && loops.walks[i].strides[0] == 1 && operands[i].role != op::position;
+    }
+
+    // What is staged should still be in the first-level cache when the loop reads it. A transposed
+    // operand needs a larger, square tile to read whole cache lines.
+    const bool transposed = is_transposed(loops);
+    const int64_t area = (transposed ? knob("T_TA", 65536) : knob("T_A", 4096)) / widest;
+    int64_t tile_width = std::min(width, transposed && height >= 128 ? knob("T_TW", 128) : area);
+    if (transposed && height < 128) {
+        tile_width = std::min(width, area / height);
+    }
+    int64_t tile_height = area / tile_width;
+    int64_t staged = area;
+    if (width < sizes.short_row) {
+        // Short rows run end to end, so a tile must hold whole vectors.
+        tile_width = width;
+        tile_height = std::max(round_down(area / width, vector), vector);
+        staged = tile_width * tile_height;
+    } else if (all_in_place) {
+        // Only the ragged end of each row is staged.
+        tile_width = std::min(width, 8 * area);
+        tile_height = std::min(8 * area / tile_width, area / vector);
+    }
+    if (tile_width < width) {
+        tile_width = std::max(round_down(tile_width, vector), vector);
+    }
+    tile_height = std::clamp<int64_t>(tile_height, 1, height);
+
+    // Waking a thread costs about as much as a few thousand elements.
+    constexpr int64_t least_elements_each = 16384;
+    const int64_t planes = plane_count(loops);
+    const int64_t tiles = divide_up(width, tile_width) * divide_up(height, tile_height) * planes;
+    const int64_t items = std::min({tiles, divide_up(width * height * planes, least_elements_each),
+                                    knob("T_I", 16) * device.compute_units});
+
+    geometry launch;
+    set_dimension(launch, 0, items, 1);
+    launch.step = {static_cast<std::int32_t>(tile_width), static_cast<std::int32_t>(tile_height)};
+    // The extra cache lines keep the operands' slots from falling into the same cache sets.
+    launch.slot_bytes = static_cast<std::int32_t>(round_up((staged + vector) * widest + 192, 64));
+    launch.scratch_bytes = items * static_cast<int64_t>(operands.size()) * launch.slot_bytes;
+    return launch;
+}
+
+} // namespace
+
+ir::entry arrange(iteration& loops, std::span<const ir::strided_operand> operands,
+                  const ir::blocking& sizes, const ir::target& device) {
+    if (loops.ndim > 2) {
+        for (int axis = second_axis(loops); axis > 1; --axis) {
+            loops.swap_axes(axis, axis - 1);
+        }
+    }
+    if (device.cpu_form) {
+        return ir::entry::tiled;
+    }
+    return loops.ndim == 1 && is_aligned_and_dense(loops, operands, sizes.pack)
+               ? ir::entry::contiguous
+               : ir::entry::strided;
+}
+
+geometry spread(ir::entry kernel, const iteration& loops,
+                std::span<const ir::strided_operand> operands, const ir::blocking& sizes,
+                const ir::target& device, int group_limit) {
+    const int64_t group =
+        std::min<int64_t>({preferred_group, group_limit, device.max_group_extents[0]});
+    switch (kernel) {
+    case ir::entry::contiguous:
+        return spread_contiguous(loops, sizes, group);
+    case ir::entry::strided:
+        return spread_strided(loops, sizes.lanes, device, group);
+    case ir::entry::tiled:
+        break;
+    }
+    return spread_tiled(loops, operands, sizes, device);
+}
+
+} // namespace kiln::detail::plan

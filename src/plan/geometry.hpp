@@ -1,0 +1,35 @@
+// How a launch spreads an iteration over work-items.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "ir/target.hpp"
+#include "plan/iteration.hpp"
+
+namespace kiln::detail::plan {
+
+struct geometry {
+    std::array<std::size_t, 3> global{1, 1, 1};
+    std::array<std::size_t, 3> local{1, 1, 1};
+    unsigned dimensions = 1;
+    /// `strided`: how far apart a work-item's elements are, along x and y.
+    /// `tiled`: a tile's width and height.
+    std::array<std::int32_t, 2> step{};
+    /// `tiled`: the scratch memory that one work-item has for one operand, and that of them all.
+    std::int32_t slot_bytes = 0;
+    std::int64_t scratch_bytes = 0;
+};
+
+/// Puts the axes in the order that suits the kernels, and picks the entry point.
+ir::entry arrange(iteration& loops, std::span<const ir::strided_operand> operands,
+                  const ir::blocking& sizes, const ir::target& device);
+
+/// The launch for an arranged, narrow piece. `group_limit` is the kernel's own.
+geometry spread(ir::entry kernel, const iteration& loops,
+                std::span<const ir::strided_operand> operands, const ir::blocking& sizes,
+                const ir::target& device, int group_limit);
+
+} // namespace kiln::detail::plan

@@ -1,0 +1,24 @@
+// Whether two views of one storage share an element, and what to copy when they do.
+#pragma once
+
+#include <cstdint>
+
+#include <kiln/detail/layout.hpp>
+
+namespace kiln::detail::plan {
+
+/// False only if no element is in both. Exact, unless the search would take too long.
+bool may_overlap(const layout& first, const layout& second);
+
+/// Evenly spaced runs of elements: what a buffer copy can move without a kernel.
+struct runs {
+    std::int64_t first;  ///< Where the first run starts.
+    std::int64_t length; ///< Of each run.
+    std::int64_t count;
+    std::int64_t pitch; ///< From the start of one run to that of the next.
+};
+
+/// Runs that cover the non-empty `where`: a single one, unless it would be mostly gaps.
+runs covering_runs(const layout& where);
+
+} // namespace kiln::detail::plan

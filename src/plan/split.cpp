@@ -1,0 +1,198 @@
+#include "plan/split.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "ir/layout.hpp"
+
+namespace kiln::detail::plan {
+
+namespace {
+
+/// Compile times grow faster than a kernel's length.
+constexpr std::size_t most_instructions = 1024;
+
+bool within_limits(std::size_t operands, std::size_t scalars, std::size_t instructions,
+                   const ir::target& device) {
+    // An operand is a pointer, an offset and an int3. A scalar may be padded up to the next int3.
+    constexpr std::size_t fixed_bytes = 96;
+    constexpr std::size_t fixed_arguments = 8;
+    return instructions <= most_instructions &&
+           fixed_bytes + 32 * operands + 8 * scalars <=
+               static_cast<std::size_t>(device.max_argument_bytes) &&
+           fixed_arguments + 3 * operands + scalars <=
+               static_cast<std::size_t>(device.max_arguments);
+}
+
+bool is_leaf(const ir::instruction& operation) { return operation.used_inputs().empty(); }
+
+/// Splits the part of a statement that feeds the destinations of one shape. It takes operations in
+/// order for as long as they fit, and passes on through temporaries what is still needed.
+class splitter {
+public:
+    splitter(const ir::statement& whole, const shape& extents, const ir::target& device,
+             split_statement& result)
+        : whole_{whole}, code_{whole.code.instructions}, extents_{extents}, device_{device},
+          result_{result}, uses_left_(code_.size()), temporary_of_(code_.size(), -1) {}
+
+    void run() {
+        for (const int position : schedule()) {
+            if (!members_.empty() && !has_room_for(code_[position])) {
+                close_piece();
+            }
+            take(position);
+        }
+        close_piece();
+    }
+
+private:
+    /// The operations that this shape needs, with each store right after its value.
+    std::vector<int> schedule() {
+        std::vector<int> order;
+        for (auto position = static_cast<int>(code_.size()) - 1; position >= 0; --position) {
+            const ir::instruction& operation = code_[position];
+            const bool needed = operation.code == op::store
+                                    ? whole_.operands[operation.slot].where->shape == extents_
+                                    : uses_left_[position] > 0;
+            if (needed && !is_leaf(operation)) {
+                order.push_back(position);
+                for (const int input : operation.used_inputs()) {
+                    ++uses_left_[input];
+                }
+            }
+        }
+        const auto rank = [&](int position) {
+            const bool is_store = code_[position].code == op::store;
+            return std::pair{is_store ? code_[position].inputs[0] : position, position};
+        };
+        std::sort(order.begin(), order.end(), [&](int a, int b) { return rank(a) < rank(b); });
+        return order;
+    }
+
+    /// Allows for the worst that `operation` can add: all its inputs and its result.
+    [[nodiscard]] bool has_room_for(const ir::instruction& operation) const {
+        const std::size_t added = operation.used_inputs().size() + 1;
+        const std::size_t operands = imports_.size() - scalars_ + stores_ + live_.size() + added;
+        return within_limits(operands, scalars_, members_.size() + operands + scalars_ + 1,
+                             device_);
+    }
+
+    void take(int position) {
+        for (const int input : code_[position].used_inputs()) {
+            if (!live_.contains(input) && imports_.insert(input).second) {
+                scalars_ += code_[input].code == op::scalar ? 1 : 0;
+            }
+        }
+        for (const int input : code_[position].used_inputs()) {
+            if (--uses_left_[input] == 0) {
+                live_.erase(input);
+            }
+        }
+        members_.push_back(position);
+        if (code_[position].code == op::store) {
+            ++stores_;
+        } else {
+            live_.insert(position);
+        }
+    }
+
+    int add_temporary(piece& next, int position, op role, int stored_value = 0) {
+        temporary& value = result_.temporaries[temporary_of_[position]];
+        value.last_piece = result_.pieces.size() - 1;
+        next.temporary_of.push_back(temporary_of_[position]);
+        return next.work.add_operand({nullptr, &value.where, value.type, role}, stored_value);
+    }
+
+    int add_import(piece& next, int position) {
+        const ir::instruction& source = code_[position];
+        if (!is_leaf(source)) {
+            return add_temporary(next, position, op::load);
+        }
+        if (source.code == op::scalar) {
+            return next.work.add_scalar(whole_.scalars[source.slot]);
+        }
+        next.temporary_of.push_back(-1);
+        return next.work.add_operand(whole_.operands[source.slot]);
+    }
+
+    void close_piece() {
+        piece& next = result_.pieces.emplace_back();
+        next.extents = extents_;
+        std::map<int, int> placed;
+        const auto place = [&](int position, int new_position) {
+            placed[position] = new_position;
+            next.work.name(new_position, whole_.code.tag_of(code_[position]));
+        };
+        for (const int position : imports_) {
+            place(position, add_import(next, position));
+        }
+        const auto stores =
+            std::stable_partition(members_.begin(), members_.end(),
+                                  [&](int position) { return code_[position].code != op::store; });
+        for (auto member = members_.begin(); member != stores; ++member) {
+            ir::instruction copy{code_[*member].code, code_[*member].type};
+            std::ranges::transform(code_[*member].used_inputs(), copy.inputs.begin(),
+                                   [&](int input) { return placed.at(input); });
+            place(*member, next.work.add(copy));
+        }
+        for (auto member = stores; member != members_.end(); ++member) {
+            const ir::instruction& store = code_[*member];
+            next.temporary_of.push_back(-1);
+            next.work.add_operand(whole_.operands[store.slot], placed.at(store.inputs[0]));
+        }
+        for (const int position : live_) {
+            temporary_of_[position] = static_cast<int>(result_.temporaries.size());
+            result_.temporaries.push_back(
+                {ir::contiguous_layout(extents_), code_[position].type, 0});
+            add_temporary(next, position, op::store, placed.at(position));
+        }
+        members_.clear();
+        imports_.clear();
+        live_.clear();
+        scalars_ = stores_ = 0;
+    }
+
+    const ir::statement& whole_;
+    const std::vector<ir::instruction>& code_;
+    const shape& extents_;
+    const ir::target& device_;
+    split_statement& result_;
+    std::vector<int> uses_left_;
+    std::vector<int> temporary_of_;
+
+    // The piece being filled.
+    std::vector<int> members_;
+    std::set<int> imports_; ///< Leaves, and values from earlier pieces.
+    std::set<int> live_;    ///< Members that something outside the piece has yet to use.
+    std::size_t scalars_ = 0;
+    std::size_t stores_ = 0;
+};
+
+} // namespace
+
+bool fits_one_kernel(const ir::statement& whole, const ir::target& device) {
+    const shape& extents = whole.operands.back().where->shape;
+    for (auto other = whole.operands.rbegin() + 1;
+         other != whole.operands.rend() && other->role == op::store; ++other) {
+        if (other->where->shape != extents) {
+            return false;
+        }
+    }
+    return within_limits(whole.operands.size(), whole.scalars.size(),
+                         whole.code.instructions.size(), device);
+}
+
+split_statement split(const ir::statement& whole, const ir::target& device) {
+    split_statement result;
+    std::vector<shape> done;
+    for (const ir::strided_operand& operand : whole.operands) {
+        if (operand.role == op::store && std::ranges::count(done, operand.where->shape) == 0) {
+            done.push_back(operand.where->shape);
+            splitter{whole, operand.where->shape, device, result}.run();
+        }
+    }
+    return result;
+}
+
+} // namespace kiln::detail::plan

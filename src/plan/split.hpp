@@ -1,0 +1,39 @@
+// Cutting a statement that one kernel cannot run into several.
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "ir/statement.hpp"
+#include "ir/target.hpp"
+
+namespace kiln::detail::plan {
+
+/// A value that one piece leaves for later ones.
+struct temporary {
+    layout where;
+    dtype type;
+    std::size_t last_piece; ///< The last one that reads it.
+};
+
+struct piece {
+    /// Operands with no memory, other than positions, are temporaries.
+    ir::statement work;
+    shape extents;
+    /// For each operand: its position in `split_statement::temporaries`, or -1.
+    std::vector<int> temporary_of;
+};
+
+struct split_statement {
+    std::vector<piece> pieces;
+    std::deque<temporary> temporaries; ///< Pieces point at their layouts.
+};
+
+/// Whether the destinations have one shape, and the arguments and the length fit one kernel.
+bool fits_one_kernel(const ir::statement& whole, const ir::target& device);
+
+/// Pieces that each fit one kernel. A piece may write a destination before a later one reads its
+/// operands, so no operand of `whole` may overlap a destination when they run.
+split_statement split(const ir::statement& whole, const ir::target& device);
+
+} // namespace kiln::detail::plan

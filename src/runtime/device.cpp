@@ -1,0 +1,163 @@
+#include "runtime/device.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <mutex>
+
+#include <boost/compute/device.hpp>
+#include <boost/compute/platform.hpp>
+
+#include <kiln/error.hpp>
+
+#include "runtime/opencl.hpp"
+#include "support/environment.hpp"
+#include "support/text.hpp"
+
+namespace kiln::detail::runtime {
+
+namespace {
+
+int at_most(std::size_t value, int limit) {
+    return static_cast<int>(std::min(value, static_cast<std::size_t>(limit)));
+}
+
+device query(const compute::platform& platform, const compute::device& source) {
+    device result;
+    result.id = source.id();
+
+    device_info& info = result.info;
+    info.name = source.name();
+    info.platform = platform.name();
+    info.driver_version = source.driver_version();
+    info.is_gpu = (source.type() & CL_DEVICE_TYPE_GPU) != 0;
+    info.is_cpu = (source.type() & CL_DEVICE_TYPE_CPU) != 0;
+    info.has_double = source.supports_extension("cl_khr_fp64");
+    info.compute_units = static_cast<int>(source.compute_units());
+    info.memory_bytes = source.global_memory_size();
+    info.max_allocation_bytes = source.max_memory_alloc_size();
+
+    ir::target& target = result.target;
+    target.cpu_form = info.is_cpu && !info.is_gpu;
+    target.has_double = info.has_double;
+    target.compute_units = std::max(info.compute_units, 1);
+    target.float_vector_width =
+        static_cast<int>(source.get_info<cl_uint>(CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT));
+    target.max_group_size = at_most(source.max_work_group_size(), 1024);
+    const auto extents = source.get_info<std::vector<std::size_t>>(CL_DEVICE_MAX_WORK_ITEM_SIZES);
+    for (std::size_t i = 0; i < target.max_group_extents.size(); ++i) {
+        target.max_group_extents[i] = at_most(extents.at(i), target.max_group_size);
+    }
+    // The specification promises one argument for every 8 bytes. Some drivers enforce no limit.
+    target.max_argument_bytes =
+        at_most(source.get_info<std::size_t>(CL_DEVICE_MAX_PARAMETER_SIZE), 4096);
+    target.max_arguments = target.max_argument_bytes / 8;
+
+    result.rounds_divide_and_sqrt =
+        (source.get_info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) &
+         CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+    result.checks_bounds = info.platform == "Oclgrind";
+    return result;
+}
+
+std::string lower_case(std::string_view text) {
+    std::string result{text};
+    for (char& c : result) {
+        c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+    }
+    return result;
+}
+
+/// The position of the device that `choice` names, or one that is out of range.
+std::size_t position_of(const std::string& choice, const std::vector<device>& all) {
+    const auto first = [&](const auto& matches) {
+        return static_cast<std::size_t>(std::ranges::find_if(all, matches, &device::info) -
+                                        all.begin());
+    };
+    const std::size_t first_gpu = first([](const device_info& info) { return info.is_gpu; });
+    if (choice.empty()) {
+        return first_gpu < all.size() ? first_gpu : 0;
+    }
+    if (choice == "gpu") {
+        return first_gpu;
+    }
+    if (choice == "cpu") {
+        return first([](const device_info& info) { return info.is_cpu; });
+    }
+    // A number past the last index is part of a name, as in "4090".
+    std::size_t index = all.size();
+    const char* const end = choice.data() + choice.size();
+    if (std::from_chars(choice.data(), end, index).ptr == end &&
+        (index < all.size() || choice.size() < 3)) {
+        return index;
+    }
+    return first([&](const device_info& info) {
+        const bool is_pocl = info.platform == "Portable Computing Language";
+        const std::string names = concat(info.name, '\n', info.platform, is_pocl ? "\nPoCL" : "");
+        return lower_case(names).find(choice) != std::string::npos;
+    });
+}
+
+bool wants_cpu_form(kernel_form form, bool by_default) {
+    if (form != kernel_form::automatic) {
+        return form == kernel_form::cpu;
+    }
+    const std::string asked = lower_case(environment("KILN_KERNEL_FORM"));
+    if (!asked.empty() && asked != "cpu" && asked != "gpu") {
+        fail<value_error>("context: KILN_KERNEL_FORM is \"", asked, "\", and must be cpu or gpu");
+    }
+    return asked.empty() ? by_default : asked == "cpu";
+}
+
+} // namespace
+
+std::vector<device> find_devices() {
+    // Some drivers start up on the first query, and not in a thread-safe way.
+    static std::mutex starting;
+    const std::lock_guard lock{starting};
+
+    // The loader reports having no platform as an error.
+    cl_uint count = 0;
+    if (clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0) {
+        return {};
+    }
+    std::vector<cl_platform_id> platforms(count);
+    check("listing platforms", clGetPlatformIDs(count, platforms.data(), nullptr));
+    return translating("listing devices", [&] {
+        std::vector<device> all;
+        for (cl_platform_id id : platforms) {
+            const compute::platform platform{id};
+            for (const compute::device& source : platform.devices()) {
+                all.push_back(query(platform, source));
+            }
+        }
+        return all;
+    });
+}
+
+device choose_device(std::string_view choice, const context_options& options) {
+    const std::vector<device> all = find_devices();
+    if (all.empty()) {
+        fail<device_error>(
+            "context: no OpenCL platform with a device was found. Install your GPU's "
+            "OpenCL driver, or PoCL to run on the CPU: `apt install pocl-opencl-icd` "
+            "on Debian and Ubuntu, the package `pocl` elsewhere");
+    }
+    const std::string wanted = choice.empty() ? environment("KILN_DEVICE") : std::string{choice};
+    const std::size_t position = position_of(lower_case(wanted), all);
+    if (position >= all.size()) {
+        std::vector<std::string> names;
+        names.reserve(all.size());
+        for (const device& one : all) {
+            names.push_back(
+                concat(names.size(), ": ", one.info.name, " (", one.info.platform, ')'));
+        }
+        fail<device_error>("context: no device matches ", choice.empty() ? "KILN_DEVICE=" : "", '"',
+                           wanted, "\". The devices are ", join(names, "; "));
+    }
+    device chosen = all[position];
+    chosen.target.fast_math = options.fast_math;
+    chosen.target.cpu_form = wants_cpu_form(options.form, chosen.target.cpu_form);
+    return chosen;
+}
+
+} // namespace kiln::detail::runtime

@@ -1,0 +1,27 @@
+// Finding and choosing OpenCL devices.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include <kiln/context.hpp>
+
+#include "ir/target.hpp"
+#include "runtime/handles.hpp"
+
+namespace kiln::detail::runtime {
+
+struct device {
+    _cl_device_id* id = nullptr;
+    device_info info;
+    ir::target target;
+    bool rounds_divide_and_sqrt = false; ///< Can be asked to round them correctly for float.
+    bool checks_bounds = false;          ///< A simulator, for which buffers must be exact.
+};
+
+std::vector<device> find_devices();
+
+/// The device that `choice` names, as `context` documents it. Throws `device_error` if none.
+device choose_device(std::string_view choice, const context_options& options);
+
+} // namespace kiln::detail::runtime

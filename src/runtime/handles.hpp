@@ -1,0 +1,8 @@
+// OpenCL's opaque types, so that the runtime's headers need no OpenCL header.
+#pragma once
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): OpenCL's own names.
+struct _cl_context;
+struct _cl_device_id;
+struct _cl_mem;
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)

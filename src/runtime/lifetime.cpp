@@ -1,0 +1,87 @@
+#include "runtime/lifetime.hpp"
+
+#include <atomic>
+#include <cstdlib>
+#include <mutex>
+#include <vector>
+
+#include <unistd.h>
+
+namespace kiln::detail::runtime {
+
+namespace {
+
+struct registry {
+    std::mutex mutex;
+    std::vector<std::weak_ptr<context>> contexts;
+    std::vector<context*> abandoned;
+    std::atomic<bool> exiting{false};
+    pid_t process = getpid();
+};
+
+/// Never destroyed, so that static arrays can outlive it in any order.
+registry& live() {
+    static auto* const only = new registry;
+    return *only;
+}
+
+void finish_quietly() noexcept {
+    try {
+        // A forked child has the queues but not the driver's threads.
+        if (getpid() == live().process) {
+            finish_all();
+        }
+    } catch (...) { // NOLINT(bugprone-empty-catch): at exit there is nobody to tell.
+    }
+}
+
+// PoCL compiles on its worker threads, with static objects that are made late and so destroyed
+// before any atexit handler of ours. Only the exiting thread's thread_local objects go earlier.
+struct early_finisher {
+    ~early_finisher() { finish_quietly(); }
+};
+
+[[maybe_unused]] const bool armed_on_main_thread = [] {
+    thread_local const early_finisher finisher;
+    return true;
+}();
+
+/// Once the process is exiting, the driver may be gone, so a context is left as it is.
+void retire(context* dead) {
+    registry& all = live();
+    if (all.exiting) {
+        const std::lock_guard lock{all.mutex};
+        all.abandoned.push_back(dead);
+    } else {
+        delete dead;
+    }
+}
+
+} // namespace
+
+std::shared_ptr<context> enlist(std::unique_ptr<context> made) {
+    [[maybe_unused]] static const int registered = std::atexit([] {
+        finish_quietly();
+        live().exiting = true;
+    });
+    std::shared_ptr<context> shared{made.release(), retire};
+    registry& all = live();
+    const std::lock_guard lock{all.mutex};
+    std::erase_if(all.contexts, [](const auto& one) { return one.expired(); });
+    all.contexts.push_back(shared);
+    return shared;
+}
+
+void finish_all() {
+    registry& all = live();
+    std::unique_lock lock{all.mutex};
+    const std::vector<std::weak_ptr<context>> listed = all.contexts;
+    lock.unlock();
+    for (const auto& one : listed) {
+        if (const std::shared_ptr<context> alive = one.lock()) {
+            alive->queue().finish();
+        }
+    }
+}
+
+} // namespace kiln::detail::runtime

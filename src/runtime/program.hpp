@@ -1,0 +1,82 @@
+// Built programs and their kernels.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runtime/device.hpp"
+#include "runtime/storage.hpp"
+
+struct _cl_kernel; // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
+
+namespace kiln::detail::runtime {
+
+/// The value of one kernel argument.
+struct argument {
+    /// Null stands for a null pointer.
+    static argument buffer(const storage* memory) noexcept {
+        argument result = value(memory != nullptr ? memory->serial : 0);
+        result.size = 0;
+        result.memory = memory != nullptr ? memory->buffer : nullptr;
+        return result;
+    }
+
+    template <class T>
+    static argument value(const T& contents, std::size_t size = sizeof(T)) noexcept {
+        argument result;
+        std::memcpy(result.bytes.data(), &contents, sizeof contents);
+        result.size = size;
+        return result;
+    }
+
+    friend bool operator==(const argument&, const argument&) = default;
+
+    std::array<std::uint64_t, 2> bytes{};
+    std::size_t size = SIZE_MAX; ///< 0 for a buffer. The default equals no real argument.
+    _cl_mem* memory = nullptr;
+};
+
+/// An entry point. It remembers its arguments, so that a launch sets only those that changed.
+class kernel {
+public:
+    kernel(_cl_kernel* handle, int group_limit, std::size_t argument_count)
+        : handle_{handle}, group_limit_{group_limit}, bound_(argument_count) {}
+
+    /// Not thread-safe: the queue calls it under its lock.
+    _cl_kernel* bind(std::span<const argument> arguments);
+
+    /// The largest work-group that it can run in.
+    [[nodiscard]] int group_limit() const noexcept { return group_limit_; }
+
+private:
+    _cl_kernel* handle_;
+    int group_limit_;
+    std::vector<argument> bound_;
+};
+
+class program {
+public:
+    /// Compiles `source`. Throws `build_error` if the compiler rejects it.
+    program(_cl_context* context, const device& target, const std::string& source);
+    program(const program&) = delete;
+    program& operator=(const program&) = delete;
+    ~program();
+
+    /// The kernel is valid while the program lives.
+    kernel make_kernel(const std::string& name);
+
+private:
+    struct objects;
+    std::unique_ptr<objects> objects_;
+};
+
+/// The compiler options that programs for `target` are built with.
+std::string build_options(const device& target);
+
+} // namespace kiln::detail::runtime

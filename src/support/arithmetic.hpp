@@ -1,0 +1,24 @@
+// Integer helpers.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace kiln::detail {
+
+/// Holds every int64 and uint64, and their sums and differences.
+__extension__ using wide_int = __int128;
+
+constexpr std::int64_t divide_up(std::int64_t value, std::int64_t divisor) {
+    return (value + divisor - 1) / divisor;
+}
+
+constexpr std::int64_t round_up(std::int64_t value, std::int64_t multiple) {
+    return divide_up(value, multiple) * multiple;
+}
+
+constexpr std::int64_t round_down(std::int64_t value, std::int64_t multiple) {
+    return value - value % multiple;
+}
+
+} // namespace kiln::detail

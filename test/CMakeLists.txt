@@ -1,0 +1,40 @@
+add_library(kiln_test_main OBJECT support/main.cpp)
+target_include_directories(kiln_test_main SYSTEM PUBLIC ${KILN_BOOST_INCLUDE_DIR})
+target_include_directories(kiln_test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(kiln_test_main PUBLIC kiln::kiln Threads::Threads)
+# The tests' time goes into compiling them, not into running their own code.
+target_compile_options(kiln_test_main PUBLIC -O0)
+
+# Registers `command` as the test `name`, with more environment settings after ENVIRONMENT.
+function(kiln_register_test name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMMAND;ENVIRONMENT")
+    add_test(NAME ${name} COMMAND ${arg_COMMAND})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT "${arg_ENVIRONMENT}")
+endfunction()
+
+# Builds <name>_test.cpp and registers it. With BOTH_FORMS it runs once in each kernel form, so
+# that a machine with no GPU still tests the GPU's kernels. INTERNAL lets it include from src/.
+function(kiln_add_test name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "BOTH_FORMS;INTERNAL" "" "")
+    add_executable(${name}_test ${name}_test.cpp)
+    target_link_libraries(${name}_test PRIVATE kiln_test_main)
+    kiln_set_warnings(${name}_test)
+    if(arg_INTERNAL)
+        target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
+    endif()
+    if(arg_BOTH_FORMS)
+        kiln_register_test(${name}.cpu_form COMMAND ${name}_test ENVIRONMENT KILN_KERNEL_FORM=cpu)
+        # The GPU form varies its group size, and PoCL would compile again for each one.
+        kiln_register_test(${name}.gpu_form COMMAND ${name}_test
+                           ENVIRONMENT KILN_KERNEL_FORM=gpu POCL_WORK_GROUP_SPECIALIZATION=0)
+    else()
+        kiln_register_test(${name} COMMAND ${name}_test)
+    endif()
+endfunction()
+
+# Each folder tests one area.
+file(GLOB areas CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(area IN LISTS areas)
+    cmake_path(GET area PARENT_PATH folder)
+    add_subdirectory(${folder})
+endforeach()

@@ -5,14 +5,18 @@ add_custom_command(
             -DOUTPUT=kiln_snippets.inc -P ${PROJECT_SOURCE_DIR}/cmake/embed_snippets.cmake
     DEPENDS ${snippet_files} ${PROJECT_SOURCE_DIR}/cmake/embed_snippets.cmake
     VERBATIM)
+# A target of its own, so that linting can make it without building the library.
+add_custom_target(kiln_snippets DEPENDS kiln_snippets.inc)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(kiln ${sources} kiln_snippets.inc)
+add_dependencies(kiln kiln_snippets)
 add_library(kiln::kiln ALIAS kiln)
 
 target_compile_features(kiln PUBLIC cxx_std_20)
 target_include_directories(kiln
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
     PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(kiln SYSTEM PRIVATE ${KILN_BOOST_INCLUDE_DIR})
 target_compile_definitions(kiln PRIVATE CL_TARGET_OPENCL_VERSION=120)

@@ -1,0 +1,33 @@
+# Installs the library, its headers, a CMake package and kiln.pc. The result can be moved.
+include(CMakePackageConfigHelpers)
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/kiln)
+get_target_property(library_type kiln TYPE)
+
+install(TARGETS kiln EXPORT kiln-targets)
+install(DIRECTORY include/kiln TYPE INCLUDE)
+install(EXPORT kiln-targets NAMESPACE kiln:: DESTINATION ${package_dir})
+
+configure_file(cmake/kiln-config.cmake.in kiln-config.cmake @ONLY)
+write_basic_package_version_file(kiln-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/kiln-config.cmake
+              ${PROJECT_BINARY_DIR}/kiln-config-version.cmake
+        DESTINATION ${package_dir})
+
+file(RELATIVE_PATH libdir_to_includedir
+     ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+set(dependencies "-lOpenCL -pthread")
+cmake_path(GET OpenCL_LIBRARY PARENT_PATH opencl_dir)
+if(NOT opencl_dir IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)
+    string(PREPEND dependencies "-L${opencl_dir} ")
+endif()
+# With only a static library installed, a plain `pkg-config --libs` must be enough to link.
+if(library_type STREQUAL "STATIC_LIBRARY")
+    set(public_libs "${dependencies}")
+    set(private_libs "")
+else()
+    set(public_libs "")
+    set(private_libs "${dependencies}")
+endif()
+configure_file(cmake/kiln.pc.in kiln.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/kiln.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -1,0 +1,99 @@
+// Statements that must not compile, each beside a near twin that must.
+#include <cstdint>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include <kiln/kiln.hpp>
+
+namespace {
+
+using kiln::array, kiln::expr, kiln::view;
+using std::is_assignable_v;
+
+template <class X, class Y>
+concept adds_in_place = requires(X x, Y y) { std::forward<X>(x) += y; };
+template <class X, class Y>
+concept divides_in_place = requires(X x, Y y) { x /= y; };
+
+// A result must be of the kind that its destination holds.
+static_assert(adds_in_place<array<int>&, int>);
+static_assert(adds_in_place<array<float>&, double>);
+static_assert(adds_in_place<array<float>&, array<int>>);
+static_assert(!adds_in_place<array<int>&, double>);
+static_assert(!adds_in_place<view<int>, array<float>>);
+static_assert(!adds_in_place<array<std::uint8_t>&, array<std::int8_t>>);
+static_assert(divides_in_place<array<float>, int>);
+static_assert(!divides_in_place<array<int>, int>);
+
+// A view goes into an unnamed view only, so the standard library cannot overwrite elements.
+static_assert(is_assignable_v<view<float>, view<float>&>);
+static_assert(is_assignable_v<view<float>&, array<float>&>);
+static_assert(!is_assignable_v<view<float>&, view<float>&>);
+static_assert(!is_assignable_v<view<float>&, view<float>>);
+static_assert(!is_assignable_v<view<float>&, view<const float>>);
+static_assert(!is_assignable_v<view<float>&, view<int>>);
+static_assert(std::is_swappable_v<array<float>>);
+static_assert(!std::is_swappable_v<view<float>>);
+
+// Broadcasts, const arrays and unnamed expressions cannot be written.
+using broadcast = decltype(kiln::broadcast_to(std::declval<array<float>&>(), {2, 3}));
+static_assert(is_assignable_v<decltype(std::declval<array<float>&>()(0)), int>);
+static_assert(!is_assignable_v<decltype(std::declval<const array<float>&>()(0)), int>);
+static_assert(!is_assignable_v<broadcast, int>);
+static_assert(!is_assignable_v<broadcast, view<float>>);
+static_assert(!is_assignable_v<decltype(std::declval<broadcast>()(0)), int>);
+static_assert(!adds_in_place<broadcast, int>);
+static_assert(std::is_constructible_v<view<const float>, view<float>>);
+static_assert(!std::is_constructible_v<view<float>, broadcast>);
+static_assert(!std::is_constructible_v<view<float>, const array<float>&>);
+static_assert(is_assignable_v<expr<float>&, array<float>>);
+static_assert(!is_assignable_v<expr<float>, array<float>>);
+
+template <class Index>
+concept in_parentheses = requires(array<float> a, Index i) { a(i); };
+template <class Index>
+concept in_brackets = requires(array<float> a, Index i) { a[i]; };
+template <class Number>
+constexpr int uses_as_integer = int{in_parentheses<Number>} + int{in_brackets<Number>} +
+                                int{std::is_constructible_v<kiln::slice, Number, Number>} +
+                                int{std::is_constructible_v<kiln::axes, Number>} +
+                                int{std::is_constructible_v<kiln::shape, Number>};
+
+// Indices, bounds, axes and extents are integers.
+static_assert(uses_as_integer<int> == 5);
+static_assert(uses_as_integer<std::size_t> == 5);
+static_assert(uses_as_integer<double> == 0);
+static_assert(uses_as_integer<float> == 0);
+static_assert(uses_as_integer<bool> == 0);
+
+// An index in text must be a literal.
+static_assert(!in_brackets<std::string>);
+static_assert(!in_brackets<const char*>);
+
+template <kiln::detail::fixed_string Name, class X = float>
+concept is_tag = requires(X x) { kiln::tag<Name>(x); };
+
+// A tag is an identifier.
+static_assert(is_tag<"gain_2"> && is_tag<"gain_2", array<float>>);
+static_assert(!is_tag<"two words"> && !is_tag<"two words", array<float>>);
+static_assert(!is_tag<"2nd"> && !is_tag<""> && !is_tag<"a;b">);
+
+template <class X, class Y>
+concept multiplies = requires(X x, Y y) { x* y; };
+template <class X, class Y>
+concept subtracts = requires(X x, Y y) { x - y; };
+template <class X, class Y>
+concept masks = requires(X x, Y y) { x ^ y; };
+
+// An operation takes the types that it takes in NumPy.
+static_assert(multiplies<array<float>, char> && !multiplies<array<float>, std::string>);
+static_assert(subtracts<array<bool>, int> && !subtracts<array<bool>, array<bool>>);
+static_assert(masks<array<int>, int> && !masks<array<float>, int>);
+
+// Reading a value waits, so it never happens by a silent conversion.
+static_assert(std::is_constructible_v<bool, array<float>>);
+static_assert(!std::is_convertible_v<array<float>, bool>);
+static_assert(!std::is_convertible_v<array<float>, float>);
+
+} // namespace

@@ -1,0 +1,155 @@
+# shellcheck shell=bash
+# Finds what ./dev needs, and installs what is missing. It looks for programs and headers, not for
+# packages, so that tools from any source count.
+
+missing=()
+lists_updated=
+
+# Notes that the Debian package $1, which provides $2, is missing.
+lack() { missing+=("$1 ($2)"); }
+
+apt_get() {
+    local as_root=()
+    ((EUID == 0)) || as_root=(sudo)
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@"
+}
+
+can_install() { has apt-get && { ((EUID == 0)) || has sudo; }; }
+
+update_lists() {
+    if [[ -z $lists_updated ]] && can_install; then
+        # One broken repository need not be one that we use.
+        apt_get update || echo "dev: could not update every package list" >&2
+        lists_updated=yes
+    fi
+}
+
+# Installs all that `lack` has noted. If that fails, it names them and returns 1.
+install_missing() {
+    ((${#missing[@]} > 0)) || return 0
+    local wanted=("${missing[@]}")
+    missing=()
+    if can_install; then
+        echo "dev: installing ${wanted[*]%% *}"
+        update_lists
+        apt_get install -y --no-install-recommends "${wanted[@]%% *}" >/dev/null && return
+    fi
+    echo "dev: please install these packages, which have these names on Debian and Ubuntu:" >&2
+    printf '  %s\n' "${wanted[@]}" >&2
+    return 1
+}
+
+# Whether the compiler $1 is g++ 12, clang 16 or later.
+is_recent_compiler() {
+    has "$1" && "$1" -E -x c++ - >/dev/null 2>&1 <<'END'
+#if defined(__clang__) ? __clang_major__ < 16 : __GNUC__ < 12
+#error
+#endif
+END
+}
+
+has_header() {
+    printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" |
+        "${CXX:-c++}" -E -x c++ - >/dev/null 2>&1
+}
+
+has_opencl_driver() {
+    [[ -n ${OCL_ICD_VENDORS:-}${OCL_ICD_FILENAMES:-} ]] ||
+        compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null
+}
+
+# Versions of LLVM's tools, oldest first, so that every machine formats alike where it can.
+llvm_versions=(16 17 18 19 20 21)
+
+# Prints the command for version 16 or later of the LLVM tool $1.
+find_llvm_tool() {
+    local name
+    for name in "${llvm_versions[@]/#/$1-}" "$1"; do
+        if has "$name" && [[ $("$name" --version) =~ version\ ([0-9]+) ]] &&
+            ((BASH_REMATCH[1] >= 16)); then
+            echo "$name"
+            return
+        fi
+    done
+    return 1
+}
+
+# Notes the LLVM tool $1 as missing, unless it is here. $2 is its package's stem, if that differs.
+need_llvm_tool() {
+    find_llvm_tool "$1" >/dev/null && return
+    update_lists
+    local version package=${2:-$1}
+    for version in "${llvm_versions[@]}"; do
+        if [[ $(apt-cache policy "$package-$version" 2>/dev/null) == *"Candidate: "[0-9]* ]]; then
+            lack "$package-$version" "$1"
+            return
+        fi
+    done
+    lack "$package-16" "$1 16 or later"
+}
+
+set_up_compiler() {
+    if [[ -n ${CXX:-} ]]; then
+        return
+    fi
+    has c++ || lack g++ "g++ 12 or later, or clang 16 or later"
+    install_missing
+    if ! is_recent_compiler c++; then
+        has g++-12 || lack g++-12 "g++ 12 or later, or clang 16 or later: name it in CXX"
+        install_missing
+        export CXX=g++-12
+    fi
+}
+
+set_up_build() {
+    has cmake || lack cmake "CMake 3.22 or later"
+    has ninja || has make || lack ninja-build "Ninja, or else make"
+    has_opencl_driver || lack pocl-opencl-icd "PoCL, or else your GPU's OpenCL driver"
+    [[ ${preset:?} != clang ]] || need_llvm_tool clang++ clang
+    if ! has "${CXX:-c++}" && ! can_install; then
+        # With no compiler to look for headers, name everything at once.
+        lack libboost-dev "Boost's headers, 1.74 or later"
+        lack ocl-icd-opencl-dev "OpenCL's headers and ICD loader"
+    fi
+    set_up_compiler
+    has_header boost/compute/core.hpp || lack libboost-dev "Boost's headers, 1.74 or later"
+    has_header CL/cl.h || lack ocl-icd-opencl-dev "OpenCL's headers and ICD loader"
+    install_missing
+}
+
+set_up_tests() {
+    has git || lack git "for the test of FetchContent"
+    has pkg-config || lack pkg-config "for the test of kiln.pc"
+    install_missing
+}
+
+set_up_baselines() {
+    has_header eigen3/Eigen/Core || lack libeigen3-dev "Eigen, a baseline for the benchmarks"
+    has_header viennacl/vector.hpp || lack libviennacl-dev "ViennaCL, a baseline for the benchmarks"
+    install_missing || echo "dev: going on without them" >&2
+}
+
+# Sets clang_format and clang_tidy, and puts ruff and mypy on the path.
+set_up_linters() {
+    local python_tools=$PWD/build/python-tools has_python_tools=yes
+    PATH=$python_tools/bin:$PATH
+    { ruff --version && mypy --version; } >/dev/null 2>&1 || has_python_tools=
+
+    need_llvm_tool clang-format
+    need_llvm_tool clang-tidy
+    has shellcheck || lack shellcheck "ShellCheck"
+    if [[ -z $has_python_tools ]] && ! python3 -c 'import ensurepip' 2>/dev/null; then
+        lack python3-venv "Python 3 with venv, to install ruff and mypy"
+    fi
+    install_missing
+
+    if [[ -z $has_python_tools ]]; then
+        echo "dev: installing ruff and mypy in build/python-tools"
+        python3 -m venv "$python_tools"
+        "$python_tools/bin/pip" install --quiet 'ruff~=0.17.0' 'mypy~=2.5'
+        hash -r
+    fi
+    clang_format=$(find_llvm_tool clang-format)
+    clang_tidy=$(find_llvm_tool clang-tidy)
+    export clang_format clang_tidy
+}

@@ -23,7 +23,10 @@ public:
 
     /// A view of all of `source`.
     view(whole& source) : data_{detail::whole_view(detail::access::data_of(source))} {}
-    view(array<element>&& source) : view{static_cast<whole&>(source)} {}
+
+    /// A template, so that nothing converts to a temporary array in which writes would be lost.
+    template <std::same_as<element> Same>
+    view(array<Same>&& source) : view{static_cast<whole&>(source)} {}
 
     /// A read-only copy of a writable view.
     template <std::same_as<element> Writable>

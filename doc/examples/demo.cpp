@@ -110,15 +110,18 @@ bool brighten_image() {
                   "every pixel is brighter, and stops at 255");
 }
 
-/// Shows the comment that heads a program, and its first entry point.
+/// The definition in `source` whose first line holds `name`.
+std::string function_in(const std::string& source, const char* name) {
+    const std::size_t begin = source.rfind('\n', source.find(name));
+    return source.substr(begin, source.find("\n}", begin) - begin) + "\n}\n";
+}
+
+/// Shows a program's arithmetic and its first entry point, and leaves out its helpers.
 void show_kernel() {
     const kiln::array<float> v = kiln::ones<float>({10000});
     const std::string source = kiln::source(v + kiln::tag<"amount">(0.5));
-    const std::size_t begin = source.find("kernel void");
-    const std::size_t end = source.find("\n}", begin);
-    std::cout << "\nThe main kernel of kiln::source(v + kiln::tag<\"amount\">(0.5))\n\n"
-              << source.substr(0, source.find('\n') + 1) << source.substr(begin, end - begin)
-              << "\n}\n";
+    std::cout << "\nFrom kiln::source(v + kiln::tag<\"amount\">(0.5)):\n"
+              << function_in(source, " compute(") << function_in(source, "kernel void");
 }
 
 } // namespace

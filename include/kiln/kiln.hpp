@@ -13,6 +13,7 @@
 #include <kiln/manipulation.hpp>
 #include <kiln/operators.hpp>
 #include <kiln/print.hpp>
+#include <kiln/searching.hpp>
 #include <kiln/shape.hpp>
 #include <kiln/slice.hpp>
 #include <kiln/tag.hpp>

@@ -5,7 +5,14 @@
 namespace kiln::detail::cache {
 
 compiled& program_cache::get(const ir::formula& code) {
-    entry& found = find_or_add(code);
+    return use(find_or_add(code, ir::hash_of(code)));
+}
+
+compiled& program_cache::get(const codegen::library_key& key) {
+    return use(find_or_add(key, std::hash<std::string_view>{}(key.name)));
+}
+
+compiled& program_cache::use(entry& found) {
     if (!found.ready.load(std::memory_order_acquire)) {
         build(found);
     }
@@ -13,17 +20,18 @@ compiled& program_cache::get(const ir::formula& code) {
     return found.program;
 }
 
-program_cache::entry& program_cache::find_or_add(const ir::formula& code) {
-    const std::size_t hash = ir::hash_of(code);
+template <class Key>
+program_cache::entry& program_cache::find_or_add(const Key& key, std::size_t hash) {
     const std::lock_guard lock{mutex_};
     for (auto [next, end] = entries_.equal_range(hash); next != end; ++next) {
-        if (next->second.key == code) {
+        const Key* const known = std::get_if<Key>(&next->second.key);
+        if (known != nullptr && *known == key) {
             return next->second;
         }
     }
     entry& added =
         entries_.emplace(std::piecewise_construct, std::tuple{hash}, std::tuple{})->second;
-    added.key = code;
+    added.key = key;
     return added;
 }
 
@@ -33,8 +41,10 @@ void program_cache::build(entry& missing) {
         return;
     }
     compiled& program = missing.program;
-    program.text = std::make_shared<const codegen::program_text>(
-        codegen::generate(missing.key, owner_.device().target));
+    const auto generate = [&](const auto& key) {
+        return codegen::generate(key, owner_.device().target);
+    };
+    program.text = std::make_shared<const codegen::program_text>(std::visit(generate, missing.key));
     check_compile_allowed(*program.text);
     program.kernels.clear();
     program.binary.emplace(owner_.handle(), owner_.device(), program.text->source);

@@ -6,9 +6,11 @@
 #include <mutex>
 #include <optional>
 #include <unordered_map>
+#include <variant>
 #include <vector>
 
 #include "codegen/generator.hpp"
+#include "codegen/library.hpp"
 #include "runtime/context.hpp"
 #include "runtime/program.hpp"
 
@@ -28,16 +30,20 @@ public:
     /// The program for `code`, which stays valid while the cache lives. If threads ask for a new
     /// one together, one compiles and the others wait. A hit allocates nothing.
     compiled& get(const ir::formula& code);
+    /// The same for one of the library's own programs.
+    compiled& get(const codegen::library_key& key);
 
 private:
     struct entry {
-        ir::formula key;
+        std::variant<ir::formula, codegen::library_key> key;
         std::mutex building;
         std::atomic<bool> ready{false};
         compiled program;
     };
 
-    entry& find_or_add(const ir::formula& code);
+    template <class Key>
+    entry& find_or_add(const Key& key, std::size_t hash);
+    compiled& use(entry& found);
     void build(entry& missing);
 
     runtime::context& owner_;

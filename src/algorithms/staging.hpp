@@ -1,0 +1,21 @@
+// Brings operands into the contiguous form that the library's own kernels read.
+#pragma once
+
+#include "front/node.hpp"
+
+namespace kiln::detail {
+
+/// Compiles the program that copies arrays of `type`. An algorithm that copies some layouts calls
+/// this for the others, so that a new layout never compiles.
+void prepare_copy(const char* operation, context_state& context, dtype type);
+
+/// The elements of `value` as `type`, side by side in C order from `layout.offset` on: its own
+/// storage if they lie so already, and otherwise a new array.
+view_data contiguous(const char* operation, context_state& context, const operand& value,
+                     dtype type);
+
+inline operand operand_of(const view_data& data, dtype type) noexcept {
+    return {.type = {type}, .data = &data};
+}
+
+} // namespace kiln::detail

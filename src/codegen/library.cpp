@@ -1,0 +1,88 @@
+#include "codegen/library.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include <kiln/error.hpp>
+
+#include "codegen/snippets.hpp"
+#include "codegen/spelling.hpp"
+#include "support/text.hpp"
+
+namespace kiln::detail::codegen {
+
+namespace {
+
+std::string expand_with_includes(speller& spell, std::string_view name, dtype type) {
+    constexpr std::string_view directive = "#include \"";
+    const std::string own = spell.expand(snippet(name, type), {type, {}});
+    std::vector<std::string> lines;
+    for (std::string_view line : split(own, '\n')) {
+        if (line.starts_with(directive)) {
+            line.remove_prefix(directive.size());
+            lines.push_back(expand_with_includes(spell, line.substr(0, line.find('"')), type));
+        } else {
+            lines.emplace_back(line);
+        }
+    }
+    return join(lines, "\n");
+}
+
+std::vector<entry_point> entry_points_in(std::string_view source) {
+    constexpr std::string_view opening = "kernel void ";
+    std::vector<entry_point> entries;
+    for (std::string_view line : split(source, '\n')) {
+        if (line.starts_with(opening)) {
+            line.remove_prefix(opening.size());
+            entries.emplace_back().name = line.substr(0, line.find('('));
+        }
+    }
+    return entries;
+}
+
+std::string describe(const library_key& key) {
+    std::vector<dtype> types{key.types.begin(), key.types.end()};
+    while (types.size() > 1 && types.back() == dtype::boolean) {
+        types.pop_back();
+    }
+    return concat(key.name, " for ", join(types, ", "));
+}
+
+} // namespace
+
+library_sizes sizes_for(const library_key& key, const ir::target& device) {
+    const int largest = std::min({256, device.max_group_size, device.max_group_extents[0]});
+    // A tile takes at most half of the 32 KiB of local memory that OpenCL guarantees.
+    const bool is_wide =
+        std::ranges::any_of(key.types, [](dtype type) { return size_of(type) > 4; });
+    return {device.cpu_form ? 1 : static_cast<int>(std::bit_floor(static_cast<unsigned>(largest))),
+            is_wide ? 7 : 15};
+}
+
+program_text generate(const library_key& key, const ir::target& device) {
+    program_text program;
+    program.description = describe(key);
+    const bool uses_double = std::ranges::count(key.types, dtype::float64) != 0;
+    if (uses_double && !device.has_double) {
+        fail<device_error>("this device has no float64, which is needed for ", program.description);
+    }
+
+    const library_sizes sizes = sizes_for(key, device);
+    speller spell{1};
+    spell.define("T1", type_name(key.types[1]));
+    spell.define("T2", type_name(key.types[2]));
+    spell.define("K", type_name(integer_type(size_of(key.types[0]), false)));
+    spell.define("form", device.cpu_form ? "cpu" : "gpu");
+    spell.define("group", concat(sizes.group));
+    spell.define("lanes", concat(sizes.lanes));
+    const std::string kernels = expand_with_includes(spell, key.name, key.types[0]);
+
+    program.source = concat("// ", program.description, '\n',
+                            uses_double ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "",
+                            device.fast_math ? "" : "#pragma OPENCL FP_CONTRACT OFF\n", '\n',
+                            spell.helpers(), kernels, '\n');
+    program.entries = entry_points_in(kernels);
+    return program;
+}
+
+} // namespace kiln::detail::codegen

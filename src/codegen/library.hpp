@@ -1,0 +1,41 @@
+// The library's own programs: hand-written kernels in cl/, specialised for element types.
+//
+// A program is the snippet that bears its name, and its entry points are the `kernel void`s in it.
+// Beside the placeholders of spelling.hpp, which refer to the first type, a snippet can use:
+//
+//   $T1  $T2           the second and the third type
+//   $K                 the unsigned integer type as wide as $T
+//   $form              gpu or cpu
+//   $group  $lanes     the constants of `library_sizes`
+//   #include "name"    on a line of its own: the text of another snippet, as in "each_$form"
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "codegen/generator.hpp"
+
+namespace kiln::detail::codegen {
+
+struct library_key {
+    std::string_view name;        ///< A string literal.
+    std::array<dtype, 3> types{}; ///< Those left out are bool.
+
+    friend bool operator==(const library_key&, const library_key&) = default;
+};
+
+/// The constants that a library program's text and its launches must agree on.
+struct library_sizes {
+    /// Work-items in every group: a power of two, and 1 in the CPU form.
+    int group;
+    /// A work-item's share of a tile in local memory. It is odd, so that neighbours which walk
+    /// their shares use different banks, and below 16, so that a count of them fits four bits.
+    int lanes;
+};
+
+library_sizes sizes_for(const library_key& key, const ir::target& device);
+
+/// Of each entry point, only the name is set. Throws `device_error` if the device lacks a type.
+program_text generate(const library_key& key, const ir::target& device);
+
+} // namespace kiln::detail::codegen

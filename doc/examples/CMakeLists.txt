@@ -7,7 +7,24 @@ function(kiln_add_example name)
     kiln_set_warnings(kiln_${name})
 endfunction()
 
+# Builds the program `name`, and tests that `page` quotes its code and its output truly.
+function(kiln_add_page name page)
+    kiln_add_example(${name})
+    target_compile_options(kiln_${name} PRIVATE -O0)
+    if(BUILD_TESTING)
+        kiln_register_test(example.${name} COMMAND ${CMAKE_COMMAND}
+            -DPAGE=${PROJECT_SOURCE_DIR}/${page}
+            -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp
+            -DPROGRAM=$<TARGET_FILE:kiln_${name}>
+            -P ${CMAKE_CURRENT_SOURCE_DIR}/check_page.cmake)
+    endif()
+endfunction()
+
 kiln_add_example(demo)
 if(BUILD_TESTING)
     kiln_register_test(example.demo COMMAND kiln_demo)
 endif()
+
+kiln_add_page(readme README.md)
+kiln_add_page(tutorial doc/tutorial.md)
+kiln_add_page(shapes doc/shapes.md)

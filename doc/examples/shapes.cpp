@@ -1,0 +1,49 @@
+// The code of doc/shapes.md.
+#include <iostream>
+
+#include <kiln/kiln.hpp>
+
+namespace {
+
+void counting() {
+    const auto a = kiln::ones<float>({6, 6});
+    const auto b = kiln::ones<float>({6, 6});
+    kiln::array<float> c;
+
+    const kiln::compile_counter counter;
+    c = a * 2 + b;
+    c = kiln::transpose(a) * 0.5 + b(3);
+    c = a["::-2, 1"] * -1.0F + b["0, :3"];
+    std::cout << "shapes: " << counter.shapes() << '\n';
+    c = a * 2 + a;
+    std::cout << "shapes: " << counter.shapes() << '\n';
+}
+
+void forbidding() {
+    auto v = kiln::ones<float>({100});
+    v += 1; // warms up
+    const kiln::forbid_compiles guard;
+    v["::3"] += 2.5;
+    try {
+        v *= 2;
+    } catch (const kiln::unexpected_compile& failure) {
+        std::cout << failure.what() << '\n';
+    }
+}
+
+void reading() {
+    const kiln::context context{"", {.form = kiln::kernel_form::gpu}};
+    const kiln::scope on{context};
+    const auto a = kiln::ones<float>({4, 8});
+    const auto t = kiln::exp(kiln::tag<"signal">(a) * kiln::tag<"gain">(0.5));
+    const auto e = t * t + a(0);
+    std::cout << kiln::source(e) << kiln::explain(e);
+}
+
+} // namespace
+
+int main() {
+    counting();
+    forbidding();
+    reading();
+}

@@ -59,7 +59,10 @@ private:
     /// one before last, so the device always has work, and that half's staging memory is free.
     void start_next_half() {
         translating("waiting for the queue", [&] {
-            compute::event marker = queue_.enqueue_marker();
+            // Boost.Compute's enqueue_marker allocates, to read the device's version.
+            compute::event marker;
+            check("marking the queue",
+                  clEnqueueMarkerWithWaitList(handle(), 0, nullptr, &marker.get()));
             queue_.flush();
             if (last_marker_.get() != nullptr) {
                 last_marker_.wait();

@@ -40,15 +40,36 @@ inline int pitch_of(tile part, int3 stride)
     return in_place(part, stride) ? stride.y : part.width;
 }
 
-//@ transpose_8x8
-inline void @transpose_8x8(global $S* to, int to_pitch, global const $S* from, int from_pitch)
+//@ unaligned
+// A vector at any address. PoCL cuts vloadn and vstoren into small accesses, but not these.
+typedef struct __attribute__((packed)) {
+    $T value;
+} @unaligned;
+
+//@ read
+inline $T @read(global const $S* from)
 {
+    return ((global const @unaligned*)from)->value;
+}
+
+//@ write
+inline void @write(global $S* to, $T value)
+{
+    ((global @unaligned*)to)->value = value;
+}
+
+//@ transpose_8x8
+inline void @transpose_8x8(global $S* to, long to_pitch, global const $S* from, long from_pitch)
+{
+    typedef struct __attribute__((packed)) {
+        ${S}8 value;
+    } line;
     ${S}16 pairs[4];
     ${S}16 quads[4];
     #pragma unroll
     for (int k = 0; k < 4; ++k) {
-        const ${S}16 two_rows = (${S}16)(vload8(0, from + 2 * k * from_pitch),
-                                         vload8(0, from + (2 * k + 1) * from_pitch));
+        const ${S}16 two_rows = (${S}16)(((global const line*)(from + 2 * k * from_pitch))->value,
+                                         ((global const line*)(from + (2 * k + 1) * from_pitch))->value);
         pairs[k] = two_rows.s08194c5d2a3b6e7f;
     }
     #pragma unroll
@@ -58,10 +79,10 @@ inline void @transpose_8x8(global $S* to, int to_pitch, global const $S* from, i
     }
     #pragma unroll
     for (int k = 0; k < 2; ++k) {
-        vstore8((${S}8)(quads[k].s0123, quads[k + 2].s0123), 0, to + 2 * k * to_pitch);
-        vstore8((${S}8)(quads[k].s89ab, quads[k + 2].s89ab), 0, to + (2 * k + 1) * to_pitch);
-        vstore8((${S}8)(quads[k].s4567, quads[k + 2].s4567), 0, to + (2 * k + 4) * to_pitch);
-        vstore8((${S}8)(quads[k].scdef, quads[k + 2].scdef), 0, to + (2 * k + 5) * to_pitch);
+        ((global line*)(to + 2 * k * to_pitch))->value = (${S}8)(quads[k].s0123, quads[k + 2].s0123);
+        ((global line*)(to + (2 * k + 1) * to_pitch))->value = (${S}8)(quads[k].s89ab, quads[k + 2].s89ab);
+        ((global line*)(to + (2 * k + 4) * to_pitch))->value = (${S}8)(quads[k].s4567, quads[k + 2].s4567);
+        ((global line*)(to + (2 * k + 5) * to_pitch))->value = (${S}8)(quads[k].scdef, quads[k + 2].scdef);
     }
 }
 
@@ -75,10 +96,9 @@ void @copy_block(global $S* to, int2 to_stride, global const $S* from, int2 from
             #pragma unroll 1
             for (int next = 0; next < width; next += $width) {
                 const int x = min(next, width - $width);
-                vstore$width(from_stride.x == 0   ? ($T)(*from)
-                        : from_stride.x == 1 ? vload$width(0, from + x)
-                                             : vload$width(0, from - x - ($width - 1)).$reversed,
-                        0, to + x);
+                @write(to + x, from_stride.x == 0 ? ($T)(*from)
+                    : from_stride.x == 1 ? @read(from + x)
+                    : @read(from - x - ($width - 1)).$reversed);
             }
         }
     } else if (to_stride.x == 1 && from_stride.y == 1 && width >= 8 && height >= 8) {
@@ -114,7 +134,7 @@ inline global const $S* @fetch(global const $S* source, int3 stride, tile part, 
     global $S* copy = (global $S*)staged->memory;
     if (staged->source != source || staged->width != part.width || staged->height != part.height) {
         @copy_block(copy, (int2)(1, part.width), source, stride.xy, part.width, part.height);
-        vstore$width(($T)(*source), 0, copy + part.width * part.height); // Fills the last vector.
+        @write(copy + part.width * part.height, ($T)(*source)); // Fills the last vector.
         staged->source = source;
         staged->width = part.width;
         staged->height = part.height;
@@ -131,7 +151,7 @@ inline global const long* @list_positions(long first, int3 stride, tile part, sl
             list[y * part.width + x] = first + (x * stride.x + y * stride.y);
         }
     }
-    vstore$width((long$width)(first), 0, list + part.width * part.height); // Fills the last vector.
+    @write(list + part.width * part.height, ($T)(first)); // Fills the last vector.
     return list;
 }
 
@@ -163,10 +183,10 @@ kernel void tiled(
             for (int row = 0; row < part.rows; ++row) {
                 #pragma unroll 1
                 for (long i = 0; i < part.length; i += $width) {
-                    $inputs: const $T ${name}_value = vload$width(0, ${name}_row + i);
+                    $inputs: const $T ${name}_value = @read(${name}_row + i);
                     $stores: $T ${name}_value;
                     $compute;
-                    $stores: vstore$width(${name}_value, 0, ${name}_row + i);
+                    $stores: @write(${name}_row + i, ${name}_value);
                 }
                 $arrays: ${name}_row += pitch_of(part, ${name}_stride);
                 $positions: ${name}_row += part.width;

@@ -6,6 +6,8 @@ target_compile_definitions(kiln_perf_support PUBLIC CL_TARGET_OPENCL_VERSION=120
 target_link_libraries(kiln_perf_support PUBLIC kiln::kiln OpenCL::OpenCL)
 kiln_set_warnings(kiln_perf_support)
 
+find_path(KILN_EIGEN_INCLUDE_DIR Eigen/Core PATH_SUFFIXES eigen3 DOC "Eigen's headers")
+
 # Builds the benchmark perf_<name> from the sources that follow, as a part of kiln_perf.
 function(kiln_add_perf name)
     add_executable(perf_${name} ${ARGN})

@@ -21,7 +21,6 @@ function(kiln_add_peer name headers)
     endif()
 endfunction()
 
-find_path(KILN_EIGEN_INCLUDE_DIR Eigen/Core PATH_SUFFIXES eigen3 DOC "Eigen's headers")
 find_path(KILN_VIENNACL_INCLUDE_DIR viennacl/vector.hpp DOC "ViennaCL's headers")
 
 # OpenCL compiles for the processor at hand, so Eigen may too.

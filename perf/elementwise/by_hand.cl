@@ -10,15 +10,17 @@
 
 #if WIDTH == 16
 typedef float16 floats;
-#define load(from) vload16(0, from)
-#define store(value, to) vstore16(value, 0, to)
 #define backwards sfedcba9876543210
 #else
 typedef float8 floats;
-#define load(from) vload8(0, from)
-#define store(value, to) vstore8(value, 0, to)
 #define backwards s76543210
 #endif
+
+// Vectors at any address. PoCL cuts vloadn and vstoren into small accesses, but not these.
+typedef floats __attribute__((aligned(1))) loose_floats;
+typedef uchar16 __attribute__((aligned(1))) loose_bytes;
+#define load(from) (*(global const loose_floats*)(from))
+#define store(value, to) (*(global loose_floats*)(to) = (value))
 
 kernel void contiguous(ARRAYS(floats))
 {
@@ -75,7 +77,7 @@ inline void add_transposed_block(ARRAYS(float))
     float8 rows[8];
     #pragma unroll
     for (int k = 0; k < 8; ++k) {
-        rows[k] = vload8(0, b + k * SIDE);
+        rows[k] = *(global const float8*)(b + k * SIDE);
     }
     #pragma unroll
     for (int pass = 0; pass < 3; ++pass) {
@@ -92,7 +94,7 @@ inline void add_transposed_block(ARRAYS(float))
     }
     #pragma unroll
     for (int k = 0; k < 8; ++k) {
-        vstore8(vload8(0, a + k * SIDE) + rows[k], 0, c + k * SIDE);
+        *(global float8*)(c + k * SIDE) = *(global const float8*)(a + k * SIDE) + rows[k];
     }
 }
 
@@ -111,16 +113,19 @@ kernel void transposed(ARRAYS(float))
 // The row repeats every three vectors.
 kernel void narrow_rows(ARRAYS(float))
 {
-    float pattern[3 * WIDTH];
+    union {
+        float lanes[3 * WIDTH];
+        floats vectors[3];
+    } pattern;
     for (int k = 0; k < 3 * WIDTH; ++k) {
-        pattern[k] = b[(FIRST + k) % 3];
+        pattern.lanes[k] = b[(FIRST + k) % 3];
     }
     const long last = min(LAST, COUNT / 3 * 3);
     long i = FIRST;
     for (; i + 3 * WIDTH <= last; i += 3 * WIDTH) {
         #pragma unroll
-        for (int k = 0; k < 3 * WIDTH; k += WIDTH) {
-            store(load(a + i + k) + load(pattern + k), c + i + k);
+        for (int k = 0; k < 3; ++k) {
+            store(load(a + i + k * WIDTH) + pattern.vectors[k], c + i + k * WIDTH);
         }
     }
     for (; i < last; ++i) {
@@ -140,7 +145,8 @@ kernel void saturate_odd(ARRAYS(uchar))
     const long last = min(4 * LAST, 4 * COUNT - 1);
     long i = max(4 * FIRST, 1L);
     for (; i + 16 <= last; i += 16) {
-        vstore16(add_sat(vload16(0, a + i + 1), (uchar16)(BRIGHTENING)), 0, c + i);
+        const uchar16 bytes = *(global const loose_bytes*)(a + i + 1);
+        *(global loose_bytes*)(c + i) = add_sat(bytes, (uchar16)(BRIGHTENING));
     }
     for (; i < last; ++i) {
         c[i] = add_sat(a[i + 1], (uchar)(BRIGHTENING));

@@ -66,8 +66,8 @@ public:
             }
         };
 
-        const kiln::compile_counter counter;
-        kiln_loop();
+        const std::size_t compiles = compiles_in(kiln_loop);
+        const kiln::forbid_compiles no_more;
         raw_loop();
         const bool is_right = kiln::to_vector(ours) == raw.download<float>(theirs, count);
         const std::vector<double> seconds =
@@ -77,10 +77,17 @@ public:
             {name, fixed(seconds[0] * 1e6 / statements, 2), fixed(seconds[1] * 1e6 / statements, 2),
              fixed(ratio, 3), fixed(target, 2) + (ratio <= target ? " met" : " MISSED"),
              std::to_string(allocations_in(kiln_loop)), std::to_string(allocations_in(raw_loop)),
-             std::to_string(counter.compiles()), session_.verdict(is_right)});
+             std::to_string(compiles), session_.verdict(is_right)});
     }
 
 private:
+    template <class Loop>
+    [[nodiscard]] static std::size_t compiles_in(const Loop& loop) {
+        const kiln::compile_counter counter;
+        loop();
+        return counter.compiles();
+    }
+
     template <class Loop>
     [[nodiscard]] std::size_t allocations_in(const Loop& loop) const {
         const std::size_t before = allocation_count();

@@ -1,4 +1,6 @@
 // Statements that must not compile, each beside a near twin that must.
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <string>
 #include <type_traits>
@@ -58,10 +60,12 @@ concept in_parentheses = requires(array<float> a, Index i) { a(i); };
 template <class Index>
 concept in_brackets = requires(array<float> a, Index i) { a[i]; };
 template <class Number>
-constexpr int uses_as_integer = int{in_parentheses<Number>} + int{in_brackets<Number>} +
-                                int{std::is_constructible_v<kiln::slice, Number, Number>} +
-                                int{std::is_constructible_v<kiln::axes, Number>} +
-                                int{std::is_constructible_v<kiln::shape, Number>};
+constexpr auto uses_as_integer =
+    std::ranges::count(std::array{in_parentheses<Number>, in_brackets<Number>,
+                                  std::is_constructible_v<kiln::slice, Number, Number>,
+                                  std::is_constructible_v<kiln::axes, Number>,
+                                  std::is_constructible_v<kiln::shape, Number>},
+                       true);
 
 // Indices, bounds, axes and extents are integers.
 static_assert(uses_as_integer<int> == 5);

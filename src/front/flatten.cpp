@@ -59,6 +59,7 @@ bool flattener::is_placed(const node& next) {
     if (next.code != op::tag) {
         return false;
     }
+    // NOLINTNEXTLINE(readability-use-anyofallof): the body has effects.
     for (const node* earlier : tags_) {
         if (std::strcmp(earlier->tag, next.tag) != 0) {
             continue;

@@ -60,6 +60,8 @@ entry_point make_entry(ir::entry kind, const char* name, const ir::formula& code
                 {role::stride, operation.slot, "int3", names[i] + "_stride"});
         }
     }
+    const std::vector<parameter> buffers = buffer_parameters(code, names);
+    entry.parameters.insert(entry.parameters.end(), buffers.begin(), buffers.end());
     entry.parameters.insert(entry.parameters.end(), scalars.begin(), scalars.end());
     return entry;
 }
@@ -70,6 +72,7 @@ std::string declarations(const std::vector<parameter>& parameters) {
     role previous = role::count;
     for (const parameter& one : parameters) {
         const bool starts_line = one.what == role::memory || one.what == role::scalar ||
+                                 one.what == role::buffer || one.what == role::faults ||
                                  (one.what == role::offset && previous != role::memory);
         text += concat(text.empty() ? "" : starts_line ? ",\n" : ", ", one.type, ' ', one.name);
         previous = one.what;

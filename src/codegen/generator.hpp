@@ -25,6 +25,11 @@ struct parameter {
         memory,
         offset,
         stride,
+        // Of buffer `slot`.
+        buffer,
+        buffer_offset,
+        // The issuing thread's record of indices out of range.
+        faults,
         // Of scalar `slot`.
         scalar,
     };

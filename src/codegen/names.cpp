@@ -22,6 +22,8 @@ const char* prefix_of(op code) {
         return "s";
     case op::position:
         return "i";
+    case op::buffer:
+        return "b";
     case op::store:
         return "out";
     default:
@@ -127,9 +129,15 @@ std::vector<std::string> assignments(const ir::formula& code, const value_names&
         if (inputs.empty()) {
             continue;
         }
+        if (operation.code == op::scatter) {
+            lines.push_back(concat(inputs[0], '[', inputs[1], "] = ", inputs[2]));
+            continue;
+        }
         std::string text;
         if (operation.code == op::store) {
             text = inputs[0];
+        } else if (operation.code == op::gather) {
+            text = concat(inputs[0], '[', inputs[1], ']');
         } else if (symbol.empty()) {
             text = concat(operation.code == op::astype ? name_of(operation.type) : info.name, '(',
                           join(inputs, ", "), ')');
@@ -151,7 +159,7 @@ std::string describe(const ir::formula& code, const value_names& names) {
     std::vector<std::string> types;
     for (std::size_t i = 0; i < names.size(); ++i) {
         const ir::instruction& operation = code.instructions[i];
-        if (operation.has_layout() || operation.code == op::scalar) {
+        if (operation.has_layout() || operation.used_inputs().empty()) {
             types.push_back(concat(names[i], ": ", operation.type));
         }
     }

@@ -1,5 +1,7 @@
 #include "codegen/values.hpp"
 
+#include <algorithm>
+
 #include "support/text.hpp"
 
 namespace kiln::detail::codegen {
@@ -19,6 +21,31 @@ std::string conversion(dtype from, dtype to, int width) {
     return width > 1 ? concat("convert_", target, "($0)") : concat('(', target, ")$0");
 }
 
+bool checks_indices(const ir::formula& code) {
+    return std::ranges::count(code.instructions, op::checked_index, &ir::instruction::code) != 0;
+}
+
+/// What a statement gathers it does not write, since it reads a copy where the two overlap.
+std::string pointer_type(const ir::formula& code, const ir::instruction& buffer) {
+    return buffer.slot == code.scattered_buffer()
+               ? concat("global ", type_name(buffer.type), '*')
+               : concat("global const ", type_name(buffer.type), "* restrict");
+}
+
+/// The placeholders of gather.cl.
+void define_lanes(speller& spell) {
+    std::vector<bindings> lanes;
+    std::vector<int> numbers;
+    for (int lane = 0; lane < spell.width(); ++lane) {
+        const std::string part = spell.width() > 1 ? concat(".s", "0123456789abcdef"[lane]) : "";
+        lanes.push_back({dtype::int64, {{"lane", part}}});
+        numbers.push_back(lane);
+    }
+    spell.define_list("each_lane", std::move(lanes));
+    spell.define("lane_numbers", join(numbers, ", "));
+    spell.define("address", type_name(dtype::int64, spell.width()));
+}
+
 std::string value_text(const ir::formula& code, const ir::instruction& operation,
                        const value_names& names, speller& spell) {
     bindings inputs;
@@ -28,6 +55,13 @@ std::string value_text(const ir::formula& code, const ir::instruction& operation
     }
     if (operation.code == op::astype) {
         return spell.expand(conversion(inputs.type, operation.type, spell.width()), inputs);
+    }
+    if (operation.code == op::gather) {
+        inputs.type = operation.type;
+        return spell.expand(spell.width() > 1 ? "@gather($0, $1)" : "$0[$1]", inputs);
+    }
+    if (operation.code == op::scatter) {
+        return spell.expand("@scatter($0, $1, $2)", inputs);
     }
     const op_info& info = info_of(operation.code);
     if (inputs.type == dtype::boolean) {
@@ -42,6 +76,7 @@ compute_function write_compute(const ir::formula& code, const value_names& names
     std::vector<std::string> parameters;
     std::vector<std::string> arguments;
     std::string body;
+    define_lanes(spell);
     for (std::size_t i = 0; i < names.size(); ++i) {
         const ir::instruction& operation = code.instructions[i];
         const std::string& name = names[i];
@@ -56,6 +91,13 @@ compute_function write_compute(const ir::formula& code, const value_names& names
             parameters.push_back(concat(type, ' ', name));
             arguments.push_back(spell.width() > 1 ? concat('(', type, ")(", name, ')') : name);
             break;
+        case op::buffer:
+            parameters.push_back(concat(pointer_type(code, operation), ' ', name));
+            arguments.push_back(concat(name, " + ", name, "_offset"));
+            break;
+        case op::scatter:
+            body += concat("    ", value_text(code, operation, names, spell), ";\n");
+            break;
         case op::store:
             parameters.push_back(concat(type, "* ", name));
             arguments.push_back(concat('&', name, "_value"));
@@ -66,9 +108,28 @@ compute_function write_compute(const ir::formula& code, const value_names& names
                            value_text(code, operation, names, spell), ";\n");
         }
     }
+    if (checks_indices(code)) {
+        parameters.emplace_back("global long* faults");
+        arguments.emplace_back("faults");
+    }
     const char* const separator = parameters.size() > 5 ? ",\n    " : ", ";
     return {concat("inline void compute(", join(parameters, separator), ")\n{\n", body, '}'),
             concat("compute(", join(arguments, ", "), ')')};
+}
+
+std::vector<parameter> buffer_parameters(const ir::formula& code, const value_names& names) {
+    using role = parameter::role;
+    std::vector<parameter> list;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+        if (const ir::instruction& one = code.instructions[i]; one.code == op::buffer) {
+            list.push_back({role::buffer, one.slot, pointer_type(code, one), names[i]});
+            list.push_back({role::buffer_offset, one.slot, "long", names[i] + "_offset"});
+        }
+    }
+    if (checks_indices(code)) {
+        list.push_back({role::faults, 0, "global long*", "faults"});
+    }
+    return list;
 }
 
 } // namespace kiln::detail::codegen

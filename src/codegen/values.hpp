@@ -2,7 +2,9 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
+#include "codegen/generator.hpp"
 #include "codegen/names.hpp"
 #include "codegen/spelling.hpp"
 
@@ -15,5 +17,8 @@ struct compute_function {
 };
 
 compute_function write_compute(const ir::formula& code, const value_names& names, speller& spell);
+
+/// What a kernel must take, besides operands and scalars, for `compute` to gather and scatter.
+std::vector<parameter> buffer_parameters(const ir::formula& code, const value_names& names);
 
 } // namespace kiln::detail::codegen

@@ -38,6 +38,14 @@ std::string value_text(const codegen::parameter& parameter, const launch_values&
     }
     case role::offset:
         return concat(values.loops.walks[parameter.slot].offset);
+    case role::buffer: {
+        const ir::buffer_operand& buffer = values.work.buffers[parameter.slot];
+        return concat(buffer.type, ", ", buffer.reach.last - buffer.reach.first + 1, " elements");
+    }
+    case role::buffer_offset:
+        return concat(values.work.buffers[parameter.slot].reach.first);
+    case role::faults:
+        return "the first index out of range";
     case role::table:
         return values.loops.ndim > 3 ? "extents and strides" : "null";
     case role::scratch:

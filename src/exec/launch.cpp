@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cache/tally.hpp"
+#include "exec/index_faults.hpp"
 
 namespace kiln::detail::exec {
 
@@ -38,6 +39,12 @@ runtime::argument argument_for(const codegen::parameter& parameter, const launch
         };
         return argument::value(int3{along(0), along(1), along(std::max(loops.ndim - 1, 2))});
     }
+    case role::buffer:
+        return argument::buffer(values.work.buffers[parameter.slot].memory);
+    case role::buffer_offset:
+        return argument::value(values.work.buffers[parameter.slot].reach.first);
+    case role::faults:
+        return argument::buffer(&index_fault_record(*values.context));
     case role::scalar:
         break;
     }
@@ -72,7 +79,7 @@ void launcher::launch(context_state& context, cache::compiled& program, const ir
             scratch =
                 context.allocate("launch", static_cast<std::uint64_t>(geometry.scratch_bytes));
         }
-        const launch_values values{work, loops_, geometry, table.get(), scratch.get()};
+        const launch_values values{work, loops_, geometry, table.get(), scratch.get(), &context};
         arguments_.clear();
         for (const codegen::parameter& parameter : text.entries[entry].parameters) {
             arguments_.push_back(argument_for(parameter, values));

@@ -16,6 +16,7 @@ struct launch_values {
     const plan::geometry& geometry;
     const storage* table;
     const storage* scratch;
+    context_state* context = nullptr; ///< Null if nothing will run.
 };
 
 runtime::argument argument_for(const codegen::parameter& parameter, const launch_values& values);

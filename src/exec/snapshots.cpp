@@ -9,7 +9,15 @@ namespace kiln::detail::exec {
 
 namespace {
 
+layout layout_of(const ir::buffer_operand& buffer) {
+    return {{buffer.reach.last - buffer.reach.first + 1}, {1}, buffer.reach.first};
+}
+
 bool is_at_risk(const ir::strided_operand& load, const ir::statement& work, bool one_kernel) {
+    if (const int target = work.code.scattered_buffer(); target >= 0) {
+        return work.buffers[target].memory == load.memory &&
+               plan::may_overlap(*load.where, layout_of(work.buffers[target]));
+    }
     for (auto store = work.operands.rbegin();
          store != work.operands.rend() && store->role == op::store; ++store) {
         if (store->memory == load.memory &&
@@ -24,6 +32,14 @@ bool is_at_risk(const ir::strided_operand& load, const ir::statement& work, bool
 } // namespace
 
 void snapshots::protect(context_state& context, ir::statement& work, bool one_kernel) {
+    for (int slot = 0; slot < std::ssize(work.buffers); ++slot) {
+        ir::buffer_operand& buffer = work.buffers[slot];
+        const layout where = layout_of(buffer);
+        if (slot != work.code.scattered_buffer() &&
+            is_at_risk({buffer.memory, &where, buffer.type, op::load}, work, false)) {
+            copy_buffer(context, buffer);
+        }
+    }
     for (const ir::strided_operand& operand : work.operands) {
         if (operand.role == op::load && is_at_risk(operand, work, one_kernel)) {
             at_risk_.push_back(&operand);
@@ -39,6 +55,17 @@ void snapshots::clear() noexcept {
     at_risk_.clear();
     copies_.clear();
     layouts_.clear();
+}
+
+void snapshots::copy_buffer(context_state& context, ir::buffer_operand& buffer) {
+    const auto [first, last] = buffer.reach;
+    const auto size = static_cast<std::uint64_t>(size_of(buffer.type));
+    const auto bytes = static_cast<std::uint64_t>(last - first + 1) * size;
+    storage& copy = *copies_.emplace_back(context.allocate("assign", bytes));
+    context.queue().copy(*buffer.memory, copy,
+                         {static_cast<std::uint64_t>(first) * size, 0, bytes});
+    buffer.memory = &copy;
+    buffer.reach = {0, last - first};
 }
 
 void snapshots::copy_storage(context_state& context, ir::statement& work, const storage* original) {

@@ -12,8 +12,8 @@ namespace kiln::detail::exec {
 /// original, so the statement's own kernel reads them.
 class snapshots {
 public:
-    /// Copies what is at risk, and points the loads of `work` at the copies. A load of exactly a
-    /// destination's elements is safe only if the statement runs as `one_kernel`.
+    /// Copies what is at risk, and points the loads and gathers of `work` at the copies. A load of
+    /// exactly a destination's elements is safe only if the statement runs as `one_kernel`.
     void protect(context_state& context, ir::statement& work, bool one_kernel);
 
     /// Lets go of the copies.
@@ -21,6 +21,7 @@ public:
 
 private:
     void copy_storage(context_state& context, ir::statement& work, const storage* original);
+    void copy_buffer(context_state& context, ir::buffer_operand& buffer);
 
     std::vector<const ir::strided_operand*> at_risk_;
     std::vector<storage_ptr> copies_;

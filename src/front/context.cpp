@@ -2,6 +2,7 @@
 
 #include <kiln/error.hpp>
 
+#include "exec/index_faults.hpp"
 #include "front/current.hpp"
 #include "front/node.hpp"
 #include "ir/layout.hpp"
@@ -45,7 +46,10 @@ context::context(std::string_view device, const context_options& options)
 
 const device_info& context::device() const noexcept { return state_->device().info; }
 
-void context::finish() const { state_->queue().finish(); }
+void context::finish() const {
+    state_->queue().finish();
+    detail::exec::throw_index_faults();
+}
 
 void context::release_unused_memory() const {
     finish();
@@ -67,7 +71,10 @@ scope::~scope() {
     }
 }
 
-void finish() { detail::runtime::finish_all(); }
+void finish() {
+    detail::runtime::finish_all();
+    detail::exec::throw_index_faults();
+}
 
 } // namespace kiln
 

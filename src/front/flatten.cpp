@@ -85,6 +85,8 @@ int flattener::place(const node& next) {
     case op::position:
         return statement_.add_operand(
             {next.data.memory.get(), &next.data.layout, next.type, next.code});
+    case op::buffer:
+        return statement_.add_buffer({next.data.memory.get(), next.reach, next.type});
     case op::scalar:
         return statement_.add_scalar({next.bytes, next.type});
     default:

@@ -73,12 +73,30 @@ node_ptr make_position(const layout& where) {
     return made;
 }
 
+node_ptr make_buffer(dtype type, const view_data& data) {
+    node_ptr made = make_load(type, data);
+    made->code = op::buffer;
+    made->data.layout.shape = no_axes;
+    made->reach =
+        element_count(data.layout.shape) > 0 ? ir::footprint_of(data.layout) : ir::footprint{0, -1};
+    return made;
+}
+
 node_ptr make_scalar(const char* operation, const scalar& value, dtype type) {
     node_ptr made = new_node(op::scalar, type);
     made->data.layout.shape = no_axes;
     made->bytes = ir::encode(operation, value, type);
     made->given = value;
     made->is_adjusted = false;
+    return made;
+}
+
+node_ptr copy_scalar(const node& original, const shape& extents) {
+    node_ptr made = new_node(op::scalar, original.type);
+    made->data.layout.shape = extents;
+    made->bytes = original.bytes;
+    made->given = original.given;
+    made->is_adjusted = original.is_adjusted;
     return made;
 }
 

@@ -10,6 +10,7 @@
 #include <kiln/detail/core.hpp>
 
 #include "exec/context_state.hpp"
+#include "ir/layout.hpp"
 #include "ir/scalar.hpp"
 
 namespace kiln::detail {
@@ -24,6 +25,7 @@ struct node {
 
     /// Every node has its shape. A load uses all of it, and a position the layout.
     view_data data;
+    ir::footprint reach{}; ///< Of a buffer in `data.memory`. Like a scalar, it has no axes.
 
     ir::element_bytes bytes{}; ///< Of a scalar, in `type`.
     scalar given;              ///< A scalar as the user wrote it.
@@ -38,8 +40,10 @@ struct node {
 
     /// Equal for nodes that are one and the same value. An array gets a new node at each use.
     [[nodiscard]] std::uint64_t identity() const noexcept {
-        return code == op::load && data.token != 0 ? 2 * data.token + 1
-                                                   : reinterpret_cast<std::uintptr_t>(this);
+        if ((code == op::load || code == op::buffer) && data.token != 0) {
+            return 4 * data.token + (code == op::load ? 1 : 3);
+        }
+        return reinterpret_cast<std::uintptr_t>(this);
     }
 };
 
@@ -48,7 +52,11 @@ std::uint64_t new_token() noexcept;
 node_ptr make_load(dtype type, const view_data& data);
 /// Each element's address in `where`, as an int64: a range that needs no memory.
 node_ptr make_position(const layout& where);
+/// The memory from the first to the last element of `data`, for a gather or a scatter.
+node_ptr make_buffer(dtype type, const view_data& data);
 node_ptr make_scalar(const char* operation, const scalar& value, dtype type);
+/// The scalar `original` again, as a value of shape `extents`.
+node_ptr copy_scalar(const node& original, const shape& extents);
 
 /// Takes over `inputs`, which must have the types that `code` computes in, and broadcasts them.
 node_ptr make_operation(const char* operation, op code, dtype type, std::span<node_ptr> inputs);

@@ -4,6 +4,7 @@
 
 #include <kiln/error.hpp>
 
+#include "exec/index_faults.hpp"
 #include "front/assign.hpp"
 #include "front/current.hpp"
 #include "ir/layout.hpp"
@@ -73,6 +74,7 @@ view_data upload(dtype type, const nested_list& list) {
 void download(const operand& value, void* elements) {
     const std::int64_t count = element_count(shape_of(value));
     if (count == 0) {
+        exec::throw_index_faults();
         return;
     }
     const dtype type = value.type.type;
@@ -81,6 +83,7 @@ void download(const operand& value, void* elements) {
     source.memory->owner->queue().read(
         *source.memory, static_cast<std::uint64_t>(source.layout.offset * size_of(type)),
         {static_cast<std::byte*>(elements), static_cast<std::size_t>(count * size_of(type))});
+    exec::throw_index_faults();
 }
 
 void download_item(const char* operation, const operand& value, void* element) {

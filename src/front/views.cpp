@@ -30,7 +30,7 @@ public:
     remapper* next_spare = nullptr;
 
 private:
-    node_ptr copy(const node& original, const axis_map& map, int source_ndim) {
+    node_ptr copy(node& original, const axis_map& map, int source_ndim) {
         if (original.code == op::load) {
             return make_load(original.type,
                              {original.data.memory,
@@ -41,12 +41,10 @@ private:
         }
         if (original.code == op::scalar) {
             // It takes the shape too, in case the graph has no other kind of leaf.
-            node_ptr made =
-                make_scalar("index", ir::decode(original.bytes, original.type), original.type);
-            made->given = original.given;
-            made->is_adjusted = original.is_adjusted;
-            made->data.layout.shape = map.shape;
-            return made;
+            return copy_scalar(original, map.shape);
+        }
+        if (original.code == op::buffer) {
+            return node_ptr::share(&original);
         }
         std::array<node_ptr, max_arity> inputs;
         const std::size_t arity = original.used_inputs().size();

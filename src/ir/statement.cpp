@@ -20,6 +20,7 @@ void statement::clear() noexcept {
     code.tags.clear();
     operands.clear();
     scalars.clear();
+    buffers.clear();
 }
 
 int statement::add_operand(const strided_operand& operand, int stored_value) {
@@ -31,6 +32,11 @@ int statement::add_operand(const strided_operand& operand, int stored_value) {
 int statement::add_scalar(const typed_value& value) {
     scalars.push_back(value);
     return add({op::scalar, value.type, 0, static_cast<int>(scalars.size()) - 1});
+}
+
+int statement::add_buffer(const buffer_operand& buffer) {
+    buffers.push_back(buffer);
+    return add({op::buffer, buffer.type, 0, static_cast<int>(buffers.size()) - 1});
 }
 
 int statement::add(const instruction& operation) {

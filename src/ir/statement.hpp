@@ -11,6 +11,7 @@
 
 #include <kiln/detail/operand.hpp>
 
+#include "ir/layout.hpp"
 #include "ir/scalar.hpp"
 
 namespace kiln::detail::ir {
@@ -20,7 +21,7 @@ struct instruction {
     op code;
     dtype type;            ///< Of the result; for a store, of the destination.
     std::uint16_t tag = 0; ///< One more than where its tag starts in `formula::tags`, or 0.
-    std::int32_t slot = 0; ///< Which of the statement's operands or scalars it stands for.
+    std::int32_t slot = 0; ///< Which of the statement's operands, buffers or scalars it is.
     std::array<std::int32_t, max_arity> inputs{}; ///< Earlier instructions.
 
     [[nodiscard]] std::span<const std::int32_t> used_inputs() const noexcept {
@@ -45,6 +46,12 @@ struct formula {
         return operation.tag == 0 ? "" : &tags[operation.tag - 1U];
     }
 
+    /// The slot of the buffer that a final scatter writes, or -1.
+    [[nodiscard]] int scattered_buffer() const noexcept {
+        const instruction& last = instructions.back();
+        return last.code == op::scatter ? instructions[last.inputs[0]].slot : -1;
+    }
+
     friend bool operator==(const formula&, const formula&) = default;
 };
 
@@ -58,16 +65,25 @@ struct strided_operand {
     op role;
 };
 
+/// Memory that a gather reads or a scatter writes, at addresses that count from `reach.first`.
+struct buffer_operand {
+    storage* memory; ///< Borrowed, and only compared until the launch.
+    footprint reach;
+    dtype type;
+};
+
 struct typed_value {
     element_bytes bytes;
     dtype type;
 };
 
-/// Operands and scalars are in the order of their instructions.
+/// Operands, buffers and scalars are in the order of their instructions. The last operand has the
+/// shape that the statement runs over: it is a store, or the position of a final scatter.
 struct statement {
     formula code;
     std::vector<strided_operand> operands;
     std::vector<typed_value> scalars;
+    std::vector<buffer_operand> buffers;
 
     /// Empties the statement and keeps its memory.
     void clear() noexcept;
@@ -75,6 +91,7 @@ struct statement {
     // Each appends one instruction and returns its position.
     int add_operand(const strided_operand& operand, int stored_value = 0);
     int add_scalar(const typed_value& value);
+    int add_buffer(const buffer_operand& buffer);
     int add(const instruction& operation);
 
     /// Tags an instruction, unless it has a tag already.

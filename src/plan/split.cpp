@@ -112,6 +112,9 @@ private:
         if (source.code == op::scalar) {
             return next.work.add_scalar(whole_.scalars[source.slot]);
         }
+        if (source.code == op::buffer) {
+            return next.work.add_buffer(whole_.buffers[source.slot]);
+        }
         next.temporary_of.push_back(-1);
         return next.work.add_operand(whole_.operands[source.slot]);
     }
@@ -179,7 +182,7 @@ bool fits_one_kernel(const ir::statement& whole, const ir::target& device) {
             return false;
         }
     }
-    return within_limits(whole.operands.size(), whole.scalars.size(),
+    return within_limits(whole.operands.size() + whole.buffers.size(), whole.scalars.size(),
                          whole.code.instructions.size(), device);
 }
 

@@ -33,7 +33,8 @@ struct split_statement {
 bool fits_one_kernel(const ir::statement& whole, const ir::target& device);
 
 /// Pieces that each fit one kernel. A piece may write a destination before a later one reads its
-/// operands, so no operand of `whole` may overlap a destination when they run.
+/// operands, so no operand of `whole` may overlap a destination when they run. A scatter cannot
+/// be split.
 split_statement split(const ir::statement& whole, const ir::target& device);
 
 } // namespace kiln::detail::plan

@@ -16,6 +16,13 @@
     X(store,    1, internal, "", "", "", "") \
     X(tag,      1, internal, "", "", "", "") \
     X(astype,   1, internal, "", "", "", "") \
+    /* Access by address, which src/codegen/cl/gather.cl explains. */ \
+    X(buffer,        0, internal, "", "", "", "") \
+    X(gather,        2, internal, "", "", "", "") \
+    X(scatter,       3, internal, "", "", "", "") \
+    X(checked_index, 3, internal, "", "", "@checked_index($0, $1, $2, faults)", "") \
+    X(unravel,       2, internal, "", "", "@unravel($0, $1)", "") \
+    X(wrap_around,   3, internal, "", "", "$1 < ($T)(0) ? $0 + $2 : $0", "") \
     /* Arithmetic. Signed overflow is undefined in OpenCL C, so integers go through unsigned. */ \
     X(add,          2, promote,      "+", "$0 | $1", "$wrap($unsigned($0) + $unsigned($1))", "$0 + $1") \
     X(subtract,     2, no_bool,      "-", "",        "$wrap($unsigned($0) - $unsigned($1))", "$0 - $1") \

@@ -1,0 +1,33 @@
+// Carries an index that a kernel found out of range back to the thread that issued the statement.
+#pragma once
+
+#include <cstdint>
+
+#include "exec/context_state.hpp"
+
+namespace kiln::detail::exec {
+
+/// The operations that take index arrays.
+enum class index_user : std::uint8_t { index, take, take_along_axis, add_at };
+
+const char* name_of(index_user operation) noexcept;
+
+/// Where an index is checked. A kernel gets it as one scalar, so it is no part of the shape.
+struct index_site {
+    static constexpr int flattened = max_ndim; ///< As `axis`: the index counts all elements.
+
+    index_user operation;
+    int axis;
+    bool is_uint64; ///< What looks negative as an int64 is then too large.
+
+    [[nodiscard]] std::int64_t packed() const noexcept;
+};
+
+/// Where this thread's kernels in `context` record a fault. It lasts until the next check.
+const storage& index_fault_record(context_state& context);
+
+/// Throws `index_error` if a statement that this thread issued since the last check met an index
+/// out of range. It waits for those that have index arrays, and does nothing if there were none.
+void throw_index_faults();
+
+} // namespace kiln::detail::exec

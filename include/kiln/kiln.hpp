@@ -9,11 +9,13 @@
 #include <kiln/error.hpp>
 #include <kiln/evaluate.hpp>
 #include <kiln/expr.hpp>
+#include <kiln/indexing.hpp>
 #include <kiln/inspect.hpp>
 #include <kiln/manipulation.hpp>
 #include <kiln/operators.hpp>
 #include <kiln/print.hpp>
 #include <kiln/searching.hpp>
+#include <kiln/selection.hpp>
 #include <kiln/shape.hpp>
 #include <kiln/slice.hpp>
 #include <kiln/tag.hpp>

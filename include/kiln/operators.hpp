@@ -32,14 +32,18 @@ namespace kiln {
 
 namespace detail {
 
-/// What can stand left of `+=`: something writable, or a named expression, which grows.
+/// What can stand left of `+=`: something writable, a selection, or a named expression, which
+/// grows.
 template <class T>
-concept updatable = writable<T> || std::is_same_v<T, expr<value_of<T>>&>;
+concept updatable =
+    writable<T> || is_selection<std::remove_cvref_t<T>> || std::is_same_v<T, expr<value_of<T>>&>;
 
 template <op Op, class Target, class Y>
 void update_one(Target& target, const Y& y) {
     if constexpr (writable<Target>) {
         update(Op, operand_of(target), operand_of(y));
+    } else if constexpr (is_selection<std::remove_const_t<Target>>) {
+        update(Op, *access::data_of(target), operand_of(y));
     } else {
         target = call<Op>(target, y);
     }

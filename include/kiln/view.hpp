@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <kiln/detail/members.hpp>
+#include <kiln/selection.hpp>
 
 namespace kiln {
 

@@ -8,6 +8,7 @@
 #include <kiln/searching.hpp>
 
 #include "algorithms/staging.hpp"
+#include "exec/index_faults.hpp"
 #include "exec/library.hpp"
 #include "front/current.hpp"
 #include "support/arithmetic.hpp"
@@ -45,6 +46,7 @@ view_data flat_nonzero(const operand& value, const char* operation) {
     const storage_ptr table = context.allocate(operation, std::span{starts}.size_bytes());
     program.launch("count_true", chunks, mask.memory, mask.layout.offset, count, chunk, table);
     context.queue().read(*table, 0, std::as_writable_bytes(std::span{starts}.subspan(1)));
+    exec::throw_index_faults();
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
 
     view_data positions = allocate_array(operation, context, dtype::int64, {starts.back()});

@@ -52,28 +52,6 @@ void run_one(context_state& context, node& value, const view_data& target) {
     spare_workspaces::borrow()->run(context, {&only, 1});
 }
 
-void check_writable(const char* operation, const view_data& target) {
-    if (target.is_copy) {
-        fail<value_error>(operation, ": this view of shape ", target.layout.shape,
-                          " is a copy that reshape had to make, so the write would be lost; assign "
-                          "to the original instead");
-    }
-}
-
-/// As in NumPy, the value may also have extra leading axes of extent 1.
-void check_fits(const shape& value, const shape& target) {
-    shape trimmed;
-    for (int axis = 0; axis < ndim_of(value); ++axis) {
-        if (!trimmed.empty() || value[axis] != 1) {
-            trimmed.push_back(value[axis]);
-        }
-    }
-    if (!ir::broadcasts_to(trimmed, target)) {
-        fail<shape_error>("assign: a value of shape ", value,
-                          " does not broadcast to a view of shape ", target);
-    }
-}
-
 void check_disjoint(std::span<const destination> targets) {
     for (std::size_t second = 1; second < targets.size(); ++second) {
         for (std::size_t first = 0; first < second; ++first) {
@@ -88,6 +66,27 @@ void check_disjoint(std::span<const destination> targets) {
 }
 
 } // namespace
+
+void check_writable(const char* operation, const view_data& target) {
+    if (target.is_copy) {
+        fail<value_error>(operation, ": this view of shape ", target.layout.shape,
+                          " is a copy that reshape had to make, so the write would be lost; assign "
+                          "to the original instead");
+    }
+}
+
+void check_fits(const char* operation, const shape& value, const shape& target, const char* kind) {
+    shape trimmed;
+    for (int axis = 0; axis < ndim_of(value); ++axis) {
+        if (!trimmed.empty() || value[axis] != 1) {
+            trimmed.push_back(value[axis]);
+        }
+    }
+    if (!ir::broadcasts_to(trimmed, target)) {
+        fail<shape_error>(operation, ": a value of shape ", value, " does not broadcast to ", kind,
+                          " of shape ", target);
+    }
+}
 
 void assign(std::span<const destination> targets, std::span<const operand> values) {
     if (targets.empty()) {
@@ -110,7 +109,7 @@ void assign(std::span<const destination> targets, std::span<const operand> value
                            value.context);
         if (targets[i].resizable == nullptr) {
             check_writable("assign", target);
-            check_fits(shape_of(value), target.layout.shape);
+            check_fits("assign", shape_of(value), target.layout.shape, "a view");
         }
     }
 

@@ -12,6 +12,7 @@ namespace kiln::detail::ir {
 struct target {
     bool cpu_form = false;
     bool has_double = true;
+    bool has_wide_atomics = false; ///< On 64 bits.
     bool fast_math = false;
     int compute_units = 1;
     int float_vector_width = 1; ///< The device's preferred one.

@@ -39,6 +39,7 @@ device query(const compute::platform& platform, const compute::device& source) {
     ir::target& target = result.target;
     target.cpu_form = info.is_cpu && !info.is_gpu;
     target.has_double = info.has_double;
+    target.has_wide_atomics = source.supports_extension("cl_khr_int64_base_atomics");
     target.compute_units = std::max(info.compute_units, 1);
     target.float_vector_width =
         static_cast<int>(source.get_info<cl_uint>(CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT));

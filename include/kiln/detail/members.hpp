@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include <kiln/detail/core.hpp>
+#include <kiln/detail/selector.hpp>
 
 namespace kiln {
 
@@ -18,6 +19,9 @@ class view;
 
 template <detail::element T>
 class expr;
+
+template <detail::element T>
+class selection;
 
 } // namespace kiln
 
@@ -38,6 +42,10 @@ template <class T>
 struct part<expr<T>> : std::type_identity<expr<T>> {};
 template <class T>
 struct part<const expr<T>> : std::type_identity<expr<T>> {};
+template <class T>
+struct part<selection<T>> : std::type_identity<expr<T>> {};
+template <class T>
+struct part<const selection<T>> : std::type_identity<expr<T>> {};
 
 template <class Source>
 using part_of = typename part<std::remove_reference_t<Source>>::type;
@@ -46,6 +54,15 @@ template <class T>
 inline constexpr bool is_view = false;
 template <class T>
 inline constexpr bool is_view<view<T>> = true;
+
+template <class T>
+inline constexpr bool is_selection = false;
+template <class T>
+inline constexpr bool is_selection<selection<T>> = true;
+
+/// What index arrays give where a basic index gives `Part`: it is writable if that is.
+template <class Part, class T>
+using chosen_part = std::conditional_t<std::is_same_v<Part, view<T>>, selection<T>, expr<T>>;
 
 template <class Result, class Source>
 Result make_part(const Source& source, const axis_map& map) {
@@ -63,9 +80,11 @@ public:
     using value_type = T;
 
     /// The number of axes.
-    [[nodiscard]] int ndim() const noexcept { return ndim_of(self().shape()); }
+    [[nodiscard]] int ndim() const noexcept(!is_selection<Self>) { return ndim_of(self().shape()); }
     /// The number of elements.
-    [[nodiscard]] std::int64_t size() const noexcept { return element_count(self().shape()); }
+    [[nodiscard]] std::int64_t size() const noexcept(!is_selection<Self>) {
+        return element_count(self().shape());
+    }
 
     /// The only element, read from the device. Waits. Throws `value_error` unless `size()` is 1.
     [[nodiscard]] T item() const { return read_item("item"); }
@@ -82,17 +101,29 @@ public:
         return select<ConstPart>(std::array<subscript, sizeof...(Index)>{index...});
     }
 
-    /// The same with one index.
-    template <basic_index Index>
-    Part operator[](const Index& index) {
+    /// NumPy's advanced indexing: integer arrays and masks, among any basic indices.
+    template <class... Index>
+        requires advanced_index<Index...>
+    chosen_part<Part, T> operator()(const Index&... index) {
+        return choose<chosen_part<Part, T>>(entries_of(index...));
+    }
+    template <class... Index>
+        requires advanced_index<Index...>
+    chosen_part<ConstPart, T> operator()(const Index&... index) const {
+        return choose<chosen_part<ConstPart, T>>(entries_of(index...));
+    }
+
+    /// Either with one index.
+    template <any_index Index>
+    auto operator[](const Index& index) {
         return (*this)(index);
     }
-    template <basic_index Index>
-    ConstPart operator[](const Index& index) const {
+    template <any_index Index>
+    auto operator[](const Index& index) const {
         return (*this)(index);
     }
 
-    /// The same in NumPy's own syntax, parsed at compile time: `m["1:-1, ::2"]`.
+    /// Basic indexing in NumPy's own syntax, parsed at compile time: `m["1:-1, ::2"]`.
     Part operator[](const index_literal& index) { return select<Part>(index.entries()); }
     ConstPart operator[](const index_literal& index) const {
         return select<ConstPart>(index.entries());
@@ -104,6 +135,15 @@ private:
     template <class Result>
     [[nodiscard]] Result select(std::span<const subscript> index) const {
         return make_part<Result>(self(), index_map(self().shape(), index));
+    }
+
+    template <class Result>
+    [[nodiscard]] Result choose(std::span<const index_entry> index) const {
+        if constexpr (is_selection<Result>) {
+            return access::make<Result>(selected(operand_of(self()), index));
+        } else {
+            return access::make<Result>(gathered(operand_of(self()), index));
+        }
     }
 
     [[nodiscard]] T read_item(const char* operation) const {

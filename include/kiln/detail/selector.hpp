@@ -1,0 +1,53 @@
+// The compiled functions behind indexing with arrays and masks.
+#pragma once
+
+#include <array>
+#include <span>
+
+#include <kiln/detail/core.hpp>
+
+namespace kiln::detail {
+
+/// An expression of integers, or a mask.
+template <class T>
+concept index_array = expression<T> && std::integral<value_of<T>>;
+
+template <class T>
+concept any_index = basic_index<T> || index_array<T>;
+
+/// Entries of which at least one is an array.
+template <class... Index>
+concept advanced_index = (any_index<Index> && ...) && (index_array<Index> || ...);
+
+/// One entry of an advanced index.
+struct index_entry {
+    index_entry() noexcept = default;
+    template <basic_index Index>
+    explicit index_entry(const Index& index) noexcept : basic{index} {}
+    template <index_array Index>
+    explicit index_entry(const Index& index) : values{operand_of(index)}, is_array{true} {}
+
+    subscript basic;
+    operand values;
+    bool is_array = false;
+};
+
+template <any_index... Index>
+std::array<index_entry, sizeof...(Index)> entries_of(const Index&... index) {
+    return {index_entry{index}...};
+}
+
+/// A writable array or view, with an advanced index into it.
+class selector;
+void retain(selector* chosen) noexcept;
+void release(selector* chosen) noexcept;
+
+node_ptr gathered(const operand& source, std::span<const index_entry> index);
+handle<selector> selected(const operand& source, std::span<const index_entry> index);
+
+/// The chosen elements, as an expression that lives as long as `chosen`.
+node& values_of(selector& chosen);
+void assign(selector& chosen, const operand& value);
+void update(op code, selector& chosen, const operand& value);
+
+} // namespace kiln::detail

@@ -1,0 +1,101 @@
+// Choosing, moving and adding to elements by index. An index array may count from the end. A value
+// in it that is out of range throws `index_error` by this thread's next host read or `finish()`.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <tuple>
+
+#include <kiln/array.hpp>
+#include <kiln/expr.hpp>
+#include <kiln/selection.hpp>
+
+namespace kiln {
+
+/// How far `roll` moves along each axis: `1` or `{1, -1}`.
+class shifts : public detail::axis_list<shifts> {
+public:
+    using axis_list::axis_list;
+};
+
+namespace detail {
+
+template <class T>
+concept integer_expression = expression<T> && integer<value_of<T>>;
+
+node_ptr take(const operand& source, const operand& indices, std::optional<std::int64_t> axis);
+node_ptr take_along_axis(const operand& source, const operand& indices, std::int64_t axis);
+node_ptr roll(const operand& source, std::int64_t shift, std::optional<std::int64_t> axis);
+node_ptr roll(const operand& source, const shifts& by, const axes& along);
+void add_at(const operand& target, std::span<const index_entry> index, const operand& values);
+
+template <class X>
+expr<value_of<X>> expr_like(node_ptr root) {
+    return access::make<expr<value_of<X>>>(std::move(root));
+}
+
+} // namespace detail
+
+/// The elements of `x` that `indices` number in C order, in the shape of `indices`. Lazy.
+template <expression X, detail::integer_expression Indices>
+[[nodiscard]] auto take(const X& x, const Indices& indices) {
+    return detail::expr_like<X>(
+        detail::take(detail::operand_of(x), detail::operand_of(indices), std::nullopt));
+}
+
+/// `x` indexed by `indices` along `axis`, whose place the axes of `indices` take. Lazy.
+template <expression X, detail::integer_expression Indices>
+[[nodiscard]] auto take(const X& x, const Indices& indices, detail::any_integer axis) {
+    return detail::expr_like<X>(
+        detail::take(detail::operand_of(x), detail::operand_of(indices), axis.value));
+}
+
+/// Each line of `x` along `axis`, indexed by the matching line of `indices`. The two have the same
+/// rank, and broadcast along the other axes. Lazy.
+template <expression X, detail::integer_expression Indices>
+[[nodiscard]] auto take_along_axis(const X& x, const Indices& indices,
+                                   detail::any_integer axis = -1) {
+    return detail::expr_like<X>(
+        detail::take_along_axis(detail::operand_of(x), detail::operand_of(indices), axis.value));
+}
+
+/// `x` with its elements moved `shift` places on in C order; the last come back first. Lazy.
+template <expression X>
+[[nodiscard]] auto roll(const X& x, detail::any_integer shift) {
+    return detail::expr_like<X>(detail::roll(detail::operand_of(x), shift.value, std::nullopt));
+}
+
+/// The same along one axis.
+template <expression X, detail::integer Shift, detail::integer Axis>
+[[nodiscard]] auto roll(const X& x, Shift shift, Axis axis) {
+    return detail::expr_like<X>(detail::roll(detail::operand_of(x),
+                                             detail::any_integer{shift}.value,
+                                             std::optional{detail::any_integer{axis}.value}));
+}
+
+/// The same along several axes, with a shift for each or one for all: `roll(x, {1, -1}, {0, 1})`.
+template <expression X>
+[[nodiscard]] auto roll(const X& x, const shifts& by, const axes& along) {
+    return detail::expr_like<X>(detail::roll(detail::operand_of(x), by, along));
+}
+
+/// `target[index] += values`, except that repeated indices accumulate: NumPy's `add.at`. Integers
+/// repeat exactly; on a GPU, the last bits of a floating sum can differ from run to run.
+template <detail::writable Target, detail::index_array Index, class Values>
+    requires detail::defined_in_place<detail::op::add, std::remove_cvref_t<Target>, Values>
+void add_at(Target&& target, const Index& index, const Values& values) {
+    detail::add_at(detail::operand_of(target), detail::entries_of(index),
+                   detail::operand_of(values));
+}
+
+/// The same with an index of several entries: `add_at(m, std::tie(rows, cols), 1)`.
+template <detail::writable Target, class... Index, class Values>
+    requires detail::advanced_index<std::remove_cvref_t<Index>...> &&
+             detail::defined_in_place<detail::op::add, std::remove_cvref_t<Target>, Values>
+void add_at(Target&& target, const std::tuple<Index...>& index, const Values& values) {
+    detail::add_at(detail::operand_of(target),
+                   std::apply([](const auto&... one) { return detail::entries_of(one...); }, index),
+                   detail::operand_of(values));
+}
+
+} // namespace kiln

@@ -1,0 +1,81 @@
+#include "front/readdress.hpp"
+
+#include <vector>
+
+#include "support/on_exit.hpp"
+#include "support/recycler.hpp"
+#include "support/token_map.hpp"
+
+namespace kiln::detail {
+
+namespace {
+
+/// What was shared stays shared.
+class readdresser {
+public:
+    node_ptr run(const char* operation, node& root, const shape& result, const address_rule& rule) {
+        const on_exit let_go{[this] { copies_.clear(); }};
+        positions_.clear();
+        walker_.walk(
+            root,
+            [&](const node& next) { return positions_.find(next.identity()) != token_map::absent; },
+            [&](node& next) {
+                copies_.push_back(next.used_inputs().empty()
+                                      ? copy_leaf(operation, next, result, rule)
+                                      : copy_operation(operation, next));
+                positions_.insert(next.identity(), static_cast<int>(copies_.size()) - 1);
+            });
+        return copies_.back();
+    }
+
+    readdresser* next_spare = nullptr;
+
+private:
+    static node_ptr copy_leaf(const char* operation, node& leaf, const shape& result,
+                              const address_rule& rule) {
+        switch (leaf.code) {
+        case op::load: {
+            const node_ptr buffer = make_buffer(leaf.type, leaf.data);
+            return make_operation(operation, op::gather, leaf.type, buffer,
+                                  rule(layout_in(*buffer, leaf.data)));
+        }
+        case op::position:
+            return rule(leaf.data.layout);
+        case op::scalar:
+            return copy_scalar(leaf, result);
+        default:
+            return node_ptr::share(&leaf); // The buffer of an earlier gather.
+        }
+    }
+
+    node_ptr copy_operation(const char* operation, const node& original) {
+        std::array<node_ptr, max_arity> inputs;
+        const std::size_t arity = original.used_inputs().size();
+        for (std::size_t i = 0; i < arity; ++i) {
+            inputs[i] = copies_[positions_.find(original.inputs[i]->identity())];
+        }
+        node_ptr made =
+            make_operation(operation, original.code, original.type, std::span{inputs}.first(arity));
+        made->tag = original.tag;
+        return made;
+    }
+
+    graph_walker walker_;
+    token_map positions_;
+    std::vector<node_ptr> copies_;
+};
+
+} // namespace
+
+node_ptr readdress(const char* operation, node& source, const shape& result,
+                   const address_rule& rule) {
+    return recycler<readdresser, 1>::borrow()->run(operation, source, result, rule);
+}
+
+layout layout_in(const node& buffer, const view_data& data) {
+    layout where = data.layout;
+    where.offset -= buffer.reach.first;
+    return where;
+}
+
+} // namespace kiln::detail

@@ -80,7 +80,7 @@ need_llvm_tool() {
     update_lists
     local version package=${2:-$1}
     for version in "${llvm_versions[@]}"; do
-        if [[ $(apt-cache policy "$package-$version" 2>/dev/null) == *"Candidate: "[0-9]* ]]; then
+        if [[ -n $(apt-cache madison "$package-$version" 2>/dev/null) ]]; then
             lack "$package-$version" "$1"
             return
         fi

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <utility>
 
+#include "exec/index_faults.hpp"
 #include "front/node.hpp"
 #include "io/print_edges.hpp"
 #include "io/print_numbers.hpp"
@@ -80,9 +81,11 @@ private:
 std::string format(const operand& value) {
     const shape& extents = shape_of(value);
     if (element_count(extents) == 0) {
+        exec::throw_index_faults();
         return "[]";
     }
     const std::vector<std::byte> elements = io::download_edges(value);
+    exec::throw_index_faults();
     if (extents.empty()) {
         return io::spell_alone(value.type.type, elements);
     }

@@ -123,6 +123,17 @@ BOOST_AUTO_TEST_CASE(only_the_edges_of_a_huge_value_are_computed_and_downloaded)
     BOOST_TEST(kiln::to_string(huge + 1) == rows("[1 2 3 ... 5 6 7]"));
 }
 
+BOOST_AUTO_TEST_CASE(a_gather_prints_its_edges_and_reports_a_bad_index) {
+    const auto source = counting({2000}, 2000);
+    const auto places = counting({40, 50}, 2000);
+    const auto gathered = source[places["::-1"]];
+    BOOST_TEST(kiln::to_string(gathered) == printed_copy(gathered));
+
+    const kiln::array<int> beyond{1, 2000};
+    BOOST_TEST(kiln_test::throws<kiln::index_error>(
+        [&] { static_cast<void>(kiln::to_string(source[beyond])); }, "2000"));
+}
+
 BOOST_AUTO_TEST_CASE(default_values_print_as_empty) {
     BOOST_TEST(kiln::to_string(kiln::array<float>{}) == "[]");
     BOOST_TEST(kiln::to_string(kiln::view<int>{}) == "[]");

@@ -82,9 +82,9 @@
     X(log1p,     1, floating, "", "", "", "log1p($0)") \
     X(log2,      1, floating, "", "", "", "log2($0)") \
     X(log10,     1, floating, "", "", "", "log10($0)") \
-    X(sin,       1, floating, "", "", "", "sin($0)") \
-    X(cos,       1, floating, "", "", "", "cos($0)") \
-    X(tan,       1, floating, "", "", "", "tan($0)") \
+    X(sin,       1, floating, "", "", "", "@sin($0)") \
+    X(cos,       1, floating, "", "", "", "@cos($0)") \
+    X(tan,       1, floating, "", "", "", "@tan($0)") \
     X(asin,      1, floating, "", "", "", "asin($0)") \
     X(acos,      1, floating, "", "", "", "acos($0)") \
     X(atan,      1, floating, "", "", "", "atan($0)") \

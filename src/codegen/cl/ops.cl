@@ -100,6 +100,36 @@ inline $T @minimum($T x, $T y)
     return x < y || isnan(x) ? x : y;
 }
 
+//@ sin floating
+inline $T @sin($T x)
+{
+    // PoCL gets small lanes wrong when another lane is large, infinite or NaN.
+    if ($width > 1 && $any(!(fabs(x) < ($T)(125)))) {
+        return fabs(x) < ($T)(125) ? sin(fabs(x) < ($T)(125) ? x : ($T)(0)) : sin(x);
+    }
+    return sin(x);
+}
+
+//@ cos floating
+inline $T @cos($T x)
+{
+    // PoCL gets small lanes wrong when another lane is large, infinite or NaN.
+    if ($width > 1 && $any(!(fabs(x) < ($T)(125)))) {
+        return fabs(x) < ($T)(125) ? cos(fabs(x) < ($T)(125) ? x : ($T)(0)) : cos(x);
+    }
+    return cos(x);
+}
+
+//@ tan floating
+inline $T @tan($T x)
+{
+    // PoCL gets small lanes wrong when another lane is large, infinite or NaN.
+    if ($width > 1 && $any(!(fabs(x) < ($T)(125)))) {
+        return fabs(x) < ($T)(125) ? tan(fabs(x) < ($T)(125) ? x : ($T)(0)) : tan(x);
+    }
+    return tan(x);
+}
+
 //@ logaddexp floating
 inline $T @logaddexp($T x, $T y)
 {

@@ -27,6 +27,7 @@ constexpr dtype common_type(std::span<const operand_type> operands, bool as_floa
     dtype arrays = dtype::boolean;
     dtype widened = floating_type(dtype::boolean);
     dtype scalars = dtype::boolean;
+    bool has_floating_array = false;
     for (const auto [type, weak] : operands) {
         if (weak) {
             const dtype own = is_integer(type) ? dtype::int64 : type;
@@ -34,11 +35,14 @@ constexpr dtype common_type(std::span<const operand_type> operands, bool as_floa
         } else {
             arrays = promote(arrays, type);
             widened = promote(widened, floating_type(type));
+            has_floating_array = has_floating_array || is_floating(type);
         }
     }
-    const bool scalars_win = is_floating(scalars) ? !is_floating(arrays)
-                                                  : is_integer(scalars) && arrays == dtype::boolean;
-    if (scalars_win) {
+    if (has_floating_array) {
+        // Each integer meets the float on its own: uint16, int8 and float32 give float32.
+        return widened;
+    }
+    if (is_floating(scalars) || (is_integer(scalars) && arrays == dtype::boolean)) {
         return as_floating ? floating_type(scalars) : scalars;
     }
     return as_floating ? widened : arrays;

@@ -2,6 +2,8 @@
 // operand may be a scalar, as long as one is not.
 #pragma once
 
+#include <limits>
+
 #include <kiln/expr.hpp>
 #include <kiln/slice.hpp>
 
@@ -170,7 +172,17 @@ template <class Condition, class X, class Y>
     return detail::call<detail::op::where>(condition, x, y);
 }
 
-/// `minimum(maximum(x, low), high)`. Either bound may be `_`.
+namespace detail {
+
+/// An integer scalar that bounds an integer array, and so may lie beyond the array's type.
+template <class X, class Bound>
+inline constexpr bool is_integer_bound = is_integer(dtype_of<value_of<X>>) && !expression<Bound> &&
+                                         is_integer(operand_type_of<Bound>().type);
+
+} // namespace detail
+
+/// `minimum(maximum(x, low), high)`. Either bound may be `_`, or an integer scalar that is too
+/// far out to bind.
 template <expression X, class Low, class High>
     requires detail::defined_for<detail::op::clip, X, Low, High>
 [[nodiscard]] auto clip(const X& x, const Low& low, const High& high) {
@@ -179,12 +191,20 @@ template <expression X, class Low, class High>
 
 template <expression X, detail::operand_like Low>
 [[nodiscard]] auto clip(const X& x, const Low& low, detail::omitted_t /*high*/ = {}) {
-    return maximum(x, low);
+    if constexpr (detail::is_integer_bound<X, Low>) {
+        return clip(x, low, std::numeric_limits<detail::value_of<X>>::max());
+    } else {
+        return maximum(x, low);
+    }
 }
 
 template <expression X, detail::operand_like High>
 [[nodiscard]] auto clip(const X& x, detail::omitted_t /*low*/, const High& high) {
-    return minimum(x, high);
+    if constexpr (detail::is_integer_bound<X, High>) {
+        return clip(x, std::numeric_limits<detail::value_of<X>>::min(), high);
+    } else {
+        return minimum(x, high);
+    }
 }
 
 /// Converts each element to `T`. Integers wrap. A float truncates towards zero, saturates at the

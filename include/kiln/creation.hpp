@@ -33,6 +33,10 @@ using natural_type = type_of<common_type(std::array{operand_type{dtype_of<Scalar
 template <class Range>
 using range_value = std::iter_value_t<decltype(std::ranges::begin(std::declval<Range&>()))>;
 
+/// The element type that holds a range's values: their own, or double for long double.
+template <class Range>
+using range_element = std::conditional_t<element<range_value<Range>>, range_value<Range>, double>;
+
 template <class Range>
 concept host_range =
     number<range_value<Range>> && requires(Range& range) { std::ranges::size(range); };
@@ -146,9 +150,9 @@ template <detail::element T = double>
 /// Naming another `T` converts as `astype` does.
 template <class T = void, detail::host_range Range>
 [[nodiscard]] auto asarray(Range&& values, const shape& extents = {-1})
-    -> array<detail::chosen_or<T, detail::range_value<Range>>> {
+    -> array<detail::chosen_or<T, detail::range_element<Range>>> {
     using given = detail::range_value<Range>;
-    using result = detail::chosen_or<T, given>;
+    using result = detail::chosen_or<T, detail::range_element<Range>>;
     const auto count = static_cast<std::size_t>(std::ranges::size(values));
     const auto upload = [&](const void* elements) {
         return detail::access::make<array<result>>(detail::upload(

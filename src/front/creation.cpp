@@ -1,5 +1,6 @@
 #include <kiln/creation.hpp>
 
+#include <algorithm>
 #include <cmath>
 
 #include <kiln/error.hpp>
@@ -20,10 +21,18 @@ node_ptr counting(const char* operation, std::int64_t count, dtype type) {
     return convert(operation, operand_of(make_position(ir::contiguous_layout({count}))), type);
 }
 
+/// Rounds a result of arithmetic on these scalars as their own type would: to float if that is the
+/// widest among them, so that `arange(0.0f, 0.3f, 0.1f)` stops short of 0.3.
+double rounded_as(std::initializer_list<scalar> operands, double result) {
+    const bool is_float = std::ranges::max(operands, {}, &scalar::type).type == dtype::float32;
+    return is_float ? static_cast<float>(result) : result;
+}
+
 std::int64_t range_length(const scalar& start, const scalar& stop, const scalar& step) {
     const std::string given = concat("start ", ir::to_text(start), ", stop ", ir::to_text(stop),
                                      " and step ", ir::to_text(step));
-    const double steps = std::ceil((ir::real_of(stop) - ir::real_of(start)) / ir::real_of(step));
+    const double span = rounded_as({start, stop}, ir::real_of(stop) - ir::real_of(start));
+    const double steps = std::ceil(rounded_as({start, stop, step}, span / ir::real_of(step)));
     if (ir::real_of(step) == 0 || !std::isfinite(steps)) {
         fail<value_error>("arange: ", given, " give no finite range");
     }
@@ -31,7 +40,9 @@ std::int64_t range_length(const scalar& start, const scalar& stop, const scalar&
         fail<out_of_memory>("arange: ", given, " give more elements than any device can hold");
     }
     if (is_floating(start.type) || is_floating(stop.type) || is_floating(step.type)) {
-        return steps > 0 ? static_cast<std::int64_t>(steps) : 0;
+        // A step so long that the quotient underflows still leaves the start.
+        const bool is_empty = span == 0 || (span > 0) != (ir::real_of(step) > 0);
+        return is_empty ? 0 : std::max<std::int64_t>(static_cast<std::int64_t>(steps), 1);
     }
     const wide_int distance = ir::integer_of(stop) - ir::integer_of(start);
     const wide_int stride = ir::integer_of(step);
@@ -64,13 +75,20 @@ view_data make_range(dtype type, scalar start, scalar stop, scalar step) {
     const scalar first = count > 0 ? start : scalar{0};
     scalar second = first;
     if (count > 1) {
-        second = is_whole ? ir::integer_scalar(ir::integer_of(start) + ir::integer_of(step))
-                          : scalar{ir::real_of(start) + ir::real_of(step)};
+        second = is_whole
+                     ? ir::integer_scalar(ir::integer_of(start) + ir::integer_of(step))
+                     : scalar{rounded_as({start, step}, ir::real_of(start) + ir::real_of(step))};
     }
     const node_ptr origin = make_scalar("arange", first, type);
-    const node_ptr spacing = combine(op::subtract, make_scalar("arange", second, type), origin);
-    const node_ptr values =
-        combine(op::add, origin, combine(op::multiply, counting("arange", count, type), spacing));
+    const node_ptr next = make_scalar("arange", second, type);
+    const node_ptr index = counting("arange", count, type);
+    node_ptr values =
+        combine(op::add, origin, combine(op::multiply, index, combine(op::subtract, next, origin)));
+    if (is_floating(type)) {
+        // The formula can miss those two: it rounds the second again, and loses the sign of -0.0.
+        values = combine(op::where, combine(op::equal, index, 1), next, values);
+        values = combine(op::where, combine(op::equal, index, 0), origin, values);
+    }
     return evaluate_in("arange", context_or_current(), *values);
 }
 
@@ -83,13 +101,16 @@ view_data make_linspace(dtype type, double start, double stop, std::int64_t coun
     }
     context_state& context = context_or_current();
     const dtype working = context.device().info.has_double ? dtype::float64 : dtype::float32;
-    const std::int64_t intervals = endpoint ? count - 1 : count;
-    const double step = (stop - start) / static_cast<double>(std::max<std::int64_t>(intervals, 1));
+    const auto intervals =
+        static_cast<double>(std::max<std::int64_t>(endpoint ? count - 1 : count, 1));
+    const double step = (stop - start) / intervals;
 
     const node_ptr index = counting("linspace", count, dtype::int64);
-    const node_ptr spaced = combine(
-        op::add, combine(op::multiply, convert("linspace", operand_of(index), working), step),
-        start);
+    // As NumPy does, divide the index instead where the step underflows.
+    const node_ptr scaled = combine(op::divide, convert("linspace", operand_of(index), working),
+                                    step == 0 ? intervals : 1.0);
+    const node_ptr spaced =
+        combine(op::add, combine(op::multiply, scaled, step == 0 ? stop - start : step), start);
     const node_ptr is_stop = combine(op::equal, index, endpoint && count > 1 ? count - 1 : -1);
     node_ptr values = combine(op::where, is_stop, stop, spaced);
     if (is_integer(type)) {

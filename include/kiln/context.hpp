@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include <kiln/detail/integer.hpp>
+
 namespace kiln {
 
 namespace detail {
@@ -51,6 +53,11 @@ public:
     /// into `devices()`. If it is empty, `KILN_DEVICE` chooses, and then the first GPU.
     explicit context(std::string_view device = {}, const context_options& options = {});
 
+    /// A new context on `devices()[index]`.
+    template <detail::integer Index>
+    explicit context(Index index, const context_options& options = {})
+        : state_{open(detail::any_integer{index}.value, options)} {}
+
     // No move: a context always refers to a device.
     context(const context&) = default;
     context& operator=(const context&) = default;
@@ -68,6 +75,9 @@ public:
 
 private:
     friend struct detail::context_access;
+
+    static std::shared_ptr<detail::context_state> open(std::int64_t index,
+                                                       const context_options& options);
 
     std::shared_ptr<detail::context_state> state_;
 };

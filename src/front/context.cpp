@@ -16,6 +16,11 @@ namespace {
 
 constinit thread_local scope* innermost_scope = nullptr;
 
+std::shared_ptr<detail::context_state> start(detail::runtime::device chosen) {
+    return std::static_pointer_cast<detail::context_state>(
+        detail::runtime::enlist(std::make_unique<detail::context_state>(std::move(chosen))));
+}
+
 } // namespace
 
 struct detail::context_access {
@@ -40,9 +45,12 @@ std::vector<device_info> devices() {
 }
 
 context::context(std::string_view device, const context_options& options)
-    : state_{std::static_pointer_cast<detail::context_state>(
-          detail::runtime::enlist(std::make_unique<detail::context_state>(
-              detail::runtime::choose_device(device, options))))} {}
+    : state_{start(detail::runtime::choose_device(device, options))} {}
+
+std::shared_ptr<detail::context_state> context::open(std::int64_t index,
+                                                     const context_options& options) {
+    return start(detail::runtime::choose_device(index, options));
+}
 
 const device_info& context::device() const noexcept { return state_->device().info; }
 

@@ -109,6 +109,31 @@ bool wants_cpu_form(kernel_form form, bool by_default) {
     return asked.empty() ? by_default : asked == "cpu";
 }
 
+/// `all[position]` under `options`. `wanted` is how the user asked for it.
+device pick(const std::vector<device>& all, std::size_t position, const std::string& wanted,
+            const context_options& options) {
+    if (all.empty()) {
+        fail<device_error>(
+            "context: no OpenCL platform with a device was found. Install your GPU's "
+            "OpenCL driver, or PoCL to run on the CPU: `apt install pocl-opencl-icd` "
+            "on Debian and Ubuntu, the package `pocl` elsewhere");
+    }
+    if (position >= all.size()) {
+        std::vector<std::string> names;
+        names.reserve(all.size());
+        for (const device& one : all) {
+            names.push_back(
+                concat(names.size(), ": ", one.info.name, " (", one.info.platform, ')'));
+        }
+        fail<device_error>("context: no device matches ", wanted, ". The devices are ",
+                           join(names, "; "));
+    }
+    device chosen = all[position];
+    chosen.target.fast_math = options.fast_math;
+    chosen.target.cpu_form = wants_cpu_form(options.form, chosen.target.cpu_form);
+    return chosen;
+}
+
 } // namespace
 
 std::vector<device> find_devices() {
@@ -137,28 +162,13 @@ std::vector<device> find_devices() {
 
 device choose_device(std::string_view choice, const context_options& options) {
     const std::vector<device> all = find_devices();
-    if (all.empty()) {
-        fail<device_error>(
-            "context: no OpenCL platform with a device was found. Install your GPU's "
-            "OpenCL driver, or PoCL to run on the CPU: `apt install pocl-opencl-icd` "
-            "on Debian and Ubuntu, the package `pocl` elsewhere");
-    }
     const std::string wanted = choice.empty() ? environment("KILN_DEVICE") : std::string{choice};
-    const std::size_t position = position_of(lower_case(wanted), all);
-    if (position >= all.size()) {
-        std::vector<std::string> names;
-        names.reserve(all.size());
-        for (const device& one : all) {
-            names.push_back(
-                concat(names.size(), ": ", one.info.name, " (", one.info.platform, ')'));
-        }
-        fail<device_error>("context: no device matches ", choice.empty() ? "KILN_DEVICE=" : "", '"',
-                           wanted, "\". The devices are ", join(names, "; "));
-    }
-    device chosen = all[position];
-    chosen.target.fast_math = options.fast_math;
-    chosen.target.cpu_form = wants_cpu_form(options.form, chosen.target.cpu_form);
-    return chosen;
+    return pick(all, position_of(lower_case(wanted), all),
+                concat(choice.empty() ? "KILN_DEVICE=" : "", '"', wanted, '"'), options);
+}
+
+device choose_device(std::int64_t index, const context_options& options) {
+    return pick(find_devices(), static_cast<std::size_t>(index), concat("index ", index), options);
 }
 
 } // namespace kiln::detail::runtime

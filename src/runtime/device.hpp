@@ -1,6 +1,7 @@
 // Finding and choosing OpenCL devices.
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 #include <vector>
 
@@ -23,5 +24,6 @@ std::vector<device> find_devices();
 
 /// The device that `choice` names, as `context` documents it. Throws `device_error` if none.
 device choose_device(std::string_view choice, const context_options& options);
+device choose_device(std::int64_t index, const context_options& options);
 
 } // namespace kiln::detail::runtime

@@ -91,11 +91,10 @@ value_names tagged_names(const ir::formula& code, std::string_view untagged_sour
             suffixes.push_back(other->substr(names[i].size()));
         }
         const auto clashes = [&](const std::string& suffix) {
-            return taken.contains(name + suffix);
+            return taken.contains(name + suffix) || is_reserved(name + suffix);
         };
         const std::string tag = name;
-        for (int attempt = 1; is_reserved(name) || std::ranges::any_of(suffixes, clashes);
-             ++attempt) {
+        for (int attempt = 1; std::ranges::any_of(suffixes, clashes); ++attempt) {
             name = concat("tag_", tag, attempt > 1 ? concat('_', attempt) : "");
         }
         for (const std::string& suffix : suffixes) {

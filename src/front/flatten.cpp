@@ -11,6 +11,14 @@ namespace kiln::detail {
 
 namespace {
 
+const node& without_tags(const node& value) {
+    const node* inner = &value;
+    while (inner->code == op::tag) {
+        inner = inner->inputs[0];
+    }
+    return *inner;
+}
+
 bool same_value(const node& first, const node& second) {
     if (first.code == op::scalar && second.code == op::scalar) {
         return ir::same_number(first.given, second.given);
@@ -56,27 +64,30 @@ bool flattener::is_placed(const node& next) {
     if (positions_.find(next.identity()) != token_map::absent) {
         return true;
     }
-    if (next.code != op::tag) {
-        return false;
+    const node* const twin = next.code == op::tag ? find_twin(next) : nullptr;
+    if (twin != nullptr) {
+        positions_.insert(next.identity(), positions_.find(twin->identity()));
     }
-    // NOLINTNEXTLINE(readability-use-anyofallof): the body has effects.
+    return twin != nullptr;
+}
+
+const node* flattener::find_twin(const node& tagged) const {
     for (const node* earlier : tags_) {
-        if (std::strcmp(earlier->tag, next.tag) != 0) {
+        if (std::strcmp(earlier->tag, tagged.tag) != 0) {
             continue;
         }
-        const node& before = *earlier->inputs[0];
-        const node& now = *next.inputs[0];
+        const node& before = without_tags(*earlier);
+        const node& now = without_tags(tagged);
         if (!same_value(before, now)) {
-            fail<value_error>("tag: \"", next.tag,
+            fail<value_error>("tag: \"", tagged.tag,
                               "\" is on two different values in one statement: ", describe(before),
                               " and ", describe(now));
         }
         if (can_merge(before, now)) {
-            positions_.insert(next.identity(), positions_.find(earlier->identity()));
-            return true;
+            return earlier;
         }
     }
-    return false;
+    return nullptr;
 }
 
 int flattener::place(const node& next) {
@@ -99,7 +110,10 @@ int flattener::place(const node& next) {
     if (next.code != op::tag) {
         return statement_.add(operation);
     }
-    tags_.push_back(&next);
+    // Its own inputs may have used the name since `is_placed` looked.
+    if (find_twin(next) == nullptr) {
+        tags_.push_back(&next);
+    }
     statement_.name(operation.inputs[0], next.tag);
     return operation.inputs[0];
 }

@@ -23,6 +23,8 @@ public:
 
 private:
     bool is_placed(const node& next);
+    /// An earlier tag of this name that can be the same argument. Throws if its value differs.
+    [[nodiscard]] const node* find_twin(const node& tagged) const;
     int place(const node& next);
 
     ir::statement statement_;

@@ -27,6 +27,17 @@ bool within_limits(std::size_t operands, std::size_t scalars, std::size_t instru
 
 bool is_leaf(const ir::instruction& operation) { return operation.used_inputs().empty(); }
 
+/// The longest way from each instruction down to a leaf.
+std::vector<int> depths_of(const std::vector<ir::instruction>& code) {
+    std::vector<int> depths(code.size());
+    for (std::size_t position = 0; position < code.size(); ++position) {
+        for (const int input : code[position].used_inputs()) {
+            depths[position] = std::max(depths[position], depths[input] + 1);
+        }
+    }
+    return depths;
+}
+
 /// Splits the part of a statement that feeds the destinations of one shape. It takes operations in
 /// order for as long as they fit, and passes on through temporaries what is still needed.
 class splitter {
@@ -47,26 +58,37 @@ public:
     }
 
 private:
-    /// The operations that this shape needs, with each store right after its value.
+    /// The operations that this shape needs. Each one's deepest input comes first, or a sum that
+    /// grew as `term + total` would hold all its terms in temporaries before it added any.
     std::vector<int> schedule() {
-        std::vector<int> order;
+        const std::vector<int> depths = depths_of(code_);
+        std::vector<int> path;
         for (auto position = static_cast<int>(code_.size()) - 1; position >= 0; --position) {
             const ir::instruction& operation = code_[position];
-            const bool needed = operation.code == op::store
-                                    ? whole_.operands[operation.slot].where->shape == extents_
-                                    : uses_left_[position] > 0;
-            if (needed && !is_leaf(operation)) {
-                order.push_back(position);
-                for (const int input : operation.used_inputs()) {
-                    ++uses_left_[input];
-                }
+            if (operation.code == op::store &&
+                whole_.operands[operation.slot].where->shape == extents_) {
+                path.push_back(position);
             }
         }
-        const auto rank = [&](int position) {
-            const bool is_store = code_[position].code == op::store;
-            return std::pair{is_store ? code_[position].inputs[0] : position, position};
+        std::vector<int> order;
+        std::vector<bool> scheduled(code_.size());
+        const auto depth_left = [&](int position) {
+            return scheduled[position] ? 0 : depths[position];
         };
-        std::sort(order.begin(), order.end(), [&](int a, int b) { return rank(a) < rank(b); });
+        while (!path.empty()) {
+            const auto inputs = code_[path.back()].used_inputs();
+            const int deepest = *std::ranges::max_element(inputs, {}, depth_left);
+            if (depth_left(deepest) > 0) {
+                path.push_back(deepest);
+                continue;
+            }
+            for (const int input : inputs) {
+                ++uses_left_[input];
+            }
+            scheduled[path.back()] = true;
+            order.push_back(path.back());
+            path.pop_back();
+        }
         return order;
     }
 

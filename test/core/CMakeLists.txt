@@ -1,0 +1,34 @@
+kiln_add_test(basic_views BOTH_FORMS)
+kiln_add_test(huge_arrays BOTH_FORMS)
+kiln_add_test(mistakes)
+kiln_add_test(overlap BOTH_FORMS)
+kiln_add_test(ownership BOTH_FORMS)
+kiln_add_test(promise BOTH_FORMS)
+kiln_add_test(sharing BOTH_FORMS)
+kiln_add_test(splitting BOTH_FORMS)
+target_link_libraries(overlap_test PRIVATE kiln_opencl_spy)
+target_link_libraries(promise_test PRIVATE kiln_opencl_spy)
+
+find_program(KILN_OCLGRIND oclgrind)
+
+# Registers some cases of <program>_test to run in the simulator.
+function(kiln_simulate program cases form)
+    set(name ${program}.oclgrind.${form}_form)
+    kiln_register_test(${name}
+        COMMAND ${CMAKE_COMMAND} -DOCLGRIND=${KILN_OCLGRIND} -DCASES=${cases}
+                -DPROGRAM=$<TARGET_FILE:${program}_test> -DLOG=${CMAKE_CURRENT_BINARY_DIR}/${name}.log
+                -P ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/run_simulated.cmake
+        ENVIRONMENT KILN_KERNEL_FORM=${form})
+endfunction()
+
+foreach(form cpu gpu)
+    # A Raspberry Pi's GPU has this limit, which is no power of two.
+    kiln_register_test(promise.groups_of_12.${form}_form
+        COMMAND promise_test --run_test=thousands_*
+        ENVIRONMENT KILN_KERNEL_FORM=${form} POCL_MAX_WORK_GROUP_SIZE=12
+                    POCL_WORK_GROUP_SPECIALIZATION=0)
+    if(KILN_OCLGRIND)
+        kiln_simulate(promise small_layouts_* ${form})
+        kiln_simulate(overlap shifts_*,a_column_*,a_stencil_*,several_* ${form})
+    endif()
+endforeach()

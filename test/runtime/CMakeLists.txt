@@ -1,0 +1,23 @@
+kiln_add_test(contexts BOTH_FORMS)
+kiln_add_test(no_platform)
+kiln_add_test(resources BOTH_FORMS)
+target_link_libraries(no_platform_test PRIVATE kiln_opencl_spy)
+target_link_libraries(resources_test PRIVATE kiln_opencl_spy)
+
+# The same code at exit, once in the program and once in a shared library.
+add_library(queued_work OBJECT queued_work.cpp)
+set_target_properties(queued_work PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(queued_work PUBLIC kiln::kiln)
+kiln_set_warnings(queued_work)
+add_library(queued_work_shared SHARED)
+target_link_libraries(queued_work_shared PRIVATE queued_work)
+
+add_executable(exit_from_program exit_with_work_queued.cpp)
+target_link_libraries(exit_from_program PRIVATE queued_work)
+add_executable(exit_from_library exit_with_work_queued.cpp)
+target_link_libraries(exit_from_library PRIVATE queued_work_shared)
+
+# Without its cache, PoCL is still compiling on its own threads when the program ends.
+kiln_register_test(exit.return COMMAND exit_from_program ENVIRONMENT POCL_KERNEL_CACHE=0)
+kiln_register_test(exit.call COMMAND exit_from_program call ENVIRONMENT POCL_KERNEL_CACHE=0)
+kiln_register_test(exit.shared_library COMMAND exit_from_library ENVIRONMENT POCL_KERNEL_CACHE=0)

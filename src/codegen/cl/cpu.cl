@@ -61,7 +61,7 @@ inline void @write(global $S* to, $T value)
 //@ transpose_8x8
 inline void @transpose_8x8(global $S* to, long to_pitch, global const $S* from, long from_pitch)
 {
-    typedef struct __attribute__((packed)) {
+    typedef struct __attribute__((packed)) line {
         ${S}8 value;
     } line;
     ${S}16 pairs[4];

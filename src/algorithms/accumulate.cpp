@@ -42,10 +42,10 @@ void accumulate(context_state& context, const ir::buffer_operand& target,
     const method chosen = method_for(target.type, context.device().target);
     const exec::library_program program{context, chosen.key()};
     const int64_t count = element_count(addresses.layout.shape);
-    if (count == 0) {
+    const int64_t bins = target.reach.last - target.reach.first + 1;
+    if (count == 0 || bins == 0) {
         return;
     }
-    const int64_t bins = target.reach.last - target.reach.first + 1;
     const runtime::argument destination = runtime::argument::buffer(target.memory);
     const auto launch = [&](const char* kernel, int64_t groups, const auto&... more) {
         const int64_t step = element_count(values.layout.shape) == 1 ? 0 : 1;

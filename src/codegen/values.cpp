@@ -61,7 +61,8 @@ std::string value_text(const ir::formula& code, const ir::instruction& operation
         return spell.expand(spell.width() > 1 ? "@gather($0, $1)" : "$0[$1]", inputs);
     }
     if (operation.code == op::scatter) {
-        return spell.expand("@scatter($0, $1, $2)", inputs);
+        return spell.expand(spell.width() > 1 ? "@scatter($0, $1, $2)" : "if ($1 >= 0) $0[$1] = $2",
+                            inputs);
     }
     const op_info& info = info_of(operation.code);
     if (inputs.type == dtype::boolean) {

@@ -61,9 +61,7 @@ public:
             for (std::size_t i = 0; i < padded; ++i) {
                 const std::int64_t lap =
                     i < rolled_.size() ? moved.shape[rolled_[i]] * moved.strides[rolled_[i]] : 0;
-                address =
-                    make_operation("roll", op::wrap_around, dtype::int64, address, coordinates[i],
-                                   make_scalar("roll", scalar{lap}, dtype::int64));
+                address = add_if_negative("roll", address, coordinates[i], lap);
             }
             return address;
         };
@@ -132,9 +130,7 @@ node_ptr roll(const operand& source, std::int64_t shift, std::optional<std::int6
     numbering.offset = -wrapped(shift, count);
     const node_ptr number = make_position(numbering);
     index_plan plan{index_user::index, extents, {extents}};
-    plan.add_flat_numbers(make_operation("roll", op::wrap_around, dtype::int64, number, number,
-                                         make_scalar("roll", scalar{count}, dtype::int64)),
-                          0, ndim_of(extents));
+    plan.add_flat_numbers(add_if_negative("roll", number, number, count), 0, ndim_of(extents));
     return plan.gather(*node_of("roll", source));
 }
 

@@ -136,7 +136,7 @@ node_ptr index_plan::displacement(const layout& where, context_state* context) c
         }
     }
     const node_ptr sum = sum_of_terms(where, context);
-    return least ? combine(op::where, combine(op::less, least, 0), INT64_MIN / 2, sum) : sum;
+    return least ? add_if_negative(operation(), sum, least, nowhere) : sum;
 }
 
 node_ptr index_plan::gather(node& source) const {

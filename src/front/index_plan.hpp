@@ -16,6 +16,9 @@ namespace kiln::detail {
 /// shape, so one plan serves an array and all the leaves of an expression.
 class index_plan {
 public:
+    /// A displacement that makes any address negative.
+    static constexpr std::int64_t nowhere = INT64_MIN / 2;
+
     /// `rest` has the result's shape, and walks the axes that no index array covers.
     index_plan(exec::index_user operation, const shape& source, const axis_map& rest);
 

@@ -72,6 +72,12 @@ node_ptr readdress(const char* operation, node& source, const shape& result,
     return recycler<readdresser, 1>::borrow()->run(operation, source, result, rule);
 }
 
+node_ptr add_if_negative(const char* operation, node_ptr address, node_ptr test,
+                         std::int64_t distance) {
+    return make_operation(operation, op::wrap_around, dtype::int64, std::move(address),
+                          std::move(test), make_scalar(operation, scalar{distance}, dtype::int64));
+}
+
 layout layout_in(const node& buffer, const view_data& data) {
     layout where = data.layout;
     where.offset -= buffer.reach.first;

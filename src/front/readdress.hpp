@@ -15,6 +15,10 @@ using address_rule = std::function<node_ptr(const layout&)>;
 node_ptr readdress(const char* operation, node& source, const shape& result,
                    const address_rule& rule);
 
+/// `address`, plus `distance` where `test` is negative.
+node_ptr add_if_negative(const char* operation, node_ptr address, node_ptr test,
+                         std::int64_t distance);
+
 /// The layout of `data`, with addresses that count from the start of `buffer`, its `make_buffer`.
 layout layout_in(const node& buffer, const view_data& data);
 

@@ -224,8 +224,8 @@ void add_at(const operand& target, std::span<const index_entry> index, const ope
     placement where{plan, type, *target.data};
     if (type == dtype::boolean) {
         // A sum of bools is true if any is, so the true ones are written and the others dropped.
-        where.displacement =
-            combine(op::where, convert(name, values, type), where.displacement, INT64_MIN / 2);
+        where.displacement = combine(op::where, convert(name, values, type), where.displacement,
+                                     index_plan::nowhere);
         scatter(name, where, make_scalar(name, scalar{true}, type));
         return;
     }

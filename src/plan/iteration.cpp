@@ -66,7 +66,13 @@ void merge_axes(iteration& loops, const shape& extents,
             loops.walks[i].offset += turn ? (extent - 1) * stride : 0;
         }
     }
-    sort_by_stride(loops, loops.walks[leader]);
+    // A scatter's position stands still along the axes of its index arrays, which is no reason to
+    // make them the innermost.
+    const walk& leading = loops.walks[leader];
+    if (operands[leader].role != op::position ||
+        std::count(leading.strides.begin(), leading.strides.begin() + loops.ndim, 0) == 0) {
+        sort_by_stride(loops, leading);
+    }
     merge_neighbours(loops);
     for (int axis = loops.ndim; axis < 3; ++axis) {
         loops.extents[axis] = 1;

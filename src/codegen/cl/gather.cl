@@ -2,12 +2,21 @@
 // $address that `compute` works out like any other. A line that starts with `$each_lane:` is
 // written for each $lane of a vector, or once for a scalar.
 
+//@ is_run
+// Whether the lanes are neighbours, as in rolls and whole rows.
+inline bool @is_run($address at)
+{
+    const $address gaps = at - ($address)($lane_numbers) - at.s0;
+    long any_gap = 0;
+    $each_lane: any_gap |= gaps$lane;
+    return any_gap == 0;
+}
+
 //@ gather
 inline $T @gather(global const $S* restrict source, $address at)
 {
-    // Rolls and whole rows read runs of neighbours.
-    if (all(at == at.s0 + ($address)($lane_numbers))) {
-        return vload$width(0, source + at.s0);
+    if (@is_run(at)) {
+        return @read(source + at.s0);
     }
     $T values;
     $each_lane: values$lane = source[at$lane];
@@ -18,6 +27,10 @@ inline $T @gather(global const $S* restrict source, $address at)
 // A negative address stands for an index that was out of range.
 inline void @scatter(global $S* target, $address at, $T values)
 {
+    if (at.s0 >= 0 && @is_run(at)) {
+        @write(target + at.s0, values);
+        return;
+    }
     $each_lane: if (at$lane >= 0) target[at$lane] = values$lane;
 }
 

@@ -32,6 +32,8 @@ std::vector<parameter> launch_parameters(ir::entry kind) {
     if (kind == ir::entry::tiled) {
         list.push_back({role::slot_bytes, 0, "int", "slot_bytes"});
         list.push_back({role::scratch, 0, "global uchar*", "scratch"});
+    } else {
+        list.push_back({role::lead, 0, "int", "lead"});
     }
     return list;
 }

@@ -17,6 +17,7 @@ struct parameter {
         count,
         extent,
         step,
+        lead,
         table,
         table_axes,
         scratch,

@@ -21,6 +21,8 @@ runtime::argument argument_for(const codegen::parameter& parameter, const launch
                                     narrow(plan::plane_count(loops))});
     case role::step:
         return argument::value(values.geometry.step);
+    case role::lead:
+        return argument::value(values.geometry.lead);
     case role::table:
         return argument::buffer(values.table);
     case role::table_axes:

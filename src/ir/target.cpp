@@ -5,6 +5,15 @@
 
 namespace kiln::detail::ir {
 
+namespace {
+
+/// The power of two that `value` rounds down to, once it is between two others.
+int power_within(int value, int least, int most) {
+    return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp(value, least, most))));
+}
+
+} // namespace
+
 blocking blocking_for(const formula& code, const target& device) {
     int bytes_read = 0;
     int narrowest = 8;
@@ -18,22 +27,20 @@ blocking blocking_for(const formula& code, const target& device) {
     }
     bytes_read = std::max(bytes_read, widest);
 
-    // A GPU reaches the speed of memory once each work-item has about 32 bytes of reads in flight.
     // Each element that a work-item takes is a copy of the body to compile, so long ones get few.
-    constexpr int bytes_in_flight = 32;
-    const int most_copies = code.instructions.size() > 96 ? 2 : 16;
-    const auto enough = [&](int bytes_each, int least, int most) {
-        const auto wanted =
-            std::bit_ceil(static_cast<unsigned>(divide_up(bytes_in_flight, bytes_each)));
-        return std::max(1, std::min(std::max(static_cast<int>(wanted), least), most));
-    };
-    const int native_width = static_cast<int>(
-        std::bit_floor(static_cast<unsigned>(std::clamp(device.float_vector_width, 1, 16))));
+    const std::size_t length = code.instructions.size();
+    const int most_copies = length > 96 ? 2 : length > 16 ? 16 : 32;
+    const int native_width = power_within(device.float_vector_width, 1, 16);
 
     blocking result;
     result.pack = std::min(std::max(16 / widest, native_width), most_copies);
-    result.packs = enough(2 * result.pack * bytes_read, 1, most_copies / result.pack);
-    result.lanes = enough(bytes_read, bytes_read <= 32 ? 4 : 2, most_copies);
+    // A GPU reaches the speed of memory once each work-item has about 32 bytes of reads in flight.
+    result.packs = power_within(32 / (result.pack * bytes_read), 1, most_copies / result.pack);
+    // Strided reads often hit the cache, and each operand has to be located first, so a work-item
+    // takes as many elements as its registers can hold.
+    constexpr int register_bytes = 192;
+    const int most_lanes = length > 32 ? 4 : bytes_read > 2 ? 8 : 16;
+    result.lanes = power_within(register_bytes / bytes_read, 2, std::min(most_lanes, most_copies));
     result.vector = narrowest <= 2 ? 16 : std::max(native_width, 8);
     result.short_row = 8 * result.vector;
     return result;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <numeric>
 
 #include "support/arithmetic.hpp"
 
@@ -14,11 +15,6 @@ using std::int64_t;
 
 constexpr int64_t preferred_group = 256;
 constexpr int64_t warp = 32;
-
-int64_t knob(const char* name, int64_t fallback) {
-    const char* v = std::getenv(name);
-    return v ? std::atoll(v) : fallback;
-} // TUNING
 
 /// Whether `operand` jumps through memory along axis 0, but moves less along `axis`.
 bool runs_along(const walk& operand, int axis) {
@@ -73,46 +69,83 @@ geometry spread_contiguous(const iteration& loops, const ir::blocking& sizes, in
     return launch;
 }
 
+/// How a work-group of `strided` lies along axis 0.
+struct row_shape {
+    int64_t items;
+    bool lanes_along_x;
+};
+
+/// Neighbouring work-items always take neighbouring elements of the destination.
+row_shape shape_of_rows(const iteration& loops, int64_t lanes, int64_t group) {
+    const int64_t width = loops.extents[0];
+    const int64_t height = loops.extents[1];
+    if (is_transposed(loops) && width >= warp) {
+        // A warp of 8 by 4 touches few cache lines in either order. Few rows leave room for more.
+        const auto room =
+            static_cast<std::uint64_t>(std::min(group / height, divide_up(width, lanes)));
+        return {std::min(std::max<int64_t>(static_cast<int64_t>(std::bit_floor(room)), 8), group),
+                true};
+    }
+    if (height >= lanes) {
+        // Lanes in neighbouring rows share what a stencil or a broadcast reads.
+        const int64_t columns = divide_up(width, group);
+        return {columns == 1 ? width : std::min(round_up(divide_up(width, columns), warp), group),
+                false};
+    }
+    return {loops.ndim > 1 ? std::min(divide_up(width, lanes), group) : group, true};
+}
+
+/// The most rows of `items` work-items that fit in `group`, in whole warps if there can be any.
+int64_t rows_in_group(int64_t items, int64_t group) {
+    const int64_t rows = group / items;
+    const int64_t whole_warps = round_down(rows, warp / std::gcd(warp, items));
+    return whole_warps > 0 ? whole_warps : rows;
+}
+
+/// How far into a cache line every row of the destination starts, if long rows agree on that.
+int64_t lead_for(const iteration& loops, const row_shape& rows) {
+    const walk& destination = loops.walks.back();
+    const bool can_align = !rows.lanes_along_x && rows.items < loops.extents[0] &&
+                           rows.items % warp == 0 && destination.strides[0] == 1 &&
+                           destination.strides[1] % warp == 0;
+    return can_align ? destination.offset % warp : 0;
+}
+
 geometry spread_strided(const iteration& loops, int64_t lanes, const ir::target& device,
                         int64_t group) {
     const int64_t width = loops.extents[0];
     const int64_t height = loops.extents[1];
     const int64_t planes = plane_count(loops);
-
-    // Neighbouring work-items always take neighbouring elements of the destination.
-    int64_t group_x = group;
-    bool lanes_along_x = true;
-    if (is_transposed(loops) && width >= warp) {
-        group_x = std::min<int64_t>(knob("T_TX", 8), group);
-        lanes_along_x = knob("T_TL", 1);
-    } else if (height >= lanes) {
-        lanes_along_x = knob("T_RL", 0);
-        const int64_t gx = knob("T_RX", group);
-        const int64_t columns = divide_up(width, gx);
-        group_x = columns == 1 ? width : std::min(round_up(divide_up(width, columns), warp), gx);
-    } else if (loops.ndim > 1) {
-        group_x = std::min(divide_up(width, lanes), group);
-    }
-    const int64_t rows_each = lanes_along_x ? 1 : lanes;
-    const int64_t columns_each = lanes_along_x ? lanes : 1;
+    const row_shape rows = shape_of_rows(loops, lanes, group);
+    const int64_t group_x = rows.items;
+    const int64_t rows_each = rows.lanes_along_x ? 1 : lanes;
+    const int64_t columns_each = rows.lanes_along_x ? lanes : 1;
     const auto fill = [&](int dimension, int64_t room, int64_t wanted) {
         return std::min({room, wanted, int64_t{device.max_group_extents[dimension]}});
     };
-    // A few planes that interleave with the rows share their cache lines, so they share a group.
+    // Planes that interleave with short rows share their cache lines, so they share a group.
     const walk& destination = loops.walks.back();
-    const bool interleaved = loops.ndim > 2 && destination.strides[2] < destination.strides[1];
+    const bool interleaved =
+        loops.ndim > 2 && width < warp && destination.strides[2] < destination.strides[1];
     const int64_t reserved = interleaved ? fill(2, group / group_x, loops.extents[2]) : 1;
-    const int64_t group_y = fill(1, group / group_x / reserved, divide_up(height, rows_each));
+    const int64_t group_y =
+        fill(1, rows_in_group(group_x * reserved, group), divide_up(height, rows_each));
     const int64_t group_z = fill(2, group / group_x / group_y, planes);
 
     geometry launch;
     launch.dimensions = 3;
-    set_dimension(launch, 0, divide_up(width, group_x * columns_each), group_x);
+    launch.lead = static_cast<std::int32_t>(lead_for(loops, rows));
+    set_dimension(launch, 0, divide_up(launch.lead + width, group_x * columns_each), group_x);
     set_dimension(launch, 1, divide_up(height, group_y * rows_each), group_y);
     set_dimension(launch, 2, divide_up(planes, group_z), group_z);
-    launch.step[lanes_along_x ? 0 : 1] =
-        static_cast<std::int32_t>(lanes_along_x ? group_x : group_y);
+    launch.step[rows.lanes_along_x ? 0 : 1] =
+        static_cast<std::int32_t>(rows.lanes_along_x ? group_x : group_y);
     return launch;
+}
+
+/// Whether the vector loop reaches a long row without staging it.
+bool is_in_place(op role, int64_t stride) {
+    return role == op::load ? std::abs(stride) <= 1 : role == op::store && stride == 1;
 }
 
 geometry spread_tiled(const iteration& loops, std::span<const ir::strided_operand> operands,
@@ -124,15 +157,14 @@ geometry spread_tiled(const iteration& loops, std::span<const ir::strided_operan
     bool all_in_place = true;
     for (std::size_t i = 0; i < operands.size(); ++i) {
         widest = std::max<int64_t>(widest, size_of(operands[i].type));
-        all_in_place =
-            all_in_place && loops.walks[i].strides[0] == 1 && operands[i].role != op::position;
+        all_in_place = all_in_place && is_in_place(operands[i].role, loops.walks[i].strides[0]);
     }
 
     // What is staged should still be in the first-level cache when the loop reads it. A transposed
     // operand needs a larger, square tile to read whole cache lines.
     const bool transposed = is_transposed(loops);
-    const int64_t area = (transposed ? knob("T_TA", 65536) : knob("T_A", 4096)) / widest;
-    int64_t tile_width = std::min(width, transposed && height >= 128 ? knob("T_TW", 128) : area);
+    const int64_t area = (transposed ? 65536 : 8192) / widest;
+    int64_t tile_width = std::min(width, transposed && height >= 128 ? 128 : area);
     if (transposed && height < 128) {
         tile_width = std::min(width, area / height);
     }
@@ -145,8 +177,8 @@ geometry spread_tiled(const iteration& loops, std::span<const ir::strided_operan
         staged = tile_width * tile_height;
     } else if (all_in_place) {
         // Only the ragged end of each row is staged.
-        tile_width = std::min(width, 8 * area);
-        tile_height = std::min(8 * area / tile_width, area / vector);
+        tile_width = std::min(width, 4 * area);
+        tile_height = std::min(4 * area / tile_width, area / vector);
     }
     if (tile_width < width) {
         tile_width = std::max(round_down(tile_width, vector), vector);
@@ -155,10 +187,11 @@ geometry spread_tiled(const iteration& loops, std::span<const ir::strided_operan
 
     // Waking a thread costs about as much as a few thousand elements.
     constexpr int64_t least_elements_each = 16384;
+    constexpr int64_t items_for_each_core = 16; // So that a slow core holds up little.
     const int64_t planes = plane_count(loops);
     const int64_t tiles = divide_up(width, tile_width) * divide_up(height, tile_height) * planes;
     const int64_t items = std::min({tiles, divide_up(width * height * planes, least_elements_each),
-                                    knob("T_I", 16) * device.compute_units});
+                                    items_for_each_core * device.compute_units});
 
     geometry launch;
     set_dimension(launch, 0, items, 1);

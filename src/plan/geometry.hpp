@@ -18,6 +18,8 @@ struct geometry {
     /// `strided`: how far apart a work-item's elements are, along x and y.
     /// `tiled`: a tile's width and height.
     std::array<std::int32_t, 2> step{};
+    /// `strided`: idle work-items before each row, which put the others on whole cache lines.
+    std::int32_t lead = 0;
     /// `tiled`: the scratch memory that one work-item has for one operand, and that of them all.
     std::int32_t slot_bytes = 0;
     std::int64_t scratch_bytes = 0;

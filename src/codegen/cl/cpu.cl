@@ -1,6 +1,6 @@
-// The CPU form of an elementwise program: a few work-items, each walking tiles with one
-// branch-free vector loop. An operand that the loop cannot reach in place is staged through a slot
-// of scratch memory, which stays in the cache.
+// The CPU form of an elementwise program: a few work-items, each walking tiles with one vector
+// loop. An operand that the loop cannot reach in place is staged through a slot of scratch memory,
+// which stays in the cache.
 
 //@ tile
 // A block of `height` rows of `width` elements, which the loop sees as `rows` rows of `length`.
@@ -20,6 +20,13 @@ inline tile first_part(int width, int height, bool short_rows)
     const tile part = {taken, height, joined ? 1 : height, joined ? taken * height : taken, joined};
     return part;
 }
+
+// Keeps taken branches out of a loop.
+#ifdef __clang__
+#define usually(condition) __builtin_expect(condition, 1)
+#else
+#define usually(condition) (condition)
+#endif
 
 // An operand's scratch memory, and what was last staged there.
 typedef struct {
@@ -142,6 +149,32 @@ inline global const $S* @fetch(global const $S* source, int3 stride, tile part, 
     return copy;
 }
 
+//@ cursor
+// The row that the loop is reading. Its elements are `step` apart, which is 1, 0 or -1.
+typedef struct {
+    global const $S* row;
+    int step;
+    int pitch;
+} @cursor;
+
+//@ start
+inline @cursor @start(global const $S* source, int3 stride, tile part, slot* staged)
+{
+    if (!part.joined && abs(stride.x) <= 1) {
+        return (@cursor){source, stride.x, stride.y};
+    }
+    return (@cursor){@fetch(source, stride, part, staged), 1, pitch_of(part, stride)};
+}
+
+//@ take
+inline $T @take(@cursor from, long i)
+{
+    if (usually(from.step == 1)) {
+        return @read(from.row + i);
+    }
+    return from.step == 0 ? ($T)(*from.row) : @read(from.row - i - ($width - 1)).$reversed;
+}
+
 //@ list_positions
 inline global const long* @list_positions(long first, int3 stride, tile part, slot* staged)
 {
@@ -176,19 +209,21 @@ kernel void tiled(
 
         for (int rest = min(step.x, extent.x - x); rest > 0;) {
             const tile part = first_part(rest, min(step.y, extent.y - y), extent.x < $short_row);
-            $loads: global const $S* ${name}_row = @fetch($name + ${name}_index, ${name}_stride, part, &${name}_slot);
+            $loads: @cursor ${name}_cursor = @start($name + ${name}_index, ${name}_stride, part, &${name}_slot);
             $positions: global const long* ${name}_row = @list_positions(${name}_offset + ${name}_index, ${name}_stride, part, &${name}_slot);
             $stores: global $S* ${name}_row = in_place(part, ${name}_stride) ? $name + ${name}_index : (global $S*)${name}_slot.memory;
 
             for (int row = 0; row < part.rows; ++row) {
                 #pragma unroll 1
                 for (long i = 0; i < part.length; i += $width) {
-                    $inputs: const $T ${name}_value = @read(${name}_row + i);
+                    $loads: const $T ${name}_value = @take(${name}_cursor, i);
+                    $positions: const $T ${name}_value = @read(${name}_row + i);
                     $stores: $T ${name}_value;
                     $compute;
                     $stores: @write(${name}_row + i, ${name}_value);
                 }
-                $arrays: ${name}_row += pitch_of(part, ${name}_stride);
+                $loads: ${name}_cursor.row += ${name}_cursor.pitch;
+                $stores: ${name}_row += pitch_of(part, ${name}_stride);
                 $positions: ${name}_row += part.width;
             }
 

@@ -58,34 +58,33 @@ kernel void contiguous(
 kernel void strided(
     $parameters)
 {
-    const int x = get_group_id(0) * max($lanes * step.x, (int)get_local_size(0)) + get_local_id(0);
+    const int x = get_group_id(0) * max($lanes * step.x, (int)get_local_size(0)) + get_local_id(0) - lead;
     const int y = get_group_id(1) * max($lanes * step.y, (int)get_local_size(1)) + get_local_id(1);
     uint z = get_global_id(2);
-    if (x >= extent.x || y >= extent.y || z >= extent.z) {
+    if (x < 0 || x >= extent.x || y >= extent.y || z >= extent.z) {
         return;
     }
     $locate
-    $arrays: $name += ${name}_offset;
+    $arrays: $name += ${name}_offset + ${name}_index;
     $operands: const int ${name}_step = step.x * ${name}_stride.x + step.y * ${name}_stride.y;
     const int spacing = step.x + step.y;
     const int room = step.x != 0 ? extent.x - x : extent.y - y;
 
+    // A lane past the end repeats the first one, which costs less than a branch.
     $loads: $T ${name}_lanes[$lanes];
     #pragma unroll
     for (int lane = 0; lane < $lanes; ++lane) {
-        if (lane * spacing < room) {
-            $loads: ${name}_lanes[lane] = $name[${name}_index + lane * ${name}_step];
-        }
+        const int k = lane * spacing < room ? lane : 0;
+        $loads: ${name}_lanes[lane] = $name[k * ${name}_step];
     }
     #pragma unroll
     for (int lane = 0; lane < $lanes; ++lane) {
-        if (lane * spacing < room) {
-            $loads: const $T ${name}_value = ${name}_lanes[lane];
-            $positions: const long ${name}_value = ${name}_offset + (${name}_index + lane * ${name}_step);
-            $stores: $T ${name}_value;
-            $compute;
-            $stores: $name[${name}_index + lane * ${name}_step] = ${name}_value;
-        }
+        const int k = lane * spacing < room ? lane : 0;
+        $loads: const $T ${name}_value = ${name}_lanes[lane];
+        $positions: const long ${name}_value = ${name}_offset + (${name}_index + k * ${name}_step);
+        $stores: $T ${name}_value;
+        $compute;
+        $stores: $name[k * ${name}_step] = ${name}_value;
     }
 }
 

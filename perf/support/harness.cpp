@@ -82,16 +82,25 @@ int bench::log2_size(int on_gpu, int on_cpu) const noexcept {
 std::vector<double> bench::time(const std::vector<contender>& contenders) const {
     // Short jobs are repeated within a turn, so that the wait at its end hardly counts.
     constexpr double least_turn_seconds = 0.01;
+    // A contender that is far behind needs no more than a rough figure.
+    constexpr double slow_turn_seconds = 0.1;
+    constexpr int slow_rounds = 3;
     std::vector<int> repeats;
+    std::vector<double> estimates;
     for (const contender& one : contenders) {
         seconds_each(one, 1);
-        const double wanted = std::ceil(least_turn_seconds / seconds_each(one, 1));
+        estimates.push_back(seconds_each(one, 1));
+        const double wanted = std::ceil(least_turn_seconds / estimates.back());
         repeats.push_back(static_cast<int>(std::clamp(wanted, 1.0, 1000.0)));
     }
     std::vector<std::vector<double>> turns(contenders.size());
     for (int round = 0; round < rounds_; ++round) {
         for (std::size_t i = 0; i < contenders.size(); ++i) {
-            turns[i].push_back(seconds_each(contenders[i], repeats[i]));
+            const bool far_behind =
+                estimates[i] > slow_turn_seconds && estimates[i] > 5 * std::ranges::min(estimates);
+            if (round < slow_rounds || !far_behind) {
+                turns[i].push_back(seconds_each(contenders[i], repeats[i]));
+            }
         }
     }
     std::vector<double> medians;

@@ -222,7 +222,7 @@ ir::entry arrange(iteration& loops, std::span<const ir::strided_operand> operand
 geometry spread(ir::entry kernel, const iteration& loops,
                 std::span<const ir::strided_operand> operands, const ir::blocking& sizes,
                 const ir::target& device, int group_limit) {
-    const int64_t group =
+    const auto group =
         std::min<int64_t>({preferred_group, group_limit, device.max_group_extents[0]});
     switch (kernel) {
     case ir::entry::contiguous:

@@ -1,0 +1,1 @@
+kiln_add_test(launch_shapes BOTH_FORMS)

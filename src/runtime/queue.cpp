@@ -101,14 +101,17 @@ void queue::launch(kernel& entry, std::span<const argument> arguments, const wor
 }
 
 void queue::fill(const storage& target, std::span<const std::byte> pattern, std::uint64_t size) {
-    // Drivers may count a fill's elements in 32 bits.
-    constexpr std::uint64_t largest_fill = std::uint64_t{1} << 30;
-    for (std::uint64_t offset = 0; offset < size; offset += largest_fill) {
+    // NVIDIA's fill faults past the first 2 GiB of a buffer, and the context is then lost. Copies
+    // have no such limit, so they repeat the first part.
+    const std::uint64_t filled = std::min(size, std::uint64_t{1} << 30);
+    if (filled > 0) {
         state_->submit("filling a buffer", [&] {
             return clEnqueueFillBuffer(state_->handle(), target.buffer, pattern.data(),
-                                       pattern.size(), offset,
-                                       std::min(largest_fill, size - offset), 0, nullptr, nullptr);
+                                       pattern.size(), 0, filled, 0, nullptr, nullptr);
         });
+    }
+    for (std::uint64_t offset = filled; offset < size; offset += filled) {
+        copy(target, target, {0, offset, std::min(filled, size - offset)});
     }
 }
 

@@ -37,6 +37,10 @@ std::string build_options(const device& target) {
     } else if (target.rounds_divide_and_sqrt) {
         options += " -cl-fp32-correctly-rounded-divide-sqrt";
     }
+    // At its default level, Oclgrind makes 128-bit integers of packed bytes, and cannot run them.
+    if (target.checks_bounds) {
+        options += " -O1";
+    }
     return options;
 }
 

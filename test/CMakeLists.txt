@@ -32,6 +32,18 @@ function(kiln_add_test name)
     endif()
 endfunction()
 
+find_program(KILN_OCLGRIND oclgrind)
+
+# Registers some cases of <program>_test to run in the simulator.
+function(kiln_simulate program cases form)
+    set(name ${program}.oclgrind.${form}_form)
+    kiln_register_test(${name}
+        COMMAND ${CMAKE_COMMAND} -DOCLGRIND=${KILN_OCLGRIND} -DCASES=${cases}
+                -DPROGRAM=$<TARGET_FILE:${program}_test> -DLOG=${CMAKE_CURRENT_BINARY_DIR}/${name}.log
+                -P ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/support/run_simulated.cmake
+        ENVIRONMENT KILN_KERNEL_FORM=${form})
+endfunction()
+
 # Each folder tests one area.
 file(GLOB areas CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(area IN LISTS areas)

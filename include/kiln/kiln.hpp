@@ -14,9 +14,12 @@
 #include <kiln/manipulation.hpp>
 #include <kiln/operators.hpp>
 #include <kiln/print.hpp>
+#include <kiln/scan.hpp>
 #include <kiln/searching.hpp>
 #include <kiln/selection.hpp>
+#include <kiln/sets.hpp>
 #include <kiln/shape.hpp>
 #include <kiln/slice.hpp>
+#include <kiln/sorting.hpp>
 #include <kiln/tag.hpp>
 #include <kiln/view.hpp>

@@ -9,7 +9,11 @@
 
 namespace kiln {
 
+/// Which end of a run of equal elements `searchsorted` gives.
+enum class side : std::uint8_t { left, right };
+
 namespace detail {
+view_data sorted_places(const operand& sorted, const operand& values, side end);
 std::vector<view_data> nonzero_indices(const operand& value);
 } // namespace detail
 
@@ -21,6 +25,15 @@ template <expression X>
         indices.push_back(detail::access::make<array<std::int64_t>>(std::move(along_axis)));
     }
     return indices;
+}
+
+/// For each of `values`, the index at which it would go into the one-dimensional, ascending
+/// `sorted`: before its equals, or with `side::right` after them.
+template <expression Sorted, detail::operand_like Values>
+[[nodiscard]] array<std::int64_t> searchsorted(const Sorted& sorted, const Values& values,
+                                               side end = side::left) {
+    return detail::access::make<array<std::int64_t>>(
+        detail::sorted_places(detail::operand_of(sorted), detail::operand_of(values), end));
 }
 
 } // namespace kiln

@@ -55,8 +55,12 @@ library_sizes sizes_for(const library_key& key, const ir::target& device) {
     // A tile takes at most half of the 32 KiB of local memory that OpenCL guarantees.
     const bool is_wide =
         std::ranges::any_of(key.types, [](dtype type) { return size_of(type) > 4; });
-    return {device.cpu_form ? 1 : static_cast<int>(std::bit_floor(static_cast<unsigned>(largest))),
-            is_wide ? 7 : 15};
+    const int lanes = is_wide ? 7 : 15;
+    if (device.cpu_form) {
+        return {.group = 1, .lanes = lanes, .strip = 1024, .short_row = 4096};
+    }
+    const auto group = static_cast<int>(std::bit_floor(static_cast<unsigned>(largest)));
+    return {.group = group, .lanes = lanes, .strip = 1, .short_row = group * (lanes + 1)};
 }
 
 program_text generate(const library_key& key, const ir::target& device) {
@@ -75,6 +79,8 @@ program_text generate(const library_key& key, const ir::target& device) {
     spell.define("form", device.cpu_form ? "cpu" : "gpu");
     spell.define("group", concat(sizes.group));
     spell.define("lanes", concat(sizes.lanes));
+    spell.define("strip", concat(sizes.strip));
+    spell.define("short_row", concat(sizes.short_row));
     const std::string kernels = expand_with_includes(spell, key.name, key.types[0]);
 
     program.source = concat("// ", program.description, '\n',

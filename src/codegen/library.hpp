@@ -6,7 +6,7 @@
 //   $T1  $T2           the second and the third type
 //   $K                 the unsigned integer type as wide as $T
 //   $form              gpu or cpu
-//   $group  $lanes     the constants of `library_sizes`
+//   $group and so on   the constants of `library_sizes`
 //   #include "name"    on a line of its own: the text of another snippet, as in "each_$form"
 #pragma once
 
@@ -31,6 +31,10 @@ struct library_sizes {
     /// A work-item's share of a tile in local memory. It is odd, so that neighbours which walk
     /// their shares use different banks, and below 16, so that a count of them fits four bits.
     int lanes;
+    /// The neighbouring columns that one work-item of a scan walks down.
+    int strip;
+    /// The longest row that is sorted whole in local or private memory.
+    int short_row;
 };
 
 library_sizes sizes_for(const library_key& key, const ir::target& device);

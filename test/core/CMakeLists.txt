@@ -9,18 +9,6 @@ kiln_add_test(splitting BOTH_FORMS)
 target_link_libraries(overlap_test PRIVATE kiln_opencl_spy)
 target_link_libraries(promise_test PRIVATE kiln_opencl_spy)
 
-find_program(KILN_OCLGRIND oclgrind)
-
-# Registers some cases of <program>_test to run in the simulator.
-function(kiln_simulate program cases form)
-    set(name ${program}.oclgrind.${form}_form)
-    kiln_register_test(${name}
-        COMMAND ${CMAKE_COMMAND} -DOCLGRIND=${KILN_OCLGRIND} -DCASES=${cases}
-                -DPROGRAM=$<TARGET_FILE:${program}_test> -DLOG=${CMAKE_CURRENT_BINARY_DIR}/${name}.log
-                -P ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/run_simulated.cmake
-        ENVIRONMENT KILN_KERNEL_FORM=${form})
-endfunction()
-
 foreach(form cpu gpu)
     # A Raspberry Pi's GPU has this limit, which is no power of two.
     kiln_register_test(promise.groups_of_12.${form}_form

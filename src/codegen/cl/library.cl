@@ -17,7 +17,17 @@
 #define WHOLE_GROUP __attribute__((reqd_work_group_size($group, 1, 1)))
 #define LOCAL_BARRIER barrier(CLK_LOCAL_MEM_FENCE)
 
+//@ unrolled
+// Unrolling keeps a work-item's arrays in a GPU's registers. A CPU driver gains little by it, and
+// takes many seconds to compile unrolled code between barriers.
+#if (defined(__x86_64__) || defined(__aarch64__)) && !defined(__NV_CL_C_VERSION)
+#define UNROLLED _Pragma("nounroll")
+#else
+#define UNROLLED _Pragma("unroll")
+#endif
+
 //@ sum_before
+// Needs whole_group and unrolled.
 // The sum of `own` over the earlier work-items of the group, and in `total` over all of them.
 // `sums` holds 2 * $group values, and needs a barrier before its next use.
 uint sum_before(uint own, local uint* sums, uint* total)
@@ -25,7 +35,7 @@ uint sum_before(uint own, local uint* sums, uint* total)
     const int item = get_local_id(0);
     uint sum = own;
     int side = 0;
-    #pragma unroll
+    UNROLLED
     for (int reach = 1; reach < $group; reach *= 2) {
         sums[side + item] = sum;
         LOCAL_BARRIER;

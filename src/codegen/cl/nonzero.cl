@@ -43,6 +43,8 @@ kernel void list_true(global const uchar* mask, long offset, long count, long ch
 //@ nonzero_gpu
 #include "whole_group"
 
+#include "unrolled"
+
 #include "sum_before"
 
 WHOLE_GROUP
@@ -80,14 +82,14 @@ kernel void list_true(global const uchar* mask, long offset, long count, long ch
 
     for (int tile = 0; tile < length; tile += $group * $lanes) {
         uint flags = 0;
-        #pragma unroll
+        UNROLLED
         for (int lane = 0; lane < $lanes; ++lane) {
             const int i = tile + own + lane;
             flags |= (uint)(i < length && mask[i] != 0) << lane;
         }
         uint total;
         uint slot = sum_before(popcount(flags), sums, &total);
-        #pragma unroll
+        UNROLLED
         for (int lane = 0; lane < $lanes; ++lane) {
             if (flags >> lane & 1) {
                 listed[slot++] = own + lane;

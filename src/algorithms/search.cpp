@@ -1,0 +1,103 @@
+// Binary searches: `searchsorted` and `isin`.
+#include <array>
+
+#include <kiln/creation.hpp>
+#include <kiln/error.hpp>
+#include <kiln/searching.hpp>
+#include <kiln/sets.hpp>
+
+#include "algorithms/sort.hpp"
+#include "algorithms/staging.hpp"
+#include "exec/library.hpp"
+#include "front/current.hpp"
+#include "ir/layout.hpp"
+#include "support/text.hpp"
+
+namespace kiln::detail {
+
+namespace {
+
+/// A search for each of `values` in an array of the type and the context of `searched`.
+class search {
+public:
+    search(const char* operation, const operand& searched, const operand& values)
+        : operation_{operation}, values_{values},
+          type_{common_type(std::array{searched.type, values.type})},
+          program_{context_or_current(
+                       common_context(operation, context_of(searched), context_of(values))),
+                   {"search", {type_, searched.type.type}}} {}
+
+    [[nodiscard]] context_state& context() const noexcept { return program_.context(); }
+
+    /// -1 or 1 for an integer scalar below or above all that the array's type holds, or else 0.
+    [[nodiscard]] int side_beyond_range() const {
+        if (!values_.type.weak || is_floating(type_)) {
+            return 0;
+        }
+        const wide_int number = ir::integer_of(values_.value);
+        return number < ir::lowest_of(type_) ? -1 : number > ir::highest_of(type_) ? 1 : 0;
+    }
+
+    template <class... Options>
+    view_data run(const char* kernel, const view_data& sorted, dtype result_type,
+                  const Options&... options) const {
+        const view_data sought = staged_values();
+        view_data result = allocate_array(operation_, context(), result_type, sought.layout.shape);
+        const std::int64_t count = element_count(sought.layout.shape);
+        program_.launch_each(kernel, count, sorted.memory, sorted.layout.offset,
+                             sorted.layout.strides[0], sorted.layout.shape[0], sought.memory,
+                             sought.layout.offset, count, options..., result.memory);
+        return result;
+    }
+
+private:
+    [[nodiscard]] view_data staged_values() const {
+        if (!values_.type.weak) {
+            return contiguous(operation_, context(), values_, type_);
+        }
+        const ir::element_bytes bytes = ir::encode(operation_, values_.value, type_);
+        view_data single = allocate_array(operation_, context(), type_, {});
+        context().queue().write(*single.memory, std::span{bytes}.first(size_of(type_)));
+        return single;
+    }
+
+    const char* operation_;
+    const operand& values_;
+    dtype type_;
+    exec::library_program program_;
+};
+
+} // namespace
+
+view_data sorted_places(const operand& sorted, const operand& values, side end) {
+    const char* const operation = "searchsorted";
+    if (shape_of(sorted).size() != 1) {
+        fail<shape_error>(operation, ": the sorted array must have one axis, and has shape ",
+                          shape_of(sorted));
+    }
+    const search job{operation, sorted, values};
+    // The kernel follows a stride, so that a few searches never copy a long array.
+    const view_data searched = sorted.data != nullptr
+                                   ? *sorted.data
+                                   : contiguous(operation, job.context(), sorted, sorted.type.type);
+    if (const int beyond = job.side_beyond_range(); beyond != 0) {
+        return make_full(operation, dtype::int64, {}, scalar{beyond < 0 ? 0 : shape_of(sorted)[0]},
+                         &sorted);
+    }
+    return job.run("find_places", searched, dtype::int64, end == side::right ? 1 : 0);
+}
+
+view_data membership(const operand& values, const operand& candidates) {
+    const char* const operation = "isin";
+    const search job{operation, candidates, values};
+    const std::int64_t count = element_count(shape_of(candidates));
+    view_data sorted =
+        sort_rows(operation, job.context(), candidates, count, {.values = true}).values;
+    sorted.layout = ir::contiguous_layout({count});
+    if (job.side_beyond_range() != 0) {
+        return make_full(operation, dtype::boolean, {}, scalar{false}, &candidates);
+    }
+    return job.run("find_members", sorted, dtype::boolean);
+}
+
+} // namespace kiln::detail

@@ -11,15 +11,15 @@ namespace kiln::detail {
 
 unique_parts find_unique(const char* operation, const operand& value, unique_request wanted) {
     const dtype type = value.type.type;
-    const std::int64_t count = element_count(shape_of(value));
+    const std::int64_t size = element_count(shape_of(value));
     context_state& context = context_or_current(context_of(value));
     const exec::library_program program{context, {"unique", {type}}};
     const sorted_rows sorted =
-        sort_rows(operation, context, value, count,
+        sort_rows(operation, context, value, size,
                   {.values = true, .order = wanted.indices || wanted.inverse_indices});
 
-    const view_data is_start = allocate_array(operation, context, dtype::boolean, {count});
-    program.launch_each("mark_runs", count, sorted.values.memory, count, is_start.memory);
+    const view_data is_start = allocate_array(operation, context, dtype::boolean, {size});
+    program.launch_each("mark_runs", size, sorted.values.memory, size, is_start.memory);
     const view_data starts = flat_nonzero(operand_of(is_start, dtype::boolean), operation);
     const std::int64_t runs = starts.layout.shape[0];
 
@@ -30,11 +30,11 @@ unique_parts find_unique(const char* operation, const operand& value, unique_req
                        .indices = indices_if(wanted.indices, {runs}),
                        .inverse_indices = indices_if(wanted.inverse_indices, shape_of(value)),
                        .counts = indices_if(wanted.counts, {runs})};
-    program.launch_each("describe_runs", runs, sorted.values.memory, sorted.order.memory, count,
+    program.launch_each("describe_runs", runs, sorted.values.memory, sorted.order.memory, size,
                         starts.memory, runs, parts.values.memory, parts.counts.memory,
                         parts.indices.memory);
     if (wanted.inverse_indices) {
-        program.launch_each("number_runs", count, sorted.order.memory, count, starts.memory, runs,
+        program.launch_each("number_runs", size, sorted.order.memory, size, starts.memory, runs,
                             parts.inverse_indices.memory);
     }
     return parts;

@@ -154,3 +154,9 @@ BOOST_AUTO_TEST_CASE(small_inputs_reach_every_kernel) {
     check_sort(awkward_values<float>({9, 37}), 1, kiln::ascending);
     check_sort(awkward_values<double>({2050}), 0, kiln::ascending);
 }
+
+BOOST_AUTO_TEST_CASE(fast_math_does_not_change_the_order) {
+    const kiln::context relaxed{"", {.fast_math = true}};
+    const kiln::scope on{relaxed};
+    check_sort(awkward_values<float>({301}), 0, kiln::ascending);
+}

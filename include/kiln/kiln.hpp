@@ -14,6 +14,7 @@
 #include <kiln/manipulation.hpp>
 #include <kiln/operators.hpp>
 #include <kiln/print.hpp>
+#include <kiln/reductions.hpp>
 #include <kiln/scan.hpp>
 #include <kiln/searching.hpp>
 #include <kiln/selection.hpp>

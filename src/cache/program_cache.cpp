@@ -47,7 +47,9 @@ void program_cache::build(entry& missing) {
     program.text = std::make_shared<const codegen::program_text>(std::visit(generate, missing.key));
     check_compile_allowed(*program.text);
     program.kernels.clear();
-    program.binary.emplace(owner_.handle(), owner_.device(), program.text->source);
+    program.binary.emplace(
+        owner_.handle(), owner_.device(), program.text->source,
+        runtime::build_options(owner_.device(), program.text->sizes.sweep.register_limit));
     for (const codegen::entry_point& point : program.text->entries) {
         program.kernels.push_back(program.binary->make_kernel(point.name));
     }

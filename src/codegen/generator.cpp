@@ -5,9 +5,12 @@
 #include <kiln/error.hpp>
 
 #include "codegen/names.hpp"
+#include "codegen/parameters.hpp"
 #include "codegen/snippets.hpp"
 #include "codegen/spelling.hpp"
+#include "codegen/sweeps.hpp"
 #include "codegen/values.hpp"
+#include "ir/reduction.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail::codegen {
@@ -41,45 +44,12 @@ std::vector<parameter> launch_parameters(ir::entry kind) {
 entry_point make_entry(ir::entry kind, const char* name, const ir::formula& code,
                        const value_names& names) {
     entry_point entry{kind, name, launch_parameters(kind)};
-    std::vector<parameter> scalars;
-    for (std::size_t i = 0; i < names.size(); ++i) {
-        const ir::instruction& operation = code.instructions[i];
-        const std::string type = type_name(operation.type);
-        if (operation.code == op::scalar) {
-            scalars.push_back({role::scalar, operation.slot, type, names[i]});
-        }
-        if (!operation.has_layout()) {
-            continue;
-        }
-        if (operation.code != op::position) {
-            const char* const space = operation.code == op::load ? "global const " : "global ";
-            entry.parameters.push_back(
-                {role::memory, operation.slot, concat(space, type, '*'), names[i]});
-        }
-        entry.parameters.push_back({role::offset, operation.slot, "long", names[i] + "_offset"});
+    add_value_parameters(entry.parameters, code, names, [&](int slot, const std::string& operand) {
         if (kind != ir::entry::contiguous) {
-            entry.parameters.push_back(
-                {role::stride, operation.slot, "int3", names[i] + "_stride"});
+            entry.parameters.push_back({role::stride, slot, "int3", operand + "_stride"});
         }
-    }
-    const std::vector<parameter> buffers = buffer_parameters(code, names);
-    entry.parameters.insert(entry.parameters.end(), buffers.begin(), buffers.end());
-    entry.parameters.insert(entry.parameters.end(), scalars.begin(), scalars.end());
+    });
     return entry;
-}
-
-/// The launch's parameters on one line, then a line for each operand and each scalar.
-std::string declarations(const std::vector<parameter>& parameters) {
-    std::string text;
-    role previous = role::count;
-    for (const parameter& one : parameters) {
-        const bool starts_line = one.what == role::memory || one.what == role::scalar ||
-                                 one.what == role::buffer || one.what == role::faults ||
-                                 (one.what == role::offset && previous != role::memory);
-        text += concat(text.empty() ? "" : starts_line ? ",\n" : ", ", one.type, ' ', one.name);
-        previous = one.what;
-    }
-    return text;
 }
 
 void define_operands(speller& spell, const ir::formula& code, const value_names& names) {
@@ -118,9 +88,9 @@ std::string preamble(const ir::formula& code, const value_names& names, const ir
     return text + '\n';
 }
 
-program_text write_program(const ir::formula& code, const value_names& names,
-                           const ir::target& device) {
-    program_text program{{}, describe(code, names), ir::blocking_for(code, device), {}};
+/// Adds the entry points to `program`, and returns their text with all that they call.
+std::string write_elementwise(program_text& program, const ir::formula& code,
+                              const value_names& names, const ir::target& device) {
     if (device.cpu_form) {
         program.entries = {make_entry(ir::entry::tiled, "tiled", code, names)};
     } else {
@@ -150,9 +120,20 @@ program_text write_program(const ir::formula& code, const value_names& names,
 
     // The arithmetic comes first, because that is what a reader looks for.
     const std::string_view helpers = spell.helpers();
-    program.source = concat(preamble(code, names, device), helpers.substr(0, arithmetic_helpers),
-                            compute.definition, "\n\n", helpers.substr(arithmetic_helpers),
-                            join(kernels, "\n\n"), '\n');
+    return concat(helpers.substr(0, arithmetic_helpers), compute.definition, "\n\n",
+                  helpers.substr(arithmetic_helpers), join(kernels, "\n\n"), '\n');
+}
+
+program_text write_program(const ir::formula& code, const value_names& names,
+                           const ir::target& device) {
+    program_text program{
+        preamble(code, names, device), describe(code, names), ir::blocking_for(code, device), {}};
+    if (ir::has_reductions(code)) {
+        program.sizes.sweep = ir::sweep_blocking_for(code);
+        program.source += write_sweeps(program, code, names, device);
+    } else {
+        program.source += write_elementwise(program, code, names, device);
+    }
     return program;
 }
 

@@ -22,10 +22,14 @@ struct parameter {
         table_axes,
         scratch,
         slot_bytes,
+        partials,
+        // Row `slot` of `ir::setting_table`.
+        setting,
         // Of operand `slot`.
         memory,
         offset,
         stride,
+        outer_stride,
         // Of buffer `slot`.
         buffer,
         buffer_offset,

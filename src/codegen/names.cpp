@@ -26,8 +26,10 @@ const char* prefix_of(op code) {
         return "b";
     case op::store:
         return "out";
+    case op::result:
+        return "y";
     default:
-        return "t";
+        return is_reduction(code) ? "r" : "t";
     }
 }
 
@@ -128,12 +130,17 @@ std::vector<std::string> assignments(const ir::formula& code, const value_names&
         if (inputs.empty()) {
             continue;
         }
+        if (operation.code == op::result && operation.tag == 0) {
+            texts[i] = inputs[0];
+            continue;
+        }
+        inputs.resize(is_reduction(operation.code) ? 1 : inputs.size());
         if (operation.code == op::scatter) {
             lines.push_back(concat(inputs[0], '[', inputs[1], "] = ", inputs[2]));
             continue;
         }
         std::string text;
-        if (operation.code == op::store) {
+        if (operation.code == op::store || operation.code == op::result) {
             text = inputs[0];
         } else if (operation.code == op::gather) {
             text = concat(inputs[0], '[', inputs[1], ']');
@@ -144,7 +151,8 @@ std::vector<std::string> assignments(const ir::formula& code, const value_names&
             text = info.arity == 1 ? concat(symbol, inputs[0])
                                    : join(inputs, concat(' ', symbol, ' '));
         }
-        if (uses[i] == 1 && operation.tag == 0 && text.size() <= longest_inline) {
+        if (uses[i] == 1 && operation.tag == 0 && !is_reduction(operation.code) &&
+            text.size() <= longest_inline) {
             texts[i] = text;
             needs_brackets[i] = !symbol.empty();
         } else {
@@ -158,7 +166,7 @@ std::string describe(const ir::formula& code, const value_names& names) {
     std::vector<std::string> types;
     for (std::size_t i = 0; i < names.size(); ++i) {
         const ir::instruction& operation = code.instructions[i];
-        if (operation.has_layout() || operation.used_inputs().empty()) {
+        if (operation.code == op::store || operation.used_inputs().empty()) {
             types.push_back(concat(names[i], ": ", operation.type));
         }
     }

@@ -12,8 +12,8 @@ namespace kiln::detail::codegen {
 /// One name for each instruction.
 using value_names = std::vector<std::string>;
 
-/// `x0` for arrays, `s0` for scalars, `i0` for positions, `b0` for buffers, `t0` for results
-/// and `out0` for destinations. Tags are ignored.
+/// `x0` for arrays, `s0` for scalars, `i0` for positions, `b0` for buffers, `t0` for steps,
+/// `r0` for reductions, `y0` for their results and `out0` for destinations. Tags are ignored.
 value_names automatic_names(const ir::formula& code);
 
 /// The same with tags. `untagged_source` is the program under automatic names: a tag that would

@@ -64,16 +64,21 @@ std::string value_text(const ir::formula& code, const ir::instruction& operation
         return spell.expand(spell.width() > 1 ? "@scatter($0, $1, $2)" : "if ($1 >= 0) $0[$1] = $2",
                             inputs);
     }
-    const op_info& info = info_of(operation.code);
-    if (inputs.type == dtype::boolean) {
-        return spell.expand(info.for_bools, inputs);
-    }
-    return spell.expand(is_floating(inputs.type) ? info.for_floats : info.for_integers, inputs);
+    return spell.expand(spelling_of(operation.code, inputs.type), inputs);
 }
 
 } // namespace
 
-compute_function write_compute(const ir::formula& code, const value_names& names, speller& spell) {
+const char* spelling_of(op code, dtype type) {
+    const op_info& info = info_of(code);
+    if (type == dtype::boolean) {
+        return info.for_bools;
+    }
+    return is_floating(type) ? info.for_floats : info.for_integers;
+}
+
+compute_function write_compute(const ir::formula& code, const value_names& names, speller& spell,
+                               std::string_view function) {
     std::vector<std::string> parameters;
     std::vector<std::string> arguments;
     std::string body;
@@ -114,8 +119,8 @@ compute_function write_compute(const ir::formula& code, const value_names& names
         arguments.emplace_back("faults");
     }
     const char* const separator = parameters.size() > 5 ? ",\n    " : ", ";
-    return {concat("inline void compute(", join(parameters, separator), ")\n{\n", body, '}'),
-            concat("compute(", join(arguments, ", "), ')')};
+    return {concat("inline void ", function, '(', join(parameters, separator), ")\n{\n", body, '}'),
+            concat(function, '(', join(arguments, ", "), ')')};
 }
 
 std::vector<parameter> buffer_parameters(const ir::formula& code, const value_names& names) {

@@ -16,7 +16,11 @@ struct compute_function {
     std::string call;
 };
 
-compute_function write_compute(const ir::formula& code, const value_names& names, speller& spell);
+compute_function write_compute(const ir::formula& code, const value_names& names, speller& spell,
+                               std::string_view function = "compute");
+
+/// The text in the table of operations for `code` on values of `type`.
+const char* spelling_of(op code, dtype type);
 
 /// What a kernel must take, besides operands and scalars, for `compute` to gather and scatter.
 std::vector<parameter> buffer_parameters(const ir::formula& code, const value_names& names);

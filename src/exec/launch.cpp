@@ -47,11 +47,24 @@ runtime::argument argument_for(const codegen::parameter& parameter, const launch
         return argument::value(values.work.buffers[parameter.slot].reach.first);
     case role::faults:
         return argument::buffer(&index_fault_record(*values.context));
-    case role::scalar:
+    default:
         break;
     }
     const ir::typed_value& value = values.work.scalars[parameter.slot];
     return argument::value(value.bytes, static_cast<std::size_t>(size_of(value.type)));
+}
+
+storage_ptr upload_table(context_state& context, std::span<const std::byte> bytes) {
+    storage_ptr table = allocate_scratch(context, std::ssize(bytes));
+    if (table) {
+        context.queue().write(*table, bytes);
+    }
+    return table;
+}
+
+storage_ptr allocate_scratch(context_state& context, std::int64_t bytes) {
+    return bytes > 0 ? context.allocate("launch", static_cast<std::uint64_t>(bytes))
+                     : storage_ptr{};
 }
 
 void launcher::launch(context_state& context, cache::compiled& program, const ir::statement& work,
@@ -69,18 +82,9 @@ void launcher::launch(context_state& context, cache::compiled& program, const ir
     plan::for_each_narrow_piece(loops_, [&] {
         const plan::geometry geometry =
             plan::spread(kind, loops_, work.operands, text.sizes, device, kernel.group_limit());
-        storage_ptr table;
-        if (loops_.ndim > 3) {
-            plan::write_middle_axes(loops_, table_);
-            const auto bytes = std::as_bytes(std::span{table_});
-            table = context.allocate("launch", bytes.size());
-            context.queue().write(*table, bytes);
-        }
-        storage_ptr scratch;
-        if (geometry.scratch_bytes > 0) {
-            scratch =
-                context.allocate("launch", static_cast<std::uint64_t>(geometry.scratch_bytes));
-        }
+        plan::write_middle_axes(loops_, table_);
+        const storage_ptr table = upload_table(context, std::as_bytes(std::span{table_}));
+        const storage_ptr scratch = allocate_scratch(context, geometry.scratch_bytes);
         const launch_values values{work, loops_, geometry, table.get(), scratch.get(), &context};
         arguments_.clear();
         for (const codegen::parameter& parameter : text.entries[entry].parameters) {

@@ -21,6 +21,10 @@ struct launch_values {
 
 runtime::argument argument_for(const codegen::parameter& parameter, const launch_values& values);
 
+/// Memory for one launch; null if there are no bytes.
+storage_ptr upload_table(context_state& context, std::span<const std::byte> bytes);
+storage_ptr allocate_scratch(context_state& context, std::int64_t bytes);
+
 /// Keeps its working memory from one statement to the next.
 class launcher {
 public:

@@ -1,29 +1,15 @@
 #include "exec/runner.hpp"
 
-#include "plan/split.hpp"
+#include "plan/hoist.hpp"
 #include "support/on_exit.hpp"
 
 namespace kiln::detail::exec {
 
-void runner::run(context_state& context, ir::statement& work) {
-    const on_exit release_copies{[this] { snapshots_.clear(); }};
-    if (!plan::fits_one_kernel(work, context.device().target)) {
-        run_in_pieces(context, work);
-        return;
-    }
-    cache::compiled& program = context.programs().get(work.code);
-    snapshots_.protect(context, work, true);
-    launcher_.launch(context, program, work, work.operands.back().where->shape);
-}
+namespace {
 
-void runner::run_in_pieces(context_state& context, ir::statement& work) {
-    snapshots_.protect(context, work, false);
-    plan::split_statement parts = plan::split(work, context.device().target);
-    std::vector<cache::compiled*> programs;
-    programs.reserve(parts.pieces.size());
-    for (const plan::piece& part : parts.pieces) {
-        programs.push_back(&context.programs().get(part.work.code));
-    }
+/// Calls `run` on each piece and its number, with memory for its temporaries while they are needed.
+template <class Run>
+void for_each_piece(context_state& context, plan::split_statement& parts, const Run& run) {
     std::vector<storage_ptr> temporaries(parts.temporaries.size());
     for (std::size_t number = 0; number < parts.pieces.size(); ++number) {
         plan::piece& part = parts.pieces[number];
@@ -38,13 +24,51 @@ void runner::run_in_pieces(context_state& context, ir::statement& work) {
                 operand.memory = temporaries[which].get();
             }
         }
-        launcher_.launch(context, *programs[number], part.work, part.extents);
+        run(part, number);
         for (const int which : part.temporary_of) {
             if (which >= 0 && parts.temporaries[which].last_piece == number) {
                 temporaries[which] = {};
             }
         }
     }
+}
+
+} // namespace
+
+void runner::run(context_state& context, ir::statement& work) {
+    const on_exit release_copies{[this] { snapshots_.clear(); }};
+    if (ir::has_reductions(work.code)) {
+        run_reductions(context, work);
+    } else if (plan::fits_one_kernel(work, context.device().target)) {
+        cache::compiled& program = context.programs().get(work.code);
+        snapshots_.protect(context, work, true);
+        launcher_.launch(context, program, work, work.operands.back().where->shape);
+    } else {
+        run_in_pieces(context, work);
+    }
+}
+
+void runner::run_reductions(context_state& context, ir::statement& work) {
+    if (plan::fits_one_sweep(work, context.device().target)) {
+        sweeper_.run(context, work, snapshots_);
+        return;
+    }
+    plan::split_statement parts = plan::hoist_reductions(work, context.device().target);
+    for_each_piece(context, parts,
+                   [&](plan::piece& part, std::size_t /*number*/) { run(context, part.work); });
+}
+
+void runner::run_in_pieces(context_state& context, ir::statement& work) {
+    snapshots_.protect(context, work, false);
+    plan::split_statement parts = plan::split(work, context.device().target);
+    std::vector<cache::compiled*> programs;
+    programs.reserve(parts.pieces.size());
+    for (const plan::piece& part : parts.pieces) {
+        programs.push_back(&context.programs().get(part.work.code));
+    }
+    for_each_piece(context, parts, [&](const plan::piece& part, std::size_t number) {
+        launcher_.launch(context, *programs[number], part.work, part.extents);
+    });
 }
 
 } // namespace kiln::detail::exec

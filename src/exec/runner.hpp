@@ -3,21 +3,24 @@
 
 #include "exec/launch.hpp"
 #include "exec/snapshots.hpp"
+#include "exec/sweeper.hpp"
 
 namespace kiln::detail::exec {
 
 /// Keeps its working memory from one statement to the next.
 class runner {
 public:
-    /// Every program is compiled before the first launch, so that a failure to compile leaves the
-    /// destinations untouched.
+    /// Every program is compiled before a destination is written, so that a failure to compile
+    /// leaves them untouched.
     void run(context_state& context, ir::statement& work);
 
 private:
+    void run_reductions(context_state& context, ir::statement& work);
     void run_in_pieces(context_state& context, ir::statement& work);
 
     snapshots snapshots_;
     launcher launcher_;
+    sweeper sweeper_;
 };
 
 } // namespace kiln::detail::exec

@@ -114,6 +114,13 @@ node_ptr make_operation(const char* operation, op code, dtype type, std::span<no
     return made;
 }
 
+node_ptr make_result(node_ptr reduction, const layout& where) {
+    const dtype type = reduction->type;
+    node_ptr made = make_operation("", op::result, type, std::move(reduction));
+    made->data.layout = where;
+    return made;
+}
+
 node_ptr with_tag(node_ptr value, const char* name) {
     if (name == nullptr) {
         return value;

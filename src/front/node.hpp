@@ -23,7 +23,8 @@ struct node {
     std::array<node*, max_arity> inputs{}; ///< Owned.
     context_state* context = nullptr;      ///< Of the arrays under it, which keep it alive.
 
-    /// Every node has its shape. A load uses all of it, and a position the layout.
+    /// Every node has its shape. A load uses all of it, and a position, a reduction
+    /// and a result the layout.
     view_data data;
     ir::footprint reach{}; ///< Of a buffer in `data.memory`. Like a scalar, it has no axes.
 
@@ -67,6 +68,9 @@ node_ptr make_operation(const char* operation, op code, dtype type, node_ptr fir
     std::array<node_ptr, 1 + sizeof...(more)> inputs{std::move(first), std::move(more)...};
     return make_operation(operation, code, type, inputs);
 }
+
+/// Reads the finished `reduction` through `where`.
+node_ptr make_result(node_ptr reduction, const layout& where);
 
 node_ptr with_tag(node_ptr value, const char* name);
 

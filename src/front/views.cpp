@@ -19,7 +19,11 @@ public:
         const int source_ndim = ndim_of(shape_of(root));
         walker_.walk(
             root,
-            [&](const node& next) { return positions_.find(next.identity()) != token_map::absent; },
+            [&](const node& next) {
+                // A reduction has axes of its own. The map applies to the reading of its result.
+                return is_reduction(next.code) ||
+                       positions_.find(next.identity()) != token_map::absent;
+            },
             [&](node& next) {
                 copies_.push_back(copy(next, map, source_ndim));
                 positions_.insert(next.identity(), static_cast<int>(copies_.size()) - 1);
@@ -38,6 +42,10 @@ private:
         }
         if (original.code == op::position) {
             return make_position(ir::apply_map(original.data.layout, map, source_ndim));
+        }
+        if (original.code == op::result) {
+            return make_result(node_ptr::share(original.inputs[0]),
+                               ir::apply_map(original.data.layout, map, source_ndim));
         }
         if (original.code == op::scalar) {
             // It takes the shape too, in case the graph has no other kind of leaf.

@@ -30,7 +30,8 @@ struct instruction {
 
     /// Whether `slot` refers to an operand.
     [[nodiscard]] bool has_layout() const noexcept {
-        return code == op::load || code == op::position || code == op::store;
+        return code == op::load || code == op::position || code == op::store ||
+               code == op::result || is_reduction(code);
     }
 
     friend bool operator==(const instruction&, const instruction&) = default;

@@ -22,11 +22,26 @@ struct target {
     int max_arguments = 128;
 };
 
-/// The entry points of an elementwise program.
+/// The entry points of generated programs.
 enum class entry : std::uint8_t {
-    contiguous, ///< GPU form: one axis, with every operand aligned and of stride 1.
-    strided,    ///< GPU form: any layout.
-    tiled,      ///< CPU form: any layout.
+    contiguous,  ///< GPU form: one axis, with every operand aligned and of stride 1.
+    strided,     ///< GPU form: any layout.
+    tiled,       ///< CPU form: any layout.
+    sweep,       ///< GPU form, with reductions: any axes.
+    across,      ///< GPU form, with reductions: a short axis and many outputs.
+    held,        ///< GPU form, with reductions: rows that fit in registers.
+    sweep_tiles, ///< CPU form, with reductions.
+};
+
+/// The constants that a reduction program is generated with.
+struct sweep_blocking {
+    static constexpr int group = 256;      ///< GPU form: the largest work-group.
+    static constexpr int state_bytes = 16; ///< The most that a reduction carries for a result.
+    static constexpr int slots_each = 2;   ///< CPU form: scratch slots for each reduction.
+
+    int lanes = 1;      ///< `sweep`, `across`: elements that a work-item has in flight.
+    int held_lanes = 0; ///< `held`: elements that a work-item holds; 0 if there is no such kernel.
+    int register_limit = 0; ///< For each work-item, where the compiler takes one; 0 for none.
 };
 
 /// The constants that a program is generated with.
@@ -36,6 +51,7 @@ struct blocking {
     int lanes = 1;     ///< `strided`: elements for each work-item.
     int vector = 1;    ///< `tiled`: elements in a vector.
     int short_row = 1; ///< `tiled`: rows shorter than this are laid end to end.
+    sweep_blocking sweep;
 };
 
 blocking blocking_for(const formula& code, const target& device);

@@ -229,7 +229,7 @@ geometry spread(ir::entry kernel, const iteration& loops,
         return spread_contiguous(loops, sizes, group);
     case ir::entry::strided:
         return spread_strided(loops, sizes.lanes, device, group);
-    case ir::entry::tiled:
+    default:
         break;
     }
     return spread_tiled(loops, operands, sizes, device);

@@ -17,6 +17,7 @@ struct device {
     device_info info;
     ir::target target;
     bool rounds_divide_and_sqrt = false; ///< Can be asked to round them correctly for float.
+    bool takes_register_limit = false;   ///< Its compiler has an option for one.
     bool checks_bounds = false;          ///< A simulator, for which buffers must be exact.
 };
 

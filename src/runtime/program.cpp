@@ -29,7 +29,7 @@ struct program::objects {
     std::vector<compute::kernel> kernels;
 };
 
-std::string build_options(const device& target) {
+std::string build_options(const device& target, int register_limit) {
     // PoCL prints a count of warnings to the user's terminal.
     std::string options = "-cl-std=CL1.2 -w";
     if (target.target.fast_math) {
@@ -41,17 +41,21 @@ std::string build_options(const device& target) {
     if (target.checks_bounds) {
         options += " -O1";
     }
+    if (target.takes_register_limit && register_limit > 0) {
+        options += concat(" -cl-nv-maxrregcount=", register_limit);
+    }
     return options;
 }
 
-program::program(_cl_context* context, const device& target, const std::string& source)
+program::program(_cl_context* context, const device& target, const std::string& source,
+                 const std::string& options)
     : objects_{std::make_unique<objects>()} {
     translating("building a program", [&] {
         objects_->device = compute::device{target.id};
         objects_->program = compute::program::create_with_source(source, compute::context{context});
         // Boost.Compute's own build() differs between versions in what it throws and prints.
         const cl_int status = clBuildProgram(objects_->program.get(), 1, &target.id,
-                                             build_options(target).c_str(), nullptr, nullptr);
+                                             options.c_str(), nullptr, nullptr);
         if (status == CL_BUILD_PROGRAM_FAILURE) {
             const std::string log = objects_->program.build_log();
             throw build_error{

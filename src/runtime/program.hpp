@@ -63,7 +63,8 @@ private:
 class program {
 public:
     /// Compiles `source`. Throws `build_error` if the compiler rejects it.
-    program(_cl_context* context, const device& target, const std::string& source);
+    program(_cl_context* context, const device& target, const std::string& source,
+            const std::string& options);
     program(const program&) = delete;
     program& operator=(const program&) = delete;
     ~program();
@@ -76,7 +77,7 @@ private:
     std::unique_ptr<objects> objects_;
 };
 
-/// The compiler options that programs for `target` are built with.
-std::string build_options(const device& target);
+/// The compiler options for `target`. A `register_limit` of 0 sets none.
+std::string build_options(const device& target, int register_limit);
 
 } // namespace kiln::detail::runtime

@@ -23,6 +23,16 @@
     X(checked_index, 3, internal, "", "", "@checked_index($0, $1, $2, faults)", "") \
     X(unravel,       2, internal, "", "", "@unravel($0, $1)", "") \
     X(wrap_around,   3, internal, "", "", "$1 < ($T)(0) ? $0 + $2 : $0", "") \
+    /* Reductions, which src/ir/reduction.hpp explains. The text merges two values, or for argmin \
+       and argmax says whether the first is better. */ \
+    X(result, 1, internal, "", "", "", "") \
+    X(sum,    1, internal, "", "", "$wrap($unsigned($0) + $unsigned($1))", "$0 + $1") \
+    X(mean,   2, internal, "", "", "", "$0 + $1") \
+    X(prod,   1, internal, "", "", "$wrap($unsigned($0) * $unsigned($1))", "$0 * $1") \
+    X(min,    1, internal, "", "$0 & $1", "min($0, $1)", "($0 < $1) | ($0 != $0) ? $0 : $1") \
+    X(max,    1, internal, "", "$0 | $1", "max($0, $1)", "($0 > $1) | ($0 != $0) ? $0 : $1") \
+    X(argmin, 2, internal, "", "$0 < $1", "$0 < $1", "!($0 >= $1) & ($1 == $1)") \
+    X(argmax, 2, internal, "", "$0 > $1", "$0 > $1", "!($0 <= $1) & ($1 == $1)") \
     /* Arithmetic. Signed overflow is undefined in OpenCL C, so integers go through unsigned. */ \
     X(add,          2, promote,      "+", "$0 | $1", "$wrap($unsigned($0) + $unsigned($1))", "$0 + $1") \
     X(subtract,     2, no_bool,      "-", "",        "$wrap($unsigned($0) - $unsigned($1))", "$0 - $1") \
@@ -147,6 +157,8 @@ inline constexpr op_info op_table[] = {
 };
 
 constexpr const op_info& info_of(op code) { return op_table[static_cast<int>(code)]; }
+
+constexpr bool is_reduction(op code) { return code >= op::sum && code <= op::argmax; }
 
 inline constexpr int max_arity = 3;
 

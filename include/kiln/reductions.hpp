@@ -1,0 +1,182 @@
+// Reductions. Each is a lazy expression that fuses with its input, and takes its axes as arguments:
+//
+//     sum(x)             over all axes, giving a 0-d value that stays on the device
+//     sum(x, 0)          along one axis; sum(x, {0, 2}) along several
+//     sum(x, -1, keepdims)   with the reduced axes left in, at extent 1
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <kiln/expr.hpp>
+
+namespace kiln {
+
+namespace detail {
+struct keepdims_t {};
+} // namespace detail
+
+/// Leaves the reduced axes in the result, at extent 1, so that it broadcasts against the input.
+inline constexpr detail::keepdims_t keepdims{};
+
+/// For `var` and `std`: the divisor is the count minus this. NumPy calls it `ddof`.
+struct correction {
+    constexpr explicit correction(double amount) noexcept : value{amount} {}
+    double value;
+};
+
+/// For `vector_norm`: the order, which may be infinite.
+struct ord {
+    constexpr explicit ord(double order) noexcept : value{order} {}
+    double value;
+};
+
+namespace detail {
+
+enum class reduction : std::uint8_t {
+    sum,
+    prod,
+    min,
+    max,
+    mean,
+    var,
+    std,
+    any,
+    all,
+    argmin,
+    argmax,
+    count_nonzero,
+    vector_norm,
+};
+
+constexpr dtype reduced_type(reduction what, dtype input) {
+    switch (what) {
+    case reduction::sum:
+    case reduction::prod:
+        if (is_floating(input)) {
+            return input;
+        }
+        return kind_of(input) == kind::unsigned_integer ? dtype::uint64 : dtype::int64;
+    case reduction::min:
+    case reduction::max:
+        return input;
+    case reduction::any:
+    case reduction::all:
+        return dtype::boolean;
+    case reduction::argmin:
+    case reduction::argmax:
+    case reduction::count_nonzero:
+        return dtype::int64;
+    default:
+        return is_floating(input) ? input : dtype::float64;
+    }
+}
+
+struct reduce_options {
+    const axes* chosen = nullptr; ///< Null for all.
+    bool keeps_axes = false;
+    double correction = 0;
+    double order = 2;
+
+    void set(keepdims_t /*unused*/) noexcept { keeps_axes = true; }
+    void set(kiln::correction given) noexcept { correction = given.value; }
+    void set(ord given) noexcept { order = given.value; }
+};
+
+template <class Option, reduction What>
+concept option_of =
+    std::is_same_v<Option, keepdims_t> ||
+    (std::is_same_v<Option, correction> && (What == reduction::var || What == reduction::std)) ||
+    (std::is_same_v<Option, ord> && What == reduction::vector_norm);
+
+node_ptr reduce(reduction what, const operand& value, dtype result, const reduce_options& options);
+node_ptr vecdot(const operand& x, const operand& y, std::int64_t axis);
+node_ptr dot(const operand& x, const operand& y);
+bool allclose(const operand& x, const operand& y, double rtol, double atol, bool equal_nan);
+bool array_equal(const operand& x, const operand& y);
+
+template <reduction What, class X, class... Options>
+auto make_reduction(const X& x, const axes* chosen, Options... given) {
+    constexpr dtype result = reduced_type(What, dtype_of<value_of<X>>);
+    reduce_options options{chosen};
+    (options.set(given), ...);
+    return access::make<expr<type_of<result>>>(reduce(What, operand_of(x), result, options));
+}
+
+template <class X, class Y>
+using product_of = expr<type_of<typing_of<op::multiply, X, Y>.result>>;
+
+} // namespace detail
+
+#define KILN_DETAIL_REDUCTION(name)                                                                \
+    template <expression X, detail::option_of<detail::reduction::name>... Options>                 \
+    [[nodiscard]] auto name(const X& x, Options... options) {                                      \
+        return detail::make_reduction<detail::reduction::name>(x, nullptr, options...);            \
+    }                                                                                              \
+    template <expression X, detail::option_of<detail::reduction::name>... Options>                 \
+    [[nodiscard]] auto name(const X& x, const axes& chosen, Options... options) {                  \
+        return detail::make_reduction<detail::reduction::name>(x, &chosen, options...);            \
+    }
+
+/// The sum, at least as accurate as a pairwise one. Bools and integers add up in 64 bits.
+KILN_DETAIL_REDUCTION(sum)
+/// The product. Bools and integers multiply in 64 bits.
+KILN_DETAIL_REDUCTION(prod)
+/// The least element, or NaN if there is one. A `value_error` if there are no elements.
+KILN_DETAIL_REDUCTION(min)
+/// The greatest element, or NaN if there is one. A `value_error` if there are no elements.
+KILN_DETAIL_REDUCTION(max)
+/// The average; a double for bools and integers.
+KILN_DETAIL_REDUCTION(mean)
+/// The mean squared distance from the mean. It also takes a `correction`.
+KILN_DETAIL_REDUCTION(var)
+/// The square root of `var`.
+KILN_DETAIL_REDUCTION(std)
+/// Whether some element is non-zero.
+KILN_DETAIL_REDUCTION(any)
+/// Whether every element is non-zero.
+KILN_DETAIL_REDUCTION(all)
+/// Where the first least element or NaN is, counting through the reduced axes in C order.
+KILN_DETAIL_REDUCTION(argmin)
+/// Where the first greatest element or NaN is, counting through the reduced axes in C order.
+KILN_DETAIL_REDUCTION(argmax)
+/// The number of non-zero elements.
+KILN_DETAIL_REDUCTION(count_nonzero)
+/// The Euclidean length, or the norm of order `ord`. Orders 0, 1, 2 and the two infinities are
+/// each a shape of their own, and all others share one.
+KILN_DETAIL_REDUCTION(vector_norm)
+
+#undef KILN_DETAIL_REDUCTION
+
+/// The sum of `x * y` along `axis` of each, where their extents must be equal. Other axes
+/// broadcast.
+template <expression X, expression Y>
+[[nodiscard]] detail::product_of<X, Y> vecdot(const X& x, const Y& y,
+                                              detail::any_integer axis = -1) {
+    return detail::access::make<detail::product_of<X, Y>>(
+        detail::vecdot(detail::operand_of(x), detail::operand_of(y), axis.value));
+}
+
+/// NumPy's `dot`: the sum of products over the last axis of `x` and the last but one of `y`, or its
+/// only one.
+template <expression X, expression Y>
+[[nodiscard]] detail::product_of<X, Y> dot(const X& x, const Y& y) {
+    return detail::access::make<detail::product_of<X, Y>>(
+        detail::dot(detail::operand_of(x), detail::operand_of(y)));
+}
+
+/// Whether `abs(x - y) <= atol + rtol * abs(y)` everywhere; infinities must be equal. Waits.
+template <class X, class Y>
+    requires detail::defined_for<detail::op::equal, X, Y>
+[[nodiscard]] bool allclose(const X& x, const Y& y, double rtol = 1e-5, double atol = 1e-8,
+                            bool equal_nan = false) {
+    return detail::allclose(detail::operand_of(x), detail::operand_of(y), rtol, atol, equal_nan);
+}
+
+/// Whether the shapes and all the elements are equal. Waits.
+template <expression X, expression Y>
+[[nodiscard]] bool array_equal(const X& x, const Y& y) {
+    return detail::array_equal(detail::operand_of(x), detail::operand_of(y));
+}
+
+} // namespace kiln

@@ -1,0 +1,106 @@
+// What a reduction carries for one result, and how it takes in more. $name is the reduction, $T
+// the type of its input, $merge its row in the table of operations, and $start its identity.
+
+//@ plain_state
+typedef $T ${name}_state;
+
+inline $T ${name}_start(void)
+{
+    return $start;
+}
+
+//@ repeats_count
+inline $state ${name}_if(bool is_new, $state x)
+{
+    return is_new ? x : ${name}_start();
+}
+
+//@ repeats_are_harmless
+inline $state ${name}_if(bool is_new, $state x)
+{
+    return x;
+}
+
+//@ plain_merge
+inline $T ${name}_merge$suffix($T x, $T y)
+{
+    return $merge;
+}
+
+//@ numbered_state
+typedef struct {
+    $T value;
+    long number;
+} ${name}_state;
+
+inline ${name}_state ${name}_numbered($T value, long number)
+{
+    const ${name}_state state = {value, number};
+    return state;
+}
+
+inline ${name}_state ${name}_start(void)
+{
+    return ${name}_numbered($start, LONG_MAX);
+}
+
+inline bool ${name}_beats($T x, $T y)
+{
+    return $merge;
+}
+
+// Of two that are equally good, the first wins.
+inline ${name}_state ${name}_merge(${name}_state x, ${name}_state y)
+{
+    const bool takes_x = ${name}_beats(x.value, y.value) | (!${name}_beats(y.value, x.value) & (x.number < y.number));
+    return ${name}_numbered(takes_x ? x.value : y.value, takes_x ? x.number : y.number);
+}
+
+//@ plain_add
+inline $state ${name}_add$suffix($state total, $state block, $T* error)
+{
+    return ${name}_merge$suffix(total, block);
+}
+
+//@ compensated_add
+// Kahan's sum: what one addition rounds away goes into the next, so a long sum does not drift.
+inline $T ${name}_add$suffix($T total, $T block, $T* error)
+{
+    const $T corrected = block - *error;
+    const $T sum = total + corrected;
+    const $T lost = (sum - total) - corrected;
+    *error = isfinite(lost) ? lost : ($T)(0);
+    return sum;
+}
+
+//@ locate_kept
+// Where each operand has the elements of output `kept`. The table describes the middle axes.
+#pragma unroll 1
+for (int axis = 0; axis < kept_table_axes; ++axis) {
+    global const long* entry = table + (reduced_table_axes + axis) * (1 + $operand_count);
+    const long along = kept % entry[0];
+    kept /= entry[0];
+    $all_operands: ${name}_index += along * entry[1 + $slot];
+}
+$all_operands: ${name}_index += (long)kept * ${name}_outer.y;
+
+//@ locate_reduced
+#pragma unroll 1
+for (int axis = 0; axis < reduced_table_axes; ++axis) {
+    global const long* entry = table + axis * (1 + $operand_count);
+    const long along = reduced % entry[0];
+    reduced /= entry[0];
+    $operands: ${name}_at += along * entry[1 + $slot];
+}
+$operands: ${name}_at += (long)reduced * ${name}_outer.x;
+
+//@ partials
+((global ${name}_state*)(partials + $ordinal * partial_bytes))
+
+//@ hand_over
+// A launch that splits the work for an output leaves partial results, for another to combine.
+if ((active & $bit) != 0 && first_partial >= 0) {
+    $partials[place_index + place_further + (first_partial + part) * outputs] = ${name}_total;
+} else if ((active & $bit) != 0) {
+    $name[${name}_index + ${name}_further] = ${name}_total$finish;
+}

@@ -1,0 +1,299 @@
+// The GPU form of a program with reductions.
+//
+// A work-group takes `group_outputs` of the `outputs`. The work-items that share one output are a
+// team: `group_length` of them along the main reduced axis, of `length` elements, by `group_rows`
+// along the other reduced axes, which make up `rows`. These three counts are powers of two, and
+// each `_shift` says where in the local id its coordinate lies. The range's second dimension cuts
+// the work for an output into parts of `length_each` by `rows_each`.
+//
+// Of an operand's strides, `_stride.x` is along the main axis, `_stride.y` along the innermost
+// kept axis (of `inner_outputs`), `_outer.x` along the last of the rows' axes and `_outer.y` along
+// the last kept axis. `lane_gap` is `outputs`, except in `across`.
+//
+// No barrier is under a condition: PoCL copies all the code that follows one that is.
+
+//@ find_output
+const int id = get_local_id(0);
+const long output = get_group_id(0) * (long)group_outputs + (id >> output_shift & (group_outputs - 1));
+const bool is_idle = output >= lane_gap;
+$all_operands: long ${name}_index = ${name}_offset;
+ulong kept = min(output, lane_gap - 1);
+if (inner_outputs > 1) {
+    const long inner = kept % inner_outputs;
+    kept /= inner_outputs;
+    $all_operands: ${name}_index += inner * ${name}_stride.y;
+}
+$locate_kept
+
+//@ find_team
+const int own_step = id >> length_shift & (group_length - 1);
+const int team_bits = (group_length - 1) << length_shift | (group_rows - 1) << row_shift;
+$all_reductions: local ${name}_state ${name}_team[$group];
+
+//@ fold_lanes
+#pragma unroll
+for (int distance = 1; distance < $lanes; distance *= 2) {
+    #pragma unroll
+    for (int lane = 0; lane < $lanes; lane += 2 * distance) {
+        $reductions: ${name}_lanes[lane] = ${name}_merge(${name}_lanes[lane], ${name}_lanes[lane + distance]);
+    }
+}
+
+//@ fold_team
+// The team merges its totals over the top three bits of the local id, then the next three, and
+// every member over the last two.
+$reductions: ${name}_team[id] = ${name}_total;
+barrier(CLK_LOCAL_MEM_FENCE);
+if ((team_bits & 0xe0) != 0 && (id & team_bits & 0xe0) == 0) {
+    $reductions: ${name}_team[id] = ${name}_eight(${name}_team + id, team_bits, 32);
+}
+barrier(CLK_LOCAL_MEM_FENCE);
+if ((team_bits & 0x1c) != 0 && (id & team_bits & 0xfc) == 0) {
+    $reductions: ${name}_team[id] = ${name}_eight(${name}_team + id, team_bits, 4);
+}
+barrier(CLK_LOCAL_MEM_FENCE);
+$reductions: ${name}_total = ${name}_four(${name}_team + (id & ~team_bits), team_bits, 1);
+
+//@ team_folds
+// Merges the totals that lie multiples of `gap` after `first`, and belong to its team.
+inline $state ${name}_two(local const $state* first, int team_bits, int gap)
+{
+    return ${name}_merge(first[0], ${name}_if((team_bits & gap) != 0, first[team_bits & gap]));
+}
+
+inline $state ${name}_four(local const $state* first, int team_bits, int gap)
+{
+    const int far = team_bits & 2 * gap;
+    return ${name}_merge(${name}_two(first, team_bits, gap), ${name}_if(far != 0, ${name}_two(first + far, team_bits, gap)));
+}
+
+inline $state ${name}_eight(local const $state* first, int team_bits, int gap)
+{
+    const int far = team_bits & 4 * gap;
+    return ${name}_merge(${name}_four(first, team_bits, gap), ${name}_if(far != 0, ${name}_four(first + far, team_bits, gap)));
+}
+
+//@ sweep
+// Any axes and any layout. A launch runs the passes whose reductions or stores are `active`.
+kernel void sweep(
+    $parameters)
+{
+    $find_output
+    $find_team
+    const uint part = get_group_id(1);
+    const long start = part % length_parts * length_each + own_step;
+    const long own_length = min(length_each - own_step, length - start);
+    const long first_row = part / length_parts * rows_each;
+    const long end_row = is_idle || combining ? 0 : min(first_row + rows_each, rows);
+
+    $passes
+}
+
+//@ start_rows
+$loads: global const $T* ${name}_at = $name + ${name}_index;
+$positions: long ${name}_at = ${name}_index;
+$stores: global $T* ${name}_at = $name + ${name}_index;
+
+//@ sweep_rows
+for (long row = first_row + (id >> row_shift & (group_rows - 1)); row < end_row; row += group_rows) {
+    $start_rows
+    $operands: ${name}_at += start * ${name}_stride.x;
+    ulong reduced = row;
+    $locate_reduced
+    $operands: const long ${name}_step = group_length * ${name}_stride.x;
+
+    // Whole blocks of $lanes elements, all loaded before the first is used.
+    long left = own_length;
+    #pragma unroll 1
+    for (; left > ($lanes - 1) * group_length; left -= $lanes * group_length) {
+        $loads: $T ${name}_lanes[$lanes];
+        $reductions: ${name}_state ${name}_lanes[$lanes];
+        #pragma unroll
+        for (int lane = 0; lane < $lanes; ++lane) {
+            $loads: ${name}_lanes[lane] = *${name}_at;
+            $loads: ${name}_at += ${name}_step;
+        }
+        #pragma unroll
+        for (int lane = 0; lane < $lanes; ++lane) {
+            $positions: const long ${name}_value = ${name}_at;
+            $lane_values
+            $reductions: ${name}_lanes[lane] = $lifted;
+            $stores: if (active & $bit) *${name}_at = ${name}_value;
+            $positions: ${name}_at += ${name}_step;
+            $stores: ${name}_at += ${name}_step;
+        }
+        $if_reducing: $fold_lanes
+        $reductions: ${name}_total = ${name}_add(${name}_total, ${name}_lanes[0], &${name}_error);
+    }
+
+    // The rest, four at a time. A lane past the end repeats the first, which costs less than a branch.
+    #pragma unroll 1
+    for (int room = left; room > 0; room -= 4 * group_length) {
+        $loads: $T ${name}_lanes[4];
+        $reductions: ${name}_state ${name}_block = ${name}_start();
+        #pragma unroll
+        for (int lane = 0; lane < 4; ++lane) {
+            $loads: ${name}_lanes[lane] = ${name}_at[lane * group_length < room ? lane * ${name}_step : 0];
+        }
+        #pragma unroll
+        for (int lane = 0; lane < 4; ++lane) {
+            const bool is_real = lane * group_length < room;
+            $positions: const long ${name}_value = ${name}_at + (is_real ? lane * ${name}_step : 0);
+            $lane_values
+            $reductions: ${name}_block = ${name}_merge(${name}_block, ${name}_if(is_real, $lifted));
+            $stores: if (is_real && (active & $bit) != 0) ${name}_at[lane * ${name}_step] = ${name}_value;
+        }
+        $reductions: ${name}_total = ${name}_add(${name}_total, ${name}_block, &${name}_error);
+        $operands: ${name}_at += 4 * ${name}_step;
+    }
+}
+
+//@ lane_values
+$loads: const $T ${name}_value = ${name}_lanes[lane];
+$sinks: $T ${name}_value;
+$compute;
+
+//@ sweep_reducing_pass
+// $title
+$reductions: ${name}_state ${name}_total = ${name}_start();
+if (active & $pass_bits) {
+    $reductions: $T ${name}_error = 0;
+    $sweep_rows
+    #pragma unroll 4
+    for (int i = own_step; i < (combining && !is_idle ? (int)length : 0); i += group_length) {
+        $reductions: if (active & $bit) ${name}_total = ${name}_add(${name}_total, $partials[place_index + i * place_stride.x], &${name}_error);
+    }
+}
+$fold_team
+if ((id & team_bits) == 0 && !is_idle) {
+    const long place_further = 0;
+    $reductions: const long ${name}_further = 0;
+    $reductions: $hand_over
+}
+barrier(CLK_GLOBAL_MEM_FENCE);
+
+//@ sweep_storing_pass
+// $title
+if (active & $pass_bits) {
+    $sweep_rows
+}
+
+//@ across
+// A short reduced axis and many outputs, with no teams. A work-item takes $lanes / 4 outputs, which
+// are `lane_gap` apart, and so `lane_rows` along the last kept axis.
+kernel void across(
+    $parameters)
+{
+    $find_output
+    if (is_idle) {
+        return;
+    }
+    // A lane past the last output, or past the end of the axis, repeats the first.
+    long apart[$lanes / 4];
+    #pragma unroll
+    for (int own = 0; own < $lanes / 4; ++own) {
+        apart[own] = output + own * lane_gap < outputs ? own * lane_rows : 0;
+    }
+
+    $passes
+}
+
+//@ across_rows
+$start_rows
+#pragma unroll 1
+for (int room = length; room > 0; room -= 4) {
+    $loads: $T ${name}_lanes[$lanes];
+    #pragma unroll
+    for (int lane = 0; lane < $lanes; ++lane) {
+        const int step = lane % 4 < room ? lane % 4 : 0;
+        $loads: ${name}_lanes[lane] = ${name}_at[apart[lane / 4] * ${name}_outer.y + step * ${name}_stride.x];
+    }
+    #pragma unroll
+    for (int lane = 0; lane < $lanes; ++lane) {
+        const int own = lane / 4;
+        const bool is_real = lane % 4 < room && (own == 0 || apart[own] != 0);
+        const int step = lane % 4 < room ? lane % 4 : 0;
+        $positions: const long ${name}_value = ${name}_at + apart[own] * ${name}_outer.y + step * ${name}_stride.x;
+        $lane_values
+        $reductions: ${name}_totals[own] = ${name}_merge(${name}_totals[own], ${name}_if(lane % 4 < room, $lifted));
+        $stores: if (is_real && (active & $bit) != 0) ${name}_at[apart[own] * ${name}_outer.y + step * ${name}_stride.x] = ${name}_value;
+    }
+    $operands: ${name}_at += 4 * ${name}_stride.x;
+}
+
+//@ across_reducing_pass
+// $title
+if (active & $pass_bits) {
+    $reductions: ${name}_state ${name}_totals[$lanes / 4];
+    #pragma unroll
+    for (int own = 0; own < $lanes / 4; ++own) {
+        $reductions: ${name}_totals[own] = ${name}_start();
+    }
+    $across_rows
+    #pragma unroll
+    for (int own = 0; own < $lanes / 4; ++own) {
+        $reductions: if (active & $bit) $name[${name}_index + apart[own] * ${name}_outer.y] = ${name}_totals[own]$finish;
+    }
+}
+
+//@ across_storing_pass
+// $title
+if (active & $pass_bits) {
+    $across_rows
+}
+
+//@ held
+// The whole statement along rows that fit in a team's registers, $lanes elements to a work-item.
+kernel void held(
+    $parameters)
+{
+    $find_output
+    $find_team
+    // A lane past the end of the row repeats the last one, which costs less than a branch.
+    const int last_lane = ((int)length - 1 - own_step) >> popcount(group_length - 1);
+    $all_operands: ${name}_index += own_step * ${name}_stride.x;
+    $all_operands: const int ${name}_step = group_length * (int)${name}_stride.x;
+
+    $passes
+}
+
+//@ held_loads
+$new_loads: $name += ${name}_index;
+$new_loads: $T ${name}_lanes[$lanes];
+#pragma unroll
+for (int lane = 0; lane < $lanes; ++lane) {
+    $new_loads: ${name}_lanes[lane] = $name[min(lane, last_lane) * ${name}_step];
+}
+
+//@ held_values
+$arrays_read: const $T ${name}_value = ${name}_lanes[lane];
+$positions: const long ${name}_value = ${name}_index + min(lane, last_lane) * ${name}_step;
+$sinks: $T ${name}_value;
+$compute;
+
+//@ held_reducing_pass
+// $title
+$held_loads
+$if_loading: barrier(CLK_LOCAL_MEM_FENCE); // Keeps the compiler from issuing the loads in batches.
+$reductions: ${name}_state ${name}_lanes[$lanes];
+#pragma unroll
+for (int lane = 0; lane < $lanes; ++lane) {
+    $held_values
+    $reductions: ${name}_lanes[lane] = ${name}_if(lane <= last_lane, $lifted);
+}
+$fold_lanes
+$reductions: ${name}_state ${name}_total = ${name}_lanes[0];
+$fold_team
+$results: const $T ${name}_value = ${reduction}_total$finish;
+
+//@ held_storing_pass
+// $title
+if (!is_idle) {
+    $held_loads
+    $stores: $name += ${name}_index;
+    #pragma unroll
+    for (int lane = 0; lane < $lanes; ++lane) {
+        $held_values
+        $stores: $name[min(lane, last_lane) * ${name}_step] = ${name}_value;
+    }
+}

@@ -1,0 +1,94 @@
+#include "codegen/reducers.hpp"
+
+#include <vector>
+
+#include "codegen/snippets.hpp"
+#include "codegen/values.hpp"
+#include "support/text.hpp"
+
+namespace kiln::detail::codegen {
+
+namespace {
+
+std::string identity_of(op code, dtype type) {
+    if (code == op::sum || code == op::mean || code == op::prod) {
+        return code == op::prod ? "1" : "0";
+    }
+    const bool wants_lowest = code == op::max || code == op::argmax;
+    if (is_floating(type)) {
+        return wants_lowest ? "-INFINITY" : "INFINITY";
+    }
+    if (wants_lowest && !is_signed_integer(type)) {
+        return "0";
+    }
+    if (type == dtype::boolean) {
+        return "1";
+    }
+    std::string limit = type_name(type);
+    for (char& letter : limit) {
+        letter = static_cast<char>(letter - 'a' + 'A');
+    }
+    if (size_of(type) == 2) {
+        limit.erase(limit.find('O'), 1); // SHRT and USHRT.
+    }
+    return limit + (wants_lowest ? "_MIN" : "_MAX");
+}
+
+/// Lines that merge the lanes of a vector in pairs, until every lane holds the total.
+std::string halvings(const std::string& name, int width) {
+    std::vector<std::string> lines;
+    for (int distance = width / 2; distance > 0; distance /= 2) {
+        std::string partners;
+        for (int lane = 0; lane < width; ++lane) {
+            partners += "0123456789abcdef"[lane ^ distance];
+        }
+        lines.push_back(
+            concat("lanes = ", name, "_merge", width, "(lanes, lanes.s", partners, ");"));
+    }
+    return join(lines, "\n");
+}
+
+} // namespace
+
+std::string write_reducer(const ir::formula& code, int position, const std::string& name,
+                          speller& spell) {
+    const ir::instruction& reduction = code.instructions[position];
+    const dtype type = code.instructions[reduction.inputs[0]].type;
+    const bool numbered = is_numbered(reduction.code);
+    const bool is_sum = reduction.code == op::sum || reduction.code == op::mean;
+    const char* const add = is_sum && is_floating(type) ? "compensated_add" : "plain_add";
+
+    std::vector<std::string> parts;
+    const auto write = [&](speller& in, std::initializer_list<const char*> snippets) {
+        const bool is_vector = in.width() > 1;
+        const bindings words{type,
+                             {{"name", name},
+                              {"suffix", is_vector ? concat(in.width()) : ""},
+                              {"state", is_vector ? type_name(type, in.width()) : name + "_state"},
+                              {"start", identity_of(reduction.code, type)},
+                              {"merge", in.expand(spelling_of(reduction.code, type),
+                                                  {type, {{"0", "x"}, {"1", "y"}}})},
+                              {"worse", reduction.code == op::argmax ? "<" : ">"},
+                              {"halvings", halvings(name, in.width())}}};
+        for (const char* one : snippets) {
+            parts.push_back(in.expand(snippet(one, type), words));
+        }
+    };
+    speller scalars{1};
+    if (numbered) {
+        write(scalars, {"numbered_state", add});
+    } else {
+        write(scalars, {"plain_state", "plain_merge", add});
+    }
+    if (spell.width() == 1) {
+        const bool counts_repeats = is_sum || reduction.code == op::prod;
+        write(scalars, {counts_repeats ? "repeats_count" : "repeats_are_harmless", "team_folds"});
+    } else if (numbered) {
+        write(spell, {"fold_numbered"});
+    } else {
+        write(spell, {"plain_merge", add, "fold_plain"});
+    }
+    return join(parts, "\n\n");
+}
+
+} // namespace kiln::detail::codegen

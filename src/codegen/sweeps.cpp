@@ -1,0 +1,320 @@
+#include "codegen/sweeps.hpp"
+
+#include <algorithm>
+
+#include "codegen/parameters.hpp"
+#include "codegen/reducers.hpp"
+#include "codegen/snippets.hpp"
+#include "codegen/values.hpp"
+#include "ir/reduction.hpp"
+#include "support/text.hpp"
+
+namespace kiln::detail::codegen {
+
+namespace {
+
+using role = parameter::role;
+
+class sweep_writer {
+public:
+    sweep_writer(const ir::formula& code, const value_names& names, const ir::blocking& sizes,
+                 const ir::target& device)
+        : code_{code}, names_{names}, sizes_{sizes}, cpu_form_{device.cpu_form},
+          spell_{cpu_form_ ? sizes.vector : 1} {
+        sinks_.find(code);
+        for (int position = 0; position < std::ssize(names); ++position) {
+            if (at(position).has_layout()) {
+                operands_.push_back(position);
+            }
+        }
+    }
+
+    std::string write(std::vector<entry_point>& entries) {
+        std::vector<std::string> arithmetic;
+        for (int pass = 0; sinks_.in_pass(pass) != 0; ++pass) {
+            const compute_function compute = write_pass_function(pass);
+            calls_.push_back(compute.call);
+            arithmetic.push_back(compute.definition.empty() ? "" : compute.definition + "\n\n");
+        }
+        const std::size_t arithmetic_helpers = spell_.helpers().size();
+        define_program_words();
+        std::vector<std::string> parts;
+        for (const bindings& reduction : reductions_in(sinks_.all())) {
+            parts.push_back(write_reducer(code_, std::stoi(reduction.words.at("position")),
+                                          reduction.words.at("name"), spell_));
+        }
+
+        const auto add_entry = [&](ir::entry kind, const char* name, int lanes) {
+            parts.push_back(
+                write_kernel(entries.emplace_back(entry_point{kind, name, parameters()}), lanes));
+        };
+        if (cpu_form_) {
+            add_entry(ir::entry::sweep_tiles, "sweep_tiles", 1);
+        } else {
+            add_entry(ir::entry::sweep, "sweep", sizes_.sweep.lanes);
+            add_entry(ir::entry::across, "across", sizes_.sweep.lanes);
+        }
+        if (!cpu_form_ && sizes_.sweep.held_lanes > 0) {
+            add_entry(ir::entry::held, "held", sizes_.sweep.held_lanes);
+        }
+        const std::string_view helpers = spell_.helpers();
+        return concat(helpers.substr(0, arithmetic_helpers), join(arithmetic, ""),
+                      helpers.substr(arithmetic_helpers), join(parts, "\n\n"), '\n');
+    }
+
+private:
+    [[nodiscard]] const ir::instruction& at(int position) const {
+        return code_.instructions[position];
+    }
+
+    /// The CPU form folds an array where it lies, with no copy through `compute`.
+    [[nodiscard]] bool is_computed(const ir::sink& one) const {
+        const op input = at(at(one.instruction).inputs[0]).code;
+        return !cpu_form_ || one.is_store || (input != op::load && input != op::result);
+    }
+
+    [[nodiscard]] ir::sink_set computed_in(int pass) const {
+        ir::sink_set found = 0;
+        for (int number = 0; number < sinks_.size(); ++number) {
+            found |= sinks_[number].pass == pass && is_computed(sinks_[number]) ? 1U << number : 0U;
+        }
+        return found;
+    }
+
+    /// The function that gives the values of one pass's sinks. It sees results as loads.
+    compute_function write_pass_function(int pass) {
+        const ir::sink_set members = computed_in(pass);
+        std::vector<bool> needed(names_.size());
+        for (int number = 0; number < sinks_.size(); ++number) {
+            needed[sinks_[number].instruction] = ir::contains(members, number);
+        }
+        ir::formula own = code_;
+        for (auto position = static_cast<int>(needed.size()) - 1; position >= 0; --position) {
+            ir::instruction& operation = own.instructions[position];
+            if (is_reduction(operation.code)) {
+                operation = {op::store, at(operation.inputs[0]).type, 0, 0, {operation.inputs[0]}};
+            } else if (operation.code == op::result) {
+                operation.code = op::load;
+            }
+            for (const int input : operation.used_inputs()) {
+                needed[input] = needed[input] || needed[position];
+            }
+        }
+        ir::formula kept;
+        value_names kept_names;
+        std::vector<int> moved_to(needed.size());
+        ir::operand_set& inputs = computed_inputs_.emplace_back();
+        for (std::size_t position = 0; position < needed.size(); ++position) {
+            if (needed[position]) {
+                ir::instruction& copy = kept.instructions.emplace_back(own.instructions[position]);
+                std::ranges::transform(copy.inputs, copy.inputs.begin(),
+                                       [&](int input) { return moved_to[input]; });
+                moved_to[position] = static_cast<int>(kept_names.size());
+                kept_names.push_back(names_[position]);
+                inputs |= copy.code == op::load || copy.code == op::position
+                              ? ir::operand_set{1} << copy.slot
+                              : 0;
+            }
+        }
+        return members == 0 ? compute_function{}
+                            : write_compute(kept, kept_names, spell_, concat("compute_pass", pass));
+    }
+
+    [[nodiscard]] bindings operand_item(int slot) const {
+        const int position = operands_[slot];
+        return {at(position).type, {{"name", names_[position]}, {"slot", concat(slot)}}};
+    }
+
+    [[nodiscard]] std::vector<bindings> operands_in(ir::operand_set chosen,
+                                                    std::initializer_list<op> roles) const {
+        std::vector<bindings> items;
+        for (int slot = 0; slot < std::ssize(operands_); ++slot) {
+            if (ir::contains(chosen, slot) &&
+                std::ranges::count(roles, at(operands_[slot]).code) != 0) {
+                items.push_back(operand_item(slot));
+            }
+        }
+        return items;
+    }
+
+    /// What turns the total of `reduction` into its result.
+    [[nodiscard]] std::string finish_of(const ir::instruction& reduction) const {
+        if (reduction.code == op::mean) {
+            return " / " + names_[reduction.inputs[1]];
+        }
+        return is_numbered(reduction.code) ? ".number" : "";
+    }
+
+    [[nodiscard]] bindings sink_item(int number) const {
+        const ir::sink& one = sinks_[number];
+        const ir::instruction& operation = at(one.instruction);
+        const std::string& name = names_[one.instruction];
+        const std::string& numbers = names_[operation.inputs[1]];
+        const bool numbered = is_numbered(operation.code);
+        return {
+            at(operation.inputs[0]).type,
+            {{"name", name},
+             {"position", concat(one.instruction)},
+             {"bit", concat(1U << number)},
+             {"ordinal", concat(number)},
+             {"first_slot",
+              concat(operands_.size() + 1 + std::size_t{ir::sweep_blocking::slots_each} * number)},
+             {"values", is_computed(one) ? name : names_[operation.inputs[0]]},
+             {"lifted", numbered ? concat(name, "_numbered(", name, "_value, ", numbers, "_value)")
+                                 : name + "_value"},
+             {"numbers", numbered ? concat(numbers, "_at, ", numbers, "_stride") : "0, (long2)(0)"},
+             {"finish", finish_of(operation)}}};
+    }
+
+    [[nodiscard]] std::vector<bindings> sinks_in(ir::sink_set chosen) const {
+        std::vector<bindings> items;
+        for (int number = 0; number < sinks_.size(); ++number) {
+            if (ir::contains(chosen, number)) {
+                items.push_back(sink_item(number));
+            }
+        }
+        return items;
+    }
+
+    [[nodiscard]] std::vector<bindings> reductions_in(ir::sink_set chosen) const {
+        return sinks_in(chosen & ~sinks_.stores());
+    }
+
+    /// The results of the reductions in `chosen`, each with the reduction that it reads.
+    [[nodiscard]] std::vector<bindings> results_of(ir::sink_set chosen) const {
+        std::vector<bindings> items;
+        for (int slot = 0; slot < std::ssize(operands_); ++slot) {
+            if (const int producer = sinks_.producer_of(slot);
+                producer >= 0 && ir::contains(chosen, producer)) {
+                bindings& item = items.emplace_back(operand_item(slot));
+                item.words["reduction"] = names_[sinks_[producer].instruction];
+                item.words["finish"] = finish_of(at(sinks_[producer].instruction));
+            }
+        }
+        return items;
+    }
+
+    void define_program_words() {
+        for (const char* name :
+             {"locate_kept", "locate_reduced", "partials", "hand_over", "find_output", "fold_lanes",
+              "fold_team", "sweep_rows", "find_team", "start_rows", "lane_values", "across_rows",
+              "held_loads", "held_values", "map_part", "walk_tiles"}) {
+            spell_.define(name, std::string{snippet(name, dtype::boolean)});
+        }
+        std::vector<bindings> all;
+        for (int slot = 0; slot < std::ssize(operands_); ++slot) {
+            all.push_back(operand_item(slot));
+        }
+        all.push_back({dtype::int64, {{"name", "place"}, {"slot", concat(operands_.size())}}});
+        const std::vector<bindings> reductions = reductions_in(sinks_.all());
+        spell_.define("operand_count", concat(all.size()));
+        spell_.define("slot_count",
+                      concat(all.size() + ir::sweep_blocking::slots_each * reductions.size()));
+        spell_.define("group", concat(ir::sweep_blocking::group));
+        spell_.define("short_row", concat(sizes_.short_row));
+        spell_.define_list("all_operands", std::move(all));
+        spell_.define_list("all_reductions", reductions);
+        if (cpu_form_) {
+            spell_.require("tile");
+        }
+    }
+
+    void define_pass_words(int pass, ir::operand_set read_before) {
+        const ir::sink_set members = sinks_.in_pass(pass);
+        const ir::operand_set reads = sinks_.reads_of(members);
+        const bool stores = members == sinks_.stores();
+        std::vector<bindings> operands = operands_in(reads, {op::load, op::result, op::position});
+        std::vector<std::string> titles;
+        for (const bindings& one : sinks_in(members)) {
+            titles.push_back(one.words.at("name"));
+            if (stores) {
+                operands.push_back(operand_item(at(std::stoi(one.words.at("position"))).slot));
+            }
+        }
+        const auto once_if = [](bool condition) {
+            return std::vector<bindings>(condition ? 1 : 0);
+        };
+        spell_.define("title", concat("Pass ", pass, ": ", join(titles, ", "), '.'));
+        spell_.define("pass_bits", concat(members));
+        spell_.define("compute", calls_[pass]);
+        spell_.define_list("operands", std::move(operands));
+        spell_.define_list("loads", operands_in(reads, {op::load, op::result}));
+        spell_.define_list("arrays_read", operands_in(reads, {op::load}));
+        spell_.define_list("new_loads", operands_in(reads & ~read_before, {op::load}));
+        spell_.define_list("positions", operands_in(reads, {op::position}));
+        spell_.define_list("computed_inputs", operands_in(computed_inputs_[pass],
+                                                          {op::load, op::result, op::position}));
+        spell_.define_list("computed_positions",
+                           operands_in(computed_inputs_[pass], {op::position}));
+        spell_.define_list("sinks", sinks_in(members));
+        spell_.define_list("reductions", reductions_in(members));
+        spell_.define_list("stores", sinks_in(members & sinks_.stores()));
+        spell_.define_list("computed", sinks_in(computed_in(pass)));
+        spell_.define_list("computed_reductions", reductions_in(computed_in(pass)));
+        spell_.define_list("results", results_of(members));
+        spell_.define_list("if_loading",
+                           once_if(!operands_in(reads & ~read_before, {op::load}).empty()));
+        spell_.define_list("if_reducing", once_if(!stores));
+        spell_.define_list("if_computing", once_if(computed_in(pass) != 0));
+    }
+
+    std::string write_kernel(const entry_point& entry, int lanes) {
+        spell_.define("lanes", concat(lanes));
+        std::vector<std::string> passes;
+        ir::operand_set read_before = 0;
+        for (int pass = 0; sinks_.in_pass(pass) != 0; ++pass) {
+            define_pass_words(pass, read_before);
+            const char* const kind =
+                sinks_.in_pass(pass) == sinks_.stores() ? "_storing_pass" : "_reducing_pass";
+            passes.push_back(spell_.expand(snippet(entry.name + kind, dtype::boolean)));
+            read_before |= sinks_.reads_of(sinks_.in_pass(pass));
+        }
+        spell_.define("passes", join(passes, "\n\n"));
+        spell_.define("parameters", declarations(entry.parameters));
+        return spell_.expand(snippet(entry.name, dtype::boolean));
+    }
+
+    [[nodiscard]] std::vector<parameter> parameters() const {
+        using used_by = ir::setting_info::used_by;
+        std::vector<parameter> list;
+        for (int slot = 0; slot < std::ssize(ir::setting_table); ++slot) {
+            const ir::setting_info& setting = ir::setting_table[slot];
+            if (setting.form != (cpu_form_ ? used_by::gpu : used_by::cpu)) {
+                list.push_back({role::setting, slot, setting.type, setting.name});
+            }
+        }
+        list.push_back({role::table, 0, "global const long*", "table"});
+        list.push_back({role::partials, 0, "global uchar*", "partials"});
+        if (cpu_form_) {
+            list.push_back({role::scratch, 0, "global uchar*", "scratch"});
+        }
+        const auto add_strides = [&](int slot, const std::string& name) {
+            list.push_back({role::stride, slot, "long2", name + "_stride"});
+            list.push_back({role::outer_stride, slot, "long2", name + "_outer"});
+        };
+        const auto place = static_cast<int>(operands_.size());
+        list.push_back({role::offset, place, "long", "place_offset"});
+        add_strides(place, "place");
+        add_value_parameters(list, code_, names_, add_strides);
+        return list;
+    }
+
+    const ir::formula& code_;
+    const value_names& names_;
+    const ir::blocking& sizes_;
+    bool cpu_form_;
+    speller spell_;
+    ir::sink_list sinks_;
+    std::vector<int> operands_;                    ///< The instruction of each slot.
+    std::vector<std::string> calls_;               ///< For each pass.
+    std::vector<ir::operand_set> computed_inputs_; ///< For each pass.
+};
+
+} // namespace
+
+std::string write_sweeps(program_text& program, const ir::formula& code, const value_names& names,
+                         const ir::target& device) {
+    return sweep_writer{code, names, program.sizes, device}.write(program.entries);
+}
+
+} // namespace kiln::detail::codegen

@@ -1,0 +1,157 @@
+// Results that are too large to hold, and so are made and read a block at a time.
+#include <algorithm>
+
+#include "ir/layout.hpp"
+#include "plan/passes.hpp"
+
+namespace kiln::detail::plan {
+
+namespace {
+
+/// A block should stay in the last-level cache, and take much longer than its launches.
+constexpr std::int64_t block_bytes = std::int64_t{16} << 20;
+
+} // namespace
+
+ir::sink_set pass_scheduler::find_blocked() const {
+    std::int64_t largest = 0;
+    for (const ir::strided_operand& operand : work_->operands) {
+        const bool is_array = operand.role == op::load || operand.role == op::store;
+        largest = std::max(largest, is_array ? distinct_elements(*operand.where) : 0);
+    }
+    ir::sink_set blocked = 0;
+    for_each_member(sinks_.all() & ~sinks_.stores(), [&](int producer) {
+        const std::int64_t count = distinct_elements(original(producer));
+        if (count <= largest ||
+            count * size_of(work_->operands[sinks_[producer].slot].type) <= block_bytes) {
+            return;
+        }
+        // Its readers must be reductions that walk it plainly, all through one operand.
+        ir::operand_set routes = 0;
+        bool is_plain = true;
+        for_each_member(sinks_.all(), [&](int reader) {
+            for_each_member(sinks_[reader].reads, [&](int slot) {
+                if (sinks_.producer_of(slot) == producer) {
+                    routes |= ir::operand_set{1} << slot;
+                    is_plain =
+                        is_plain && !sinks_[reader].is_store && align(slot, original(reader).shape);
+                }
+            });
+        });
+        blocked |= is_plain && std::has_single_bit(routes) ? 1U << producer : 0U;
+    });
+    return blocked;
+}
+
+ir::operand_set pass_scheduler::blocked_reads(ir::sink_set readers) const {
+    ir::operand_set found = 0;
+    for_each_member(blocked_ != 0 ? sinks_.reads_of(readers) : 0, [&](int slot) {
+        const int producer = sinks_.producer_of(slot);
+        found |= producer >= 0 && ir::contains(blocked_, producer) ? ir::operand_set{1} << slot : 0;
+    });
+    return found;
+}
+
+/// The part of a blocked reduction's input that gives the results which `reader` needs.
+pass_scheduler::window pass_scheduler::window_for(int result_slot, const group& reader) const {
+    window needed{original(sinks_.producer_of(result_slot)).shape};
+    const alignment axes =
+        align(result_slot, original(std::countr_zero(reader.members)).shape).value_or(alignment{});
+    for (int axis = 0; axis < ndim_of(needed.extents); ++axis) {
+        if (axes[axis] >= 0) {
+            needed.extents[axis] = reader.part.extents[axes[axis]];
+            needed.start[axis] = reader.part.start[axes[axis]];
+        }
+    }
+    return needed;
+}
+
+std::int64_t pass_scheduler::blocked_bytes(const group& reader) const {
+    std::int64_t bytes = 0;
+    for_each_member(blocked_reads(reader.members), [&](int slot) {
+        const layout block = ir::numbering(window_for(slot, reader).extents,
+                                           ir::kept_axes(original(sinks_.producer_of(slot))));
+        bytes += distinct_elements(block) * size_of(work_->operands[slot].type);
+    });
+    return bytes;
+}
+
+/// A kept axis if cutting one is enough, since that needs no partial results.
+int pass_scheduler::axis_to_block(const group& reader) const {
+    int best = 0;
+    std::pair<bool, std::int64_t> best_cost{true, INT64_MAX};
+    for (int axis = 0; axis < ndim_of(reader.part.extents); ++axis) {
+        group slice = reader;
+        slice.part.extents[axis] = 1;
+        const std::int64_t bytes = blocked_bytes(slice);
+        const std::pair cost{bytes > block_bytes || !ir::contains(reader.kept, axis), bytes};
+        if (cost < best_cost) {
+            best = axis;
+            best_cost = cost;
+        }
+    }
+    return best;
+}
+
+void pass_scheduler::make_blocks_for(const group& reader) {
+    const shape& whole = original(std::countr_zero(reader.members)).shape;
+    for_each_member(blocked_reads(reader.members), [&](int slot) {
+        const int producer = sinks_.producer_of(slot);
+        const group maker{1U << producer, window_for(slot, reader),
+                          ir::kept_axes(original(producer))};
+        const alignment axes = align(slot, whole).value_or(alignment{});
+        reserve_results(producer, maker.part);
+
+        // Both layouts keep the coordinates of the whole, shifted so that the block starts at 0.
+        layout& written = moved_[sinks_[producer].slot] =
+            ir::numbering(maker.part.extents, maker.kept);
+        layout& read = moved_[slot] = {whole};
+        written.shape = original(producer).shape;
+        for_each_member(maker.kept, [&](int axis) {
+            written.offset -= maker.part.start[axis] * written.strides[axis];
+            read.strides[axes[axis]] = written.strides[axis];
+        });
+        read.offset = written.offset;
+        work_->operands[sinks_[producer].slot].where = &written;
+        work_->operands[slot].where = &read;
+        run_in_blocks(maker);
+    });
+}
+
+void pass_scheduler::run_in_blocks(const group& reader) {
+    const std::int64_t bytes = blocked_bytes(reader);
+    if (bytes <= block_bytes || element_count(reader.part.extents) == 0) {
+        if (element_count(reader.part.extents) > 0) {
+            make_blocks_for(reader);
+        }
+        run_whole(reader);
+        return;
+    }
+    const int axis = axis_to_block(reader);
+    const std::int64_t extent = reader.part.extents[axis];
+    const std::int64_t step = divide_up(extent, divide_up(bytes, block_bytes));
+    const bool is_kept = ir::contains(reader.kept, axis);
+    const std::int64_t parts_each = 4 * std::int64_t{setting_.device->compute_units};
+    const partial_results partials =
+        is_kept ? partial_results{}
+                : reserve_partials(reader, divide_up(extent, step) * parts_each);
+    std::int64_t parts = 0;
+    for (std::int64_t done = 0; done < extent; done += step) {
+        group block = reader;
+        block.part.start[axis] += done;
+        block.part.extents[axis] = std::min(step, extent - done);
+        make_blocks_for(block);
+        if (is_kept) {
+            run_whole(block);
+        } else {
+            sweep planned = prepare(block, sweep_mode::partial, parts_each);
+            launch(planned, partials, parts);
+            parts += planned.parts;
+        }
+    }
+    if (!is_kept) {
+        combine(reader, partials, parts);
+    }
+}
+
+} // namespace kiln::detail::plan

@@ -1,0 +1,146 @@
+#include "plan/hoist.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "ir/layout.hpp"
+#include "ir/reduction.hpp"
+#include "plan/passes.hpp"
+
+namespace kiln::detail::plan {
+
+namespace {
+
+class hoister {
+public:
+    hoister(const ir::statement& whole, const ir::target& device)
+        : whole_{whole}, code_{whole.code.instructions}, device_{device} {}
+
+    split_statement run() {
+        std::vector<int> ends;
+        for (int position = 0; position < std::ssize(code_); ++position) {
+            const op code = code_[position].code;
+            if (is_reduction(code)) {
+                hoist(position);
+            } else if (code == op::store || code == op::scatter) {
+                ends.push_back(position);
+            }
+        }
+        piece last;
+        extract(last, ends);
+        append(std::move(last));
+        return std::move(result_);
+    }
+
+private:
+    void hoist(int position) {
+        const ir::instruction& reduction = code_[position];
+        const layout& where = *whole_.operands[reduction.slot].where;
+        shape kept = where.shape;
+        for (int axis = 0; axis < ndim_of(kept); ++axis) {
+            kept[axis] = where.strides[axis] == 0 ? 1 : kept[axis];
+        }
+        const int results = new_temporary(kept, reduction.type);
+        const auto reducing_piece = [&] {
+            piece next;
+            const int read = add_temporary(next, results, op::result, extract(next, {position}));
+            add_temporary(next, results, op::store, read);
+            return next;
+        };
+        piece next = reducing_piece();
+        if (!fits_one_sweep(next.work, device_)) {
+            // Its input is too long by itself, and goes to memory first.
+            const int input = reduction.inputs[0];
+            const int values = new_temporary(where.shape, code_[input].type);
+            piece first;
+            add_temporary(first, values, op::store, extract(first, {input}));
+            append(std::move(first));
+            stored_[input] = values;
+            next = reducing_piece();
+        }
+        append(std::move(next));
+        stored_[position] = results;
+    }
+
+    int new_temporary(const shape& extents, dtype type) {
+        result_.temporaries.push_back({ir::contiguous_layout(extents), type, 0});
+        return static_cast<int>(result_.temporaries.size()) - 1;
+    }
+
+    int add_temporary(piece& next, int number, op role, int input = 0,
+                      const layout* where = nullptr) {
+        const temporary& value = result_.temporaries[number];
+        next.temporary_of.push_back(role == op::result ? -1 : number);
+        return next.work.add_operand(
+            {nullptr, where != nullptr ? where : &value.where, value.type, role}, input);
+    }
+
+    void append(piece next) {
+        next.extents = next.work.operands.back().where->shape;
+        for (const int number : next.temporary_of) {
+            if (number >= 0) {
+                result_.temporaries[number].last_piece = result_.pieces.size();
+            }
+        }
+        result_.pieces.push_back(std::move(next));
+    }
+
+    /// Copies what `roots` need and is not in a temporary. Returns the position of the last root.
+    int extract(piece& next, std::vector<int> roots) {
+        std::map<int, int> placed;
+        while (!roots.empty()) {
+            const int position = roots.back();
+            roots.pop_back();
+            if (placed.emplace(position, 0).second && code_[position].code != op::result &&
+                !stored_.contains(position)) {
+                roots.insert(roots.end(), code_[position].used_inputs().begin(),
+                             code_[position].used_inputs().end());
+            }
+        }
+        for (auto& [position, new_position] : placed) {
+            new_position = copy(next, position, placed);
+            next.work.name(new_position, whole_.code.tag_of(code_[position]));
+        }
+        return placed.rbegin()->second;
+    }
+
+    int copy(piece& next, int position, const std::map<int, int>& placed) {
+        const ir::instruction& source = code_[position];
+        if (source.code == op::result) {
+            return add_temporary(next, stored_.at(source.inputs[0]), op::load, 0,
+                                 whole_.operands[source.slot].where);
+        }
+        if (stored_.contains(position)) {
+            return add_temporary(next, stored_.at(position), op::load);
+        }
+        if (source.code == op::scalar) {
+            return next.work.add_scalar(whole_.scalars[source.slot]);
+        }
+        if (source.code == op::buffer) {
+            return next.work.add_buffer(whole_.buffers[source.slot]);
+        }
+        ir::instruction renumbered{source.code, source.type};
+        std::ranges::transform(source.used_inputs(), renumbered.inputs.begin(),
+                               [&](int input) { return placed.at(input); });
+        if (source.has_layout()) {
+            renumbered.slot = static_cast<int>(next.work.operands.size());
+            next.work.operands.push_back(whole_.operands[source.slot]);
+            next.temporary_of.push_back(-1);
+        }
+        return next.work.add(renumbered);
+    }
+
+    const ir::statement& whole_;
+    const std::vector<ir::instruction>& code_;
+    const ir::target& device_;
+    split_statement result_;
+    std::map<int, int> stored_; ///< The temporary that holds an instruction's value.
+};
+
+} // namespace
+
+split_statement hoist_reductions(const ir::statement& whole, const ir::target& device) {
+    return hoister{whole, device}.run();
+}
+
+} // namespace kiln::detail::plan

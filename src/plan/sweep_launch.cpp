@@ -1,0 +1,124 @@
+// From a group of sinks to the operands and the geometry of a launch.
+#include <algorithm>
+
+#include "ir/layout.hpp"
+#include "plan/passes.hpp"
+
+namespace kiln::detail::plan {
+
+namespace {
+
+constexpr int first_partials_purpose = 32;
+constexpr int stand_in_purpose = 64;
+
+} // namespace
+
+sweep pass_scheduler::prepare(const group& work, sweep_mode mode, std::int64_t parts) {
+    const bool combines = mode == sweep_mode::combining;
+    shape extents = work.part.extents;
+    const int ndim = ndim_of(extents);
+    layout place = ir::numbering(extents, work.kept);
+    const layout marker = place;
+    if (combines) {
+        // The parts take the place of the reduced axes.
+        const int parts_axis = std::countr_one(work.kept);
+        place.strides[parts_axis] = distinct_elements(place);
+        for (int axis = 0; axis < ndim; ++axis) {
+            extents[axis] = axis == parts_axis              ? parts
+                            : ir::contains(work.kept, axis) ? extents[axis]
+                                                            : 1;
+        }
+        place.shape = extents;
+    }
+
+    ir::operand_set used = combines ? 0 : sinks_.reads_of(work.members);
+    for_each_member(work.members,
+                    [&](int number) { used |= ir::operand_set{1} << sinks_[number].slot; });
+    const std::size_t count = work_->operands.size();
+    launch_operands_ = work_->operands;
+    launch_layouts_.resize(count + 2);
+    launch_layouts_[count] = place;
+    launch_layouts_[count + 1] = marker;
+    for (const std::size_t extra : {count, count + 1}) {
+        launch_operands_.push_back({nullptr, &launch_layouts_[extra], dtype::int64, op::position});
+    }
+
+    // The largest array sets the order of the axes, and a destination wins a tie.
+    std::size_t leader = count;
+    std::int64_t largest = combines ? INT64_MAX : 0;
+    storage* stand_in = nullptr;
+    for (std::size_t slot = 0; slot < count; ++slot) {
+        ir::strided_operand& operand = launch_operands_[slot];
+        const layout& whole = *operand.where;
+        layout& own = launch_layouts_[slot] = {extents, {}, whole.offset};
+        operand.where = &own;
+        if (ir::contains(used, static_cast<int>(slot))) {
+            for (int axis = 0; axis < ndim; ++axis) {
+                own.strides[axis] = ir::broadcast_stride(whole, axis, ndim);
+                own.offset += work.part.start[axis] * own.strides[axis];
+            }
+            if (operand.role != op::position && distinct_elements(own) >= largest) {
+                largest = distinct_elements(own);
+                leader = slot;
+            }
+        } else if (operand.role != op::position &&
+                   (operand.memory == nullptr || element_count(whole.shape) == 0 ||
+                    &whole == &moved_[slot])) {
+            // A pass still reads one element of an operand that only its idle sinks use.
+            operand.memory = stand_in =
+                stand_in != nullptr ? stand_in : setting_.backend->reserve(stand_in_purpose, 8);
+            own.offset = 0;
+        }
+    }
+    merge_axes(loops_, extents, launch_operands_, leader);
+
+    const auto reductions = std::popcount(sinks_.all() & ~sinks_.stores());
+    const bool may_hold = work.members == sinks_.all() && setting_.sizes->sweep.held_lanes > 0;
+    sweep planned =
+        plan_sweep({loops_, *setting_.device, *setting_.sizes, setting_.group_limit,
+                    static_cast<int>(count) + 1 + ir::sweep_blocking::slots_each * reductions,
+                    combines ? 1 : parts, mode, may_hold});
+    planned.settings.active = work.members;
+    planned.settings.combining = combines ? 1 : 0;
+    return planned;
+}
+
+void pass_scheduler::launch(sweep& planned, const partial_results& partials,
+                            std::int64_t first_partial) {
+    planned.settings.first_partial = first_partial;
+    planned.settings.partial_bytes = partials.bytes_each;
+    setting_.backend->launch({planned, loops_, launch_operands_, partials.memory});
+}
+
+pass_scheduler::partial_results pass_scheduler::reserve_partials(const group& work,
+                                                                 std::int64_t parts) {
+    const std::int64_t outputs = distinct_elements(ir::numbering(work.part.extents, work.kept));
+    const std::int64_t bytes_each = parts * outputs * ir::sweep_blocking::state_bytes;
+    const int purpose = first_partials_purpose + std::countr_zero(work.members);
+    return {setting_.backend->reserve(purpose, bytes_each * std::bit_width(work.members)),
+            bytes_each};
+}
+
+void pass_scheduler::combine(const group& work, const partial_results& partials,
+                             std::int64_t parts) {
+    sweep planned = prepare(work, sweep_mode::combining, parts);
+    launch(planned, partials, -1);
+}
+
+void pass_scheduler::run_whole(const group& work) {
+    const bool stores = is_store(work.members);
+    if (stores ? element_count(work.part.extents) == 0
+               : distinct_elements(ir::numbering(work.part.extents, work.kept)) == 0) {
+        return;
+    }
+    sweep planned = prepare(work, sweep_mode::plain, INT32_MAX);
+    if (planned.parts == 1 || stores) {
+        launch(planned, {}, -1);
+        return;
+    }
+    const partial_results partials = reserve_partials(work, planned.parts);
+    launch(planned, partials, 0);
+    combine(work, partials, planned.parts);
+}
+
+} // namespace kiln::detail::plan

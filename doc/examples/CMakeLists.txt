@@ -27,5 +27,6 @@ endif()
 
 kiln_add_page(readme README.md)
 kiln_add_page(tutorial doc/tutorial.md)
+kiln_add_page(reductions doc/reductions.md)
 kiln_add_page(shapes doc/shapes.md)
 kiln_add_page(indexing doc/indexing.md)

@@ -1,0 +1,72 @@
+// The programs of doc/examples give NumPy's results, and compile nothing after their first round.
+#include <cmath>
+#include <span>
+
+#include "examples/conjugate_gradient.hpp"
+#include "examples/k_means.hpp"
+#include "examples/n_body.hpp"
+#include "examples/softmax.hpp"
+#include "programs/numpy_results.hpp"
+#include "support/checks.hpp"
+
+using kiln::array;
+
+namespace {
+
+/// The values of `pattern` in make_expected.py.
+array<float> pattern(const kiln::shape& extents, std::int64_t salt, float scale = 1) {
+    std::vector<float> values;
+    for (std::int64_t i = salt; i < salt + kiln::detail::element_count(extents); ++i) {
+        values.push_back(scale * static_cast<float>((i * i * 7919 + i * 104729) % 1021) / 1024);
+    }
+    return kiln::asarray(values, extents);
+}
+
+template <class Round>
+void run_six_rounds(const Round& round) {
+    round();
+    const kiln::forbid_compiles guard;
+    for (int again = 0; again < 5; ++again) {
+        round();
+    }
+}
+
+void check_close(const array<float>& x, std::span<const double> expected, double floor) {
+    const std::vector<float> got = kiln::to_vector(x);
+    BOOST_REQUIRE(got.size() == expected.size());
+    for (std::size_t i = 0; i < got.size(); ++i) {
+        BOOST_TEST(std::abs(got[i] - expected[i]) <= 1e-5 * std::abs(expected[i]) + floor,
+                   "element " << i << " is " << got[i] << ", and NumPy has " << expected[i]);
+    }
+}
+
+} // namespace
+
+BOOST_AUTO_TEST_CASE(softmax_matches_numpy) {
+    array<float> result;
+    run_six_rounds([&] { result = examples::softmax(pattern({3, 19}, 1, 100)); });
+    check_close(result, numpy_results::softmax, 1e-37);
+}
+
+BOOST_AUTO_TEST_CASE(k_means_matches_numpy) {
+    const array<float> points = pattern({500, 3}, 2);
+    array<float> centroids = pattern({4, 3}, 2);
+    run_six_rounds([&] { examples::k_means_round(points, centroids); });
+    check_close(centroids, numpy_results::k_means, 0);
+}
+
+BOOST_AUTO_TEST_CASE(conjugate_gradient_matches_numpy) {
+    const array<float> half = pattern({37, 37}, 3);
+    const array<float> a = half + kiln::transpose(half) + 16 * kiln::eye<float>(37);
+    examples::conjugate_gradient solver{a, pattern({37}, 4)};
+    run_six_rounds([&] { solver.iterate(); });
+    check_close(solver.x, numpy_results::conjugate_gradient, 1e-6);
+}
+
+BOOST_AUTO_TEST_CASE(n_body_matches_numpy) {
+    array<float> position = pattern({21, 3}, 5);
+    array<float> velocity = kiln::zeros_like(position);
+    const array<float> mass = pattern({21}, 6);
+    run_six_rounds([&] { examples::n_body_step(position, velocity, mass, 0.01F); });
+    check_close(position, numpy_results::n_body, 1e-6);
+}

@@ -24,6 +24,9 @@ void for_each_piece(context_state& context, plan::split_statement& parts, const 
                 operand.memory = temporaries[which].get();
             }
         }
+        for (const auto& [slot, which] : part.gathered_temporaries) {
+            part.work.buffers[slot].memory = temporaries[which].get();
+        }
         run(part, number);
         for (const int which : part.temporary_of) {
             if (which >= 0 && parts.temporaries[which].last_piece == number) {

@@ -18,11 +18,13 @@ public:
         positions_.clear();
         walker_.walk(
             root,
-            [&](const node& next) { return positions_.find(next.identity()) != token_map::absent; },
+            [&](const node& next) {
+                // A reduction has axes of its own. The gather applies to the reading of its result.
+                return is_reduction(next.code) ||
+                       positions_.find(next.identity()) != token_map::absent;
+            },
             [&](node& next) {
-                copies_.push_back(next.used_inputs().empty()
-                                      ? copy_leaf(operation, next, result, rule)
-                                      : copy_operation(operation, next));
+                copies_.push_back(copy(operation, next, result, rule));
                 positions_.insert(next.identity(), static_cast<int>(copies_.size()) - 1);
             });
         return copies_.back();
@@ -31,20 +33,30 @@ public:
     readdresser* next_spare = nullptr;
 
 private:
-    static node_ptr copy_leaf(const char* operation, node& leaf, const shape& result,
-                              const address_rule& rule) {
-        switch (leaf.code) {
+    node_ptr copy(const char* operation, node& original, const shape& result,
+                  const address_rule& rule) {
+        switch (original.code) {
         case op::load: {
-            const node_ptr buffer = make_buffer(leaf.type, leaf.data);
-            return make_operation(operation, op::gather, leaf.type, buffer,
-                                  rule(layout_in(*buffer, leaf.data)));
+            const node_ptr buffer = make_buffer(original.type, original.data);
+            return make_operation(operation, op::gather, original.type, buffer,
+                                  rule(layout_in(*buffer, original.data)));
         }
         case op::position:
-            return rule(leaf.data.layout);
+            return rule(original.data.layout);
         case op::scalar:
-            return copy_scalar(leaf, result);
+            return copy_scalar(original, result);
+        case op::result: {
+            node_ptr buffer = make_operation(operation, op::result_buffer, original.type,
+                                             node_ptr::share(original.inputs[0]));
+            buffer->data.layout.shape = {};
+            return make_operation(operation, op::gather, original.type, std::move(buffer),
+                                  rule(original.data.layout));
+        }
+        case op::buffer:
+        case op::result_buffer:
+            return node_ptr::share(&original);
         default:
-            return node_ptr::share(&leaf); // The buffer of an earlier gather.
+            return copy_operation(operation, original);
         }
     }
 

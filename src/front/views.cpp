@@ -51,7 +51,7 @@ private:
             // It takes the shape too, in case the graph has no other kind of leaf.
             return copy_scalar(original, map.shape);
         }
-        if (original.code == op::buffer) {
+        if (original.code == op::buffer || original.code == op::result_buffer) {
             return node_ptr::share(&original);
         }
         std::array<node_ptr, max_arity> inputs;

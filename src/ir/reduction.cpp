@@ -26,7 +26,7 @@ axis_set kept_axes(const layout& where) noexcept {
 
 bool has_reductions(const formula& code) noexcept {
     return std::ranges::any_of(code.instructions,
-                               [](const instruction& one) { return one.code == op::result; });
+                               [](const instruction& one) { return is_reduction(one.code); });
 }
 
 void sink_list::find(const formula& code) {

@@ -82,6 +82,9 @@ private:
                 result_.temporaries[number].last_piece = result_.pieces.size();
             }
         }
+        for (const auto& [slot, number] : next.gathered_temporaries) {
+            result_.temporaries[number].last_piece = result_.pieces.size();
+        }
         result_.pieces.push_back(std::move(next));
     }
 
@@ -92,7 +95,7 @@ private:
             const int position = roots.back();
             roots.pop_back();
             if (placed.emplace(position, 0).second && code_[position].code != op::result &&
-                !stored_.contains(position)) {
+                code_[position].code != op::result_buffer && !stored_.contains(position)) {
                 roots.insert(roots.end(), code_[position].used_inputs().begin(),
                              code_[position].used_inputs().end());
             }
@@ -109,6 +112,12 @@ private:
         if (source.code == op::result) {
             return add_temporary(next, stored_.at(source.inputs[0]), op::load, 0,
                                  whole_.operands[source.slot].where);
+        }
+        if (source.code == op::result_buffer) {
+            const int number = stored_.at(source.inputs[0]);
+            const std::int64_t count = element_count(result_.temporaries[number].where.shape);
+            next.gathered_temporaries.emplace_back(std::ssize(next.work.buffers), number);
+            return next.work.add_buffer({nullptr, {0, count - 1}, source.type});
         }
         if (stored_.contains(position)) {
             return add_temporary(next, stored_.at(position), op::load);

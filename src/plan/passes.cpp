@@ -6,6 +6,27 @@
 
 namespace kiln::detail::plan {
 
+namespace {
+
+/// A gather from a result needs all of it in memory. And a pass computes its idle sinks too, from
+/// stand-in values, which must not become addresses.
+bool can_gather_in_sweep(const ir::formula& code, std::ptrdiff_t sink_count) {
+    const auto has = [&](op wanted) {
+        return std::ranges::count(code.instructions, wanted, &ir::instruction::code) != 0;
+    };
+    if (has(op::result_buffer)) {
+        return false;
+    }
+    if (sink_count <= 2 || (!has(op::gather) && !has(op::checked_index))) {
+        return true;
+    }
+    ir::sink_list sinks;
+    sinks.find(code);
+    return sinks[sinks.size() - 1].pass == sinks.size() - 1;
+}
+
+} // namespace
+
 bool fits_one_sweep(const ir::statement& whole, const ir::target& device) {
     const auto& code = whole.code.instructions;
     const auto reductions = std::ranges::count_if(code, is_reduction, &ir::instruction::code);
@@ -17,7 +38,8 @@ bool fits_one_sweep(const ir::statement& whole, const ir::target& device) {
     constexpr int fixed_arguments = 26;
     return stores > 0 && stores <= 16 && reductions <= 8 && operands <= 63 && code.size() <= 512 &&
            fixed_bytes + 48 * operands + 8 * words <= device.max_argument_bytes &&
-           fixed_arguments + 4 * operands + words <= device.max_arguments;
+           fixed_arguments + 4 * operands + words <= device.max_arguments &&
+           can_gather_in_sweep(whole.code, reductions + stores);
 }
 
 std::int64_t distinct_elements(const layout& where) noexcept {

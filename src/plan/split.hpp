@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <utility>
 #include <vector>
 
 #include "ir/statement.hpp"
@@ -22,6 +23,8 @@ struct piece {
     shape extents;
     /// For each operand: its position in `split_statement::temporaries`, or -1.
     std::vector<int> temporary_of;
+    /// The buffers that are temporaries: each one's slot, and its position there.
+    std::vector<std::pair<int, int>> gathered_temporaries{};
 };
 
 struct split_statement {

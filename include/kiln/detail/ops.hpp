@@ -18,6 +18,7 @@
     X(astype,   1, internal, "", "", "", "") \
     /* Access by address, which src/codegen/cl/gather.cl explains. */ \
     X(buffer,        0, internal, "", "", "", "") \
+    X(result_buffer, 1, internal, "", "", "", "") \
     X(gather,        2, internal, "", "", "", "") \
     X(scatter,       3, internal, "", "", "", "") \
     X(checked_index, 3, internal, "", "", "@checked_index($0, $1, $2, faults)", "") \

@@ -4,6 +4,7 @@ kiln_add_test(numpy_rules BOTH_FORMS)
 target_compile_definitions(numpy_rules_test
     PRIVATE KILN_NUMPY_CASES="${CMAKE_CURRENT_SOURCE_DIR}/numpy_cases.txt")
 kiln_add_test(with_reductions BOTH_FORMS)
+kiln_add_test(histogram BOTH_FORMS)
 kiln_add_test(lattice_boltzmann BOTH_FORMS)
 target_include_directories(lattice_boltzmann_test PRIVATE ${PROJECT_SOURCE_DIR}/doc/examples)
 target_compile_definitions(lattice_boltzmann_test

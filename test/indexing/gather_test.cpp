@@ -240,7 +240,8 @@ BOOST_AUTO_TEST_CASE(any_wait_throws_it_and_only_on_the_issuing_thread) {
     issue();
     bool other_thread_threw = false;
     std::thread{[&] {
-        other_thread_threw = throws<kiln::index_error>([] { kiln::finish(); }, "");
+        other_thread_threw =
+            static_cast<bool>(throws<kiln::index_error>([] { kiln::finish(); }, ""));
         issue(); // A thread may end without asking.
     }}.join();
     BOOST_TEST(!other_thread_threw);

@@ -45,8 +45,16 @@ template <class Call, class... Last, class... Leading>
 inline constexpr result_row row_of<Call, std::tuple<Last...>, Leading...>{
     result_of<Call, Leading..., Last>...};
 
+// clang-tidy would spend minutes on the 20,000 calls of the full tables, and one row of each shows
+// it the same code.
+#ifdef __clang_analyzer__
+using row_kinds = std::tuple<array<int>>;
+#else
+using row_kinds = kinds;
+#endif
+
 /// A row for each kind of first operand.
-template <class Call, class First = kinds, class... Leading>
+template <class Call, class First = row_kinds, class... Leading>
 inline constexpr std::array<result_row, kind_count> rows_of{};
 
 template <class Call, class... First, class... Leading>
@@ -89,12 +97,12 @@ void check_function() {
     } else if constexpr (info.arity == 2) {
         check_rows(info.name, rows_of<Call>);
     } else if constexpr (info.rule == detail::type_rule::select) {
-        check_rows("where b1", rows_of<Call, kinds, array<bool>>);
-        check_rows("where f8", rows_of<Call, kinds, array<double>>);
+        check_rows("where b1", rows_of<Call, row_kinds, array<bool>>);
+        check_rows("where f8", rows_of<Call, row_kinds, array<double>>);
     } else {
         [&]<std::size_t... First>(std::index_sequence<First...> /*arrays*/) {
             (check_rows(std::string{info.name} + ' ' + kind_names[First],
-                        rows_of<Call, kinds, kind<First>>),
+                        rows_of<Call, row_kinds, kind<First>>),
              ...);
         }(std::make_index_sequence<array_kinds>{});
     }

@@ -56,7 +56,9 @@ def main():
     results = {
         "softmax": softmax(100 * pattern((3, 19), 1)),
         "k_means": centroids,
-        "conjugate_gradient": conjugate_gradient(half + half.T + 16 * np.eye(37), pattern((37,), 4)),
+        "conjugate_gradient": conjugate_gradient(
+            half + half.T + 16 * np.eye(37), pattern((37,), 4)
+        ),
         "n_body": position,
     }
     lines = ["// Written by make_expected.py.", "#pragma once", "", "#include <array>", ""]

@@ -212,6 +212,7 @@ BOOST_AUTO_TEST_CASE(threads_share_an_expression_and_write_to_disjoint_views) {
         return 0;
     });
     std::vector<int> expected;
+    expected.reserve(rows * thread_count);
     for (int i = 0; i < rows * thread_count; ++i) {
         expected.push_back(rounds * (i / thread_count) * (i % thread_count + 1));
     }

@@ -52,10 +52,10 @@ void run_with_kiln(const job& task, const kiln::view<float>& a, const kiln::view
     }
 }
 
-/// Compares every result with plain loops in double.
-bool is_right(const job& task, const std::vector<float>& a, const std::vector<float>& b,
-              const std::vector<float>& got) {
-    std::vector<double> expected(task.what == work::softmax ? task.rows : got.size());
+/// The job's `count` reductions, by plain loops in double.
+std::vector<double> reduce_on_host(const job& task, const std::vector<float>& a,
+                                   const std::vector<float>& b, std::size_t count) {
+    std::vector<double> expected(count);
     for (int64_t y = 0, i = 0; y < task.rows; ++y) {
         for (int64_t x = 0; x < task.columns; ++x, ++i) {
             double& total = expected[task.axis == job::all_axes ? 0 : task.axis == 0 ? x : y];
@@ -71,6 +71,14 @@ bool is_right(const job& task, const std::vector<float>& a, const std::vector<fl
             }
         }
     }
+    return expected;
+}
+
+/// Compares every result with the host's.
+bool is_right(const job& task, const std::vector<float>& a, const std::vector<float>& b,
+              const std::vector<float>& got) {
+    const std::vector<double> expected =
+        reduce_on_host(task, a, b, task.what == work::softmax ? task.rows : got.size());
     for (int64_t i = 0; i < std::ssize(got); ++i) {
         const double wanted =
             task.what == work::softmax ? std::exp(a[i]) / expected[i / task.columns] : expected[i];

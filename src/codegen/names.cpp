@@ -65,6 +65,23 @@ name_set identifiers_in(std::string_view source) {
     return found;
 }
 
+/// One operation as a user would write it, given the text of its inputs.
+std::string as_written(const ir::instruction& operation, const std::vector<std::string>& inputs) {
+    if (operation.code == op::store || operation.code == op::result) {
+        return inputs[0];
+    }
+    if (operation.code == op::gather) {
+        return concat(inputs[0], '[', inputs[1], ']');
+    }
+    const op_info& info = info_of(operation.code);
+    const std::string_view symbol = info.symbol;
+    if (symbol.empty()) {
+        return concat(operation.code == op::astype ? name_of(operation.type) : info.name, '(',
+                      join(inputs, ", "), ')');
+    }
+    return info.arity == 1 ? concat(symbol, inputs[0]) : join(inputs, concat(' ', symbol, ' '));
+}
+
 } // namespace
 
 value_names automatic_names(const ir::formula& code) {
@@ -120,8 +137,7 @@ std::vector<std::string> assignments(const ir::formula& code, const value_names&
     std::vector<bool> needs_brackets(names.size());
     for (std::size_t i = 0; i < names.size(); ++i) {
         const ir::instruction& operation = code.instructions[i];
-        const op_info& info = info_of(operation.code);
-        const std::string_view symbol = info.symbol;
+        const std::string_view symbol = info_of(operation.code).symbol;
         std::vector<std::string> inputs;
         for (const int input : operation.used_inputs()) {
             const bool bracketed = !symbol.empty() && needs_brackets[input];
@@ -139,18 +155,7 @@ std::vector<std::string> assignments(const ir::formula& code, const value_names&
             lines.push_back(concat(inputs[0], '[', inputs[1], "] = ", inputs[2]));
             continue;
         }
-        std::string text;
-        if (operation.code == op::store || operation.code == op::result) {
-            text = inputs[0];
-        } else if (operation.code == op::gather) {
-            text = concat(inputs[0], '[', inputs[1], ']');
-        } else if (symbol.empty()) {
-            text = concat(operation.code == op::astype ? name_of(operation.type) : info.name, '(',
-                          join(inputs, ", "), ')');
-        } else {
-            text = info.arity == 1 ? concat(symbol, inputs[0])
-                                   : join(inputs, concat(' ', symbol, ' '));
-        }
+        const std::string text = as_written(operation, inputs);
         if (uses[i] == 1 && operation.tag == 0 && !is_reduction(operation.code) &&
             text.size() <= longest_inline) {
             texts[i] = text;

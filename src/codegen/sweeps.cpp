@@ -83,10 +83,10 @@ private:
 
     /// The function that gives the values of one pass's sinks. It sees results as loads.
     compute_function write_pass_function(int pass) {
-        const ir::sink_set members = computed_in(pass);
+        const ir::sink_set computed = computed_in(pass);
         std::vector<bool> needed(names_.size());
         for (int number = 0; number < sinks_.size(); ++number) {
-            needed[sinks_[number].instruction] = ir::contains(members, number);
+            needed[sinks_[number].instruction] = ir::contains(computed, number);
         }
         ir::formula own = code_;
         for (auto position = static_cast<int>(needed.size()) - 1; position >= 0; --position) {
@@ -116,8 +116,9 @@ private:
                               : 0;
             }
         }
-        return members == 0 ? compute_function{}
-                            : write_compute(kept, kept_names, spell_, concat("compute_pass", pass));
+        return computed == 0
+                   ? compute_function{}
+                   : write_compute(kept, kept_names, spell_, concat("compute_pass", pass));
     }
 
     [[nodiscard]] bindings operand_item(int slot) const {
@@ -202,6 +203,7 @@ private:
             spell_.define(name, std::string{snippet(name, dtype::boolean)});
         }
         std::vector<bindings> all;
+        all.reserve(operands_.size() + 1);
         for (int slot = 0; slot < std::ssize(operands_); ++slot) {
             all.push_back(operand_item(slot));
         }

@@ -100,7 +100,7 @@ private:
     /// `parts` is how many there are to combine, or else the most that there may be.
     sweep prepare(const group& work, sweep_mode mode, std::int64_t parts);
     void launch(sweep& planned, const partial_results& partials, std::int64_t first_partial);
-    partial_results reserve_partials(const group& work, std::int64_t parts);
+    [[nodiscard]] partial_results reserve_partials(const group& work, std::int64_t parts) const;
     void combine(const group& work, const partial_results& partials, std::int64_t parts);
     void run_whole(const group& work);
 

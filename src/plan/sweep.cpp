@@ -130,7 +130,7 @@ public:
 
 private:
     /// Raises `size` towards `wanted`, as far as the group has room.
-    void grow(int64_t& size, int64_t wanted) {
+    void grow(int64_t& size, int64_t wanted) const {
         const int64_t room = group_ / (set_.group_outputs * set_.group_length * set_.group_rows);
         size = std::clamp(wanted, size, size * room);
     }

@@ -11,6 +11,18 @@ namespace {
 constexpr int first_partials_purpose = 32;
 constexpr int stand_in_purpose = 64;
 
+/// Numbers the partial results, whose parts take the place of the reduced axes.
+layout place_among_parts(layout place, ir::axis_set kept, std::int64_t parts) {
+    const int parts_axis = std::countr_one(kept);
+    place.strides[parts_axis] = distinct_elements(place);
+    for (int axis = 0; axis < ndim_of(place.shape); ++axis) {
+        if (!ir::contains(kept, axis)) {
+            place.shape[axis] = axis == parts_axis ? parts : 1;
+        }
+    }
+    return place;
+}
+
 } // namespace
 
 sweep pass_scheduler::prepare(const group& work, sweep_mode mode, std::int64_t parts) {
@@ -20,15 +32,8 @@ sweep pass_scheduler::prepare(const group& work, sweep_mode mode, std::int64_t p
     layout place = ir::numbering(extents, work.kept);
     const layout marker = place;
     if (combines) {
-        // The parts take the place of the reduced axes.
-        const int parts_axis = std::countr_one(work.kept);
-        place.strides[parts_axis] = distinct_elements(place);
-        for (int axis = 0; axis < ndim; ++axis) {
-            extents[axis] = axis == parts_axis              ? parts
-                            : ir::contains(work.kept, axis) ? extents[axis]
-                                                            : 1;
-        }
-        place.shape = extents;
+        place = place_among_parts(place, work.kept, parts);
+        extents = place.shape;
     }
 
     ir::operand_set used = combines ? 0 : sinks_.reads_of(work.members);
@@ -91,7 +96,7 @@ void pass_scheduler::launch(sweep& planned, const partial_results& partials,
 }
 
 pass_scheduler::partial_results pass_scheduler::reserve_partials(const group& work,
-                                                                 std::int64_t parts) {
+                                                                 std::int64_t parts) const {
     const std::int64_t outputs = distinct_elements(ir::numbering(work.part.extents, work.kept));
     const std::int64_t bytes_each = parts * outputs * ir::sweep_blocking::state_bytes;
     const int purpose = first_partials_purpose + std::countr_zero(work.members);

@@ -63,7 +63,7 @@ struct outcome {
     double copy_seconds = 0;
 };
 
-outcome measure(const bench& session, job work, const std::vector<entrant>& entrants,
+outcome measure(const bench& setting, job work, const std::vector<entrant>& entrants,
                 const std::optional<contender>& copy) {
     outcome result;
     std::vector<contender> contenders;
@@ -84,7 +84,7 @@ outcome measure(const bench& session, job work, const std::vector<entrant>& entr
     if (copy) {
         contenders.push_back(*copy);
     }
-    const std::vector<double> seconds = session.time(contenders);
+    const std::vector<double> seconds = setting.time(contenders);
     result.seconds.resize(entrants.size());
     for (std::size_t i = 0; i < taking_part.size(); ++i) {
         result.seconds[taking_part[i]] = seconds[i];
@@ -100,8 +100,8 @@ std::string target_cell(int target, double share) {
     return std::to_string(target) + (100 * share >= target ? "% met" : "% MISSED");
 }
 
-void measure_all(bench& session) {
-    const inputs data{session.log2_size()};
+void measure_all(bench& setting) {
+    const inputs data{setting.log2_size()};
     const std::size_t array_bytes = data.pixels.size();
     std::cout << "Arrays of " << data.side << " x " << data.side
               << " floats, or as many bytes. Speeds are in GB/s.\n";
@@ -109,10 +109,10 @@ void measure_all(bench& session) {
     std::optional<raw_arrays> arrays;
     std::optional<contender> copy;
     std::vector<entrant> entrants;
-    if (session.device().is_cpu) {
-        entrants = cpu_baselines(arrays.emplace(session.raw(), data));
+    if (setting.device().is_cpu) {
+        entrants = cpu_baselines(arrays.emplace(setting.raw(), data));
     } else {
-        copy = session.copy(array_bytes);
+        copy = setting.copy(array_bytes);
     }
     entrants.insert(entrants.begin(), entrant{"kiln", with_kiln(data)});
 
@@ -129,11 +129,11 @@ void measure_all(bench& session) {
     const table results{columns};
 
     for (const row& one : rows) {
-        if (!session.wants(one.name)) {
+        if (!setting.wants(one.name)) {
             continue;
         }
         const kiln::compile_counter counter;
-        const outcome result = measure(session, one.work, entrants, copy);
+        const outcome result = measure(setting, one.work, entrants, copy);
         const std::size_t bytes = bytes_moved(one.work, data);
         std::vector<std::string> cells{one.name};
         for (const std::optional<double>& seconds : result.seconds) {
@@ -148,7 +148,7 @@ void measure_all(bench& session) {
         const int target = copy || one.gpu_target == 0 ? one.gpu_target : cpu_target;
         cells.insert(cells.end(),
                      {baseline > 0 ? percent(share) : "-", target_cell(target, share),
-                      std::to_string(counter.compiles()), session.verdict(result.is_right)});
+                      std::to_string(counter.compiles()), setting.verdict(result.is_right)});
         results.print(cells);
     }
 }

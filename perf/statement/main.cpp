@@ -38,7 +38,7 @@ kernel void blend_gpu(global float* restrict c, global const float* a, global co
 
 class comparison {
 public:
-    explicit comparison(bench& session) : session_{session} {}
+    explicit comparison(bench& setting) : session_{setting} {}
 
     /// `statement(i)` and `bind(kernel, i)` are turn `i` of the two loops, which must leave the
     /// same values in `ours` and `theirs`.
@@ -103,11 +103,11 @@ private:
                  {"kiln's new"},    {"raw's new"}, {"compiles", 8}, {"result", 6}};
 };
 
-void measure_all(bench& session) {
+void measure_all(bench& setting) {
     std::cout << "Loops of " << statements << " statements on " << count
               << " floats: microseconds a statement, and calls of operator new in one loop.\n";
-    const comparison loops{session};
-    const raw_device& raw = session.raw();
+    const comparison loops{setting};
+    const raw_device& raw = setting.raw();
     const std::vector<float> values = random_floats(count, 1);
     const std::vector<float> longer = random_floats(count + statements, 2);
 

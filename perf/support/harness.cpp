@@ -124,12 +124,12 @@ std::string bench::verdict(bool is_right) {
 
 int run(int argc, char** argv, const std::function<void(bench&)>& measure) {
     try {
-        bench session{{argv + 1, argv + argc}};
-        const kiln::device_info& device = session.device();
+        bench setting{{argv + 1, argv + argc}};
+        const kiln::device_info& device = setting.device();
         std::cout << "Device: " << device.name << " (" << device.platform << ' '
                   << device.driver_version << ", " << device.compute_units << " compute units)\n";
-        measure(session);
-        return session.all_right() ? 0 : 1;
+        measure(setting);
+        return setting.all_right() ? 0 : 1;
     } catch (const std::exception& failure) {
         std::cerr << "error: " << failure.what() << '\n';
         return 2;

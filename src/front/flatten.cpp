@@ -78,6 +78,9 @@ const node* flattener::find_twin(const node& tagged) const {
         }
         const node& before = without_tags(*earlier);
         const node& now = without_tags(tagged);
+        if ((earlier->is_inherited || tagged.is_inherited) && now.code != op::scalar) {
+            continue; // Slicing made two values of one, and the generator keeps their names apart.
+        }
         if (!same_value(before, now)) {
             fail<value_error>("tag: \"", tagged.tag,
                               "\" is on two different values in one statement: ", describe(before),

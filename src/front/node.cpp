@@ -22,6 +22,7 @@ node_ptr new_node(op code, dtype type) {
     made->code = code;
     made->type = type;
     made->context = nullptr;
+    made->holds_reduction = is_reduction(code);
     return node_ptr::adopt(made);
 }
 
@@ -103,6 +104,7 @@ node_ptr copy_scalar(const node& original, const shape& extents) {
 node_ptr make_operation(const char* operation, op code, dtype type, std::span<node_ptr> inputs) {
     node_ptr made = new_node(code, type);
     for (std::size_t i = 0; i < inputs.size(); ++i) {
+        made->holds_reduction = made->holds_reduction || inputs[i]->holds_reduction;
         made->inputs[i] = inputs[i].detach();
     }
     made->data.layout.shape = shape_of(*made->inputs[0]);
@@ -128,6 +130,7 @@ node_ptr with_tag(node_ptr value, const char* name) {
     const dtype type = value->type;
     node_ptr made = make_operation("tag", op::tag, type, std::move(value));
     made->tag = name;
+    made->is_inherited = false;
     return made;
 }
 

@@ -32,6 +32,8 @@ struct node {
     scalar given;              ///< A scalar as the user wrote it.
     bool is_adjusted = false;  ///< `bytes` is not just `given` converted.
     const char* tag = nullptr;
+    bool is_inherited = false;    ///< The tag was given to an expression that this is a part of.
+    bool holds_reduction = false; ///< Under it, or in it.
 
     node* next_spare = nullptr;
 

@@ -125,13 +125,13 @@ node_ptr norm(const reducer& along, const node_ptr& x, double order, bool keeps_
                    1 / order);
 }
 
-/// The sum of `x * y` along their last axis, in their common type.
-node_ptr contract(const char* operation, const node_ptr& x, const node_ptr& y) {
+/// The sum of `x * y` along `axis`, in their common type.
+node_ptr contract(const char* operation, const node_ptr& x, const node_ptr& y, int axis) {
     const dtype type = promote(x->type, y->type);
     node_ptr product = make_operation(operation, op::multiply, type, converted(operation, x, type),
                                       converted(operation, y, type));
-    const axes last{-1};
-    const reducer along{operation, shape_of(*product), &last};
+    const axes chosen{axis};
+    const reducer along{operation, shape_of(*product), &chosen};
     return along.fold(type == dtype::boolean ? op::max : op::sum, std::move(product), false);
 }
 
@@ -156,8 +156,8 @@ node_ptr with_last_axis(const operand& value, int moved, int added = 0) {
     return mapped(value, map);
 }
 
-/// Both with their summed axes last. Mapping renews an operand's identity, so it is done only where
-/// needed, and once for an operand that is used twice: `dot(r, r)` reads `r` once.
+/// Moving an axis makes an operand a new one, so it is done only where the axes do not line up as
+/// they are: `dot(r, r)` reads `r` once. An axis of -1 stands for none.
 node_ptr contract_along(const char* operation, const operand& x, int x_axis, const operand& y,
                         int y_axis, int added) {
     if (x_axis >= 0 && y_axis >= 0 && shape_of(x)[x_axis] != shape_of(y)[y_axis]) {
@@ -165,16 +165,12 @@ node_ptr contract_along(const char* operation, const operand& x, int x_axis, con
                           " do not line up: axis ", x_axis, " has ", shape_of(x)[x_axis],
                           " and axis ", y_axis, " has ", shape_of(y)[y_axis]);
     }
-    const node_ptr first = convert(operation, x, x.type.type);
-    const node_ptr second = convert(operation, y, y.type.type);
-    const auto arranged = [](const node_ptr& value, int axis, int new_axes) {
-        const bool is_ready = axis >= 0 && axis == ndim_of(shape_of(*value)) - 1 && new_axes == 0;
-        return is_ready ? value : with_last_axis(operand_of(value), axis, new_axes);
-    };
-    const node_ptr left = arranged(first, x_axis, added);
-    const bool is_square =
-        first->identity() == second->identity() && x_axis == y_axis && added == 0;
-    return contract(operation, left, is_square ? left : arranged(second, y_axis, 0));
+    const int from_end = x_axis - ndim_of(shape_of(x));
+    if (x_axis >= 0 && y_axis >= 0 && added == 0 && from_end == y_axis - ndim_of(shape_of(y))) {
+        return contract(operation, convert(operation, x, x.type.type),
+                        convert(operation, y, y.type.type), from_end);
+    }
+    return contract(operation, with_last_axis(x, x_axis, added), with_last_axis(y, y_axis), -1);
 }
 
 bool holds_everywhere(const char* operation, node_ptr condition) {

@@ -40,7 +40,8 @@ view_data evaluate_edges(const operand& value) {
             add_axis(axis, extents[axis], 1);
         }
     }
-    if (kept == extents) {
+    // A reduction reads all its input anyway, and slicing around it would make another shape.
+    if (kept == extents || (value.expression != nullptr && value.expression->holds_reduction)) {
         return evaluate(value, value.type.type);
     }
     const node_ptr edges = mapped(value, map);

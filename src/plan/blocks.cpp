@@ -95,7 +95,10 @@ int pass_scheduler::axis_to_block(const group& reader) const {
 
 void pass_scheduler::make_blocks_for(const group& reader) {
     const shape& whole = original(std::countr_zero(reader.members)).shape;
-    for_each_member(blocked_reads(reader.members), [&](int slot) {
+    // Last first: making one block may remake, for another window, an earlier one that it reads.
+    for (ir::operand_set left = blocked_reads(reader.members); left != 0;) {
+        const int slot = 63 - std::countl_zero(left);
+        left ^= ir::operand_set{1} << slot;
         const int producer = sinks_.producer_of(slot);
         const group maker{1U << producer, window_for(slot, reader),
                           ir::kept_axes(original(producer))};
@@ -115,7 +118,7 @@ void pass_scheduler::make_blocks_for(const group& reader) {
         work_->operands[sinks_[producer].slot].where = &written;
         work_->operands[slot].where = &read;
         run_in_blocks(maker);
-    });
+    }
 }
 
 void pass_scheduler::run_in_blocks(const group& reader) {

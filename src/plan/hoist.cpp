@@ -2,10 +2,14 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
+
+#include <kiln/error.hpp>
 
 #include "ir/layout.hpp"
 #include "ir/reduction.hpp"
 #include "plan/passes.hpp"
+#include "support/text.hpp"
 
 namespace kiln::detail::plan {
 
@@ -17,14 +21,25 @@ public:
         : whole_{whole}, code_{whole.code.instructions}, device_{device} {}
 
     split_statement run() {
+        // What the last piece reads, or a gather, must be in memory. Other reductions stay inside
+        // those that read them if they can, where a large result need never be whole.
         std::vector<int> ends;
+        std::set<int> in_memory;
         for (int position = 0; position < std::ssize(code_); ++position) {
             const op code = code_[position].code;
-            if (is_reduction(code)) {
-                hoist(position);
+            if (code == op::result_buffer) {
+                in_memory.insert(code_[position].inputs[0]);
             } else if (code == op::store || code == op::scatter) {
                 ends.push_back(position);
             }
+        }
+        for (const auto& [position, unused] : cone_of(ends, false)) {
+            if (code_[position].code == op::result) {
+                in_memory.insert(code_[position].inputs[0]);
+            }
+        }
+        for (const int position : in_memory) {
+            hoist(position);
         }
         piece last;
         extract(last, ends);
@@ -49,6 +64,14 @@ private:
         };
         piece next = reducing_piece();
         if (!fits_one_sweep(next.work, device_)) {
+            for (const auto& [inner, unused] : cone_of({position}, true)) {
+                if (inner != position && is_reduction(code_[inner].code)) {
+                    hoist(inner);
+                }
+            }
+            next = reducing_piece();
+        }
+        if (!fits_one_sweep(next.work, device_)) {
             // Its input is too long by itself, and goes to memory first.
             const int input = reduction.inputs[0];
             const int values = new_temporary(where.shape, code_[input].type);
@@ -57,6 +80,11 @@ private:
             append(std::move(first));
             stored_[input] = values;
             next = reducing_piece();
+        }
+        if (!fits_one_sweep(next.work, device_)) {
+            fail<device_error>(info_of(reduction.code).name, ": this device's kernels take ",
+                               device_.max_argument_bytes,
+                               " bytes of arguments, which is too few for a reduction");
         }
         append(std::move(next));
         stored_[position] = results;
@@ -88,18 +116,31 @@ private:
         result_.pieces.push_back(std::move(next));
     }
 
-    /// Copies what `roots` need and is not in a temporary. Returns the position of the last root.
-    int extract(piece& next, std::vector<int> roots) {
-        std::map<int, int> placed;
+    /// Whether the instruction's value comes from a temporary.
+    [[nodiscard]] bool is_stored(int position) const {
+        const ir::instruction& one = code_[position];
+        const bool reads_result = one.code == op::result || one.code == op::result_buffer;
+        return stored_.contains(reads_result ? one.inputs[0] : position);
+    }
+
+    /// The instructions that `roots` need, as far as those whose values are in temporaries.
+    [[nodiscard]] std::map<int, int> cone_of(std::vector<int> roots, bool enters_reductions) const {
+        std::map<int, int> found;
         while (!roots.empty()) {
             const int position = roots.back();
+            const ir::instruction& one = code_[position];
             roots.pop_back();
-            if (placed.emplace(position, 0).second && code_[position].code != op::result &&
-                code_[position].code != op::result_buffer && !stored_.contains(position)) {
-                roots.insert(roots.end(), code_[position].used_inputs().begin(),
-                             code_[position].used_inputs().end());
+            if ((enters_reductions || !is_reduction(one.code)) &&
+                found.emplace(position, 0).second && !is_stored(position)) {
+                roots.insert(roots.end(), one.used_inputs().begin(), one.used_inputs().end());
             }
         }
+        return found;
+    }
+
+    /// Copies the cone of `roots`. Returns the position of the last root.
+    int extract(piece& next, std::vector<int> roots) {
+        std::map<int, int> placed = cone_of(std::move(roots), true);
         for (auto& [position, new_position] : placed) {
             new_position = copy(next, position, placed);
             next.work.name(new_position, whole_.code.tag_of(code_[position]));
@@ -109,7 +150,7 @@ private:
 
     int copy(piece& next, int position, const std::map<int, int>& placed) {
         const ir::instruction& source = code_[position];
-        if (source.code == op::result) {
+        if (source.code == op::result && is_stored(position)) {
             return add_temporary(next, stored_.at(source.inputs[0]), op::load, 0,
                                  whole_.operands[source.slot].where);
         }

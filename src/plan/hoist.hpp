@@ -5,7 +5,7 @@
 
 namespace kiln::detail::plan {
 
-/// A piece for each reduction, which leaves its result in a temporary, and a last piece with no
+/// Pieces that each leave a reduction's result in a temporary, and a last piece with no
 /// reductions. Only that one writes a destination. A piece with no reduction may need splitting.
 split_statement hoist_reductions(const ir::statement& whole, const ir::target& device);
 

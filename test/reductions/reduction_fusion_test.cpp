@@ -148,6 +148,48 @@ BOOST_AUTO_TEST_CASE(all_pairs_need_no_memory_for_each_pair) {
     BOOST_TEST(temporary_bytes(kiln::explain(kiln::sum(far * far_reach, 1))) < 64 << 20);
 }
 
+BOOST_AUTO_TEST_CASE(a_blocked_result_may_feed_another_and_their_common_reader) {
+    const int64_t n = 2200;
+    const std::vector<int> p = small_numbers(n, 6);
+    std::vector<int> expected(n, INT32_MAX);
+    for (int64_t i = 0; i < n; ++i) {
+        for (int64_t j = 0; j < n; ++j) {
+            const int own = (2 * p[j] - p[i]) * 2 + (2 * p[i] - p[j]) * 5;
+            expected[i] = own < expected[i] ? own : expected[i];
+        }
+    }
+    const array<int> points = kiln::asarray(p, {n, 1});
+    const auto d = kiln::min(2 * points(_, newaxis) - points, -1);
+    const auto g = kiln::min(kiln::full<int>({2, 1, 1}, 2) * d, 0);
+    BOOST_TEST(holds(kiln::min(kiln::transpose(g) + 5 * d, 1), expected));
+}
+
+BOOST_AUTO_TEST_CASE(all_pairs_stay_in_blocks_under_a_gather) {
+    const array<int> p = kiln::empty<int>({100000, 2});
+    const auto nearest = kiln::min(kiln::max(p(_, newaxis) - p, -1), 1);
+    const array<int> chosen{3, 1};
+    BOOST_TEST(temporary_bytes(kiln::explain(kiln::take(nearest, chosen))) < 64 << 20);
+
+    const array<int> few{{0, 0}, {5, 1}, {2, 9}, {-4, 3}};
+    const auto furthest = kiln::max(kiln::min(few(_, newaxis) - few, -1), 1);
+    BOOST_TEST(holds(kiln::take(furthest, chosen), {0, 1}));
+}
+
+BOOST_AUTO_TEST_CASE(a_tag_inside_and_outside_a_reduction_survives_slicing) {
+    const auto t = kiln::tag<"signal">(array<int>{4, 7, 5});
+    BOOST_TEST(holds((t - kiln::min(t))["::-1"], {1, 3, 0}));
+}
+
+BOOST_AUTO_TEST_CASE(neither_the_printed_size_nor_the_axis_of_vecdot_is_part_of_the_shape) {
+    const array<int> small = kiln::ones<int>({2, 2});
+    const array<int> large = kiln::ones<int>({2, 2000});
+    const kiln::compile_counter counter;
+    BOOST_TEST(kiln::to_string(kiln::vecdot(small, small, 1) + small) == "[[3 3]\n [3 3]]");
+    BOOST_TEST(kiln::to_string(kiln::vecdot(large, large, 0) + large) ==
+               "[[3 3 3 ... 3 3 3]\n [3 3 3 ... 3 3 3]]");
+    BOOST_TEST(counter.shapes() == 1U);
+}
+
 BOOST_AUTO_TEST_CASE(more_reductions_than_one_program_holds_run_one_by_one) {
     const array<int> m = kiln::asarray(small_numbers(60, 5), {20, 3});
     const std::vector<int> host = kiln::to_vector(m);

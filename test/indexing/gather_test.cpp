@@ -50,6 +50,7 @@ void check_element_type() {
     const auto order = random_values<int>(random, 101, 0, 36);
     kiln::array<T> a = kiln::asarray(values);
     std::vector<T> expected;
+    expected.reserve(order.size());
     for (const int index : order) {
         expected.push_back(values[index]);
     }

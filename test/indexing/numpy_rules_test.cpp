@@ -129,6 +129,7 @@ BOOST_AUTO_TEST_CASE(an_expression_with_a_broadcast_operand_is_indexed_alike) {
         const int64_t width = one.source[-1];
         const numbered row{{width}, 1};
         std::vector<int> expected;
+        expected.reserve(one.chosen.size());
         for (const int number : one.chosen) {
             expected.push_back(static_cast<int>(number + 1000 * (number % width)));
         }

@@ -100,12 +100,28 @@ inline $T @minimum($T x, $T y)
     return x < y || isnan(x) ? x : y;
 }
 
+//@ is_small floating
+// PoCL's sin, cos and tan get small lanes wrong when another lane is large, infinite or NaN.
+#define @is_small(x) (fabs(x) < ($T)(125))
+
+//@ has_large_lane floating
+inline bool @has_large_lane($T x)
+{
+#if $width == 1
+    return false;
+#elif defined(POCL_DEVICE_ADDRESS_BITS) && __clang_major__ >= 14
+    // PoCL's own `all` tests one lane at a time.
+    return __builtin_expect(__builtin_reduce_and(@is_small(x)) == 0, 0);
+#else
+    return !all(@is_small(x));
+#endif
+}
+
 //@ sin floating
 inline $T @sin($T x)
 {
-    // PoCL gets small lanes wrong when another lane is large, infinite or NaN.
-    if ($width > 1 && $any(!(fabs(x) < ($T)(125)))) {
-        return fabs(x) < ($T)(125) ? sin(fabs(x) < ($T)(125) ? x : ($T)(0)) : sin(x);
+    if (@has_large_lane(x)) {
+        return @is_small(x) ? sin(@is_small(x) ? x : ($T)(0)) : sin(x);
     }
     return sin(x);
 }
@@ -113,9 +129,8 @@ inline $T @sin($T x)
 //@ cos floating
 inline $T @cos($T x)
 {
-    // PoCL gets small lanes wrong when another lane is large, infinite or NaN.
-    if ($width > 1 && $any(!(fabs(x) < ($T)(125)))) {
-        return fabs(x) < ($T)(125) ? cos(fabs(x) < ($T)(125) ? x : ($T)(0)) : cos(x);
+    if (@has_large_lane(x)) {
+        return @is_small(x) ? cos(@is_small(x) ? x : ($T)(0)) : cos(x);
     }
     return cos(x);
 }
@@ -123,9 +138,8 @@ inline $T @cos($T x)
 //@ tan floating
 inline $T @tan($T x)
 {
-    // PoCL gets small lanes wrong when another lane is large, infinite or NaN.
-    if ($width > 1 && $any(!(fabs(x) < ($T)(125)))) {
-        return fabs(x) < ($T)(125) ? tan(fabs(x) < ($T)(125) ? x : ($T)(0)) : tan(x);
+    if (@has_large_lane(x)) {
+        return @is_small(x) ? tan(@is_small(x) ? x : ($T)(0)) : tan(x);
     }
     return tan(x);
 }

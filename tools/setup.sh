@@ -145,7 +145,7 @@ set_up_linters() {
 
     if [[ -z $has_python_tools ]]; then
         echo "dev: installing ruff and mypy in build/python-tools"
-        python3 -m venv "$python_tools"
+        python3 -m venv --clear "$python_tools"
         "$python_tools/bin/pip" install --quiet 'ruff~=0.17.0' 'mypy~=2.5'
         hash -r
     fi

@@ -197,9 +197,10 @@ private:
 
     void define_program_words() {
         for (const char* name :
-             {"locate_kept", "locate_reduced", "partials", "hand_over", "find_output", "fold_lanes",
-              "fold_team", "sweep_rows", "find_team", "start_rows", "lane_values", "across_rows",
-              "held_loads", "held_values", "map_part", "walk_tiles"}) {
+             {"locate_kept", "locate_reduced", "partials", "hand_over", "hand_over_tile",
+              "find_output", "fold_lanes", "fold_team", "sweep_rows", "find_team", "start_rows",
+              "lane_values", "across_rows", "held_loads", "held_values", "map_part",
+              "walk_tiles"}) {
             spell_.define(name, std::string{snippet(name, dtype::boolean)});
         }
         std::vector<bindings> all;

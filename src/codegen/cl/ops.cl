@@ -100,6 +100,14 @@ inline $T @minimum($T x, $T y)
     return x < y || isnan(x) ? x : y;
 }
 
+//@ in_every_lane
+// PoCL's own `all` tests one lane at a time. This is for conditions that usually hold.
+#if defined(POCL_DEVICE_ADDRESS_BITS) && __clang_major__ >= 14
+#define @in_every_lane(condition) __builtin_expect(__builtin_reduce_and(condition) != 0, 1)
+#else
+#define @in_every_lane(condition) all(condition)
+#endif
+
 //@ is_small floating
 // PoCL's sin, cos and tan get small lanes wrong when another lane is large, infinite or NaN.
 #define @is_small(x) (fabs(x) < ($T)(125))
@@ -109,11 +117,8 @@ inline bool @has_large_lane($T x)
 {
 #if $width == 1
     return false;
-#elif defined(POCL_DEVICE_ADDRESS_BITS) && __clang_major__ >= 14
-    // PoCL's own `all` tests one lane at a time.
-    return __builtin_expect(__builtin_reduce_and(@is_small(x)) == 0, 0);
 #else
-    return !all(@is_small(x));
+    return !@in_every_lane(@is_small(x));
 #endif
 }
 

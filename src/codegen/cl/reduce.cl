@@ -96,11 +96,3 @@ $operands: ${name}_at += (long)reduced * ${name}_outer.x;
 
 //@ partials
 ((global ${name}_state*)(partials + $ordinal * partial_bytes))
-
-//@ hand_over
-// A launch that splits the work for an output leaves partial results, for another to combine.
-if ((active & $bit) != 0 && first_partial >= 0) {
-    $partials[place_index + place_further + (first_partial + part) * outputs] = ${name}_total;
-} else if ((active & $bit) != 0) {
-    $name[${name}_index + ${name}_further] = ${name}_total$finish;
-}

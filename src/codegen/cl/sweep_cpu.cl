@@ -109,7 +109,7 @@ void ${name}_fold(global ${name}_state* totals, global $S* errors, global const 
     for (int y = 0; y < part.height; ++y, values += pitch, totals += is_kept.y) {
         for (int x = 0; x < part.width; x += $width) {
             const int count = min(part.width - x, $width);
-            if (!is_kept.x && count == $width && all(@read(values + x) $worse ($T)(totals->value))) {
+            if (!is_kept.x && count == $width && @in_every_lane(@read(values + x) $worse ($T)(totals->value))) {
                 continue;
             }
             #pragma unroll 1
@@ -193,6 +193,24 @@ for (ulong number = first_tile; number < end_tile; ++number) {
     }
 }
 
+//@ hand_over_tile
+// A launch that splits the work for an output leaves partial results, for another to combine.
+if ((active & $bit) != 0 && first_partial >= 0) {
+    #pragma unroll 1
+    for (long k = 0; k < own_outputs; ++k) {
+        $partials[place_index + k * place_further + (first_partial + part) * outputs] = ${name}_totals[k];
+    }
+} else if ((active & $bit) != 0) {
+    const long further = x_is_kept ? ${name}_stride.x : ${name}_stride.y;
+    for (long k = 0; k < (further == 1 ? own_outputs : 0); ++k) {
+        $name[${name}_index + k] = ${name}_totals[k]$finish;
+    }
+    #pragma unroll 1
+    for (long k = 0; k < (further != 1 ? own_outputs : 0); ++k) {
+        $name[${name}_index + k * further] = ${name}_totals[k]$finish;
+    }
+}
+
 //@ sweep_tiles_reducing_pass
 // $title
 if (active & $pass_bits) {
@@ -201,18 +219,16 @@ if (active & $pass_bits) {
         $reductions: ${name}_errors[k] = 0;
     }
     $walk_tiles
+    const long place_further = x_is_kept ? place_stride.x : place_stride.y;
     #pragma unroll 1
-    for (long k = 0; k < own_outputs; ++k) {
-        const long place_further = k * (x_is_kept ? place_stride.x : place_stride.y);
-        $reductions: const long ${name}_further = k * (x_is_kept ? ${name}_stride.x : ${name}_stride.y);
-        $reductions: ${name}_state ${name}_total = ${name}_totals[k];
+    for (long k = 0; k < (combining ? own_outputs : 0); ++k) {
         $reductions: $S ${name}_error = 0;
         #pragma unroll 1
-        for (long i = 0; i < (!combining ? 0 : x_is_kept ? height : width); ++i) {
-            $reductions: if (active & $bit) ${name}_total = ${name}_add(${name}_total, $partials[place_index + place_further + i * outputs], &${name}_error);
+        for (long i = 0; i < (x_is_kept ? height : width); ++i) {
+            $reductions: if (active & $bit) ${name}_totals[k] = ${name}_add(${name}_totals[k], $partials[place_index + k * place_further + i * outputs], &${name}_error);
         }
-        $reductions: $hand_over
     }
+    $reductions: $hand_over_tile
 }
 
 //@ sweep_tiles_storing_pass

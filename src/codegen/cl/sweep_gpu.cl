@@ -153,6 +153,14 @@ $loads: const $T ${name}_value = ${name}_lanes[lane];
 $sinks: $T ${name}_value;
 $compute;
 
+//@ hand_over
+// A launch that splits the work for an output leaves partial results, for another to combine.
+if ((active & $bit) != 0 && first_partial >= 0) {
+    $partials[place_index + (first_partial + part) * outputs] = ${name}_total;
+} else if ((active & $bit) != 0) {
+    $name[${name}_index] = ${name}_total$finish;
+}
+
 //@ sweep_reducing_pass
 // $title
 $reductions: ${name}_state ${name}_total = ${name}_start();
@@ -166,8 +174,6 @@ if (active & $pass_bits) {
 }
 $fold_team
 if ((id & team_bits) == 0 && !is_idle) {
-    const long place_further = 0;
-    $reductions: const long ${name}_further = 0;
     $reductions: $hand_over
 }
 barrier(CLK_GLOBAL_MEM_FENCE);

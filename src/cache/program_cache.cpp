@@ -4,57 +4,62 @@
 
 namespace kiln::detail::cache {
 
-compiled& program_cache::get(const ir::formula& code) {
-    return use(find_or_add(code, ir::hash_of(code)));
+compiled_ptr program_cache::get(const ir::formula& code) {
+    return use(find_or_add<ir::formula>(code, ir::hash_of(code)),
+               [&] { return codegen::generate(code, owner_.device().target); });
 }
 
-compiled& program_cache::get(const codegen::library_key& key) {
-    return use(find_or_add(key, std::hash<std::string_view>{}(key.name)));
+compiled_ptr program_cache::get(const codegen::library_key& key) {
+    return use(find_or_add<codegen::library_key>(key, std::hash<std::string_view>{}(key.name)),
+               [&] { return codegen::generate(key, owner_.device().target); });
 }
 
-compiled& program_cache::use(entry& found) {
+compiled_ptr program_cache::get(const program_writer& writer) {
+    const std::string_view key = writer.key();
+    return use(find_or_add<std::string>(key, std::hash<std::string_view>{}(key)),
+               [&] { return writer.write(owner_.device().target); });
+}
+
+template <class Generate>
+compiled_ptr program_cache::use(entry& found, const Generate& generate) {
     if (!found.ready.load(std::memory_order_acquire)) {
-        build(found);
+        const std::lock_guard lock{found.building};
+        if (!found.ready.load(std::memory_order_relaxed)) {
+            found.program = build(generate());
+            found.ready.store(true, std::memory_order_release);
+        }
     }
-    count_use(found.program.text);
+    count_use(found.program->text);
     return found.program;
 }
 
-template <class Key>
+template <class Stored, class Key>
 program_cache::entry& program_cache::find_or_add(const Key& key, std::size_t hash) {
     const std::lock_guard lock{mutex_};
     for (auto [next, end] = entries_.equal_range(hash); next != end; ++next) {
-        const Key* const known = std::get_if<Key>(&next->second.key);
+        const Stored* const known = std::get_if<Stored>(&next->second.key);
         if (known != nullptr && *known == key) {
             return next->second;
         }
     }
     entry& added =
         entries_.emplace(std::piecewise_construct, std::tuple{hash}, std::tuple{})->second;
-    added.key = key;
+    added.key.emplace<Stored>(key);
     return added;
 }
 
-void program_cache::build(entry& missing) {
-    const std::lock_guard lock{missing.building};
-    if (missing.ready.load(std::memory_order_relaxed)) {
-        return;
+compiled_ptr program_cache::build(codegen::program_text text) {
+    check_compile_allowed(text);
+    auto program = std::make_shared<compiled>();
+    program->binary = std::make_shared<runtime::program>(
+        owner_.handle(), owner_.device(), text.source,
+        runtime::build_options(owner_.device(), text.sizes.sweep.register_limit));
+    for (const codegen::entry_point& point : text.entries) {
+        program->kernels.push_back(&program->binary->make_kernel(point.name));
     }
-    compiled& program = missing.program;
-    const auto generate = [&](const auto& key) {
-        return codegen::generate(key, owner_.device().target);
-    };
-    program.text = std::make_shared<const codegen::program_text>(std::visit(generate, missing.key));
-    check_compile_allowed(*program.text);
-    program.kernels.clear();
-    program.binary.emplace(
-        owner_.handle(), owner_.device(), program.text->source,
-        runtime::build_options(owner_.device(), program.text->sizes.sweep.register_limit));
-    for (const codegen::entry_point& point : program.text->entries) {
-        program.kernels.push_back(program.binary->make_kernel(point.name));
-    }
+    program->text = std::make_shared<const codegen::program_text>(std::move(text));
     count_compile();
-    missing.ready.store(true, std::memory_order_release);
+    return program;
 }
 
 } // namespace kiln::detail::cache

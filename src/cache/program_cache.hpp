@@ -4,7 +4,8 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
-#include <optional>
+#include <string>
+#include <string_view>
 #include <unordered_map>
 #include <variant>
 #include <vector>
@@ -19,32 +20,48 @@ namespace kiln::detail::cache {
 struct compiled {
     /// Its address is the program's identity, which the counters keep past the context's life.
     std::shared_ptr<const codegen::program_text> text;
-    std::optional<runtime::program> binary;
-    std::vector<runtime::kernel> kernels; ///< In the order of `text->entries`.
+    std::shared_ptr<runtime::program> binary;
+    std::vector<runtime::kernel*> kernels; ///< In the order of `text->entries`.
+};
+
+using compiled_ptr = std::shared_ptr<const compiled>;
+
+/// Writes a program that is neither one formula nor one of the library's.
+class program_writer {
+public:
+    program_writer() = default;
+    program_writer(const program_writer&) = delete;
+    program_writer& operator=(const program_writer&) = delete;
+    virtual ~program_writer() = default;
+
+    /// Bytes that are equal only for equal programs. They start with the name of the kind.
+    [[nodiscard]] virtual std::string_view key() const = 0;
+    [[nodiscard]] virtual codegen::program_text write(const ir::target& device) const = 0;
 };
 
 class program_cache {
 public:
     explicit program_cache(runtime::context& owner) noexcept : owner_{owner} {}
 
-    /// The program for `code`, which stays valid while the cache lives. If threads ask for a new
-    /// one together, one compiles and the others wait. A hit allocates nothing.
-    compiled& get(const ir::formula& code);
-    /// The same for one of the library's own programs.
-    compiled& get(const codegen::library_key& key);
+    /// The program for `code`. If threads ask for a new one together, one compiles and the others
+    /// wait. A hit allocates nothing.
+    compiled_ptr get(const ir::formula& code);
+    compiled_ptr get(const codegen::library_key& key);
+    compiled_ptr get(const program_writer& writer);
 
 private:
     struct entry {
-        std::variant<ir::formula, codegen::library_key> key;
+        std::variant<ir::formula, codegen::library_key, std::string> key;
         std::mutex building;
         std::atomic<bool> ready{false};
-        compiled program;
+        compiled_ptr program;
     };
 
-    template <class Key>
+    template <class Stored, class Key>
     entry& find_or_add(const Key& key, std::size_t hash);
-    compiled& use(entry& found);
-    void build(entry& missing);
+    template <class Generate>
+    compiled_ptr use(entry& found, const Generate& generate);
+    compiled_ptr build(codegen::program_text text);
 
     runtime::context& owner_;
     std::mutex mutex_;

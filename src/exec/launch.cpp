@@ -67,8 +67,8 @@ storage_ptr allocate_scratch(context_state& context, std::int64_t bytes) {
                      : storage_ptr{};
 }
 
-void launcher::launch(context_state& context, cache::compiled& program, const ir::statement& work,
-                      const shape& extents) {
+void launcher::launch(context_state& context, const cache::compiled& program,
+                      const ir::statement& work, const shape& extents) {
     if (element_count(extents) == 0) {
         return;
     }
@@ -77,7 +77,7 @@ void launcher::launch(context_state& context, cache::compiled& program, const ir
     plan::merge_axes(loops_, extents, work.operands, work.operands.size() - 1);
     const ir::entry kind = plan::arrange(loops_, work.operands, text.sizes, device);
     const std::size_t entry = text.find(kind);
-    runtime::kernel& kernel = program.kernels[entry];
+    runtime::kernel& kernel = *program.kernels[entry];
 
     plan::for_each_narrow_piece(loops_, [&] {
         const plan::geometry geometry =

@@ -29,7 +29,7 @@ storage_ptr allocate_scratch(context_state& context, std::int64_t bytes);
 class launcher {
 public:
     /// No operand of `work` may overlap a destination, other than element for element.
-    void launch(context_state& context, cache::compiled& program, const ir::statement& work,
+    void launch(context_state& context, const cache::compiled& program, const ir::statement& work,
                 const shape& extents);
 
 private:

@@ -24,17 +24,17 @@ std::int64_t library_program::groups_for_each(std::int64_t count) const noexcept
 
 void library_program::enqueue(std::string_view kernel, std::int64_t groups,
                               std::span<const runtime::argument> arguments) const {
-    const auto& entries = program_.text->entries;
+    const auto& entries = program_->text->entries;
     const auto entry = std::ranges::find(entries, kernel, &codegen::entry_point::name);
     if (entry == entries.end()) {
-        fail<std::logic_error>("kiln has no kernel ", kernel, " in ", program_.text->description);
+        fail<std::logic_error>("kiln has no kernel ", kernel, " in ", program_->text->description);
     }
     if (groups == 0) {
         return;
     }
     const std::array<std::size_t, 3> local{static_cast<std::size_t>(sizes_.group), 1, 1};
     const std::array<std::size_t, 3> global{static_cast<std::size_t>(groups) * local[0], 1, 1};
-    context_.queue().launch(program_.kernels[entry - entries.begin()], arguments,
+    context_.queue().launch(*program_->kernels[entry - entries.begin()], arguments,
                             {1, global, local});
     cache::count_launch();
 }

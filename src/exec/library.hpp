@@ -56,7 +56,7 @@ private:
                  std::span<const runtime::argument> arguments) const;
 
     context_state& context_;
-    cache::compiled& program_;
+    cache::compiled_ptr program_;
     codegen::library_sizes sizes_;
 };
 

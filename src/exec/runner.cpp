@@ -43,9 +43,9 @@ void runner::run(context_state& context, ir::statement& work) {
     if (ir::has_reductions(work.code)) {
         run_reductions(context, work);
     } else if (plan::fits_one_kernel(work, context.device().target)) {
-        cache::compiled& program = context.programs().get(work.code);
+        const cache::compiled_ptr program = context.programs().get(work.code);
         snapshots_.protect(context, work, true);
-        launcher_.launch(context, program, work, work.operands.back().where->shape);
+        launcher_.launch(context, *program, work, work.operands.back().where->shape);
     } else {
         run_in_pieces(context, work);
     }
@@ -64,10 +64,10 @@ void runner::run_reductions(context_state& context, ir::statement& work) {
 void runner::run_in_pieces(context_state& context, ir::statement& work) {
     snapshots_.protect(context, work, false);
     plan::split_statement parts = plan::split(work, context.device().target);
-    std::vector<cache::compiled*> programs;
+    std::vector<cache::compiled_ptr> programs;
     programs.reserve(parts.pieces.size());
     for (const plan::piece& part : parts.pieces) {
-        programs.push_back(&context.programs().get(part.work.code));
+        programs.push_back(context.programs().get(part.work.code));
     }
     for_each_piece(context, parts, [&](const plan::piece& part, std::size_t number) {
         launcher_.launch(context, *programs[number], part.work, part.extents);

@@ -33,12 +33,12 @@ std::optional<std::array<std::int64_t, 2>> sweep_value(const codegen::parameter&
 void sweeper::run(context_state& context, ir::statement& work, snapshots& copies) {
     const on_exit let_go{[this] { temporaries_.fill({}); }};
     context_ = &context;
-    program_ = &context.programs().get(work.code);
+    const cache::compiled_ptr program = context.programs().get(work.code);
+    program_ = program.get();
     work_ = &work;
     copies_ = &copies;
     const int group_limit =
-        std::ranges::min_element(program_->kernels, {}, &runtime::kernel::group_limit)
-            ->group_limit();
+        std::ranges::min(program_->kernels, {}, &runtime::kernel::group_limit)->group_limit();
     scheduler_.run(work, {&context.device().target, &program_->text->sizes, group_limit, this});
 }
 
@@ -77,7 +77,7 @@ void sweeper::launch(const plan::sweep_launch& next) {
                 parameter, {*work_, next.loops, {}, table.get(), scratch.get(), context_}));
         }
     }
-    context_->queue().launch(program_->kernels[entry], arguments_,
+    context_->queue().launch(*program_->kernels[entry], arguments_,
                              {2, geometry.global, geometry.local});
     cache::count_launch();
 }

@@ -26,7 +26,7 @@ private:
     void launch(const plan::sweep_launch& next) override;
 
     context_state* context_ = nullptr;
-    cache::compiled* program_ = nullptr;
+    const cache::compiled* program_ = nullptr;
     const ir::statement* work_ = nullptr;
     snapshots* copies_ = nullptr;
 

@@ -7,6 +7,7 @@
 #include "front/node.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
+#include "runtime/deferral.hpp"
 #include "runtime/lifetime.hpp"
 #include "support/text.hpp"
 
@@ -55,6 +56,7 @@ std::shared_ptr<detail::context_state> context::open(std::int64_t index,
 const device_info& context::device() const noexcept { return state_->device().info; }
 
 void context::finish() const {
+    detail::runtime::settle_deferred("finish");
     state_->queue().finish();
     detail::exec::throw_index_faults();
 }
@@ -80,6 +82,7 @@ scope::~scope() {
 }
 
 void finish() {
+    detail::runtime::settle_deferred("finish");
     detail::runtime::finish_all();
     detail::exec::throw_index_faults();
 }

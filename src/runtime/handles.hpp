@@ -2,7 +2,9 @@
 #pragma once
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): OpenCL's own names.
+struct _cl_command_queue;
 struct _cl_context;
 struct _cl_device_id;
+struct _cl_kernel;
 struct _cl_mem;
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)

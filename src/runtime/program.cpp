@@ -1,5 +1,7 @@
 #include "runtime/program.hpp"
 
+#include <deque>
+
 #include <boost/compute/kernel.hpp>
 #include <boost/compute/program.hpp>
 
@@ -14,8 +16,9 @@ _cl_kernel* kernel::bind(std::span<const argument> arguments) {
     for (cl_uint i = 0; i < arguments.size(); ++i) {
         const argument& next = arguments[i];
         if (next != bound_[i]) {
+            cl_mem buffer = next.memory != nullptr ? next.memory->buffer : nullptr;
             check("setting a kernel argument",
-                  next.size == 0 ? clSetKernelArg(handle_, i, sizeof(cl_mem), &next.memory)
+                  next.size == 0 ? clSetKernelArg(handle_, i, sizeof(cl_mem), &buffer)
                                  : clSetKernelArg(handle_, i, next.size, next.bytes.data()));
             bound_[i] = next;
         }
@@ -27,6 +30,7 @@ struct program::objects {
     compute::device device;
     compute::program program;
     std::vector<compute::kernel> kernels;
+    std::deque<kernel> entries;
 };
 
 std::string build_options(const device& target, int register_limit) {
@@ -68,12 +72,13 @@ program::program(_cl_context* context, const device& target, const std::string& 
 
 program::~program() = default;
 
-kernel program::make_kernel(const std::string& name) {
-    return translating("creating a kernel", [&] {
+kernel& program::make_kernel(const std::string& name) {
+    return translating("creating a kernel", [&]() -> kernel& {
         const compute::kernel& made = objects_->kernels.emplace_back(objects_->program, name);
         const auto limit =
             made.get_work_group_info<std::size_t>(objects_->device, CL_KERNEL_WORK_GROUP_SIZE);
-        return kernel{made.get(), static_cast<int>(limit), made.arity()};
+        return objects_->entries.emplace_back(*this, made.get(), static_cast<int>(limit),
+                                              made.arity());
     });
 }
 

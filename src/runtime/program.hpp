@@ -13,8 +13,6 @@
 #include "runtime/device.hpp"
 #include "runtime/storage.hpp"
 
-struct _cl_kernel; // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
-
 namespace kiln::detail::runtime {
 
 /// The value of one kernel argument.
@@ -23,7 +21,14 @@ struct argument {
     static argument buffer(const storage* memory) noexcept {
         argument result = value(memory != nullptr ? memory->serial : 0);
         result.size = 0;
-        result.memory = memory != nullptr ? memory->buffer : nullptr;
+        result.memory = memory;
+        return result;
+    }
+
+    /// A buffer that the command does not write.
+    static argument input(const storage* memory) noexcept {
+        argument result = buffer(memory);
+        result.is_read_only = true;
         return result;
     }
 
@@ -31,22 +36,27 @@ struct argument {
     static argument value(const T& contents, std::size_t size = sizeof(T)) noexcept {
         argument result;
         std::memcpy(result.bytes.data(), &contents, sizeof contents);
-        result.size = size;
+        result.size = static_cast<std::uint32_t>(size);
         return result;
     }
 
     friend bool operator==(const argument&, const argument&) = default;
 
     std::array<std::uint64_t, 2> bytes{};
-    std::size_t size = SIZE_MAX; ///< 0 for a buffer. The default equals no real argument.
-    _cl_mem* memory = nullptr;
+    std::uint32_t size = UINT32_MAX; ///< 0 for a buffer. The default equals no real argument.
+    bool is_read_only = false;
+    const storage* memory = nullptr;
 };
+
+class program;
 
 /// An entry point. It remembers its arguments, so that a launch sets only those that changed.
 class kernel {
 public:
-    kernel(_cl_kernel* handle, int group_limit, std::size_t argument_count)
-        : handle_{handle}, group_limit_{group_limit}, bound_(argument_count) {}
+    kernel(const program& owner, _cl_kernel* handle, int group_limit, std::size_t argument_count)
+        : owner_{&owner}, handle_{handle}, group_limit_{group_limit}, bound_(argument_count) {}
+
+    [[nodiscard]] const program& owner() const noexcept { return *owner_; }
 
     /// Not thread-safe: the queue calls it under its lock.
     _cl_kernel* bind(std::span<const argument> arguments);
@@ -55,12 +65,14 @@ public:
     [[nodiscard]] int group_limit() const noexcept { return group_limit_; }
 
 private:
+    const program* owner_;
     _cl_kernel* handle_;
     int group_limit_;
     std::vector<argument> bound_;
 };
 
-class program {
+/// Lives in a `shared_ptr`, so that a stored command can keep it.
+class program : public std::enable_shared_from_this<program> {
 public:
     /// Compiles `source`. Throws `build_error` if the compiler rejects it.
     program(_cl_context* context, const device& target, const std::string& source,
@@ -70,7 +82,7 @@ public:
     ~program();
 
     /// The kernel is valid while the program lives.
-    kernel make_kernel(const std::string& name);
+    kernel& make_kernel(const std::string& name);
 
 private:
     struct objects;

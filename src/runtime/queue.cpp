@@ -6,6 +6,7 @@
 
 #include <boost/compute/command_queue.hpp>
 
+#include "runtime/deferral.hpp"
 #include "runtime/opencl.hpp"
 
 namespace kiln::detail::runtime {
@@ -21,26 +22,26 @@ public:
 
     [[nodiscard]] cl_command_queue handle() const noexcept { return queue_.get(); }
 
-    /// Runs `command`, which returns OpenCL's status. GPUs find out only now that memory is short.
-    template <class Command>
-    void attempt(const char* action, const Command& command) {
-        cl_int status = command();
+    /// Runs `call`, which returns OpenCL's status. GPUs find out only now that memory is short.
+    template <class Call>
+    void attempt(const char* action, const Call& call) {
+        cl_int status = call();
         if (is_out_of_memory(status)) {
             spares_.clear();
             clFinish(handle());
-            status = command();
+            status = call();
         }
         check(action, status);
     }
 
     /// The same under the lock, for a command that does not wait.
-    template <class Command>
-    void submit(const char* action, const Command& command, std::size_t staged_bytes = 0) {
+    template <class Call>
+    void submit(const char* action, const Call& call, std::size_t staged_bytes = 0) {
         const std::lock_guard lock{mutex_};
         if (commands_ == max_depth / 2 || staged_ + staged_bytes > half_bytes) {
             start_next_half();
         }
-        attempt(action, command);
+        attempt(action, call);
         ++commands_;
         staged_ += staged_bytes;
     }
@@ -91,31 +92,42 @@ queue::queue(_cl_context* context, const device& target, pool& spares)
 
 queue::~queue() { clFinish(state_->handle()); }
 
-void queue::launch(kernel& entry, std::span<const argument> arguments, const work_range& range) {
+void queue::submit(const command& next) {
+    if (active_deferral == nullptr || !active_deferral->take(next)) {
+        std::visit([this](const auto& one) { enqueue(one); }, next);
+    }
+}
+
+void queue::enqueue(const launch_command& next) {
+    const work_range& range = next.range;
     // A fixed local size and no offset keep PoCL from compiling variants behind the cache's back.
     state_->submit("launching a kernel", [&] {
-        return clEnqueueNDRangeKernel(state_->handle(), entry.bind(arguments), range.dimensions,
-                                      nullptr, range.global.data(), range.local.data(), 0, nullptr,
-                                      nullptr);
+        return clEnqueueNDRangeKernel(state_->handle(), next.entry->bind(next.arguments),
+                                      range.dimensions, nullptr, range.global.data(),
+                                      range.local.data(), 0, nullptr, nullptr);
     });
 }
 
-void queue::fill(const storage& target, std::span<const std::byte> pattern, std::uint64_t size) {
+void queue::enqueue(const fill_command& next) {
     // NVIDIA's fill faults past the first 2 GiB of a buffer, and the context is then lost. Copies
     // have no such limit, so they repeat the first part.
-    const std::uint64_t filled = std::min(size, std::uint64_t{1} << 30);
+    const std::uint64_t filled = std::min(next.size, std::uint64_t{1} << 30);
     if (filled > 0) {
         state_->submit("filling a buffer", [&] {
-            return clEnqueueFillBuffer(state_->handle(), target.buffer, pattern.data(),
-                                       pattern.size(), 0, filled, 0, nullptr, nullptr);
+            return clEnqueueFillBuffer(state_->handle(), next.target->buffer, next.pattern.data(),
+                                       next.pattern.size(), 0, filled, 0, nullptr, nullptr);
         });
     }
-    for (std::uint64_t offset = filled; offset < size; offset += filled) {
-        copy(target, target, {0, offset, std::min(filled, size - offset)});
+    for (std::uint64_t offset = filled; offset < next.size; offset += filled) {
+        enqueue(copy_command{
+            next.target, next.target, {0, offset, std::min(filled, next.size - offset)}});
     }
 }
 
-void queue::copy(const storage& source, const storage& target, const byte_runs& runs) {
+void queue::enqueue(const copy_command& next) {
+    const storage& source = *next.source;
+    const storage& target = *next.target;
+    const byte_runs& runs = next.runs;
     const auto copy_one = [&](std::uint64_t run) {
         state_->submit("copying a buffer", [&] {
             return clEnqueueCopyBuffer(state_->handle(), source.buffer, target.buffer,
@@ -141,20 +153,29 @@ void queue::copy(const storage& source, const storage& target, const byte_runs& 
     }
 }
 
-void queue::write(const storage& target, std::span<const std::byte> bytes) {
-    const auto enqueue = [&](const std::byte* from, cl_bool wait) {
-        return clEnqueueWriteBuffer(state_->handle(), target.buffer, wait, 0, bytes.size(), from, 0,
-                                    nullptr, nullptr);
+void queue::enqueue(const write_command& next) {
+    const std::span<const std::byte> bytes = next.bytes;
+    const auto write_from = [&](const std::byte* from, cl_bool wait) {
+        return clEnqueueWriteBuffer(state_->handle(), next.target->buffer, wait, 0, bytes.size(),
+                                    from, 0, nullptr, nullptr);
     };
     if (bytes.size() > state::largest_staged_write) {
-        state_->attempt("uploading", [&] { return enqueue(bytes.data(), CL_TRUE); });
+        state_->attempt("uploading", [&] { return write_from(bytes.data(), CL_TRUE); });
     } else if (!bytes.empty()) {
         state_->submit(
-            "uploading", [&] { return enqueue(state_->stage(bytes), CL_FALSE); }, bytes.size());
+            "uploading", [&] { return write_from(state_->stage(bytes), CL_FALSE); }, bytes.size());
     }
 }
 
+void queue::enqueue(const foreign_command& next) {
+    state_->submit("calling a library", [&] {
+        (*next.enqueue)(state_->handle());
+        return CL_SUCCESS;
+    });
+}
+
 void queue::read(const storage& source, std::uint64_t offset, std::span<std::byte> bytes) {
+    settle_deferred("reading on the host");
     state_->attempt("downloading", [&] {
         return clEnqueueReadBuffer(state_->handle(), source.buffer, CL_TRUE, offset, bytes.size(),
                                    bytes.data(), 0, nullptr, nullptr);

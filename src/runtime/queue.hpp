@@ -1,31 +1,15 @@
 // An in-order command queue that any thread may use, with a bounded depth.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
 
+#include "runtime/command.hpp"
 #include "runtime/pool.hpp"
-#include "runtime/program.hpp"
 
 namespace kiln::detail::runtime {
-
-struct work_range {
-    unsigned dimensions;
-    const std::array<std::size_t, 3>& global;
-    const std::array<std::size_t, 3>& local;
-};
-
-/// `count` runs of `length` bytes, `pitch` apart in both buffers.
-struct byte_runs {
-    std::uint64_t from;
-    std::uint64_t to;
-    std::uint64_t length;
-    std::uint64_t count = 1;
-    std::uint64_t pitch = 0;
-};
 
 /// Offsets and sizes are in bytes.
 class queue {
@@ -39,18 +23,35 @@ public:
     queue& operator=(const queue&) = delete;
     ~queue();
 
-    void launch(kernel& entry, std::span<const argument> arguments, const work_range& range);
-    void fill(const storage& target, std::span<const std::byte> pattern, std::uint64_t size);
-    void copy(const storage& source, const storage& target, const byte_runs& runs);
+    /// Every command comes through here, and goes to this thread's deferral if it has one.
+    void submit(const command& next);
 
+    void launch(kernel& entry, std::span<const argument> arguments, const work_range& range) {
+        submit(launch_command{&entry, arguments, range});
+    }
+    void fill(const storage& target, std::span<const std::byte> pattern, std::uint64_t size) {
+        submit(fill_command{&target, pattern, size});
+    }
+    void copy(const storage& source, const storage& target, const byte_runs& runs) {
+        submit(copy_command{&source, &target, runs});
+    }
     /// `bytes` may be reused on return. Small writes are copied aside; large ones wait.
-    void write(const storage& target, std::span<const std::byte> bytes);
+    void write(const storage& target, std::span<const std::byte> bytes) {
+        submit(write_command{&target, bytes});
+    }
+
     /// Waits.
     void read(const storage& source, std::uint64_t offset, std::span<std::byte> bytes);
 
     void finish();
 
 private:
+    void enqueue(const launch_command& next);
+    void enqueue(const fill_command& next);
+    void enqueue(const copy_command& next);
+    void enqueue(const write_command& next);
+    void enqueue(const foreign_command& next);
+
     class state;
     std::unique_ptr<state> state_;
 };

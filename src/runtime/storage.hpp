@@ -28,4 +28,10 @@ public:
 
 using storage_ptr = handle<storage>;
 
+/// Another owner of `memory`.
+inline storage_ptr share(const storage& memory) noexcept {
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): only the count changes.
+    return storage_ptr::share(const_cast<storage*>(&memory));
+}
+
 } // namespace kiln::detail

@@ -1,0 +1,90 @@
+// What a queue can be asked to do without waiting, as plain data.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "runtime/program.hpp"
+
+namespace kiln::detail::runtime {
+
+struct work_range {
+    unsigned dimensions;
+    std::array<std::size_t, 3> global;
+    std::array<std::size_t, 3> local;
+};
+
+/// `count` runs of `length` bytes, `pitch` apart in both buffers.
+struct byte_runs {
+    std::uint64_t from;
+    std::uint64_t to;
+    std::uint64_t length;
+    std::uint64_t count = 1;
+    std::uint64_t pitch = 0;
+};
+
+struct launch_command {
+    kernel* entry;
+    std::span<const argument> arguments;
+    work_range range;
+};
+
+struct fill_command {
+    const storage* target;
+    std::span<const std::byte> pattern;
+    std::uint64_t size;
+};
+
+struct copy_command {
+    const storage* source;
+    const storage* target;
+    byte_runs runs;
+};
+
+struct write_command {
+    const storage* target;
+    std::span<const std::byte> bytes;
+};
+
+/// Work that another library enqueues. It may run later and many times, so it owns what it needs.
+using foreign_work = std::function<void(_cl_command_queue*)>;
+
+struct foreign_command {
+    std::span<const argument> buffers; ///< All the storage that it touches.
+    const foreign_work* enqueue;
+};
+
+/// Borrows all that it refers to.
+using command =
+    std::variant<launch_command, fill_command, copy_command, write_command, foreign_command>;
+
+/// A command that owns its values, and keeps its storage and its program alive.
+class stored_command {
+public:
+    explicit stored_command(const command& original);
+
+    [[nodiscard]] const command& get() const noexcept { return command_; }
+    /// A launch's arguments. Values may be changed, but not buffers.
+    [[nodiscard]] std::span<argument> arguments() noexcept { return arguments_; }
+
+private:
+    void keep(const storage* memory);
+    std::span<const argument> keep(std::span<const argument> arguments);
+    std::span<const std::byte> keep(std::span<const std::byte> bytes);
+
+    // Storage keeps its context alive, which must outlast the program.
+    std::vector<storage_ptr> memory_;
+    std::shared_ptr<const program> program_;
+    std::vector<argument> arguments_;
+    std::vector<std::byte> bytes_;
+    std::unique_ptr<foreign_work> work_;
+    command command_;
+};
+
+} // namespace kiln::detail::runtime

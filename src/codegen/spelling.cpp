@@ -41,6 +41,7 @@ std::map<std::string_view, std::string> words_for(dtype type, int width) {
         {"U", modular},
         {"width", concat(width)},
         {"bits", concat(8 * bytes)},
+        {"N", is_vector ? concat(width) : ""},
         {"unsigned", reinterpreted(modular)},
         {"wrap", reinterpreted(own)},
         {"truth", is_vector ? "truth" : ""},

@@ -2,6 +2,7 @@
 //
 //   $T  $S  $B  $U     the value's type; its scalar type; the type of a bool; the unsigned type
 //   $width  $bits      elements in a value; bits in an element
+//   $N                 what makes any type as wide as the value: uint$N
 //   $unsigned(x)       x as $U, in which arithmetic wraps; $wrap(x) takes it back to $T
 //   $truth(x < y)      a comparison as a bool; $mask(b) makes a bool fit to choose between $T's
 //   $any(x < y)        whether a comparison holds in any lane

@@ -24,6 +24,12 @@
     X(checked_index, 3, internal, "", "", "@checked_index($0, $1, $2, faults)", "") \
     X(unravel,       2, internal, "", "", "@unravel($0, $1)", "") \
     X(wrap_around,   3, internal, "", "", "$1 < ($T)(0) ? $0 + $2 : $0", "") \
+    /* Random numbers, which src/codegen/cl/random.cl explains. */ \
+    X(random_counter, 3, internal, "", "", "@stream_of($1, $2).start + $unsigned($0)", "") \
+    X(random_key,     2, internal, "", "", "@stream_of($0, $1).key", "") \
+    X(random_integer, 3, internal, "", "", "@random_integer($0, $1, $2)", "") \
+    X(random_uniform, 3, internal, "", "", "", "@random_uniform($0, $1) * $2") \
+    X(random_normal,  3, internal, "", "", "", "@random_normal($0, $1) * $2") \
     /* Reductions, which src/ir/reduction.hpp explains. The text merges two values, or for argmin \
        and argmax says whether the first is better. */ \
     X(result, 1, internal, "", "", "", "") \

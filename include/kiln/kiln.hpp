@@ -9,6 +9,7 @@
 #include <kiln/error.hpp>
 #include <kiln/evaluate.hpp>
 #include <kiln/expr.hpp>
+#include <kiln/function.hpp>
 #include <kiln/histogram.hpp>
 #include <kiln/indexing.hpp>
 #include <kiln/inspect.hpp>

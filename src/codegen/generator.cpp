@@ -108,6 +108,7 @@ std::string write_elementwise(program_text& program, const ir::formula& code,
     spell.define("packs", concat(program.sizes.packs));
     spell.define("lanes", concat(program.sizes.lanes));
     spell.define("short_row", concat(program.sizes.short_row));
+    spell.define_list("if_printing", std::vector<bindings>(ir::has_side_effects(code) ? 1 : 0));
     define_operands(spell, code, names);
     if (device.cpu_form) {
         spell.require("tile");

@@ -6,7 +6,9 @@
 
 #include <kiln/detail/identifier.hpp>
 
+#include "ir/function.hpp"
 #include "support/text.hpp"
+#include "support/user_lines.hpp"
 
 namespace kiln::detail::codegen {
 
@@ -28,6 +30,8 @@ const char* prefix_of(op code) {
         return "out";
     case op::result:
         return "y";
+    case op::arguments:
+        return "list";
     default:
         return is_reduction(code) ? "r" : "t";
     }
@@ -73,6 +77,12 @@ std::string as_written(const ir::instruction& operation, const std::vector<std::
     if (operation.code == op::gather) {
         return concat(inputs[0], '[', inputs[1], ']');
     }
+    if (operation.code == op::arguments) {
+        return join(inputs, ", ");
+    }
+    if (operation.code == op::call) {
+        return concat(ir::function_of(operation).name, '(', inputs[0], ')');
+    }
     const op_info& info = info_of(operation.code);
     const std::string_view symbol = info.symbol;
     if (symbol.empty()) {
@@ -95,7 +105,7 @@ value_names automatic_names(const ir::formula& code) {
 }
 
 value_names tagged_names(const ir::formula& code, std::string_view untagged_source) {
-    name_set taken = identifiers_in(untagged_source);
+    name_set taken = identifiers_in(without_user_lines(untagged_source));
     value_names names = automatic_names(code);
     for (std::size_t i = 0; i < names.size(); ++i) {
         std::string name{code.tag_of(code.instructions[i])};
@@ -156,8 +166,9 @@ std::vector<std::string> assignments(const ir::formula& code, const value_names&
             continue;
         }
         const std::string text = as_written(operation, inputs);
-        if (uses[i] == 1 && operation.tag == 0 && !is_reduction(operation.code) &&
-            text.size() <= longest_inline) {
+        if (operation.code == op::arguments ||
+            (uses[i] == 1 && operation.tag == 0 && !is_reduction(operation.code) &&
+             text.size() <= longest_inline)) {
             texts[i] = text;
             needs_brackets[i] = !symbol.empty();
         } else {

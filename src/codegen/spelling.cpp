@@ -94,6 +94,15 @@ void speller::require(std::string_view name, dtype type) {
     }
 }
 
+const std::string& speller::unique_name(const std::string& key, const std::string& wanted) {
+    std::string& name = names_[key];
+    for (int attempt = 1; name.empty(); ++attempt) {
+        const std::string tried = attempt == 1 ? wanted : concat(wanted, '_', attempt);
+        name = is_first("name " + tried) ? tried : "";
+    }
+    return name;
+}
+
 std::string speller::expand_line(std::string_view line, const bindings& local) {
     std::string result;
     for (std::size_t mark = line.find_first_of("$@"); mark != std::string_view::npos;

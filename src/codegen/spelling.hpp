@@ -51,6 +51,15 @@ public:
     /// Adds a snippet to the helpers, unless it is there.
     void require(std::string_view name, dtype type = dtype::boolean);
 
+    /// Adds finished text to the helpers.
+    void add_helper(std::string_view text) { helpers_ += text; }
+
+    /// True the first time that it is asked about `key`.
+    bool is_first(const std::string& key) { return required_.insert(key).second; }
+
+    /// `wanted`, with a number after it if another key has that name. A key keeps its name.
+    const std::string& unique_name(const std::string& key, const std::string& wanted);
+
     /// The snippets required so far, each after those that it uses.
     [[nodiscard]] const std::string& helpers() const noexcept { return helpers_; }
 
@@ -64,6 +73,7 @@ private:
     std::map<std::string, std::string, std::less<>> words_;
     std::map<std::string, std::vector<bindings>, std::less<>> lists_;
     std::set<std::string> required_;
+    std::map<std::string, std::string> names_;
     std::string helpers_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "codegen/functions.hpp"
+#include "ir/function.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail::codegen {
@@ -48,6 +50,13 @@ void define_lanes(speller& spell) {
 
 std::string value_text(const ir::formula& code, const ir::instruction& operation,
                        const value_names& names, speller& spell) {
+    if (operation.code == op::call) {
+        std::vector<std::string> arguments;
+        for (const int input : ir::values_read(code.instructions, operation)) {
+            arguments.push_back(names[input]);
+        }
+        return write_call(operation, std::move(arguments), spell);
+    }
     bindings inputs;
     for (const int input : operation.used_inputs()) {
         inputs.words.emplace(concat(inputs.words.size()), names[input]);
@@ -101,6 +110,8 @@ compute_function write_compute(const ir::formula& code, const value_names& names
             parameters.push_back(concat(pointer_type(code, operation), ' ', name));
             arguments.push_back(concat(name, " + ", name, "_offset"));
             break;
+        case op::arguments:
+            break;
         case op::scatter:
             body += concat("    ", value_text(code, operation, names, spell), ";\n");
             break;
@@ -117,6 +128,10 @@ compute_function write_compute(const ir::formula& code, const value_names& names
     if (checks_indices(code)) {
         parameters.emplace_back("global long* faults");
         arguments.emplace_back("faults");
+    }
+    if (spell.width() > 1 && ir::has_side_effects(code)) {
+        parameters.emplace_back("int live_lanes");
+        arguments.emplace_back("live_lanes");
     }
     const char* const separator = parameters.size() > 5 ? ",\n    " : ", ";
     return {concat("inline void ", function, '(', join(parameters, separator), ")\n{\n", body, '}'),

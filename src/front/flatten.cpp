@@ -110,7 +110,9 @@ int flattener::place(const node& next) {
     for (std::size_t i = 0; i < next.used_inputs().size(); ++i) {
         operation.inputs[i] = positions_.find(next.inputs[i]->identity());
     }
-    if (operation.has_layout()) {
+    if (next.code == op::call) {
+        operation.slot = next.function;
+    } else if (operation.has_layout()) {
         operation.slot = static_cast<int>(statement_.operands.size());
         statement_.operands.push_back({nullptr, &next.data.layout, next.type, next.code});
     }

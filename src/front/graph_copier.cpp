@@ -17,6 +17,7 @@ node_ptr graph_copier::copy_node(const char* operation, node& original, const sh
     }
     node_ptr made =
         make_operation(operation, original.code, original.type, std::span{inputs}.first(arity));
+    made->function = original.function;
     made->tag = original.tag;
     made->is_inherited = true;
     return made;

@@ -31,6 +31,7 @@ struct node {
     ir::element_bytes bytes{}; ///< Of a scalar, in `type`.
     scalar given;              ///< A scalar as the user wrote it.
     bool is_adjusted = false;  ///< `bytes` is not just `given` converted.
+    std::int32_t function = 0; ///< The `id` of the definition that a call runs.
     const char* tag = nullptr;
     bool is_inherited = false;    ///< The tag was given to an expression that this is a part of.
     bool holds_reduction = false; ///< Under it, or in it.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/function.hpp"
+
 namespace kiln::detail::ir {
 
 layout numbering(const shape& extents, axis_set counted) {
@@ -103,7 +105,7 @@ sweep_blocking sweep_blocking_for(const formula& code) {
         read_before |= reads;
     }
     // Each lane is a copy of the body to compile, and takes registers for each of its loads.
-    const bool is_long = code.instructions.size() > 64;
+    const bool is_long = length_of(code) > 64;
     sweep_blocking result;
     result.lanes = is_long || most_bytes > 32 ? 4 : most_bytes > 4 ? 8 : 16;
     result.held_lanes = !rereads || is_long ? 0 : most_bytes > 24 ? 8 : 16;

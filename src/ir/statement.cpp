@@ -1,5 +1,6 @@
 #include "ir/statement.hpp"
 
+#include <algorithm>
 #include <functional>
 #include <limits>
 #include <string_view>
@@ -13,6 +14,10 @@ std::size_t hash_of(const formula& code) noexcept {
     const std::hash<std::string_view> hash_text;
     const std::size_t hash = hash_text({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
     return code.tags.empty() ? hash : hash ^ hash_text(code.tags);
+}
+
+bool has_side_effects(const formula& code) noexcept {
+    return std::ranges::any_of(code.instructions, &instruction::prints);
 }
 
 void statement::clear() noexcept {

@@ -21,7 +21,7 @@ struct instruction {
     op code;
     dtype type;            ///< Of the result; for a store, of the destination.
     std::uint16_t tag = 0; ///< One more than where its tag starts in `formula::tags`, or 0.
-    std::int32_t slot = 0; ///< Which of the statement's operands, buffers or scalars it is.
+    std::int32_t slot = 0; ///< Which operand, buffer or scalar it is, or which function it calls.
     std::array<std::int32_t, max_arity> inputs{}; ///< Earlier instructions.
 
     [[nodiscard]] std::span<const std::int32_t> used_inputs() const noexcept {
@@ -33,6 +33,9 @@ struct instruction {
         return code == op::load || code == op::position || code == op::store ||
                code == op::result || is_reduction(code);
     }
+
+    /// Whether it calls a function that uses `printf`.
+    [[nodiscard]] bool prints() const noexcept { return code == op::call && slot % 2 != 0; }
 
     friend bool operator==(const instruction&, const instruction&) = default;
 };
@@ -57,6 +60,9 @@ struct formula {
 };
 
 std::size_t hash_of(const formula& code) noexcept;
+
+/// Whether a function in it prints, so that `compute` must run exactly once for each element.
+bool has_side_effects(const formula& code) noexcept;
 
 /// What a load reads or a store writes. A `position` has no memory: its value is the address.
 struct strided_operand {

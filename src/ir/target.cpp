@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "ir/function.hpp"
+
 namespace kiln::detail::ir {
 
 namespace {
@@ -28,7 +30,7 @@ blocking blocking_for(const formula& code, const target& device) {
     bytes_read = std::max(bytes_read, widest);
 
     // Each element that a work-item takes is a copy of the body to compile, so long ones get few.
-    const std::size_t length = code.instructions.size();
+    const std::size_t length = length_of(code);
     const int most_copies = length > 96 ? 2 : length > 16 ? 16 : 32;
     const int native_width = power_within(device.float_vector_width, 1, 16);
 
@@ -41,6 +43,9 @@ blocking blocking_for(const formula& code, const target& device) {
     constexpr int register_bytes = 192;
     const int most_lanes = length > 32 ? 4 : bytes_read > 2 ? 8 : 16;
     result.lanes = power_within(register_bytes / bytes_read, 2, std::min(most_lanes, most_copies));
+    if (has_side_effects(code)) {
+        result.lanes = 1; // Any other lane may repeat an element.
+    }
     result.vector = narrowest <= 2 ? 16 : std::max(native_width, 8);
     result.short_row = 8 * result.vector;
     return result;

@@ -8,6 +8,7 @@
 
 #include "ir/layout.hpp"
 #include "ir/reduction.hpp"
+#include "ir/shape.hpp"
 #include "plan/passes.hpp"
 #include "support/text.hpp"
 
@@ -24,6 +25,7 @@ public:
         // What the last piece reads, or a gather, must be in memory. Other reductions stay inside
         // those that read them if they can, where a large result need never be whole.
         std::vector<int> ends;
+        std::vector<int> printing;
         std::set<int> in_memory;
         for (int position = 0; position < std::ssize(code_); ++position) {
             const op code = code_[position].code;
@@ -31,15 +33,25 @@ public:
                 in_memory.insert(code_[position].inputs[0]);
             } else if (code == op::store || code == op::scatter) {
                 ends.push_back(position);
+            } else if (code_[position].prints()) {
+                printing.push_back(position);
             }
         }
-        for (const auto& [position, unused] : cone_of(ends, false)) {
-            if (code_[position].code == op::result) {
-                in_memory.insert(code_[position].inputs[0]);
+        for (const std::vector<int>& readers : {ends, printing}) {
+            for (const auto& [position, unused] : cone_of(readers, false)) {
+                if (code_[position].code == op::result) {
+                    in_memory.insert(code_[position].inputs[0]);
+                }
             }
         }
+        // A pass may compute an element twice, so a function that prints has a piece of its own.
+        in_memory.insert(printing.begin(), printing.end());
         for (const int position : in_memory) {
-            hoist(position);
+            if (code_[position].prints()) {
+                store(position, own_shape(position));
+            } else {
+                hoist(position);
+            }
         }
         piece last;
         extract(last, ends);
@@ -73,12 +85,7 @@ private:
         }
         if (!fits_one_sweep(next.work, device_)) {
             // Its input is too long by itself, and goes to memory first.
-            const int input = reduction.inputs[0];
-            const int values = new_temporary(where.shape, code_[input].type);
-            piece first;
-            add_temporary(first, values, op::store, extract(first, {input}));
-            append(std::move(first));
-            stored_[input] = values;
+            store(reduction.inputs[0], where.shape);
             next = reducing_piece();
         }
         if (!fits_one_sweep(next.work, device_)) {
@@ -88,6 +95,29 @@ private:
         }
         append(std::move(next));
         stored_[position] = results;
+    }
+
+    void store(int position, const shape& extents) {
+        const int values = new_temporary(extents, code_[position].type);
+        piece next;
+        add_temporary(next, values, op::store, extract(next, {position}));
+        append(std::move(next));
+        stored_[position] = values;
+    }
+
+    /// The shape that the operands under an instruction broadcast to.
+    [[nodiscard]] shape own_shape(int root) const {
+        shape extents;
+        for (const auto& [position, unused] : cone_of({root}, false)) {
+            if (const auto found = stored_.find(position); found != stored_.end()) {
+                ir::broadcast_with("assign", extents,
+                                   result_.temporaries[found->second].where.shape);
+            } else if (code_[position].has_layout()) {
+                ir::broadcast_with("assign", extents,
+                                   whole_.operands[code_[position].slot].where->shape);
+            }
+        }
+        return extents;
     }
 
     int new_temporary(const shape& extents, dtype type) {
@@ -169,7 +199,7 @@ private:
         if (source.code == op::buffer) {
             return next.work.add_buffer(whole_.buffers[source.slot]);
         }
-        ir::instruction renumbered{source.code, source.type};
+        ir::instruction renumbered{source.code, source.type, 0, source.slot};
         std::ranges::transform(source.used_inputs(), renumbered.inputs.begin(),
                                [&](int input) { return placed.at(input); });
         if (source.has_layout()) {

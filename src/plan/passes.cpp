@@ -9,7 +9,7 @@ namespace kiln::detail::plan {
 namespace {
 
 /// A gather from a result needs all of it in memory. And a pass computes its idle sinks too, from
-/// stand-in values, which must not become addresses.
+/// stand-in values, which must not become addresses or reach a user's function.
 bool can_gather_in_sweep(const ir::formula& code, std::ptrdiff_t sink_count) {
     const auto has = [&](op wanted) {
         return std::ranges::count(code.instructions, wanted, &ir::instruction::code) != 0;
@@ -17,7 +17,7 @@ bool can_gather_in_sweep(const ir::formula& code, std::ptrdiff_t sink_count) {
     if (has(op::result_buffer)) {
         return false;
     }
-    if (sink_count <= 2 || (!has(op::gather) && !has(op::checked_index))) {
+    if (sink_count <= 2 || (!has(op::gather) && !has(op::checked_index) && !has(op::call))) {
         return true;
     }
     ir::sink_list sinks;
@@ -39,7 +39,8 @@ bool fits_one_sweep(const ir::statement& whole, const ir::target& device) {
     return stores > 0 && stores <= 16 && reductions <= 8 && operands <= 63 && code.size() <= 512 &&
            fixed_bytes + 48 * operands + 8 * words <= device.max_argument_bytes &&
            fixed_arguments + 4 * operands + words <= device.max_arguments &&
-           can_gather_in_sweep(whole.code, reductions + stores);
+           can_gather_in_sweep(whole.code, reductions + stores) &&
+           !ir::has_side_effects(whole.code);
 }
 
 std::int64_t distinct_elements(const layout& where) noexcept {

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "ir/function.hpp"
 #include "ir/layout.hpp"
 
 namespace kiln::detail::plan {
@@ -31,7 +32,7 @@ bool is_leaf(const ir::instruction& operation) { return operation.used_inputs().
 std::vector<int> depths_of(const std::vector<ir::instruction>& code) {
     std::vector<int> depths(code.size());
     for (std::size_t position = 0; position < code.size(); ++position) {
-        for (const int input : code[position].used_inputs()) {
+        for (const int input : ir::values_read(code, code[position])) {
             depths[position] = std::max(depths[position], depths[input] + 1);
         }
     }
@@ -49,7 +50,7 @@ public:
 
     void run() {
         for (const int position : schedule()) {
-            if (!members_.empty() && !has_room_for(code_[position])) {
+            if (!members_.empty() && !has_room_for(position)) {
                 close_piece();
             }
             take(position);
@@ -58,6 +59,15 @@ public:
     }
 
 private:
+    [[nodiscard]] std::vector<int> inputs_of(int position) const {
+        return ir::values_read(code_, code_[position]);
+    }
+
+    /// The instructions that an operation takes up: a call also has those that list its arguments.
+    [[nodiscard]] std::size_t length_of(int position) const {
+        return code_[position].code == op::call ? inputs_of(position).size() : 1;
+    }
+
     /// The operations that this shape needs. Each one's deepest input comes first, or a sum that
     /// grew as `term + total` would hold all its terms in temporaries before it added any.
     std::vector<int> schedule() {
@@ -76,7 +86,7 @@ private:
             return scheduled[position] ? 0 : depths[position];
         };
         while (!path.empty()) {
-            const auto inputs = code_[path.back()].used_inputs();
+            const std::vector<int> inputs = inputs_of(path.back());
             const int deepest = *std::ranges::max_element(inputs, {}, depth_left);
             if (depth_left(deepest) > 0) {
                 path.push_back(deepest);
@@ -92,26 +102,28 @@ private:
         return order;
     }
 
-    /// Allows for the worst that `operation` can add: all its inputs and its result.
-    [[nodiscard]] bool has_room_for(const ir::instruction& operation) const {
-        const std::size_t added = operation.used_inputs().size() + 1;
+    /// Allows for the worst that an operation can add: all its inputs and its result.
+    [[nodiscard]] bool has_room_for(int position) const {
+        const std::size_t added = inputs_of(position).size() + 1;
         const std::size_t operands = imports_.size() - scalars_ + stores_ + live_.size() + added;
-        return within_limits(operands, scalars_, members_.size() + operands + scalars_ + 1,
-                             device_);
+        return within_limits(operands, scalars_,
+                             length_ + operands + scalars_ + length_of(position), device_);
     }
 
     void take(int position) {
-        for (const int input : code_[position].used_inputs()) {
+        const std::vector<int> inputs = inputs_of(position);
+        for (const int input : inputs) {
             if (!live_.contains(input) && imports_.insert(input).second) {
                 scalars_ += code_[input].code == op::scalar ? 1 : 0;
             }
         }
-        for (const int input : code_[position].used_inputs()) {
+        for (const int input : inputs) {
             if (--uses_left_[input] == 0) {
                 live_.erase(input);
             }
         }
         members_.push_back(position);
+        length_ += length_of(position);
         if (code_[position].code == op::store) {
             ++stores_;
         } else {
@@ -141,6 +153,21 @@ private:
         return next.work.add_operand(whole_.operands[source.slot]);
     }
 
+    int add_member(piece& next, int position, const std::map<int, int>& placed) const {
+        ir::instruction copy{code_[position].code, code_[position].type, 0, code_[position].slot};
+        std::vector<int> inputs = inputs_of(position);
+        std::ranges::transform(inputs, inputs.begin(), [&](int input) { return placed.at(input); });
+        if (copy.code != op::call) {
+            std::ranges::copy(inputs, copy.inputs.begin());
+            return next.work.add(copy);
+        }
+        int& list = copy.inputs[0] = inputs[0];
+        for (const int argument : std::span{inputs}.subspan(1)) {
+            list = next.work.add({op::arguments, dtype::boolean, 0, 0, {list, argument}});
+        }
+        return next.work.add(copy);
+    }
+
     void close_piece() {
         piece& next = result_.pieces.emplace_back();
         next.extents = extents_;
@@ -156,10 +183,7 @@ private:
             std::stable_partition(members_.begin(), members_.end(),
                                   [&](int position) { return code_[position].code != op::store; });
         for (auto member = members_.begin(); member != stores; ++member) {
-            ir::instruction copy{code_[*member].code, code_[*member].type};
-            std::ranges::transform(code_[*member].used_inputs(), copy.inputs.begin(),
-                                   [&](int input) { return placed.at(input); });
-            place(*member, next.work.add(copy));
+            place(*member, add_member(next, *member, placed));
         }
         for (auto member = stores; member != members_.end(); ++member) {
             const ir::instruction& store = code_[*member];
@@ -175,7 +199,7 @@ private:
         members_.clear();
         imports_.clear();
         live_.clear();
-        scalars_ = stores_ = 0;
+        length_ = scalars_ = stores_ = 0;
     }
 
     const ir::statement& whole_;
@@ -190,6 +214,7 @@ private:
     std::vector<int> members_;
     std::set<int> imports_; ///< Leaves, and values from earlier pieces.
     std::set<int> live_;    ///< Members that something outside the piece has yet to use.
+    std::size_t length_ = 0;
     std::size_t scalars_ = 0;
     std::size_t stores_ = 0;
 };

@@ -9,6 +9,7 @@
 
 #include "runtime/opencl.hpp"
 #include "support/text.hpp"
+#include "support/user_lines.hpp"
 
 namespace kiln::detail::runtime {
 
@@ -62,9 +63,9 @@ program::program(_cl_context* context, const device& target, const std::string& 
                                              options.c_str(), nullptr, nullptr);
         if (status == CL_BUILD_PROGRAM_FAILURE) {
             const std::string log = objects_->program.build_log();
-            throw build_error{
-                concat("the OpenCL compiler of ", target.info.name, " rejected a program:\n", log),
-                source, log};
+            throw build_error{concat(point_at_user_line(source, log), "the OpenCL compiler of ",
+                                     target.info.name, " rejected a program:\n", log),
+                              source, log};
         }
         check("building a program", status);
     });

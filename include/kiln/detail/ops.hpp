@@ -16,6 +16,9 @@
     X(store,    1, internal, "", "", "", "") \
     X(tag,      1, internal, "", "", "", "") \
     X(astype,   1, internal, "", "", "", "") \
+    /* Users' functions, which src/ir/function.hpp explains. */ \
+    X(call,      1, internal, "", "", "", "") \
+    X(arguments, 2, internal, "", "", "", "") \
     /* Access by address, which src/codegen/cl/gather.cl explains. */ \
     X(buffer,        0, internal, "", "", "", "") \
     X(result_buffer, 1, internal, "", "", "", "") \

@@ -219,6 +219,7 @@ kernel void tiled(
                     $loads: const $T ${name}_value = @take(${name}_cursor, i);
                     $positions: const $T ${name}_value = @read(${name}_row + i);
                     $stores: $T ${name}_value;
+                    $if_printing: const int live_lanes = part.length - i;
                     $compute;
                     $stores: @write(${name}_row + i, ${name}_value);
                 }

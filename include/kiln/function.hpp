@@ -1,0 +1,67 @@
+// Elementwise functions written in OpenCL C.
+#pragma once
+
+#include <array>
+#include <span>
+#include <string_view>
+#include <type_traits>
+
+#include <kiln/expr.hpp>
+
+namespace kiln {
+
+namespace detail {
+
+namespace ir {
+struct function_definition;
+} // namespace ir
+
+/// So many arrays and a result fit the 1024 bytes of arguments that every device takes.
+inline constexpr int max_function_parameters = 24;
+
+template <class T>
+concept function_element = std::is_arithmetic_v<T> && element<T>;
+
+/// `signature` has the result's type, then each parameter's.
+const ir::function_definition& define_function(std::string_view name, std::string_view body,
+                                               std::string_view preamble,
+                                               std::span<const dtype> signature);
+node_ptr call_function(const ir::function_definition& called, std::span<const operand> arguments);
+
+} // namespace detail
+
+template <class Signature>
+class function;
+
+/// A function of single elements, in OpenCL C, that fuses into expressions like any operator.
+/// Functions with the same name, text and types are one and the same to the cache.
+template <class Result, class... Parameters>
+class function<Result(Parameters...)> {
+    static_assert((detail::function_element<Result> && ... && detail::function_element<Parameters>),
+                  "a kiln::function takes and returns bool, integers, float and double; pass a "
+                  "half as float, and a complex number as its real and imag parts");
+    static_assert(sizeof...(Parameters) >= 1 &&
+                      sizeof...(Parameters) <= detail::max_function_parameters,
+                  "a kiln::function has 1 to 24 parameters");
+
+public:
+    /// `body` is the text between the braces, where the parameters are `x0`, `x1` and so on.
+    /// `preamble` may define what it uses. `name` must be an identifier. Nothing is compiled yet.
+    function(std::string_view name, std::string_view body, std::string_view preamble = {})
+        : definition_{&detail::define_function(
+              name, body, preamble,
+              std::array{detail::dtype_of<Result>, detail::dtype_of<Parameters>...})} {}
+
+    /// The lazy result for each element. The arguments broadcast, and convert as `astype` does.
+    template <detail::operand_like... Arguments>
+        requires(sizeof...(Arguments) == sizeof...(Parameters))
+    [[nodiscard]] expr<Result> operator()(const Arguments&... arguments) const {
+        return detail::access::make<expr<Result>>(
+            detail::call_function(*definition_, std::array{detail::operand_of(arguments)...}));
+    }
+
+private:
+    const detail::ir::function_definition* definition_;
+};
+
+} // namespace kiln

@@ -1,0 +1,119 @@
+#include "codegen/functions.hpp"
+
+#include <set>
+
+#include "ir/function.hpp"
+#include "support/c_text.hpp"
+#include "support/text.hpp"
+#include "support/user_lines.hpp"
+
+namespace kiln::detail::codegen {
+
+namespace {
+
+/// The preprocessor's lines alone.
+std::string directives_of(std::string_view source) {
+    std::string text;
+    const std::vector<c_token> tokens = tokens_of(source);
+    for (auto first = tokens.begin(); first != tokens.end();) {
+        auto last = first;
+        while (last + 1 != tokens.end() && last[1].directive == first->directive) {
+            ++last;
+        }
+        const std::string_view whole{first->text.data(), last->text.data() + last->text.size()};
+        text += first->directive != 0 ? concat(whole, '\n') : "";
+        first = last + 1;
+    }
+    return text;
+}
+
+/// Keeps the macros of one function from the next, and from the generated code.
+std::string undefine_macros(const std::vector<c_token>& tokens) {
+    std::set<std::string> lines;
+    for (std::size_t i = 0; i + 2 < tokens.size(); ++i) {
+        if (tokens[i].text == "#" && tokens[i + 1].text == "define" &&
+            tokens[i + 2].directive == tokens[i].directive) {
+            lines.insert(concat("#undef ", tokens[i + 2].text, '\n'));
+        }
+    }
+    return join(lines, "");
+}
+
+std::string user_type(dtype type) { return type == dtype::boolean ? "bool" : type_name(type); }
+
+std::string write_scalar_form(const ir::function_definition& function, const std::string& name,
+                              speller& spell) {
+    std::string text;
+    if (!function.preamble.empty()) {
+        // Functions may share a preamble, whose macros each of them needs.
+        text = spell.is_first("preamble " + function.preamble)
+                   ? user_lines(concat("preamble of ", function.name), function.preamble)
+                   : directives_of(function.preamble);
+    }
+    std::vector<std::string> parameters;
+    parameters.reserve(function.parameters.size());
+    for (const dtype type : function.parameters) {
+        parameters.push_back(concat(user_type(type), " x", parameters.size()));
+    }
+    const std::string own_text = concat(function.preamble, '\n', function.body);
+    const std::vector<c_token> tokens = tokens_of(own_text);
+    // To C, that would be no more than a warning and a result that is undefined.
+    const std::string complaint =
+        mentions(tokens, "return")
+            ? ""
+            : concat("#error the body of ", function.name, " has no return statement\n");
+    return concat(text, user_type(function.result), ' ', name, '(', join(parameters, ", "),
+                  ")\n{\n", user_lines(concat("function ", function.name), function.body),
+                  complaint, "}\n", undefine_macros(tokens), '\n');
+}
+
+/// The body is written for one element, so a vector goes through it a lane at a time.
+std::string write_vector_form(const ir::function_definition& function, const std::string& name,
+                              bool prints, int width) {
+    const auto lanes_of = [&](dtype type) {
+        return concat("union { ", type_name(type, width), " all; ", type_name(type), " each[",
+                      width, "]; } ");
+    };
+    std::vector<std::string> parameters;
+    std::vector<std::string> arguments;
+    std::string body;
+    for (const dtype type : function.parameters) {
+        const std::string x = concat('x', arguments.size());
+        parameters.push_back(concat(type_name(type, width), ' ', x));
+        arguments.push_back(x + "_lanes.each[lane]");
+        body += concat("    const ", lanes_of(type), x, "_lanes = {", x, "};\n");
+    }
+    if (prints) {
+        parameters.emplace_back("int live_lanes");
+    }
+    const std::string result = type_name(function.result, width);
+    const std::string call = concat(name, '(', join(arguments, ", "), ')');
+    return concat("inline ", result, " each_", name, '(', join(parameters, ", "), ")\n{\n", body,
+                  "    ", lanes_of(function.result), "result;\n    for (int lane = 0; lane < ",
+                  width, "; ++lane) {\n        result.each[lane] = ",
+                  // A lane that is not live copies the first, which is a real result.
+                  prints ? concat("lane < live_lanes ? ", call, " : result.each[0]") : call,
+                  ";\n    }\n    return result.all;\n}\n\n");
+}
+
+} // namespace
+
+std::string write_call(const ir::instruction& call, std::vector<std::string> arguments,
+                       speller& spell) {
+    const ir::function_definition& function = ir::function_of(call);
+    // The prefix keeps a name apart from keywords, built-ins and the generated names.
+    const std::string key = concat("function ", function.id);
+    const std::string name = spell.unique_name(key, "user_" + function.name);
+    const bool is_vector = spell.width() > 1;
+    if (spell.is_first(key)) {
+        spell.add_helper(write_scalar_form(function, name, spell));
+        spell.add_helper(is_vector ? write_vector_form(function, name, call.prints(), spell.width())
+                                   : "");
+    }
+    if (is_vector && call.prints()) {
+        arguments.emplace_back("live_lanes");
+    }
+    return concat(is_vector ? "each_" : "", name, '(', join(arguments, ", "), ')');
+}
+
+} // namespace kiln::detail::codegen

@@ -1,0 +1,34 @@
+#include <kiln/function.hpp>
+
+#include "front/node.hpp"
+#include "ir/function.hpp"
+#include "support/c_text.hpp"
+
+namespace kiln::detail {
+
+const ir::function_definition& define_function(std::string_view name, std::string_view body,
+                                               std::string_view preamble,
+                                               std::span<const dtype> signature) {
+    check_user_code("function", name, body);
+    check_user_code("function", name, preamble);
+    return ir::intern({std::string{name},
+                       std::string{body},
+                       std::string{preamble},
+                       signature.front(),
+                       {signature.begin() + 1, signature.end()}});
+}
+
+node_ptr call_function(const ir::function_definition& called, std::span<const operand> arguments) {
+    const char* const name = called.name.c_str();
+    node_ptr list = convert(name, arguments[0], called.parameters[0]);
+    for (std::size_t i = 1; i < arguments.size(); ++i) {
+        node_ptr next = convert(name, arguments[i], called.parameters[i]);
+        list =
+            make_operation(name, op::arguments, dtype::boolean, std::move(list), std::move(next));
+    }
+    node_ptr made = make_operation(name, op::call, called.result, std::move(list));
+    made->function = called.id;
+    return made;
+}
+
+} // namespace kiln::detail

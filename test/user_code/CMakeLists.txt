@@ -1,0 +1,1 @@
+kiln_add_test(function BOTH_FORMS)

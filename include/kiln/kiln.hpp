@@ -16,6 +16,7 @@
 #include <kiln/manipulation.hpp>
 #include <kiln/operators.hpp>
 #include <kiln/print.hpp>
+#include <kiln/random.hpp>
 #include <kiln/reductions.hpp>
 #include <kiln/scan.hpp>
 #include <kiln/searching.hpp>

@@ -1,0 +1,12 @@
+kiln_add_test(random BOTH_FORMS)
+if(KILN_OCLGRIND)
+    kiln_simulate(random the_values_never_change gpu)
+endif()
+
+find_path(KILN_RANDOM123_INCLUDE_DIR Random123/philox.h DOC "Random123's headers")
+if(KILN_RANDOM123_INCLUDE_DIR)
+    kiln_add_test(philox)
+    target_include_directories(philox_test SYSTEM PRIVATE ${KILN_RANDOM123_INCLUDE_DIR})
+else()
+    message(STATUS "Random123 (librandom123-dev) was not found, so the test philox is left out")
+endif()

@@ -13,6 +13,7 @@
 #include <kiln/histogram.hpp>
 #include <kiln/indexing.hpp>
 #include <kiln/inspect.hpp>
+#include <kiln/kernel.hpp>
 #include <kiln/manipulation.hpp>
 #include <kiln/operators.hpp>
 #include <kiln/print.hpp>

@@ -53,6 +53,7 @@ device query(const compute::platform& platform, const compute::device& source) {
         at_most(source.get_info<std::size_t>(CL_DEVICE_MAX_PARAMETER_SIZE), 4096);
     target.max_arguments = target.max_argument_bytes / 8;
 
+    result.local_memory_bytes = source.local_memory_size();
     result.rounds_divide_and_sqrt =
         (source.get_info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) &
          CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;

@@ -16,6 +16,7 @@ struct device {
     _cl_device_id* id = nullptr;
     device_info info;
     ir::target target;
+    std::uint64_t local_memory_bytes = 0;
     bool rounds_divide_and_sqrt = false; ///< Can be asked to round them correctly for float.
     bool takes_register_limit = false;   ///< Its compiler has an option for one.
     bool checks_bounds = false;          ///< A simulator, for which buffers must be exact.

@@ -18,9 +18,10 @@ _cl_kernel* kernel::bind(std::span<const argument> arguments) {
         const argument& next = arguments[i];
         if (next != bound_[i]) {
             cl_mem buffer = next.memory != nullptr ? next.memory->buffer : nullptr;
+            const void* const value = next.is_local ? nullptr : next.bytes.data();
             check("setting a kernel argument",
                   next.size == 0 ? clSetKernelArg(handle_, i, sizeof(cl_mem), &buffer)
-                                 : clSetKernelArg(handle_, i, next.size, next.bytes.data()));
+                                 : clSetKernelArg(handle_, i, next.size, value));
             bound_[i] = next;
         }
     }

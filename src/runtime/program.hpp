@@ -40,11 +40,15 @@ struct argument {
         return result;
     }
 
+    /// `size` bytes of local memory for each work-group.
+    static argument local(std::uint32_t size) noexcept { return {.size = size, .is_local = true}; }
+
     friend bool operator==(const argument&, const argument&) = default;
 
     std::array<std::uint64_t, 2> bytes{};
     std::uint32_t size = UINT32_MAX; ///< 0 for a buffer. The default equals no real argument.
     bool is_read_only = false;
+    bool is_local = false;
     const storage* memory = nullptr;
 };
 

@@ -1,0 +1,101 @@
+// Whole kernels written in OpenCL C.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <type_traits>
+
+#include <kiln/array.hpp>
+
+namespace kiln {
+
+/// The argument for a `local T*` parameter: room for `count` elements in each work-group.
+template <class T>
+struct local_memory {
+    explicit local_memory(detail::any_integer elements) noexcept : count{elements.value} {}
+
+    std::int64_t count;
+};
+
+namespace detail {
+
+namespace codegen {
+struct user_kernel;
+} // namespace codegen
+
+struct kernel_argument {
+    operand value{};
+    bool is_writable = false;
+    std::int64_t local_count = 0;
+    std::size_t local_element_bytes = 0; ///< 0 unless it is local memory.
+};
+
+template <class T>
+kernel_argument kernel_argument_of(local_memory<T> room) noexcept {
+    return {.local_count = room.count, .local_element_bytes = sizeof(T)};
+}
+
+template <class T>
+    requires operand_like<std::remove_cvref_t<T>>
+kernel_argument kernel_argument_of(T&& given) {
+    if constexpr (expression<T>) {
+        return {operand_of(given), std::is_same_v<part_of<T>, view<value_of<T>>>};
+    } else {
+        return {operand_of(given)};
+    }
+}
+
+template <class T>
+concept passable_to_kernel = requires(T& given) { detail::kernel_argument_of(given); };
+
+std::shared_ptr<const codegen::user_kernel> define_kernel(std::string_view name,
+                                                          std::string_view source);
+/// `counts` are of work-items if `group_size` is null, and otherwise of work-groups.
+void launch_kernel(const codegen::user_kernel& code, const shape& counts, const shape* group_size,
+                   std::span<const kernel_argument> arguments);
+
+} // namespace detail
+
+/// A hand-written kernel. It is compiled once for each context, at its first launch, and runs in
+/// order with kiln's statements. A pointer parameter sees its array or view in C order.
+class kernel {
+public:
+    /// The kernel `name` of `source`. A `value_error` if there is none, or if it has a parameter
+    /// that kiln cannot pass.
+    kernel(std::string_view name, std::string_view source)
+        : code_{detail::define_kernel(name, source)} {}
+
+    // No move: a kernel always has its code.
+    kernel(const kernel&) = default;
+    kernel& operator=(const kernel&) = default;
+    ~kernel() = default;
+
+    /// Enqueues exactly `items` work-items, in one to three dimensions. For kernels that make no
+    /// use of work-groups.
+    template <detail::passable_to_kernel... Arguments>
+    void launch(const shape& items, Arguments&&... arguments) const {
+        enqueue(items, nullptr, arguments...);
+    }
+
+    /// Enqueues `groups` work-groups of `group_size` work-items each.
+    template <detail::passable_to_kernel... Arguments>
+    void launch_groups(const shape& groups, const shape& group_size,
+                       Arguments&&... arguments) const {
+        enqueue(groups, &group_size, arguments...);
+    }
+
+private:
+    template <class... Arguments>
+    void enqueue(const shape& counts, const shape* group_size, Arguments&... arguments) const {
+        const std::array<detail::kernel_argument, sizeof...(Arguments)> packed{
+            detail::kernel_argument_of(arguments)...};
+        detail::launch_kernel(*code_, counts, group_size, packed);
+    }
+
+    std::shared_ptr<const detail::codegen::user_kernel> code_;
+};
+
+} // namespace kiln

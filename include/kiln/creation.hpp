@@ -19,14 +19,15 @@ view_data make_empty(const char* operation, dtype type, const shape& extents,
 view_data make_full(const char* operation, dtype type, const shape& extents, scalar value,
                     const operand* like = nullptr);
 view_data make_range(dtype type, scalar start, scalar stop, scalar step);
-view_data make_linspace(dtype type, double start, double stop, std::int64_t count, bool endpoint);
+view_data make_linspace(dtype type, std::complex<double> start, std::complex<double> stop,
+                        std::int64_t count, bool endpoint);
 view_data make_eye(dtype type, std::int64_t rows, std::int64_t columns, std::int64_t diagonal);
 
 /// `T`, or `Fallback` where the caller named no type.
 template <class T, class Fallback>
 using chosen_or = std::conditional_t<std::is_void_v<T>, Fallback, T>;
 
-/// The element type of an array made from these scalars alone: bool, int64, float or double.
+/// The element type of an array made from these scalars alone: their own, with int64 for integers.
 template <class... Scalars>
 using natural_type = type_of<common_type(std::array{operand_type{dtype_of<Scalars>, true}...})>;
 
@@ -108,7 +109,8 @@ template <class T = void, expression X, detail::number Value>
 }
 
 /// `start`, `start + step` and so on, short of `stop`.
-template <class T = void, detail::number Start, detail::number Stop, detail::number Step = int>
+template <class T = void, detail::real_number Start, detail::real_number Stop,
+          detail::real_number Step = int>
     requires(!std::is_same_v<T, bool>)
 [[nodiscard]] auto arange(Start start, Stop stop, Step step = 1) {
     using result = detail::chosen_or<T, detail::natural_type<Start, Stop, Step, int>>;
@@ -118,7 +120,7 @@ template <class T = void, detail::number Start, detail::number Stop, detail::num
 }
 
 /// 0, 1 and so on, short of `stop`.
-template <class T = void, detail::number Stop>
+template <class T = void, detail::real_number Stop>
     requires(!std::is_same_v<T, bool>)
 [[nodiscard]] auto arange(Stop stop) {
     return arange<T>(0, stop);
@@ -130,6 +132,17 @@ template <detail::element T = double>
                                 bool endpoint = true) {
     return detail::access::make<array<T>>(
         detail::make_linspace(detail::dtype_of<T>, start, stop, count.value, endpoint));
+}
+
+/// The same along a line in the complex plane.
+template <class T = void, detail::number Start, detail::number Stop,
+          detail::complex_number Result = detail::chosen_or<T, detail::natural_type<Start, Stop>>>
+    requires detail::complex_number<Start> || detail::complex_number<Stop>
+[[nodiscard]] array<Result> linspace(Start start, Stop stop, detail::any_integer count = 50,
+                                     bool endpoint = true) {
+    return detail::access::make<array<Result>>(
+        detail::make_linspace(detail::dtype_of<Result>, static_cast<std::complex<double>>(start),
+                              static_cast<std::complex<double>>(stop), count.value, endpoint));
 }
 
 /// A matrix with ones on one diagonal (positive ones lie above the main one) and zeros elsewhere.

@@ -1,5 +1,6 @@
 // The elementwise functions. Each is lazy, broadcasts, and promotes types as NumPy 2 does. Any
-// operand may be a scalar, as long as one is not.
+// operand may be a scalar, as long as one is not. Complex numbers are ordered by their real parts
+// and then by their imaginary ones, and on a branch cut the sign of a zero chooses the side.
 #pragma once
 
 #include <limits>
@@ -48,7 +49,7 @@ KILN_DETAIL_UNARY(negative)
 KILN_DETAIL_UNARY(positive)
 /// The magnitude. The most negative integer stays as it is.
 KILN_DETAIL_UNARY(abs)
-/// -1, 0 or 1, or NaN for NaN.
+/// -1, 0 or 1, or NaN for NaN. For a complex number, `x / abs(x)` or 0.
 KILN_DETAIL_UNARY(sign)
 /// `x * x`.
 KILN_DETAIL_UNARY(square)
@@ -60,6 +61,8 @@ KILN_DETAIL_UNARY(conj)
 KILN_DETAIL_UNARY(real)
 /// The imaginary part: for real numbers, zero.
 KILN_DETAIL_UNARY(imag)
+/// The angle from the positive real axis, between -pi and pi.
+KILN_DETAIL_UNARY(angle)
 /// The larger of the two, or NaN if either is NaN.
 KILN_DETAIL_BINARY(maximum)
 /// The smaller of the two, or NaN if either is NaN.
@@ -208,7 +211,7 @@ template <expression X, detail::operand_like High>
 }
 
 /// Converts each element to `T`. Integers wrap. A float truncates towards zero, saturates at the
-/// integer type's limits, and gives 0 for NaN.
+/// integer type's limits, and gives 0 for NaN. A complex number gives a real type its real part.
 template <detail::element T, expression X>
 [[nodiscard]] expr<T> astype(const X& x) {
     return x;

@@ -39,7 +39,8 @@ template <class T>
 concept weight_expression = expression<T> && !std::is_same_v<value_of<T>, bool>;
 
 template <class X>
-using edge_of = std::conditional_t<std::is_floating_point_v<value_of<X>>, value_of<X>, double>;
+using edge_of =
+    std::conditional_t<working_type(dtype_of<value_of<X>>) == dtype::float32, float, double>;
 
 template <class Count, class Edge>
 histogram_result<Count, Edge> typed(binned result) {
@@ -58,7 +59,7 @@ template <detail::index_array X>
 }
 
 /// The same with the sum of the `weights` in each bin, which have the shape of `x`.
-template <detail::index_array X, expression Weights>
+template <detail::index_array X, detail::real_expression Weights>
 [[nodiscard]] array<double> bincount(const X& x, const Weights& weights,
                                      detail::any_integer minlength = 0) {
     const detail::operand each = detail::operand_of(weights);
@@ -67,14 +68,14 @@ template <detail::index_array X, expression Weights>
 }
 
 /// Counts all of `x` into equal bins between its least and its greatest value, and waits for those.
-template <expression X>
+template <detail::real_expression X>
 [[nodiscard]] auto histogram(const X& x, detail::any_integer bins = 10) {
     return detail::typed<std::int64_t, detail::edge_of<X>>(
         detail::histogram(detail::operand_of(x), nullptr, bins.value, std::nullopt));
 }
 
 /// The same over `range`, as in `{0, 1}`, without waiting. NaNs and values outside are left out.
-template <expression X>
+template <detail::real_expression X>
 [[nodiscard]] auto histogram(const X& x, detail::any_integer bins,
                              const detail::value_range& range) {
     return detail::typed<std::int64_t, detail::edge_of<X>>(
@@ -82,21 +83,21 @@ template <expression X>
 }
 
 /// Counts into the bins between the ascending `edges`, and waits to check their order.
-template <expression X, expression Edges>
+template <detail::real_expression X, detail::real_expression Edges>
 [[nodiscard]] auto histogram(const X& x, const Edges& edges) {
     return detail::typed<std::int64_t, detail::value_of<Edges>>(
         detail::histogram(detail::operand_of(x), nullptr, detail::operand_of(edges)));
 }
 
 /// Each form takes `weights` of the shape of `x` last, and then sums those, in their own type.
-template <expression X, detail::weight_expression Weights>
+template <detail::real_expression X, detail::weight_expression Weights>
 [[nodiscard]] auto histogram(const X& x, detail::any_integer bins, const Weights& weights) {
     const detail::operand each = detail::operand_of(weights);
     return detail::typed<detail::value_of<Weights>, detail::edge_of<X>>(
         detail::histogram(detail::operand_of(x), &each, bins.value, std::nullopt));
 }
 
-template <expression X, detail::weight_expression Weights>
+template <detail::real_expression X, detail::weight_expression Weights>
 [[nodiscard]] auto histogram(const X& x, detail::any_integer bins, const detail::value_range& range,
                              const Weights& weights) {
     const detail::operand each = detail::operand_of(weights);
@@ -104,7 +105,8 @@ template <expression X, detail::weight_expression Weights>
         detail::histogram(detail::operand_of(x), &each, bins.value, range));
 }
 
-template <expression X, expression Edges, detail::weight_expression Weights>
+template <detail::real_expression X, detail::real_expression Edges,
+          detail::weight_expression Weights>
 [[nodiscard]] auto histogram(const X& x, const Edges& edges, const Weights& weights) {
     const detail::operand each = detail::operand_of(weights);
     return detail::typed<detail::value_of<Weights>, detail::value_of<Edges>>(

@@ -5,11 +5,13 @@
 #include <kiln/context.hpp>
 #include <kiln/counters.hpp>
 #include <kiln/creation.hpp>
+#include <kiln/data_types.hpp>
 #include <kiln/elementwise.hpp>
 #include <kiln/error.hpp>
 #include <kiln/evaluate.hpp>
 #include <kiln/expr.hpp>
 #include <kiln/function.hpp>
+#include <kiln/half.hpp>
 #include <kiln/histogram.hpp>
 #include <kiln/indexing.hpp>
 #include <kiln/inspect.hpp>

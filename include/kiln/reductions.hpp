@@ -53,7 +53,7 @@ constexpr dtype reduced_type(reduction what, dtype input) {
     switch (what) {
     case reduction::sum:
     case reduction::prod:
-        if (is_floating(input)) {
+        if (is_inexact(input)) {
             return input;
         }
         return kind_of(input) == kind::unsigned_integer ? dtype::uint64 : dtype::int64;
@@ -67,8 +67,10 @@ constexpr dtype reduced_type(reduction what, dtype input) {
     case reduction::argmax:
     case reduction::count_nonzero:
         return dtype::int64;
+    case reduction::mean:
+        return is_inexact(input) ? input : dtype::float64;
     default:
-        return is_floating(input) ? input : dtype::float64;
+        return is_inexact(input) ? real_type(input) : dtype::float64;
     }
 }
 
@@ -118,7 +120,8 @@ using product_of = expr<type_of<typing_of<op::multiply, X, Y>.result>>;
         return detail::make_reduction<detail::reduction::name>(x, &chosen, options...);            \
     }
 
-/// The sum, at least as accurate as a pairwise one. Bools and integers add up in 64 bits.
+/// The sum, at least as accurate as a pairwise one. Bools and integers add up in 64 bits, and
+/// halves in float.
 KILN_DETAIL_REDUCTION(sum)
 /// The product. Bools and integers multiply in 64 bits.
 KILN_DETAIL_REDUCTION(prod)
@@ -148,7 +151,7 @@ KILN_DETAIL_REDUCTION(vector_norm)
 
 #undef KILN_DETAIL_REDUCTION
 
-/// The sum of `x * y` along `axis` of each, where their extents must be equal. Other axes
+/// The sum of `conj(x) * y` along `axis` of each, where their extents must be equal. Other axes
 /// broadcast.
 template <expression X, expression Y>
 [[nodiscard]] detail::product_of<X, Y> vecdot(const X& x, const Y& y,

@@ -19,7 +19,7 @@ enum class scan_kind : std::uint8_t { sum, product };
 
 /// As in NumPy, bools and integers accumulate in 64 bits.
 constexpr dtype scan_type(dtype type) {
-    return is_floating(type) ? type : integer_type(8, kind_of(type) != kind::unsigned_integer);
+    return is_inexact(type) ? type : integer_type(8, kind_of(type) != kind::unsigned_integer);
 }
 
 template <class X>

@@ -4,6 +4,8 @@
 #include <array>
 
 #include "exec/library.hpp"
+#include "front/apply.hpp"
+#include "front/assign.hpp"
 #include "support/arithmetic.hpp"
 
 namespace kiln::detail {
@@ -32,13 +34,32 @@ method method_for(dtype type, const ir::target& device) {
     const bool is_double = type == dtype::float64;
     const bool uses_atomics = !device.cpu_form && (!is_double || device.has_wide_atomics);
     const bool can_widen = device.has_double && (!uses_atomics || device.has_wide_atomics);
-    return {type, can_widen ? dtype::float64 : type, uses_atomics};
+    return {type, can_widen ? dtype::float64 : working_type(type), uses_atomics};
+}
+
+/// A complex target is a real one of twice the length, with each part at every other address.
+void accumulate_parts(context_state& context, const ir::buffer_operand& target,
+                      const view_data& addresses, const view_data& values) {
+    const ir::buffer_operand reals{
+        target.memory, {2 * target.reach.first, 2 * target.reach.last + 1}, real_type(target.type)};
+    const node_ptr doubled =
+        combine(op::multiply, combine(op::maximum, make_load(dtype::int64, addresses), -1), 2);
+    for (const op part : {op::real, op::imag}) {
+        accumulate(
+            context, reals,
+            evaluate_in("add_at", context, *combine(op::add, doubled, part == op::imag ? 1 : 0)),
+            evaluate_in("add_at", context, *combine(part, make_load(target.type, values))));
+    }
 }
 
 } // namespace
 
 void accumulate(context_state& context, const ir::buffer_operand& target,
                 const view_data& addresses, const view_data& values) {
+    if (is_complex(target.type)) {
+        accumulate_parts(context, target, addresses, values);
+        return;
+    }
     const method chosen = method_for(target.type, context.device().target);
     const exec::library_program program{context, chosen.key()};
     const int64_t count = element_count(addresses.layout.shape);

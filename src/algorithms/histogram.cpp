@@ -182,7 +182,7 @@ binned histogram(const operand& values, const operand* weights, std::int64_t bin
         fail<value_error>(name, is_measured ? ": the values' range" : ": the range", " from ",
                           ends.first, " to ", ends.second, " must be finite and ascending");
     }
-    const bool is_float = values.type.type == dtype::float32;
+    const bool is_float = working_type(values.type.type) == dtype::float32;
     view_data edges = !is_float     ? upload_edges<double, double>(job.context(), ends, bins)
                       : is_measured ? upload_edges<float, float>(job.context(), ends, bins)
                                     : upload_edges<float, double>(job.context(), ends, bins);

@@ -8,6 +8,7 @@
 
 #include "algorithms/staging.hpp"
 #include "exec/library.hpp"
+#include "front/apply.hpp"
 #include "front/current.hpp"
 #include "ir/shape.hpp"
 #include "support/arithmetic.hpp"
@@ -104,8 +105,8 @@ private:
         if (chunks == 1) {
             return {};
         }
-        // The largest `partial` of scan.cl: two doubles and an exponent.
-        constexpr std::int64_t partial_bytes = 24;
+        // The largest `partial` of scan.cl: a complex sum of doubles and its error.
+        constexpr std::int64_t partial_bytes = 32;
         const slabs above{level.outer, chunks, level.inner};
         storage_ptr partials = program_.context().allocate(
             operation_,
@@ -166,6 +167,11 @@ std::optional<std::int64_t> only_axis(const char* operation, const shape& extent
 
 view_data scanned(const char* operation, scan_kind what, const operand& value,
                   std::optional<std::int64_t> axis, initial first) {
+    if (value.type.type == dtype::float16) {
+        const node_ptr floats = convert(operation, value, dtype::float32);
+        const view_data totals = scanned(operation, what, operand_of(floats), axis, first);
+        return evaluate(operand_of(totals, dtype::float32), dtype::float16);
+    }
     // As in NumPy, a single value counts as one axis of one element.
     const bool is_flat = !axis || (shape_of(value).empty() && (*axis == 0 || *axis == -1));
     const int along = is_flat ? 0 : ir::checked_axis(operation, *axis, shape_of(value));

@@ -17,21 +17,29 @@ namespace kiln::detail {
 
 namespace {
 
+/// What the kernel reads a sorted array as. It converts with a cast, which is wrong for a half or
+/// a complex number, so there the array is converted beforehand.
+dtype stored_type(dtype given, dtype compared) {
+    const bool can_cast =
+        given != dtype::float16 && compared != dtype::float16 && !is_complex(compared);
+    return can_cast ? given : compared;
+}
+
 /// A search for each of `values` in an array of the type and the context of `searched`.
 class search {
 public:
     search(const char* operation, const operand& searched, const operand& values)
-        : operation_{operation}, values_{values},
+        : operation_{operation}, values_{values}, searched_type_{searched.type.type},
           type_{common_type(std::array{searched.type, values.type})},
           program_{context_or_current(
                        common_context(operation, context_of(searched), context_of(values))),
-                   {"search", {type_, searched.type.type}}} {}
+                   {"search", {type_, stored_type(searched_type_, type_)}}} {}
 
     [[nodiscard]] context_state& context() const noexcept { return program_.context(); }
 
     /// -1 or 1 for an integer scalar below or above all that the array's type holds, or else 0.
     [[nodiscard]] int side_beyond_range() const {
-        if (!values_.type.weak || is_floating(type_)) {
+        if (!values_.type.weak || is_inexact(type_)) {
             return 0;
         }
         const wide_int number = ir::integer_of(values_.value);
@@ -39,8 +47,11 @@ public:
     }
 
     template <class... Options>
-    view_data run(const char* kernel, const view_data& sorted, dtype result_type,
+    view_data run(const char* kernel, view_data sorted, dtype result_type,
                   const Options&... options) const {
+        if (stored_type(searched_type_, type_) != searched_type_) {
+            sorted = contiguous(operation_, context(), operand_of(sorted, searched_type_), type_);
+        }
         const view_data sought = staged_values();
         view_data result = allocate_array(operation_, context(), result_type, sought.layout.shape);
         const std::int64_t count = element_count(sought.layout.shape);
@@ -63,6 +74,7 @@ private:
 
     const char* operation_;
     const operand& values_;
+    dtype searched_type_;
     dtype type_;
     exec::library_program program_;
 };

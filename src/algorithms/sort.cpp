@@ -5,10 +5,12 @@
 #include <limits>
 
 #include <kiln/error.hpp>
+#include <kiln/indexing.hpp>
 
 #include "algorithms/staging.hpp"
 #include "exec/library.hpp"
 #include "front/apply.hpp"
+#include "front/assign.hpp"
 #include "front/current.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
@@ -123,6 +125,42 @@ view_data sort_along(const char* operation, const operand& value, std::int64_t a
     return result;
 }
 
+/// NumPy's order, from three stable sorts: by imaginary part, by real part, and NaNs to the end.
+sorted_rows sort_complex_rows(const char* operation, context_state& context, const operand& value,
+                              std::int64_t length, const sort_request& wanted) {
+    const dtype type = value.type.type;
+    const shape& extents = shape_of(value);
+    view_data rows = contiguous(operation, context, value, type);
+    const std::int64_t offset = rows.layout.offset;
+    rows.layout = ir::contiguous_layout({length > 0 ? element_count(extents) / length : 0, length});
+    rows.layout.offset = offset;
+
+    const auto order_by = [&](op key, const node_ptr& values, sort_order direction) {
+        return sort_rows(operation, context, operand_of(combine(key, values)), length,
+                         {.direction = direction, .order = true})
+            .order;
+    };
+    const auto arranged = [](const view_data& data, dtype of, const view_data& order) {
+        return take_along_axis(operand_of(data, of), operand_of(order, dtype::int64), -1);
+    };
+    view_data order = order_by(op::imag, make_load(type, rows), wanted.direction);
+    for (const op key : {op::real, op::isnan}) {
+        const view_data moves = order_by(key, arranged(rows, type, order),
+                                         key == op::real ? wanted.direction : ascending);
+        order = evaluate_in(operation, context, *arranged(order, dtype::int64, moves));
+    }
+    sorted_rows output;
+    if (wanted.values) {
+        output.values = evaluate_in(operation, context, *arranged(rows, type, order));
+        output.values.layout = ir::contiguous_layout(extents);
+    }
+    if (wanted.order) {
+        output.order = std::move(order);
+        output.order.layout = ir::contiguous_layout(extents);
+    }
+    return output;
+}
+
 } // namespace
 
 sorted_rows sort_rows(const char* operation, context_state& context, const operand& value,
@@ -134,6 +172,9 @@ sorted_rows sort_rows(const char* operation, context_state& context, const opera
                           " elements as one row; the limit is ", longest_row);
     }
     const dtype type = value.type.type;
+    if (is_complex(type)) {
+        return sort_complex_rows(operation, context, value, length, wanted);
+    }
     const exec::library_program program{context, {"sort", {type}}};
     const view_data input = contiguous(operation, context, value, type);
     sorted_rows output;

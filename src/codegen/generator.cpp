@@ -21,7 +21,7 @@ using role = parameter::role;
 
 bool uses_double(const ir::formula& code) {
     return std::ranges::any_of(code.instructions,
-                               [](const auto& one) { return one.type == dtype::float64; });
+                               [](const auto& one) { return needs_double(one.type); });
 }
 
 std::vector<parameter> launch_parameters(ir::entry kind) {

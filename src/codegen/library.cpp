@@ -53,9 +53,8 @@ std::string describe(const library_key& key) {
 library_sizes sizes_for(const library_key& key, const ir::target& device) {
     const int largest = std::min({256, device.max_group_size, device.max_group_extents[0]});
     // A tile takes at most half of the 32 KiB of local memory that OpenCL guarantees.
-    const bool is_wide =
-        std::ranges::any_of(key.types, [](dtype type) { return size_of(type) > 4; });
-    const int lanes = is_wide ? 7 : 15;
+    const int widest = size_of(std::ranges::max(key.types, {}, size_of));
+    const int lanes = widest > 8 ? 3 : widest > 4 ? 7 : 15;
     if (device.cpu_form) {
         return {.group = 1, .lanes = lanes, .strip = 1024, .short_row = 4096};
     }
@@ -66,7 +65,7 @@ library_sizes sizes_for(const library_key& key, const ir::target& device) {
 program_text generate(const library_key& key, const ir::target& device) {
     program_text program;
     program.description = describe(key);
-    const bool uses_double = std::ranges::count(key.types, dtype::float64) != 0;
+    const bool uses_double = std::ranges::any_of(key.types, needs_double);
     if (uses_double && !device.has_double) {
         fail<device_error>("this device has no float64, which is needed for ", program.description);
     }
@@ -75,7 +74,9 @@ program_text generate(const library_key& key, const ir::target& device) {
     speller spell{1};
     spell.define("T1", type_name(key.types[1]));
     spell.define("T2", type_name(key.types[2]));
-    spell.define("K", type_name(integer_type(size_of(key.types[0]), false)));
+    spell.define("K",
+                 type_name(is_complex(key.types[0]) ? key.types[0]
+                                                    : integer_type(size_of(key.types[0]), false)));
     spell.define("form", device.cpu_form ? "cpu" : "gpu");
     spell.define("group", concat(sizes.group));
     spell.define("lanes", concat(sizes.lanes));

@@ -12,10 +12,12 @@ namespace {
 
 std::string identity_of(op code, dtype type) {
     if (code == op::sum || code == op::mean || code == op::prod) {
-        return code == op::prod ? "1" : "0";
+        return code != op::prod   ? "0"
+               : is_complex(type) ? concat('(', type_name(type), ")(1, 0)")
+                                  : "1";
     }
     const bool wants_lowest = code == op::max || code == op::argmax;
-    if (is_floating(type)) {
+    if (is_inexact(type)) {
         return wants_lowest ? "-INFINITY" : "INFINITY";
     }
     if (wants_lowest && !is_signed_integer(type)) {
@@ -51,19 +53,19 @@ std::string halvings(const std::string& name, int width) {
 } // namespace
 
 std::string write_reducer(const ir::formula& code, int position, const std::string& name,
-                          speller& spell) {
+                          speller& spell, bool cpu_form) {
     const ir::instruction& reduction = code.instructions[position];
     const dtype type = code.instructions[reduction.inputs[0]].type;
     const bool numbered = is_numbered(reduction.code);
     const bool is_sum = reduction.code == op::sum || reduction.code == op::mean;
-    const char* const add = is_sum && is_floating(type) ? "compensated_add" : "plain_add";
+    const char* const add = is_sum && is_inexact(type) ? "compensated_add" : "plain_add";
 
     std::vector<std::string> parts;
     const auto write = [&](speller& in, std::initializer_list<const char*> snippets) {
         const bool is_vector = in.width() > 1;
         const bindings words{type,
                              {{"name", name},
-                              {"suffix", is_vector ? concat(in.width()) : ""},
+                              {"first_lane", is_vector ? ".s0" : ""},
                               {"state", is_vector ? type_name(type, in.width()) : name + "_state"},
                               {"start", identity_of(reduction.code, type)},
                               {"merge", in.expand(spelling_of(reduction.code, type),
@@ -74,17 +76,20 @@ std::string write_reducer(const ir::formula& code, int position, const std::stri
             parts.push_back(in.expand(snippet(one, type), words));
         }
     };
-    speller scalars{1};
+    speller narrow{1};
+    speller& scalars = spell.width() == 1 ? spell : narrow;
     if (numbered) {
         write(scalars, {"numbered_state", add});
     } else {
         write(scalars, {"plain_state", "plain_merge", add});
     }
-    if (spell.width() == 1) {
+    if (!cpu_form) {
         const bool counts_repeats = is_sum || reduction.code == op::prod;
         write(scalars, {counts_repeats ? "repeats_count" : "repeats_are_harmless", "team_folds"});
     } else if (numbered) {
         write(spell, {"fold_numbered"});
+    } else if (spell.width() == 1) {
+        write(spell, {"fold_plain"});
     } else {
         write(spell, {"plain_merge", add, "fold_plain"});
     }

@@ -25,7 +25,7 @@ std::string_view take_word(std::string_view& text) {
 
 std::map<std::string_view, std::string> words_for(dtype type, int width) {
     const bool is_vector = width > 1;
-    const int bytes = size_of(type);
+    const int bytes = size_of(real_type(type));
     const std::string own = type_name(type, width);
     // C promotes a narrow scalar to int, where a product can overflow. Vectors keep their width.
     const std::string modular =
@@ -37,6 +37,9 @@ std::map<std::string_view, std::string> words_for(dtype type, int width) {
     return {
         {"T", own},
         {"S", type_name(type)},
+        {"R", type_name(real_type(type), width)},
+        {"FLT", needs_double(type) ? "DBL" : "FLT"},
+        {"F", needs_double(type) ? "" : "_F"},
         {"B", type_name(dtype::boolean, width)},
         {"U", modular},
         {"width", concat(width)},
@@ -48,15 +51,21 @@ std::map<std::string_view, std::string> words_for(dtype type, int width) {
         {"mask", is_vector ? "-convert_" + type_name(integer_type(bytes, true), width) : ""},
         {"any", is_vector ? "any" : ""},
         {"least_sign", concat('(', own, is_signed_integer(type) ? ")(-1)" : ")(0)")},
-        {"reversed", 's' + lanes.substr(lanes.size() - width)},
+        {"reversed", is_vector ? ".s" + lanes.substr(lanes.size() - width) : ""},
     };
+}
+
+/// The name of a snippet's version for `type`. Halves and ushorts differ in that alone.
+std::string helper_name(std::string_view name, dtype type) {
+    return concat(name, '_', type == dtype::float16 ? "half" : type_name(type));
 }
 
 } // namespace
 
 std::string type_name(dtype type, int width) {
-    static constexpr std::array names{"uchar", "uchar", "ushort", "uint",  "ulong", "char",
-                                      "short", "int",   "long",   "float", "double"};
+    static constexpr std::array names{"uchar", "uchar",  "ushort", "uint",   "ulong",
+                                      "char",  "short",  "int",    "long",   "ushort",
+                                      "float", "double", "float2", "double2"};
     static_assert(names.size() == std::tuple_size_v<element_types>);
     const char* const name = names[static_cast<std::size_t>(type)];
     return width > 1 ? concat(name, width) : name;
@@ -88,7 +97,7 @@ std::string speller::expand(std::string_view text, const bindings& local) {
 }
 
 void speller::require(std::string_view name, dtype type) {
-    if (required_.insert(concat(name, '_', type_name(type))).second) {
+    if (required_.insert(helper_name(name, type)).second) {
         const std::string text = expand(snippet(name, type), {type, {}});
         helpers_ += text + "\n\n";
     }
@@ -113,7 +122,7 @@ std::string speller::expand_line(std::string_view line, const bindings& local) {
         const std::string_view word = take_word(line);
         if (is_snippet) {
             require(word, local.type);
-            result += concat(word, '_', type_name(local.type));
+            result += helper_name(word, local.type);
         } else {
             result += meaning_of(word, local);
         }

@@ -1,13 +1,15 @@
 // Expands the placeholders in the table of operations and in the snippets.
 //
 //   $T  $S  $B  $U     the value's type; its scalar type; the type of a bool; the unsigned type
+//   $R  ${FLT}_MAX     the type of a complex value's parts; FLT_MAX or DBL_MAX for that type
+//   M_PI$F             M_PI_F or M_PI, likewise
 //   $width  $bits      elements in a value; bits in an element
 //   $N                 what makes any type as wide as the value: uint$N
 //   $unsigned(x)       x as $U, in which arithmetic wraps; $wrap(x) takes it back to $T
 //   $truth(x < y)      a comparison as a bool; $mask(b) makes a bool fit to choose between $T's
 //   $any(x < y)        whether a comparison holds in any lane
 //   $least_sign        -1, or 0 if $T is unsigned
-//   $reversed          the swizzle that reverses a vector
+//   x$reversed         x with its lanes in reverse order
 //   $pack_bits         one type as large as $pack elements
 //   @name              the snippet `name` for this type, which is added to the program once
 //
@@ -26,7 +28,8 @@
 
 namespace kiln::detail::codegen {
 
-/// The OpenCL C type of `width` elements. A bool is a uchar.
+/// The OpenCL C type of `width` elements. A bool is a uchar, and a half the ushort of its bits. A
+/// complex number is a float2 or a double2, and has no width but 1.
 std::string type_name(dtype type, int width = 1);
 
 /// What placeholders stand for, beyond those that follow from `type`.

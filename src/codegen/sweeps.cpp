@@ -41,7 +41,7 @@ public:
         std::vector<std::string> parts;
         for (const bindings& reduction : reductions_in(sinks_.all())) {
             parts.push_back(write_reducer(code_, std::stoi(reduction.words.at("position")),
-                                          reduction.words.at("name"), spell_));
+                                          reduction.words.at("name"), spell_, cpu_form_));
         }
 
         const auto add_entry = [&](ir::entry kind, const char* name, int lanes) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "codegen/functions.hpp"
+#include "codegen/snippets.hpp"
 #include "ir/function.hpp"
 #include "support/text.hpp"
 
@@ -10,17 +11,62 @@ namespace kiln::detail::codegen {
 
 namespace {
 
-/// In terms of the source type.
-std::string conversion(dtype from, dtype to, int width) {
-    const std::string target = type_name(to, width);
+/// The text that converts `value`, which must be a name or a call unless `to` is half.
+std::string conversion(const std::string& value, dtype from, dtype to, speller& spell) {
+    const std::string target = type_name(to, spell.width());
+    const auto spelled = [&](std::string_view text, dtype type) {
+        return spell.expand(text, {type, {{"0", value}}});
+    };
+    if (from == to) {
+        return value;
+    }
+    if (from == dtype::float16) {
+        return conversion(spelled("@widen($0)", from), dtype::float32, to, spell);
+    }
     if (to == dtype::boolean) {
-        return "$truth($0 != ($T)(0))";
+        return spelled(is_complex(from) ? "$0.x != 0 || $0.y != 0" : "$truth($0 != ($T)(0))", from);
+    }
+    if (is_complex(from)) {
+        return is_complex(to) ? concat("convert_", target, '(', value, ')')
+                              : conversion(value + ".x", real_type(from), to, spell);
+    }
+    if (is_complex(to)) {
+        return concat('(', target, ")(", conversion(value, from, real_type(to), spell), ", 0)");
+    }
+    if (to == dtype::float16) {
+        // An integer that a float must round is too large for a half anyway.
+        return is_floating(from)
+                   ? spelled(needs_double(from) ? "@rounded_from_double($0)" : "@rounded($0)", to)
+                   : conversion(conversion(value, from, dtype::float32, spell), dtype::float32, to,
+                                spell);
     }
     if (is_floating(from) && !is_floating(to)) {
         // Drivers disagree on NaN and on values out of range.
-        return concat("convert_", target, "_sat(isnan($0) ? ($T)(0) : $0)");
+        return spelled(concat("convert_", target, "_sat(isnan($0) ? ($T)(0) : $0)"), from);
     }
-    return width > 1 ? concat("convert_", target, "($0)") : concat('(', target, ")$0");
+    return spell.width() > 1 ? concat("convert_", target, '(', value, ')')
+                             : concat('(', target, ')', value);
+}
+
+/// An operation on halves has a snippet in half.cl, or else runs in float and is rounded.
+std::string text_for_halves(const ir::formula& code, const ir::instruction& operation,
+                            const value_names& names, speller& spell) {
+    const char* const name = info_of(operation.code).name;
+    std::vector<std::string> arguments;
+    bindings floats{dtype::float32, {}};
+    const bool has_own = has_snippet(name, dtype::float16);
+    for (const int input : operation.used_inputs()) {
+        const dtype type = code.instructions[input].type;
+        arguments.push_back(
+            conversion(names[input], type, has_own ? type : working_type(type), spell));
+        floats.words.emplace(concat(floats.words.size()), arguments.back());
+    }
+    if (has_own) {
+        return spell.expand(concat('@', name, '(', join(arguments, ", "), ')'),
+                            {dtype::float16, {}});
+    }
+    return conversion(spell.expand(spelling_of(operation.code, dtype::float32), floats),
+                      working_type(operation.type), operation.type, spell);
 }
 
 bool checks_indices(const ir::formula& code) {
@@ -63,7 +109,7 @@ std::string value_text(const ir::formula& code, const ir::instruction& operation
         inputs.type = code.instructions[input].type; // The last input has the type computed in.
     }
     if (operation.code == op::astype) {
-        return spell.expand(conversion(inputs.type, operation.type, spell.width()), inputs);
+        return conversion(names[operation.inputs[0]], inputs.type, operation.type, spell);
     }
     if (operation.code == op::gather) {
         inputs.type = operation.type;
@@ -72,6 +118,9 @@ std::string value_text(const ir::formula& code, const ir::instruction& operation
     if (operation.code == op::scatter) {
         return spell.expand(spell.width() > 1 ? "@scatter($0, $1, $2)" : "if ($1 >= 0) $0[$1] = $2",
                             inputs);
+    }
+    if (inputs.type == dtype::float16) {
+        return text_for_halves(code, operation, names, spell);
     }
     return spell.expand(spelling_of(operation.code, inputs.type), inputs);
 }
@@ -82,6 +131,9 @@ const char* spelling_of(op code, dtype type) {
     const op_info& info = info_of(code);
     if (type == dtype::boolean) {
         return info.for_bools;
+    }
+    if (is_complex(type)) {
+        return info.for_complex;
     }
     return is_floating(type) ? info.for_floats : info.for_integers;
 }

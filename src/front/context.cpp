@@ -101,7 +101,7 @@ view_data allocate_array(const char* operation, context_state& context, dtype ty
     if (count < 0) {
         fail<out_of_memory>(operation, ": no device can hold shape ", extents, " of ", type);
     }
-    if (type == dtype::float64 && !context.device().info.has_double) {
+    if (needs_double(type) && !context.device().info.has_double) {
         fail<device_error>(operation, ": ", context.device().info.name,
                            " has no float64; use float");
     }

@@ -24,8 +24,9 @@ node_ptr counting(const char* operation, std::int64_t count, dtype type) {
 /// Rounds a result of arithmetic on these scalars as their own type would: to float if that is the
 /// widest among them, so that `arange(0.0f, 0.3f, 0.1f)` stops short of 0.3.
 double rounded_as(std::initializer_list<scalar> operands, double result) {
-    const bool is_float = std::ranges::max(operands, {}, &scalar::type).type == dtype::float32;
-    return is_float ? static_cast<float>(result) : result;
+    const dtype type = std::ranges::max(operands, {}, &scalar::type).type;
+    return is_floating(type) ? ir::real_of(ir::decode(ir::encode("", scalar{result}, type), type))
+                             : result;
 }
 
 std::int64_t range_length(const scalar& start, const scalar& stop, const scalar& step) {
@@ -79,20 +80,26 @@ view_data make_range(dtype type, scalar start, scalar stop, scalar step) {
                      ? ir::integer_scalar(ir::integer_of(start) + ir::integer_of(step))
                      : scalar{rounded_as({start, step}, ir::real_of(start) + ir::real_of(step))};
     }
-    const node_ptr origin = make_scalar("arange", first, type);
-    const node_ptr next = make_scalar("arange", second, type);
-    const node_ptr index = counting("arange", count, type);
+    const dtype working = working_type(real_type(type));
+    const auto element = [&](const scalar& value) {
+        return make_scalar("arange", ir::decode(ir::encode("arange", value, type), type), working);
+    };
+    const node_ptr origin = element(first);
+    const node_ptr next = element(second);
+    const node_ptr index = counting("arange", count, working);
     node_ptr values =
         combine(op::add, origin, combine(op::multiply, index, combine(op::subtract, next, origin)));
-    if (is_floating(type)) {
+    if (is_inexact(type)) {
         // The formula can miss those two: it rounds the second again, and loses the sign of -0.0.
         values = combine(op::where, combine(op::equal, index, 1), next, values);
         values = combine(op::where, combine(op::equal, index, 0), origin, values);
     }
-    return evaluate_in("arange", context_or_current(), *values);
+    return evaluate_in("arange", context_or_current(),
+                       *convert("arange", operand_of(values), type));
 }
 
-view_data make_linspace(dtype type, double start, double stop, std::int64_t count, bool endpoint) {
+view_data make_linspace(dtype type, std::complex<double> start, std::complex<double> stop,
+                        std::int64_t count, bool endpoint) {
     if (count < 0) {
         fail<value_error>("linspace: the count is ", count, ", and cannot be negative");
     }
@@ -100,19 +107,24 @@ view_data make_linspace(dtype type, double start, double stop, std::int64_t coun
         fail<out_of_memory>("linspace: no device can hold ", count, " elements");
     }
     context_state& context = context_or_current();
-    const dtype working = context.device().info.has_double ? dtype::float64 : dtype::float32;
+    const dtype real = context.device().info.has_double ? dtype::float64 : dtype::float32;
+    const dtype working = is_complex(type) ? complex_type(real) : real;
+    const auto constant = [&](std::complex<double> value) {
+        return make_scalar("linspace", scalar{value}, working);
+    };
     const auto intervals =
         static_cast<double>(std::max<std::int64_t>(endpoint ? count - 1 : count, 1));
-    const double step = (stop - start) / intervals;
+    const std::complex<double> step = (stop - start) / intervals;
 
     const node_ptr index = counting("linspace", count, dtype::int64);
     // As NumPy does, divide the index instead where the step underflows.
-    const node_ptr scaled = combine(op::divide, convert("linspace", operand_of(index), working),
-                                    step == 0 ? intervals : 1.0);
+    const node_ptr scaled = combine(op::divide, convert("linspace", operand_of(index), real),
+                                    step == 0.0 ? intervals : 1.0);
     const node_ptr spaced =
-        combine(op::add, combine(op::multiply, scaled, step == 0 ? stop - start : step), start);
+        combine(op::add, combine(op::multiply, scaled, constant(step == 0.0 ? stop - start : step)),
+                constant(start));
     const node_ptr is_stop = combine(op::equal, index, endpoint && count > 1 ? count - 1 : -1);
-    node_ptr values = combine(op::where, is_stop, stop, spaced);
+    node_ptr values = combine(op::where, is_stop, constant(stop), spaced);
     if (is_integer(type)) {
         values = combine(op::floor, values);
     }

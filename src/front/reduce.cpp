@@ -63,6 +63,14 @@ public:
             return fold(code, std::move(value), keeps_axes);
         }
         node_ptr number = make_position(ir::numbering(input_, reduced_));
+        if (is_complex(value->type)) {
+            // A complex value and its number are more than a reduction can carry, so take two
+            // passes.
+            const node_ptr best = fold(code == op::argmin ? op::min : op::max, value, true);
+            const node_ptr is_best =
+                combine(op::logical_or, combine(op::equal, value, best), combine(op::isnan, value));
+            return fold(op::min, combine(op::where, is_best, number, INT64_MAX), keeps_axes);
+        }
         return read(
             make_operation(operation_, code, dtype::int64, std::move(value), std::move(number)),
             keeps_axes);
@@ -70,7 +78,7 @@ public:
 
     [[nodiscard]] node_ptr average(node_ptr value, double divisor, bool keeps_axes) const {
         const dtype type = value->type;
-        node_ptr by = make_scalar(operation_, scalar{divisor}, type);
+        node_ptr by = make_scalar(operation_, scalar{divisor}, real_type(type));
         return read(make_operation(operation_, op::mean, type, std::move(value), std::move(by)),
                     keeps_axes);
     }
@@ -94,11 +102,20 @@ private:
     std::int64_t count_ = 1;
 };
 
+/// `abs(x)` squared, with no root on the way.
+node_ptr squared_size(const node_ptr& x) {
+    if (!is_complex(x->type)) {
+        return combine(op::square, x);
+    }
+    return combine(op::add, combine(op::square, combine(op::real, x)),
+                   combine(op::square, combine(op::imag, x)));
+}
+
 /// In two passes, which loses no digits to a large mean.
 node_ptr variance(const reducer& along, const node_ptr& x, const reduce_options& options) {
     const node_ptr distance = combine(op::subtract, x, along.average(x, along.count(), true));
-    return along.average(combine(op::square, distance),
-                         std::max(along.count() - options.correction, 0.0), options.keeps_axes);
+    return along.average(squared_size(distance), std::max(along.count() - options.correction, 0.0),
+                         options.keeps_axes);
 }
 
 node_ptr norm(const reducer& along, const node_ptr& x, double order, bool keeps_axes) {
@@ -106,11 +123,12 @@ node_ptr norm(const reducer& along, const node_ptr& x, double order, bool keeps_
         fail<value_error>("vector_norm: the order is nan");
     }
     if (order == 2) {
-        return combine(op::sqrt, along.fold(op::sum, combine(op::square, x), keeps_axes));
+        return combine(op::sqrt, along.fold(op::sum, squared_size(x), keeps_axes));
     }
     if (order == 0) {
         const node_ptr is_nonzero = converted("vector_norm", x, dtype::boolean);
-        return along.fold(op::sum, converted("vector_norm", is_nonzero, x->type), keeps_axes);
+        return along.fold(op::sum, converted("vector_norm", is_nonzero, real_type(x->type)),
+                          keeps_axes);
     }
     const node_ptr size = combine(op::abs, x);
     if (order == 1) {
@@ -127,12 +145,15 @@ node_ptr norm(const reducer& along, const node_ptr& x, double order, bool keeps_
 
 /// The sum of `x * y` along `axis`, in their common type.
 node_ptr contract(const char* operation, const node_ptr& x, const node_ptr& y, int axis) {
-    const dtype type = promote(x->type, y->type);
+    const dtype result = promote(x->type, y->type);
+    const dtype type = working_type(result);
     node_ptr product = make_operation(operation, op::multiply, type, converted(operation, x, type),
                                       converted(operation, y, type));
     const axes chosen{axis};
     const reducer along{operation, shape_of(*product), &chosen};
-    return along.fold(type == dtype::boolean ? op::max : op::sum, std::move(product), false);
+    return converted(
+        operation,
+        along.fold(type == dtype::boolean ? op::max : op::sum, std::move(product), false), result);
 }
 
 /// `value` with axis `moved` last (or a new one, if that is -1), and `added` new axes before it.
@@ -180,46 +201,73 @@ bool holds_everywhere(const char* operation, node_ptr condition) {
     return answer;
 }
 
-} // namespace
-
-node_ptr reduce(reduction what, const operand& value, dtype result, const reduce_options& options) {
+/// `type` is what the elements are converted to.
+node_ptr reduce_as(reduction what, const operand& value, dtype type,
+                   const reduce_options& options) {
     const char* const name = name_of(what);
     const reducer along{name, shape_of(value), options.chosen};
     const bool keep = options.keeps_axes;
-    const auto input = [&](dtype type) { return convert(name, value, type); };
+    const node_ptr input = convert(name, value, type);
     switch (what) {
     case reduction::sum:
-        return along.fold(op::sum, input(result), keep);
+        return along.fold(op::sum, input, keep);
     case reduction::prod:
-        return along.fold(op::prod, input(result), keep);
+        return along.fold(op::prod, input, keep);
     case reduction::min:
-        return along.extreme(op::min, input(result), keep);
+        return along.extreme(op::min, input, keep);
     case reduction::max:
-        return along.extreme(op::max, input(result), keep);
+        return along.extreme(op::max, input, keep);
     case reduction::mean:
-        return along.average(input(result), along.count(), keep);
+        return along.average(input, along.count(), keep);
     case reduction::var:
-        return variance(along, input(result), options);
+        return variance(along, input, options);
     case reduction::std:
-        return combine(op::sqrt, variance(along, input(result), options));
+        return combine(op::sqrt, variance(along, input, options));
     case reduction::any:
-        return along.fold(op::max, input(result), keep);
+        return along.fold(op::max, input, keep);
     case reduction::all:
-        return along.fold(op::min, input(result), keep);
+        return along.fold(op::min, input, keep);
     case reduction::argmin:
-        return along.extreme(op::argmin, input(value.type.type), keep);
+        return along.extreme(op::argmin, input, keep);
     case reduction::argmax:
-        return along.extreme(op::argmax, input(value.type.type), keep);
+        return along.extreme(op::argmax, input, keep);
     case reduction::count_nonzero:
-        return along.fold(op::sum, converted(name, input(dtype::boolean), result), keep);
+        return along.fold(op::sum, converted(name, input, dtype::int64), keep);
     case reduction::vector_norm:
         break;
     }
-    return norm(along, input(result), options.order, keep);
+    return norm(along, input, options.order, keep);
+}
+
+dtype input_type(reduction what, dtype given, dtype result) {
+    switch (what) {
+    case reduction::count_nonzero:
+        return dtype::boolean;
+    case reduction::argmin:
+    case reduction::argmax:
+        return given;
+    case reduction::var:
+    case reduction::std:
+    case reduction::vector_norm:
+        return is_complex(given) ? complex_type(result) : result;
+    default:
+        return result;
+    }
+}
+
+} // namespace
+
+node_ptr reduce(reduction what, const operand& value, dtype result, const reduce_options& options) {
+    // Halves are reduced as floats, and only the result is rounded.
+    const dtype type = working_type(input_type(what, value.type.type, result));
+    return converted(name_of(what), reduce_as(what, value, type, options), result);
 }
 
 node_ptr vecdot(const operand& x, const operand& y, std::int64_t axis) {
-    return contract_along("vecdot", x, ir::checked_axis("vecdot", axis, shape_of(x)), y,
+    const node_ptr conjugate =
+        is_complex(x.type.type) ? detail::apply(op::conj, {&x, 1}) : node_ptr{};
+    return contract_along("vecdot", conjugate ? operand_of(conjugate) : x,
+                          ir::checked_axis("vecdot", axis, shape_of(x)), y,
                           ir::checked_axis("vecdot", axis, shape_of(y)), 0);
 }
 
@@ -234,7 +282,7 @@ node_ptr dot(const operand& x, const operand& y) {
 
 bool allclose(const operand& x, const operand& y, double rtol, double atol, bool equal_nan) {
     const dtype common = common_type(std::array{x.type, y.type});
-    const dtype type = is_floating(common) ? common : dtype::float64;
+    const dtype type = is_inexact(common) ? common : dtype::float64;
     const node_ptr left = convert("allclose", x, type);
     const node_ptr right = convert("allclose", y, type);
     const node_ptr gap =

@@ -1,5 +1,6 @@
 // Copying between the host and the device.
 #include <cstring>
+#include <type_traits>
 #include <vector>
 
 #include <kiln/error.hpp>
@@ -34,14 +35,17 @@ void gather(const nested_list& list, const shape& extents, int depth, dtype type
     }
 }
 
-/// Rounds doubles on the host, so that a float array needs no float64 from the device.
-std::vector<float> narrowed(const host_elements& doubles) {
-    std::vector<float> floats;
-    floats.reserve(doubles.count);
-    for (const double value : std::span{static_cast<const double*>(doubles.first), doubles.count}) {
-        floats.push_back(static_cast<float>(value));
+/// Rounds doubles on the host, so that a narrower array needs no float64 from the device.
+template <class Narrow, class Wide>
+view_data upload_narrowed(const shape& extents, const host_elements& wide) {
+    std::vector<Narrow> narrow;
+    narrow.reserve(wide.count);
+    for (const Wide value : std::span{static_cast<const Wide*>(wide.first), wide.count}) {
+        using part = type_of<real_type(dtype_of<Narrow>)>;
+        narrow.emplace_back(
+            static_cast<std::conditional_t<complex_number<Wide>, Narrow, part>>(value));
     }
-    return floats;
+    return upload(dtype_of<Narrow>, extents, {dtype_of<Narrow>, narrow.data(), wide.count});
 }
 
 } // namespace
@@ -49,7 +53,16 @@ std::vector<float> narrowed(const host_elements& doubles) {
 view_data upload(dtype type, const shape& extents, const host_elements& elements) {
     const shape fitted = ir::fit_shape("asarray", shape{elements.count}, extents);
     if (elements.type == dtype::float64 && type == dtype::float32) {
-        return upload(type, fitted, {type, narrowed(elements).data(), elements.count});
+        return upload_narrowed<float, double>(fitted, elements);
+    }
+    if (elements.type == dtype::float64 && type == dtype::float16) {
+        return upload_narrowed<half, double>(fitted, elements);
+    }
+    if (elements.type == dtype::float64 && type == dtype::complex64) {
+        return upload_narrowed<std::complex<float>, double>(fitted, elements);
+    }
+    if (elements.type == dtype::complex128 && type == dtype::complex64) {
+        return upload_narrowed<std::complex<float>, std::complex<double>>(fitted, elements);
     }
     context_state& context = context_or_current();
     view_data data = allocate_array("asarray", context, elements.type, fitted);

@@ -1,6 +1,7 @@
 #include "ir/scalar.hpp"
 
 #include <bit>
+#include <charconv>
 #include <cmath>
 #include <cstring>
 
@@ -11,8 +12,9 @@
 namespace kiln::detail {
 
 const char* name_of(dtype type) {
-    static constexpr std::array names{"bool",  "uint8", "uint16", "uint32",  "uint64", "int8",
-                                      "int16", "int32", "int64",  "float32", "float64"};
+    static constexpr std::array names{"bool",    "uint8",   "uint16",    "uint32",    "uint64",
+                                      "int8",    "int16",   "int32",     "int64",     "float16",
+                                      "float32", "float64", "complex64", "complex128"};
     static_assert(names.size() == std::tuple_size_v<element_types>);
     return names[static_cast<std::size_t>(type)];
 }
@@ -25,15 +27,22 @@ namespace {
 
 wide_int checked_integer(const char* operation, const scalar& value, dtype type) {
     // NaN fails the comparison too.
-    const bool convertible = !is_floating(value.type) || std::abs(real_of(value)) < 0x1p100;
+    const bool convertible = !is_inexact(value.type) || std::abs(real_of(value)) < 0x1p100;
     if (convertible) {
         const wide_int whole =
-            is_floating(value.type) ? static_cast<wide_int>(real_of(value)) : integer_of(value);
+            is_inexact(value.type) ? static_cast<wide_int>(real_of(value)) : integer_of(value);
         if (whole >= lowest_of(type) && whole <= highest_of(type)) {
             return whole;
         }
     }
     fail<value_error>(operation, ": ", to_text(value), " is out of range for ", type);
+}
+
+std::string floating_text(double value, dtype type) {
+    if (type == dtype::float32) {
+        return concat(static_cast<float>(value));
+    }
+    return concat(type == dtype::float16 ? shortest_decimal(value) : value);
 }
 
 } // namespace
@@ -51,7 +60,7 @@ wide_int integer_of(const scalar& value) {
 }
 
 double real_of(const scalar& value) {
-    if (is_floating(value.type)) {
+    if (is_inexact(value.type)) {
         return std::bit_cast<double>(value.bits);
     }
     return is_signed_integer(value.type)
@@ -59,22 +68,32 @@ double real_of(const scalar& value) {
                : static_cast<double>(value.bits);
 }
 
+std::complex<double> complex_of(const scalar& value) { return {real_of(value), value.imaginary}; }
+
 scalar integer_scalar(wide_int value) {
     return value < 0 ? scalar{static_cast<std::int64_t>(value)}
                      : scalar{static_cast<std::uint64_t>(value)};
 }
 
 bool same_number(const scalar& first, const scalar& second) {
-    if (is_floating(first.type) || is_floating(second.type)) {
-        return scalar{real_of(first)}.bits == scalar{real_of(second)}.bits;
+    if (is_inexact(first.type) || is_inexact(second.type)) {
+        return scalar{real_of(first)}.bits == scalar{real_of(second)}.bits &&
+               scalar{first.imaginary}.bits == scalar{second.imaginary}.bits;
     }
     return integer_of(first) == integer_of(second);
 }
 
 element_bytes encode(const char* operation, const scalar& value, dtype type) {
+    if (value.imaginary != 0 && !is_complex(type) && type != dtype::boolean) {
+        fail<value_error>(operation, ": ", to_text(value), " is complex, and ", type, " is not");
+    }
     return visit_type(type, [&]<class T>(T element) {
         if constexpr (integer<T>) {
             element = static_cast<T>(checked_integer(operation, value, type));
+        } else if constexpr (std::is_same_v<T, bool>) {
+            element = complex_of(value) != 0.0;
+        } else if constexpr (complex_number<T>) {
+            element = static_cast<T>(complex_of(value));
         } else {
             element = static_cast<T>(real_of(value));
         }
@@ -86,9 +105,31 @@ element_bytes encode(const char* operation, const scalar& value, dtype type) {
 
 scalar decode(const element_bytes& bytes, dtype type) {
     return visit_type(type, [&](auto element) {
-        std::memcpy(&element, bytes.data(), sizeof element);
+        std::memcpy(static_cast<void*>(&element), bytes.data(), sizeof element);
         return scalar{element};
     });
+}
+
+double shortest_decimal(half value) {
+    const double exact = value;
+    const auto with_digits = [](double number, int after_point) {
+        std::array<char, 32> text{};
+        const char* const end = std::to_chars(text.data(), text.data() + text.size(), number,
+                                              std::chars_format::scientific, after_point)
+                                    .ptr;
+        std::from_chars(text.data(), end, number);
+        return number;
+    };
+    // At a power of two, more of what rounds to it lies above it than below.
+    const double middle = (value.bits() & 0x3ff) == 0 ? exact * (1 + 0x1p-13) : exact;
+    for (int digits = 0; std::isfinite(exact); ++digits) {
+        for (const double near : {with_digits(exact, digits), with_digits(middle, digits)}) {
+            if (half{near} == value) {
+                return near;
+            }
+        }
+    }
+    return exact;
 }
 
 std::string to_text(const scalar& value) {
@@ -100,10 +141,14 @@ std::string to_text(const scalar& value) {
     case kind::signed_integer:
         return concat(static_cast<std::int64_t>(value.bits));
     case kind::floating:
+        return floating_text(real_of(value), value.type);
+    case kind::complex:
         break;
     }
-    return value.type == dtype::float32 ? concat(static_cast<float>(real_of(value)))
-                                        : concat(real_of(value));
+    const dtype part = real_type(value.type);
+    return concat('(', floating_text(real_of(value), part),
+                  std::signbit(value.imaginary) ? "" : "+", floating_text(value.imaginary, part),
+                  "j)");
 }
 
 } // namespace kiln::detail::ir

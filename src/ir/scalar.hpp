@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <complex>
 #include <cstddef>
 #include <string>
 
@@ -12,7 +13,7 @@
 namespace kiln::detail::ir {
 
 /// One element as it lies in memory, in the first `size_of(type)` bytes.
-using element_bytes = std::array<std::byte, 8>;
+using element_bytes = std::array<std::byte, 16>;
 
 /// Calls `function` with a value of the C++ type that `type` stands for.
 template <std::size_t Position = 0, class Function>
@@ -31,17 +32,22 @@ wide_int highest_of(dtype type);
 
 /// The value of a bool or integer scalar.
 wide_int integer_of(const scalar& value);
-/// The value of any scalar.
+/// The value of any scalar, or its real part.
 double real_of(const scalar& value);
+std::complex<double> complex_of(const scalar& value);
 /// A scalar for any value that an int64 or a uint64 holds.
 scalar integer_scalar(wide_int value);
 
 /// Whether the two are the same number. A NaN is itself, and -0.0 is not 0.0.
 bool same_number(const scalar& first, const scalar& second);
 
-/// `value` as an element of `type`. A float truncates; a `value_error` if no integer fits.
+/// `value` as an element of `type`. A float truncates; a `value_error` if no integer fits, or
+/// if an imaginary part would be lost.
 element_bytes encode(const char* operation, const scalar& value, dtype type);
 scalar decode(const element_bytes& bytes, dtype type);
+
+/// The double with the fewest decimal digits that rounds to `value`.
+double shortest_decimal(half value);
 
 std::string to_text(const scalar& value);
 

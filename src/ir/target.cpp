@@ -20,11 +20,15 @@ blocking blocking_for(const formula& code, const target& device) {
     int bytes_read = 0;
     int narrowest = 8;
     int widest = 1;
+    bool holds_complex = false;
+    blocking result;
     for (const instruction& operation : code.instructions) {
         if (operation.code == op::load || operation.code == op::store) {
             narrowest = std::min(narrowest, size_of(operation.type));
             widest = std::max(widest, size_of(operation.type));
         }
+        holds_complex = holds_complex || is_complex(operation.type);
+        result.widest = std::max(result.widest, size_of(operation.type));
         bytes_read += operation.code == op::load ? size_of(operation.type) : 0;
     }
     bytes_read = std::max(bytes_read, widest);
@@ -34,8 +38,9 @@ blocking blocking_for(const formula& code, const target& device) {
     const int most_copies = length > 96 ? 2 : length > 16 ? 16 : 32;
     const int native_width = power_within(device.float_vector_width, 1, 16);
 
-    blocking result;
-    result.pack = std::min(std::max(16 / widest, native_width), most_copies);
+    constexpr int largest_vector_bytes = 128;
+    result.pack =
+        std::min({std::max(16 / widest, native_width), most_copies, largest_vector_bytes / widest});
     // A GPU reaches the speed of memory once each work-item has about 32 bytes of reads in flight.
     result.packs = power_within(32 / (result.pack * bytes_read), 1, most_copies / result.pack);
     // Strided reads often hit the cache, and each operand has to be located first, so a work-item
@@ -46,7 +51,8 @@ blocking blocking_for(const formula& code, const target& device) {
     if (has_side_effects(code)) {
         result.lanes = 1; // Any other lane may repeat an element.
     }
-    result.vector = narrowest <= 2 ? 16 : std::max(native_width, 8);
+    // A complex number is a vector already, and OpenCL C has no vectors of vectors.
+    result.vector = holds_complex ? 1 : narrowest <= 2 ? 16 : std::max(native_width, 8);
     result.short_row = 8 * result.vector;
     return result;
 }

@@ -49,8 +49,9 @@ struct blocking {
     int pack = 1;      ///< `contiguous`: elements in one aligned access.
     int packs = 1;     ///< `contiguous`: packs for each work-item.
     int lanes = 1;     ///< `strided`: elements for each work-item.
-    int vector = 1;    ///< `tiled`: elements in a vector.
+    int vector = 1;    ///< `tiled`: elements in a vector; 1 if any value is complex.
     int short_row = 1; ///< `tiled`: rows shorter than this are laid end to end.
+    int widest = 1;    ///< Bytes in the widest value.
     sweep_blocking sweep;
 };
 

@@ -34,10 +34,12 @@ bool fits_one_sweep(const ir::statement& whole, const ir::target& device) {
     // An operand is a pointer, an offset and two long2. `place` is one more.
     const auto operands = std::ssize(whole.operands) + 1;
     const auto words = std::ssize(whole.scalars) + 2 * std::ssize(whole.buffers);
+    // These take 16 bytes, and may be padded by 8.
+    const auto wide = std::ranges::count(whole.scalars, dtype::complex128, &ir::typed_value::type);
     constexpr int fixed_bytes = 208;
     constexpr int fixed_arguments = 26;
     return stores > 0 && stores <= 16 && reductions <= 8 && operands <= 63 && code.size() <= 512 &&
-           fixed_bytes + 48 * operands + 8 * words <= device.max_argument_bytes &&
+           fixed_bytes + 48 * operands + 8 * words + 16 * wide <= device.max_argument_bytes &&
            fixed_arguments + 4 * operands + words <= device.max_arguments &&
            can_gather_in_sweep(whole.code, reductions + stores) &&
            !ir::has_side_effects(whole.code);

@@ -14,13 +14,14 @@ namespace {
 /// Compile times grow faster than a kernel's length.
 constexpr std::size_t most_instructions = 1024;
 
-bool within_limits(std::size_t operands, std::size_t scalars, std::size_t instructions,
-                   const ir::target& device) {
-    // An operand is a pointer, an offset and an int3. A scalar may be padded up to the next int3.
+bool within_limits(std::size_t operands, std::size_t scalars, std::size_t wide_scalars,
+                   std::size_t instructions, const ir::target& device) {
+    // An operand is a pointer, an offset and an int3. A scalar may be padded up to the next int3,
+    // and a wide one, of 16 bytes, up to its own alignment.
     constexpr std::size_t fixed_bytes = 96;
     constexpr std::size_t fixed_arguments = 8;
     return instructions <= most_instructions &&
-           fixed_bytes + 32 * operands + 8 * scalars <=
+           fixed_bytes + 32 * operands + 8 * scalars + 16 * wide_scalars <=
                static_cast<std::size_t>(device.max_argument_bytes) &&
            fixed_arguments + 3 * operands + scalars <=
                static_cast<std::size_t>(device.max_arguments);
@@ -106,7 +107,7 @@ private:
     [[nodiscard]] bool has_room_for(int position) const {
         const std::size_t added = inputs_of(position).size() + 1;
         const std::size_t operands = imports_.size() - scalars_ + stores_ + live_.size() + added;
-        return within_limits(operands, scalars_,
+        return within_limits(operands, scalars_, wide_scalars_,
                              length_ + operands + scalars_ + length_of(position), device_);
     }
 
@@ -115,6 +116,9 @@ private:
         for (const int input : inputs) {
             if (!live_.contains(input) && imports_.insert(input).second) {
                 scalars_ += code_[input].code == op::scalar ? 1 : 0;
+                wide_scalars_ +=
+                    code_[input].code == op::scalar && code_[input].type == dtype::complex128 ? 1
+                                                                                              : 0;
             }
         }
         for (const int input : inputs) {
@@ -199,7 +203,7 @@ private:
         members_.clear();
         imports_.clear();
         live_.clear();
-        length_ = scalars_ = stores_ = 0;
+        length_ = scalars_ = wide_scalars_ = stores_ = 0;
     }
 
     const ir::statement& whole_;
@@ -216,6 +220,7 @@ private:
     std::set<int> live_;    ///< Members that something outside the piece has yet to use.
     std::size_t length_ = 0;
     std::size_t scalars_ = 0;
+    std::size_t wide_scalars_ = 0;
     std::size_t stores_ = 0;
 };
 
@@ -229,8 +234,9 @@ bool fits_one_kernel(const ir::statement& whole, const ir::target& device) {
             return false;
         }
     }
+    const auto wide = std::ranges::count(whole.scalars, dtype::complex128, &ir::typed_value::type);
     return within_limits(whole.operands.size() + whole.buffers.size(), whole.scalars.size(),
-                         whole.code.instructions.size(), device);
+                         static_cast<std::size_t>(wide), whole.code.instructions.size(), device);
 }
 
 split_statement split(const ir::statement& whole, const ir::target& device) {

@@ -316,7 +316,8 @@ sweep plan_for_cpu(const sweep_request& request) {
     const int64_t items = std::min(wanted_items, set.tasks);
     planned.global[0] = static_cast<std::size_t>(items);
 
-    const int64_t staged_bytes = (set.tile_width * set.tile_height + request.sizes.vector) * 8;
+    const int64_t staged_bytes = (set.tile_width * set.tile_height + request.sizes.vector) *
+                                 std::max(request.sizes.widest, 8);
     const int64_t total_bytes =
         std::max(set.tile_width, set.tile_height) * ir::sweep_blocking::state_bytes;
     // A few sizes only, for the pool's sake; the extra lines keep slots out of the same cache sets.

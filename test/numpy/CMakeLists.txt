@@ -10,7 +10,7 @@ target_include_directories(numpy_test PRIVATE ${PROJECT_SOURCE_DIR}/src ${CMAKE_
 kiln_set_warnings(numpy_test)
 
 # The spellings of the operations differ between the kernel forms.
-set(in_both_forms bools_and_unsigned signed_integers floats)
+set(in_both_forms bools_and_unsigned signed_integers floats complex_numbers)
 foreach(suite IN LISTS in_both_forms)
     kiln_register_test(numpy.${suite}.cpu_form COMMAND numpy_test --run_test=${suite}
                        ENVIRONMENT KILN_KERNEL_FORM=cpu)

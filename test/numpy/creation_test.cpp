@@ -17,13 +17,13 @@ namespace detail = kiln::detail;
 detail::view_data create(const numpy_case& wanted) {
     const dtype type = wanted.loop.value();
     const auto given = [&](std::size_t i) { return wanted.operands[i].value; };
-    const auto real = [&](std::size_t i) { return detail::ir::real_of(given(i)); };
+    const auto number = [&](std::size_t i) { return detail::ir::complex_of(given(i)); };
     const auto whole = [&](std::size_t i) { return static_cast<std::int64_t>(given(i).bits); };
     if (wanted.operation == "arange") {
         return detail::make_range(type, given(0), given(1), given(2));
     }
     if (wanted.operation == "linspace") {
-        return detail::make_linspace(type, real(0), real(1), whole(2), whole(3) != 0);
+        return detail::make_linspace(type, number(0), number(1), whole(2), whole(3) != 0);
     }
     if (wanted.operation == "eye") {
         return detail::make_eye(type, whole(0), whole(1), whole(2));

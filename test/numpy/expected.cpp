@@ -61,6 +61,12 @@ scalar parse_scalar(dtype type, std::string_view word) {
     return ir::visit_type(type, [&]<class T>(T /*element*/) {
         if constexpr (std::is_same_v<T, bool>) {
             return scalar{parse<int>(word) != 0};
+        } else if constexpr (kiln::detail::complex_number<T>) {
+            const words parts = split(word, ',');
+            using real = typename T::value_type;
+            return scalar{T{parse<real>(parts.at(0)), parse<real>(parts.at(1))}};
+        } else if constexpr (std::is_same_v<T, kiln::half>) {
+            return scalar{T{parse<double>(word)}};
         } else {
             return scalar{parse<T>(word)};
         }
@@ -90,8 +96,9 @@ numpy_case parse_case(std::string_view title, const words& values, const numpy_a
         if (const auto found = known.arrays.find(word); found != known.arrays.end()) {
             parsed.operands.push_back({&found->second, {}});
         } else {
+            const words parts = split(word, '=');
             parsed.operands.push_back(
-                {nullptr, parse_scalar(parse_type(word.substr(0, 2)), word.substr(3))});
+                {nullptr, parse_scalar(parse_type(parts.at(0)), parts.at(1))});
         }
     }
     return parsed;
@@ -126,12 +133,7 @@ numpy_answers parse_file() {
     return known;
 }
 
-bool is_close(const scalar& actual, const scalar& wanted, int ulps) {
-    if (!is_floating(wanted.type)) {
-        return actual.bits == wanted.bits;
-    }
-    const double x = ir::real_of(actual);
-    const double y = ir::real_of(wanted);
+bool is_close(double x, double y, dtype type, int ulps) {
     if (std::isnan(x) || std::isnan(y)) {
         return std::isnan(x) && std::isnan(y);
     }
@@ -139,11 +141,43 @@ bool is_close(const scalar& actual, const scalar& wanted, int ulps) {
         return false;
     }
     const auto rank = [&](double value) -> std::int64_t {
-        return wanted.type == dtype::float32
+        if (type == dtype::float16) {
+            return kiln::half{std::abs(value)}.bits();
+        }
+        return type == dtype::float32
                    ? std::bit_cast<std::int32_t>(static_cast<float>(std::abs(value)))
                    : std::bit_cast<std::int64_t>(std::abs(value));
     };
-    return std::abs(rank(x) - rank(y)) <= ulps;
+    // A half is a float's result rounded, so at worst it falls on the other side of a tie.
+    return std::abs(rank(x) - rank(y)) <= (type == dtype::float16 ? std::min(ulps, 1) : ulps);
+}
+
+bool is_close(const scalar& actual, const scalar& wanted, int ulps) {
+    if (!is_inexact(wanted.type)) {
+        return actual.bits == wanted.bits;
+    }
+    const dtype type = real_type(wanted.type);
+    const std::complex<double> x = ir::complex_of(actual);
+    const std::complex<double> y = ir::complex_of(wanted);
+    const auto part_is_close = [&](double got, double part, double partner) {
+        if (std::isnan(partner) && ulps != 0) {
+            return is_close(std::abs(got), std::abs(part), type, std::abs(ulps));
+        }
+        const double unit =
+            std::max(std::abs(part), std::abs(partner)) * (needs_double(type) ? 0x1p-52 : 0x1p-23);
+        return is_close(got, part, type, std::abs(ulps)) ||
+               (ulps < 0 && std::isfinite(unit) && std::abs(got - part) <= -ulps * unit);
+    };
+    return part_is_close(x.real(), y.real(), y.imag()) &&
+           part_is_close(x.imag(), y.imag(), y.real());
+}
+
+int ulps_for(const numpy_case& wanted) {
+    const bool has_complex = std::ranges::any_of(wanted.operands, [](const case_operand& one) {
+        return is_complex(one.array != nullptr ? one.array->type : one.value.type);
+    });
+    const auto bound = numpy().ulps.find((has_complex ? "complex_" : "") + wanted.operation);
+    return bound == numpy().ulps.end() ? 0 : bound->second;
 }
 
 std::string operands_at(const numpy_case& wanted, std::size_t index) {
@@ -187,8 +221,7 @@ boost::test_tools::predicate_result agrees(const numpy_case& wanted, const host_
     if (actual.bytes == result.gathered(order).bytes) {
         return true;
     }
-    const auto bound = numpy().ulps.find(wanted.operation);
-    const int ulps = bound == numpy().ulps.end() ? 0 : bound->second;
+    const int ulps = ulps_for(wanted);
     std::vector<bool> is_reported(result.size());
     verdict = true;
     for (std::size_t i = 0; i < order.size(); ++i) {

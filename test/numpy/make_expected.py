@@ -14,9 +14,11 @@ from pathlib import Path
 import numpy as np
 
 INTEGERS = ["u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8"]
-TYPES = ["b1", *INTEGERS, "f4", "f8"]
-# A C++ float is a NumPy float32 here, and the other C++ scalars are Python's.
-WEAK = {"bool": True, "int": 1, "float": np.float32(1), "double": 1.0}
+COMPLEX = ["c8", "c16"]
+TYPES = ["b1", *INTEGERS, "f2", "f4", "f8", *COMPLEX]
+# The C++ scalars that are narrower than Python's are NumPy's here.
+WEAK = {"bool": True, "int": 1, "half": np.float16(1), "float": np.float32(1), "double": 1.0}
+WEAK |= {"cfloat": np.complex64(1), "cdouble": 1 + 0j}
 KINDS = [*TYPES, *WEAK]
 
 COMPARISONS = ["equal", "not_equal", "less", "less_equal", "greater", "greater_equal"]
@@ -28,7 +30,7 @@ def names(text):
 
 
 UNARY = CLASSIFIERS + names("""
-    negative positive abs sign square reciprocal conj real imag ceil floor trunc round
+    negative positive abs sign square reciprocal conj real imag angle ceil floor trunc round
     bitwise_invert logical_not sqrt exp expm1 log log1p log2 log10 sin cos tan asin acos atan sinh
     cosh tanh asinh acosh atanh erf erfc""")
 BINARY = COMPARISONS + names("""
@@ -47,19 +49,24 @@ ULPS = {
         3: "exp expm1 log log2 log10",
         4: "sin cos sinh cosh asin acos asinh acosh hypot",
         5: "tan tanh atan atanh",
-        6: "atan2",
+        6: "atan2 angle",
         16: "pow erf erfc logaddexp",
     }.items()
     for name in names(text)
 }
+# A complex function is several real ones. Each part is within its own bound, except where a formula
+# cancels: there a negative bound counts in units of the larger part.
+COMPLEX_ULPS = dict.fromkeys(
+    names("log log2 log10 exp sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh"), 16
+)
+COMPLEX_ULPS |= {"abs": 4, "sign": 5, "sqrt": 4, "angle": 6, "log1p": -4, "expm1": -16, "pow": -48}
 
 
 # The reference operations.
 
 
 def code_of(dtype):
-    # kiln: float32 stands in for float16.
-    return np.dtype(dtype).str[1:].replace("f2", "f4")
+    return np.dtype(dtype).str[1:]
 
 
 def clamped(numbers, dtype):
@@ -79,7 +86,29 @@ def saturating(combine):
 
 
 def from_math(function):
-    return lambda x: np.array([function(float(v)) for v in x], np.sin(x).dtype)
+    return lambda x: np.array([function(v.item()) for v in x], np.sin(x).dtype)
+
+
+def complex_of(real, imaginary):
+    return np.stack(np.broadcast_arrays(real, imaginary), -1).view(np.result_type(real, 1j))[..., 0]
+
+
+def multiply(x, y):
+    result = np.multiply(x, y)
+    if result.dtype.kind != "c":
+        return result
+    # NumPy's own formula, which its vector loops fuse on some processors.
+    x, y = np.asarray(x).astype(result.dtype), np.asarray(y).astype(result.dtype)
+    return complex_of(x.real * y.real - x.imag * y.imag, x.real * y.imag + x.imag * y.real)
+
+
+def log1p(x):
+    result = np.log1p(x)
+    if x.dtype.kind != "c":
+        return result
+    # kiln: a complex log1p is accurate near zero, where NumPy's adds the 1 first.
+    near_zero = np.log1p(x.real * (2 + x.real) + x.imag**2) / 2
+    return complex_of(np.where(np.abs(x) < 0.5, near_zero, result.real), result.imag)
 
 
 def power(x, y):
@@ -94,14 +123,14 @@ def power(x, y):
 def reciprocal(x):
     # kiln: the reciprocal of an integer zero is zero.
     result = np.reciprocal(x)
-    return result if x.dtype.kind == "f" else np.where(x == 0, np.zeros_like(result), result)
+    return result if x.dtype.kind in "fc" else np.where(x == 0, np.zeros_like(result), result)
 
 
 def astype(x, dtype):
-    if x.dtype.kind != "f" or np.dtype(dtype).kind not in "iu":
+    if x.dtype.kind not in "fc" or np.dtype(dtype).kind not in "iu":
         return x.astype(dtype)
     # kiln: floats saturate and NaN gives zero, where NumPy leaves the result to the processor.
-    return clamped([int(v) for v in np.nan_to_num(x)], dtype)
+    return clamped([int(v) for v in np.nan_to_num(x.real.astype(float))], dtype)
 
 
 REFERENCES = {
@@ -109,19 +138,23 @@ REFERENCES = {
     "sub_sat": saturating(operator.sub),
     "erf": from_math(math.erf),
     "erfc": from_math(math.erfc),
+    "log1p": log1p,
+    "multiply": multiply,
     "pow": power,
     "reciprocal": reciprocal,
+    "square": lambda x: multiply(x, x) if x.dtype.kind == "c" else np.square(x),
 }
 
 
 def with_float_scalars(name, operands):
-    """kiln: a C++ float is weak, but keeps its type among integers, bools and integer scalars."""
+    """kiln: a narrow C++ scalar is weak, but keeps its type among integers, bools and scalars."""
     first = 1 if name == "where" else 0
     promoted = operands[first:]
-    scalars = [np.dtype(type(x)) for x in promoted if isinstance(x, (float, np.float32))]
-    has_floats = any(isinstance(x, np.ndarray) and x.dtype.kind == "f" for x in promoted)
-    if np.float32 in scalars and not has_floats:
-        promoted = [np.asarray(x).astype(max(scalars)) for x in promoted]
+    scalars = [np.dtype(type(x)) for x in promoted if isinstance(x, (float, complex, np.inexact))]
+    if any(isinstance(x, np.ndarray) and x.dtype.kind in "fc" for x in promoted):
+        promoted = [x.item() if isinstance(x, np.inexact) else x for x in promoted]
+    elif any(isinstance(x, np.inexact) for x in promoted):
+        promoted = [np.asarray(x).astype(np.result_type(*scalars)) for x in promoted]
     return [*operands[:first], *promoted]
 
 
@@ -129,16 +162,20 @@ def evaluate(name, operands):
     function = REFERENCES.get(name) or getattr(np, name)
     operands = with_float_scalars(name, operands)
     result = function(*operands)
-    dtype = np.dtype(code_of(result.dtype))
-    if dtype.kind != "f" or (name not in ULPS and dtype == result.dtype):
+    dtype = result.dtype
+    is_complex = any(map(np.iscomplexobj, operands))
+    if dtype.kind not in "fc" or name not in (COMPLEX_ULPS if is_complex else ULPS):
         return result
-    operands = [np.asarray(x).astype(dtype) for x in operands]
+    loop = np.result_type(dtype, 1j) if is_complex else dtype
+    operands = [np.asarray(x).astype(loop) for x in operands]
     result = function(*operands)
-    if name not in ULPS:
-        return result
     # The bounds count from the true value, which NumPy itself misses by a little.
-    precise = function(*[x.astype(np.longdouble) for x in operands]).astype(dtype)
+    widest = np.clongdouble if is_complex else float if name in ("erf", "erfc") else np.longdouble
+    precise = function(*[x.astype(widest) for x in operands]).astype(dtype)
     precise = np.where(np.isfinite(np.broadcast_arrays(*operands)).all(0), precise, result)
+    if is_complex:
+        # kiln: no step of sign or log1p overflows where the result does not. Those of expm1 do.
+        return result if name == "expm1" else precise
     np.testing.assert_allclose(
         result, precise, rtol=16 * np.finfo(dtype).eps, atol=np.finfo(dtype).tiny, err_msg=name
     )
@@ -152,7 +189,10 @@ def loop_of(name, operands, result):
             return "-"
         loop = code_of(np.result_type(*operands))
     else:
-        loop = code_of(operands[0].dtype if name in CLASSIFIERS else result.dtype)
+        keeps_type = name in CLASSIFIERS or (
+            len(operands) == 1 and name != "logical_not" and operands[0].dtype.kind == "c"
+        )
+        loop = code_of(operands[0].dtype if keeps_type else result.dtype)
     first = 1 if name == "where" else 0
     converted = [*operands[:first], *[x.astype(loop) for x in operands[first:]]]
     np.testing.assert_array_equal(evaluate(name, converted), result, err_msg=name)
@@ -171,16 +211,62 @@ def edge_values(code):
         others = [limits.min, -1, -11] if limits.min else [limits.max // 2 + 1, 2, 11]
         return [limits.max, *others, 0, 1, 4, limits.bits - 1, limits.bits]
     limits = np.finfo(code)
+    if code in COMPLEX:
+        unusual = [complex(np.nan, 1), complex(-np.inf, 0), complex(-0.0, 0), complex(0, np.inf)]
+        unusual += [complex(1, np.nan), complex(limits.max, limits.max / 2)]
+        return [1 + 2j, 1 - 0.1j, *unusual, 1, -7.25 + 1e-3j, 1e-20 - 3e-20j]
     unusual = [np.nan, -np.inf, -0.0, limits.max, np.inf, 0.0, limits.smallest_subnormal]
-    return [*unusual, 1, -1, 2, -3, 0.1, 0.5, -7.25, 1e10, -1e-20]
+    return [
+        *unusual,
+        1,
+        -1,
+        2,
+        -3,
+        0.1,
+        0.5,
+        -7.25,
+        *([1e4, -1e-6] if code == "f2" else [1e10, -1e-20]),
+    ]
+
+
+def complex_values(code):
+    """Each side of each branch cut, the limits, and the places where a formula changes."""
+    limits = np.finfo(code)
+    parts = [np.nan, np.inf, -np.inf, 0.0, -0.0, 1, -1, -0.5, 2, limits.max, -limits.tiny / 8]
+    values = [complex(*pair) for pair in itertools.product(parts, parts)]
+    overflow = math.log(limits.max)
+    others = [0.6 + 0.8j, -0.7 - 0.71j, 1.2 + 0.3j, 1e-5 - 3e-6j, -1e-20 + 1e-9j, 2.5 - 1.5j]
+    others += [
+        -19 + 3j,
+        21 - 0.1j,
+        33 + 1e5j,
+        1 + 1e-9j,
+        1 + 1e-4j,
+        -0.999 + 1e-3j,
+        -2,
+        0.45 + 0.45j,
+    ]
+    others += [overflow + 0.2 + 0.8j, -overflow - 0.9 + 0.8j, 1.5 * overflow + 1j * limits.tiny]
+    others += [0.5 / limits.eps + 1j, -2 / limits.eps - 1j, 1e19 - 1e20j]
+    return [*values, *others, *(complex(z.imag, z.real) for z in map(complex, others))]
+
+
+def small_values(code):
+    """Operands for complex powers, which lose a digit for each digit of the exponent."""
+    if code not in COMPLEX:
+        return np.array([0, 1, 2, 3, 0, 1, 4, 2]).astype(code)
+    return [0, 1 + 2j, -2, 3, 0.5, -1.5j, 5, complex(np.nan, 1)]
 
 
 def many_values(code):
     """The values for unary operations and conversions."""
+    if code in COMPLEX:
+        return complex_values(code)
     values = edge_values(code)
     if code in INTEGERS:
         # The last ones round differently if a conversion to float rounds twice.
         wanted = [2, -2, 127, 128, 255, 256, -129, 65535, 2**24 + 1, 2**31, 2**32, 2**53 + 1]
+        wanted += [2049, 2051, 65519, 65520]
         wanted += [2**31 + 2**7 + 1, 2**62 + 2**38 + 1, -(2**62) - 2**38 - 1, 2**63 + 2**39 + 1]
         values += [n for n in wanted if np.iinfo(code).min <= n <= np.iinfo(code).max]
     elif code != "b1":
@@ -196,6 +282,9 @@ def many_values(code):
         values += [1 + limits.eps, 0.5 - limits.epsneg / 2, -0.5, 1.5, 2.5, -0.999, 1e-5, 0.75]
         values += [np.pi, np.pi / 2, 5.5, 9, 26, 88.5, 89.25, -100, 709.5, 710.25, -740, 1e5, 1e22]
         values += [2e-4, -3e-3, 0.04, 15.5, 124.9, -125.1, 4e4]
+        # Ties between halves, and what only a double can tell from them.
+        ties = [1 + 2**-11, 1 + 3 * 2**-11, 65520, 2**-25, 3 * 2**-25]
+        values += [tie * factor for tie in ties for factor in (1, 1 + 2**-40, 2**-40 - 1)]
         for bits in (7, 8, 15, 16, 31, 32, 63, 64):
             edge = np.array(2.0**bits, code)
             values += [edge, np.nextafter(edge, -edge), -edge]
@@ -203,6 +292,8 @@ def many_values(code):
 
 
 def text_of(value):
+    if isinstance(value, np.complexfloating):
+        return f"{text_of(value.real)},{text_of(value.imag)}"
     if isinstance(value, np.floating):
         return str(value).removesuffix(".0")
     return str(int(value))
@@ -210,7 +301,8 @@ def text_of(value):
 
 def words_of(values, keep_nan_sign=False):
     words = [
-        "-nan" if keep_nan_sign and v != v and np.signbit(v) else text_of(v) for v in values.flat
+        "-nan" if keep_nan_sign and np.isrealobj(v) and v != v and np.signbit(v) else text_of(v)
+        for v in values.flat
     ]
     runs = [(word, len(list(run))) for word, run in itertools.groupby(words)]
     return " ".join(word if count == 1 else f"{word}*{count}" for word, count in runs)
@@ -221,7 +313,8 @@ def scalar_word(value):
         return f"b1={int(value)}"
     if isinstance(value, int):
         return f"{'i8' if value < 2**63 else 'u8'}={value}"
-    return f"{'f4' if isinstance(value, np.float32) else 'f8'}={value!s}"
+    number = np.asarray(value)[()]
+    return f"{code_of(number.dtype)}={text_of(number)}"
 
 
 class Table:
@@ -281,6 +374,10 @@ def write_arrays(table):
         table.array(f"y_{code}", code, np.tile(edges, len(edges)))
         table.array(f"z_{code}", code, np.random.RandomState(1).choice(edges, len(edges) ** 2))
         table.array(f"many_{code}", code, many_values(code))
+        table.array(f"small_{code}", code, small_values(code))
+        if code in COMPLEX:
+            table.array(f"base_{code}", code, np.repeat(small_values(code), 8))
+            table.array(f"power_{code}", code, np.tile(small_values(code), 8))
         table.array(f"p_{code}", code, edges.take([0, 1, 2, 3, 0, 1, 4, 13], mode="wrap"))
         table.array(f"q_{code}", code, edges.take([0, 1, 0, 6, 2, 12, 3, 11], mode="wrap"))
 
@@ -314,6 +411,8 @@ def write_one_type(table, code):
     x, y, z, many = (f"{name}_{code}" for name in ("x", "y", "z", "many"))
     table.line("group", "unconverted", code)
     calls = [(name, many) for name in UNARY] + [(name, x, y) for name in BINARY]
+    if code in COMPLEX:
+        calls[calls.index(("pow", x, y))] = ("pow", f"base_{code}", f"power_{code}")
     table.array_cases([*calls, ("clip", z, x, y), ("where", z, x, y)], converting=False)
     for target in TYPES:
         if target != code:
@@ -324,6 +423,8 @@ def write_pair(table, left, right):
     p, q = f"p_{left}", f"q_{right}"
     table.line("group", "converted", left, right)
     calls = [(name, p, q) for name in BINARY]
+    if left in COMPLEX or right in COMPLEX:
+        calls[calls.index(("pow", p, q))] = ("pow", f"small_{left}", f"small_{right}")
     calls += [("where", q, p, q), ("clip", p, q, f"q_{left}")]
     if left == right:
         calls += [(name, p) for name in UNARY]
@@ -336,11 +437,19 @@ def write_scalars(table, code):
     table.line("group", "scalars", code)
     calls = [("multiply", x, s) for s in (True, extreme, np.float32(1.0000001), math.pi)]
     calls += [("subtract", 3, x), ("subtract", x, 0.1), ("divide", x, -300), ("divide", 7, x)]
-    calls += [("floor_divide", x, 3), ("remainder", 100, x), ("pow", x, 2), ("pow", 2, x)]
+    calls += [
+        ("floor_divide", x, 3),
+        ("remainder", 100, x),
+        ("pow", x, 2),
+        ("pow", 2, f"small_{code}" if code in COMPLEX else x),
+    ]
     calls += [("less", x, 0.1), ("equal", -math.inf, x), ("maximum", x, math.nan)]
     calls += [("logical_and", x, 256), ("logical_or", 0.0, x), ("bitwise_left_shift", 1, x)]
     calls += [("where", x, -math.inf, math.nan), ("where", x, 5, x), ("clip", x, 1, 100)]
     calls += [("clip", x, np.float32(0.5), 1000), ("hypot", x, 300)]
+    if code in ("u1", "f2", "f4", *COMPLEX):
+        calls += [("multiply", x, 0.1 - 3j), ("divide", np.complex64(1 + 0.1j), x)]
+        calls += [("add", x, np.float16(0.1)), ("equal", x, 1 + 2j)]
     table.scalar_cases(calls)
 
 
@@ -366,6 +475,8 @@ def write_creation(table):
     }
     ranges["f4"] += [(f4(0), f4(0.3), f4(0.1)), (0, f4(0.6), f4(0.1)), (f4(0.1), 1, f4(0.3))]
     ranges["f8"] += [(0, 1e-300, 1e300), (0, 1, 0), (0, math.inf, 1), (math.nan, 1, 1)]
+    ranges["f2"] = [(0, 2, 0.1), (2040, 2060, 1)]
+    ranges["c8"] = [(1, -1, -0.3)]
     spaces = [(0.0, 1.0, 11, True), (0.1, -7.3, 23, False), (2.0, 3.0, 1, True)]
     spaces += [(2.0, 3.0, 0, True), (-5.0, 5.0, 8, True), (1.0, 1.0, 3, True), (0.0, 1.0, -1, True)]
     odd_spaces = [(0.0, 5e-324, 4, True), (0.0, math.inf, 3, True), (-0.0, -1.0, 3, False)]
@@ -373,9 +484,12 @@ def write_creation(table):
     fills = [True, -1, 255, 2**24 + 1, 2**63 - 1, 2.75, f4(0.1)]
 
     calls = [("arange", code, given) for code, rows in ranges.items() for given in rows]
-    calls += itertools.product(["linspace"], ["i4", "f4", "f8"], spaces)
+    calls += itertools.product(["linspace"], ["i4", "f2", "f4", "f8"], spaces)
+    calls += [("linspace", code, (1 - 2j, 3.5j, 5, True)) for code in COMPLEX]
     calls += itertools.product(["linspace"], ["f4", "f8"], odd_spaces)
     calls += itertools.product(["eye"], ["b1", "f4"], eyes)
+    calls += [("eye", code, (2, 3, 1)) for code in ("f2", "c16")]
+    calls += [("full", code, (3, 0.1 - 2j)) for code in ("b1", *COMPLEX)]
     calls += [("full", code, (3, value)) for code in TYPES for value in fills]
     calls += [("full", code, (3, v)) for code in ["b1", "f4"] for v in (-0.0, math.nan, 1e300)]
     for name, code, given in calls:
@@ -394,6 +508,8 @@ def main():
     table.lines.append(f"# Written by make_expected.py with NumPy {np.__version__}.")
     for name, bound in ULPS.items():
         table.line("ulps", name, bound)
+    for name, bound in COMPLEX_ULPS.items():
+        table.line("ulps", "complex_" + name, bound)
     write_types(table)
     write_arrays(table)
     for code in TYPES:

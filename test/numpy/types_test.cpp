@@ -1,4 +1,6 @@
 // The result types of the public functions and operators, and the calls that they refuse.
+#include <algorithm>
+#include <sstream>
 #include <utility>
 
 #include <boost/test/unit_test.hpp>
@@ -15,15 +17,36 @@ namespace detail = kiln::detail;
 
 using kiln::array;
 
-/// In the order of `kind_names`.
-using kinds =
-    std::tuple<array<bool>, array<std::uint8_t>, array<std::uint16_t>, array<std::uint32_t>,
-               array<std::uint64_t>, array<std::int8_t>, array<std::int16_t>, array<std::int32_t>,
-               array<std::int64_t>, array<float>, array<double>, bool, int, float, double>;
-constexpr std::size_t kind_count = kind_names.size();
+/// The compiler tries every call on these. The rules that it runs are checked for all the kinds.
+using array_samples = std::tuple<array<bool>, array<std::uint8_t>, array<std::uint64_t>,
+                                 array<std::int8_t>, array<std::int32_t>, array<kiln::half>,
+                                 array<float>, array<double>, array<std::complex<float>>>;
+using kinds = decltype(std::tuple_cat(
+    array_samples{}, std::tuple<bool, int, kiln::half, float, double, std::complex<double>>{}));
+constexpr std::size_t kind_count = std::tuple_size_v<kinds>;
+constexpr std::size_t array_count = std::tuple_size_v<array_samples>;
 
 template <std::size_t Kind>
 using kind = std::tuple_element_t<Kind, kinds>;
+
+detail::operand_type type_of_kind(std::size_t position) {
+    constexpr std::array scalars{dtype::boolean, dtype::int32,     dtype::float16,   dtype::float32,
+                                 dtype::float64, dtype::complex64, dtype::complex128};
+    return position < array_kinds ? detail::operand_type{static_cast<dtype>(position)}
+                                  : detail::operand_type{scalars.at(position - array_kinds), true};
+}
+
+/// Where one of `kinds` is in `kind_names`.
+std::size_t position_of(std::size_t sample) {
+    constexpr auto types = []<class... Kinds>(std::type_identity<std::tuple<Kinds...>> /*all*/) {
+        return std::array{detail::operand_type_of<Kinds>()...};
+    }(std::type_identity<kinds>{});
+    std::size_t position = types[sample].weak ? array_kinds : 0;
+    while (type_of_kind(position).type != types[sample].type) {
+        ++position;
+    }
+    return position;
+}
 
 constexpr int refused = -1;
 
@@ -66,16 +89,16 @@ void check_row(const std::string& call, const result_row& results) {
     BOOST_REQUIRE_MESSAGE(found != numpy().types.end(), "make_expected.py lacks " << call);
     for (std::size_t last = 0; last < kind_count; ++last) {
         const char* const actual = results[last] == refused ? "-" : kind_names[results[last]];
-        BOOST_TEST(actual == found->second[last], call << ' ' << kind_names[last] << " gives "
-                                                       << actual << ", expected "
-                                                       << found->second[last]);
+        const std::string& wanted = found->second[position_of(last)];
+        BOOST_TEST(actual == wanted, call << ' ' << kind_names[position_of(last)] << " gives "
+                                          << actual << ", expected " << wanted);
     }
 }
 
 void check_rows(const std::string& call, const std::array<result_row, kind_count>& rows,
                 std::size_t count = kind_count) {
     for (std::size_t first = 0; first < count; ++first) {
-        check_row(call + ' ' + kind_names[first], rows[first]);
+        check_row(call + ' ' + kind_names[position_of(first)], rows[first]);
     }
 }
 
@@ -101,10 +124,10 @@ void check_function() {
         check_rows("where f8", rows_of<Call, row_kinds, array<double>>);
     } else {
         [&]<std::size_t... First>(std::index_sequence<First...> /*arrays*/) {
-            (check_rows(std::string{info.name} + ' ' + kind_names[First],
+            (check_rows(std::string{info.name} + ' ' + kind_names[position_of(First)],
                         rows_of<Call, row_kinds, kind<First>>),
              ...);
-        }(std::make_index_sequence<array_kinds>{});
+        }(std::make_index_sequence<array_count>{});
     }
 }
 
@@ -143,6 +166,33 @@ KILN_TEST_COMPOUND_OPERATORS(KILN_TEST_COMPOUND)
 
 BOOST_AUTO_TEST_SUITE(result_types)
 
+BOOST_AUTO_TEST_CASE(the_rules_give_numpys_types_for_every_kind_of_operand) {
+    for (const auto& [call, results] : numpy().types) {
+        std::istringstream words{call};
+        std::string name;
+        words >> name;
+        const bool in_place = name.ends_with('=');
+        const op code = op_named(name.substr(0, name.find('=')));
+        std::vector<detail::operand_type> types;
+        for (std::string word; words >> word;) {
+            types.push_back(type_of_kind(std::ranges::find(kind_names, word) - kind_names.begin()));
+        }
+        types.emplace_back();
+        for (std::size_t last = 0; last < kind_names.size(); ++last) {
+            types.back() = type_of_kind(last);
+            const detail::typing typed = resolve(code, types);
+            const bool is_taken = typed.valid &&
+                                  !std::ranges::all_of(types, &detail::operand_type::weak) &&
+                                  (!in_place || kind_of(typed.result) <= kind_of(types[0].type));
+            const char* const actual =
+                is_taken ? kind_names[static_cast<int>(in_place ? types[0].type : typed.result)]
+                         : "-";
+            BOOST_TEST(actual == results[last], call << ' ' << kind_names[last] << " gives "
+                                                     << actual << ", expected " << results[last]);
+        }
+    }
+}
+
 BOOST_AUTO_TEST_CASE(every_function_takes_and_gives_numpys_types) {
 #define KILN_TEST_ROW(name, ...) check_function<op::name, call_##name>();
     KILN_DETAIL_OPS(KILN_TEST_ROW)
@@ -157,7 +207,7 @@ BOOST_AUTO_TEST_CASE(every_operator_takes_and_gives_numpys_types) {
 
 BOOST_AUTO_TEST_CASE(compound_assignment_compiles_where_numpy_can_cast_the_result_back) {
 #define KILN_TEST_COMPOUND_TYPES(name, symbol)                                                     \
-    check_rows(#name "=", rows_of<compound_##name>, array_kinds);
+    check_rows(#name "=", rows_of<compound_##name>, array_count);
     KILN_TEST_COMPOUND_OPERATORS(KILN_TEST_COMPOUND_TYPES)
 }
 

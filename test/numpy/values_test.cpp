@@ -155,19 +155,26 @@ BOOST_AUTO_TEST_CASE(every_operation_and_conversion_agrees) {
 BOOST_AUTO_TEST_CASE(code_holds_double_only_where_numpy_computes_in_it) {
     case_builder builder;
     for (const case_group& group : numpy().groups) {
-        if (group.types != std::vector{dtype::float32}) {
+        if (group.types.size() != 1 || !is_inexact(group.types[0]) ||
+            needs_double(group.types[0])) {
             continue;
         }
         for (const numpy_case& one : group.cases) {
-            const bool needs_double = one.result && one.result->type == dtype::float64;
+            const bool is_double = one.result && needs_double(one.result->type);
             const std::string text = detail::source(builder.build(one));
             BOOST_TEST_INFO(one.title);
-            BOOST_TEST((text.find("double") != std::string::npos) == needs_double);
+            BOOST_TEST((text.find("double") != std::string::npos) == is_double);
             BOOST_TEST(!has_double_literal(text), one.title << " has a literal without an f");
         }
     }
 }
 
+BOOST_AUTO_TEST_SUITE_END()
+
+BOOST_AUTO_TEST_SUITE(complex_numbers)
+BOOST_AUTO_TEST_CASE(every_operation_and_conversion_agrees) {
+    check_unconverted({detail::kind::complex});
+}
 BOOST_AUTO_TEST_SUITE_END()
 
 BOOST_AUTO_TEST_SUITE(mixed_types)

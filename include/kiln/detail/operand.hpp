@@ -38,7 +38,10 @@ struct scalar {
 
     template <number T>
     constexpr explicit scalar(T value) noexcept : type{dtype_of<T>} {
-        if constexpr (std::is_floating_point_v<T>) {
+        if constexpr (complex_number<T>) {
+            bits = std::bit_cast<std::uint64_t>(static_cast<double>(value.real()));
+            imaginary = value.imag();
+        } else if constexpr (is_floating(dtype_of<T>)) {
             bits = std::bit_cast<std::uint64_t>(static_cast<double>(value));
         } else {
             // NOLINTNEXTLINE(bugprone-signed-char-misuse): the sign is meant to extend.
@@ -48,6 +51,7 @@ struct scalar {
 
     dtype type = dtype::boolean;
     std::uint64_t bits = 0; ///< Those of a double, an int64 or a uint64, by the kind of `type`.
+    double imaginary = 0;
 };
 
 /// A borrowed operand: an array's data, an expression's node, or else a scalar.
@@ -106,6 +110,10 @@ concept operand_like = is_operand<T>;
 
 template <class T>
 using value_of = typename std::remove_cvref_t<T>::value_type;
+
+/// An expression whose elements are not complex.
+template <class T>
+concept real_expression = expression<T> && real_number<value_of<T>>;
 
 template <operand_like T>
 constexpr operand_type operand_type_of() {

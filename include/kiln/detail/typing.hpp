@@ -21,8 +21,8 @@ struct typing {
     dtype result = dtype::boolean;
 };
 
-/// NumPy 2's promotion, except that a floating scalar which meets no floating array keeps its
-/// own type. With `as_floating`, each array first widens to a floating type.
+/// NumPy 2's promotion, except that a floating or complex scalar which meets no such array
+/// keeps its own type. With `as_floating`, each array first widens to a floating type.
 constexpr dtype common_type(std::span<const operand_type> operands, bool as_floating = false) {
     dtype arrays = dtype::boolean;
     dtype widened = floating_type(dtype::boolean);
@@ -31,18 +31,20 @@ constexpr dtype common_type(std::span<const operand_type> operands, bool as_floa
     for (const auto [type, weak] : operands) {
         if (weak) {
             const dtype own = is_integer(type) ? dtype::int64 : type;
-            scalars = own > scalars ? own : scalars;
+            scalars = is_inexact(own) && is_inexact(scalars) ? promote(own, scalars)
+                      : own > scalars                        ? own
+                                                             : scalars;
         } else {
             arrays = promote(arrays, type);
             widened = promote(widened, floating_type(type));
-            has_floating_array = has_floating_array || is_floating(type);
+            has_floating_array = has_floating_array || is_inexact(type);
         }
     }
     if (has_floating_array) {
         // Each integer meets the float on its own: uint16, int8 and float32 give float32.
-        return widened;
+        return is_complex(scalars) ? complex_type(widened) : widened;
     }
-    if (is_floating(scalars) || (is_integer(scalars) && arrays == dtype::boolean)) {
+    if (is_inexact(scalars) || (is_integer(scalars) && arrays == dtype::boolean)) {
         return as_floating ? floating_type(scalars) : scalars;
     }
     return as_floating ? widened : arrays;
@@ -53,6 +55,9 @@ constexpr typing resolve(op code, std::span<const operand_type> operands) {
     const dtype common = common_type(operands.subspan(rule == type_rule::select ? 1 : 0),
                                      rule == type_rule::floating);
     const bool is_bool = common == dtype::boolean;
+    if (is_complex(common) && rule != type_rule::logical && *info_of(code).for_complex == '\0') {
+        return {};
+    }
     const auto in = [](dtype type, bool valid = true) { return typing{valid, type, type}; };
     switch (rule) {
     case type_rule::promote:
@@ -72,7 +77,13 @@ constexpr typing resolve(op code, std::span<const operand_type> operands) {
     case type_rule::shift:
         return in(is_bool ? dtype::int8 : common, !is_floating(common));
     case type_rule::true_divide:
-        return in(is_floating(common) ? common : dtype::float64);
+        return in(is_inexact(common) ? common : dtype::float64);
+    case type_rule::part:
+        return {true, common, real_type(common)};
+    case type_rule::phase: {
+        const dtype type = is_bool ? dtype::float64 : floating_type(common);
+        return {true, type, real_type(type)};
+    }
     case type_rule::compare:
     case type_rule::classify:
         return {true, common, dtype::boolean};

@@ -2,8 +2,18 @@
 // floats where the device allows, and reach the target in few additions, so they do not drift. A
 // negative address is dropped. `step` is 0 if one value serves all addresses.
 
+//@ addends
+#define VALUE_OF(element) (element)
+#define ADD_TO(element, sum) ((element) += (sum))
+
+//@ addends half
+#define VALUE_OF(element) @widen(element)
+#define ADD_TO(element, sum) ((element) = @rounded((float)(@widen(element) + (sum))))
+
 //@ accumulate_common
 #include "each_$form"
+
+#include "addends"
 
 // Spreads addresses that are a power of two apart over a cache of 2^bits slots.
 int slot_of(long address, int bits)
@@ -21,7 +31,7 @@ kernel void add_tables(long bins, global const $T1* totals, long tables, long pi
             sum += totals[table * pitch + bin];
         }
         if (sum != 0) {
-            target[first + bin] += sum;
+            ADD_TO(target[first + bin], sum);
         }
     }
 }
@@ -46,16 +56,16 @@ kernel void add_serially(global const long* addresses, long count, global const 
         const int slot = slot_of(address, 8);
         if (owners[slot] != address) {
             if (owners[slot] >= 0) {
-                target[first + owners[slot]] += sums[slot];
+                ADD_TO(target[first + owners[slot]], sums[slot]);
             }
             owners[slot] = address;
             sums[slot] = 0;
         }
-        sums[slot] += values[offset + i * step];
+        sums[slot] += VALUE_OF(values[offset + i * step]);
     }
     for (int slot = 0; slot < 256; ++slot) {
         if (owners[slot] >= 0) {
-            target[first + owners[slot]] += sums[slot];
+            ADD_TO(target[first + owners[slot]], sums[slot]);
         }
     }
 }
@@ -73,7 +83,7 @@ kernel void add_privately(global const long* restrict addresses, long count,
     const long end = min((item + 1) * share, count);
     for (long i = item * share; i < end; ++i) {
         if (addresses[i] >= 0) {
-            totals[item * pitch + addresses[i]] += values[offset + i * step];
+            totals[item * pitch + addresses[i]] += VALUE_OF(values[offset + i * step]);
         }
     }
 }
@@ -120,8 +130,8 @@ void add_to_target(global $T* target, long address, $T value)
     ATOMIC_ADD_$T(global, target + address, value);
 }
 
-//@ add_to_target integer
-void add_to_target(global $T* target, long address, $T value)
+//@ add_to_target
+void add_to_target(global $T* target, long address, $T1 value)
 {
 #if $bits >= 32
     ATOMIC_ADD_$T(global, target + address, value);
@@ -130,7 +140,7 @@ void add_to_target(global $T* target, long address, $T value)
     volatile global uint* word = (volatile global uint*)target + address / (32 / $bits);
     for (uint seen = 0, expected = 1; seen != expected;) {
         union { uint bits; $T parts[32 / $bits]; } changed = {seen};
-        changed.parts[address % (32 / $bits)] += value;
+        ADD_TO(changed.parts[address % (32 / $bits)], value);
         expected = seen;
         seen = atomic_cmpxchg(word, seen, changed.bits);
     }
@@ -165,7 +175,7 @@ void pass_on(outlet out, long address, $T1 sum)
     if (out.has_table) {
         ATOMIC_ADD_$T1(global, out.table + address, sum);
     } else {
-        add_to_target(out.target, out.first + address, ($T)sum);
+        add_to_target(out.target, out.first + address, sum);
     }
 }
 
@@ -210,7 +220,7 @@ kernel void add_in_groups(global const long* addresses, long count, global const
     $T1 sum = 0;
     for (long i = get_global_id(0); i < count; i += get_global_size(0)) {
         const long address = addresses[i];
-        const $T value = values[offset + i * step];
+        const $T1 value = VALUE_OF(values[offset + i * step]);
         if (address != current) {
             collect(sums, owners, copies, out, current, sum);
             current = address;

@@ -93,6 +93,14 @@ inline void @transpose_8x8(global $S* to, long to_pitch, global const $S* from, 
     }
 }
 
+//@ transpose_8x8 complex
+inline void @transpose_8x8(global $S* to, long to_pitch, global const $S* from, long from_pitch)
+{
+    for (int k = 0; k < 64; ++k) {
+        to[k / 8 * to_pitch + k % 8] = from[k % 8 * from_pitch + k / 8];
+    }
+}
+
 //@ copy_block
 // Copies a block between two layouts. Vector steps end by overlapping the one before.
 __attribute__((noinline))
@@ -105,7 +113,7 @@ void @copy_block(global $S* to, int2 to_stride, global const $S* from, int2 from
                 const int x = min(next, width - $width);
                 @write(to + x, from_stride.x == 0 ? ($T)(*from)
                     : from_stride.x == 1 ? @read(from + x)
-                    : @read(from - x - ($width - 1)).$reversed);
+                    : @read(from - x - ($width - 1))$reversed);
             }
         }
     } else if (to_stride.x == 1 && from_stride.y == 1 && width >= 8 && height >= 8) {
@@ -172,7 +180,7 @@ inline $T @take(@cursor from, long i)
     if (usually(from.step == 1)) {
         return @read(from.row + i);
     }
-    return from.step == 0 ? ($T)(*from.row) : @read(from.row - i - ($width - 1)).$reversed;
+    return from.step == 0 ? ($T)(*from.row) : @read(from.row - i - ($width - 1))$reversed;
 }
 
 //@ list_positions

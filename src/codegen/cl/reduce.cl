@@ -22,7 +22,7 @@ inline $state ${name}_if(bool is_new, $state x)
 }
 
 //@ plain_merge
-inline $T ${name}_merge$suffix($T x, $T y)
+inline $T ${name}_merge$N($T x, $T y)
 {
     return $merge;
 }
@@ -57,14 +57,14 @@ inline ${name}_state ${name}_merge(${name}_state x, ${name}_state y)
 }
 
 //@ plain_add
-inline $state ${name}_add$suffix($state total, $state block, $T* error)
+inline $state ${name}_add$N($state total, $state block, $T* error)
 {
-    return ${name}_merge$suffix(total, block);
+    return ${name}_merge$N(total, block);
 }
 
 //@ compensated_add
 // Kahan's sum: what one addition rounds away goes into the next, so a long sum does not drift.
-inline $T ${name}_add$suffix($T total, $T block, $T* error)
+inline $T ${name}_add$N($T total, $T block, $T* error)
 {
     const $T corrected = block - *error;
     const $T sum = total + corrected;

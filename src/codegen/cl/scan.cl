@@ -32,6 +32,12 @@ partial settle(partial product) { return product; }
 $T1 result(partial product) { return as_$T1(product); }
 
 //@ running_sum floating
+#include "compensated_sum"
+
+//@ running_sum complex
+#include "compensated_sum"
+
+//@ compensated_sum
 // A sum and what rounding has taken from it. The error is NaN once the sum is not finite.
 typedef struct __attribute__((aligned(2 * sizeof($T)))) {
     $T sum;
@@ -42,7 +48,7 @@ typedef struct __attribute__((aligned(2 * sizeof($T)))) {
 
 partial start(void)
 {
-    const partial empty = {NEUTRAL, 0};
+    const partial empty = {NEUTRAL, ($T)(0)};
     return empty;
 }
 
@@ -68,7 +74,7 @@ partial combine(partial first, partial second)
 // Moves the error into the sum. Long walks do so now and then, or the error itself would drift.
 partial settle(partial running)
 {
-    const partial rounded = {running.sum, 0};
+    const partial rounded = {running.sum, ($T)(0)};
     return append(rounded, fabs(running.error) > 0 ? running.error : NEUTRAL);
 }
 
@@ -126,6 +132,55 @@ partial combine(partial first, partial second)
 partial append(partial before, $T x)
 {
     const partial factor = {x, 0, 0};
+    return combine(before, factor);
+}
+
+partial settle(partial running) { return running; }
+
+$T result(partial running)
+{
+    return running.exponent == 0 ? running.value
+                                 : ldexp(running.value, clamp(running.exponent, -4096, 4096));
+}
+
+//@ running_product complex
+// value * 2^exponent, for the same reason.
+typedef struct {
+    $T value;
+    int exponent;
+} partial;
+
+#define NEUTRAL (($T)(1, 0))
+
+partial start(void)
+{
+    const partial empty = {NEUTRAL, 0};
+    return empty;
+}
+
+partial scaled_near_one(partial x)
+{
+    const $R size = @larger_part(x.value);
+    const int shift = size == 0 || !isfinite(size) ? 0 : ilogb(size);
+    const partial scaled = {ldexp(x.value, -shift), x.exponent + shift};
+    return scaled;
+}
+
+partial combine(partial first, partial second)
+{
+    $T product = @product(first.value, second.value);
+    if (!(@larger_part(product) > 0x1p-60f && @larger_part(product) < 0x1p60f)) {
+        first = scaled_near_one(first);
+        second = scaled_near_one(second);
+        product = @product(first.value, second.value);
+    }
+    const partial both = {product, clamp(first.exponent + second.exponent, -(1 << 29), 1 << 29)};
+    return both;
+}
+
+partial append(partial before, $T x)
+{
+    const partial factor = {x, 0};
     return combine(before, factor);
 }
 

@@ -1,7 +1,32 @@
 // Work on arrays that are already sorted. It compares the keys of sort.cl, and so agrees with it.
 
-//@ search
+//@ ranking
 #include "key"
+
+typedef $U rank;
+rank rank_of($K bits) { return key_of(bits, 0); }
+bool is_below(rank a, rank b) { return a < b; }
+bool is_level(rank a, rank b) { return a == b; }
+
+//@ ranking complex
+// Numbers with a NaN come last, and among them a NaN part is above any other.
+typedef $T rank;
+rank rank_of($T z) { return z; }
+bool is_nan($T z) { return @isnan(z); }
+bool part_is_below($R a, $R b) { return a < b || (isnan(b) && !isnan(a)); }
+
+bool is_below(rank a, rank b)
+{
+    if (is_nan(a) != is_nan(b)) {
+        return is_nan(b);
+    }
+    return part_is_below(a.x, b.x) || (!part_is_below(b.x, a.x) && part_is_below(a.y, b.y));
+}
+
+bool is_level(rank a, rank b) { return !is_below(a, b) && !is_below(b, a); }
+
+//@ search
+#include "ranking"
 
 #include "each_$form"
 
@@ -9,17 +34,17 @@
 #define SEARCH_PARAMETERS \
     global const $T1* sorted, long sorted_offset, long stride, long length, \
     global const $K* values, long offset, long count
-#define KEY_AT(i) key_of(as_$K(($T)sorted[sorted_offset + (i) * stride]), 0)
+#define KEY_AT(i) rank_of(as_$K(($T)sorted[sorted_offset + (i) * stride]))
 
 // How many sorted elements have a key below `key`, or with `or_equal` not above it. Every search
 // takes the same steps, with no branch on the data.
-long count_below(global const $T1* sorted, long sorted_offset, long stride, long length, $U key,
+long count_below(global const $T1* sorted, long sorted_offset, long stride, long length, rank key,
                  bool or_equal)
 {
     long found = 0;
     for (long left = length; left > 0; left /= 2) {
-        const $U probe = KEY_AT(found + left / 2);
-        found += (probe < key) | (or_equal & (probe == key)) ? left - left / 2 : 0;
+        const rank probe = KEY_AT(found + left / 2);
+        found += is_below(probe, key) | (or_equal & is_level(probe, key)) ? left - left / 2 : 0;
     }
     return found;
 }
@@ -27,7 +52,7 @@ long count_below(global const $T1* sorted, long sorted_offset, long stride, long
 kernel void find_places(SEARCH_PARAMETERS, int from_right, global long* places)
 {
     FOR_EACH(i, count) {
-        const $U key = key_of(values[offset + i], 0);
+        const rank key = rank_of(values[offset + i]);
         places[i] = count_below(sorted, sorted_offset, stride, length, key, from_right);
     }
 }
@@ -35,14 +60,14 @@ kernel void find_places(SEARCH_PARAMETERS, int from_right, global long* places)
 kernel void find_members(SEARCH_PARAMETERS, global uchar* is_member)
 {
     FOR_EACH(i, count) {
-        const $U bits = values[offset + i];
-        const long place = count_below(sorted, sorted_offset, stride, length, key_of(bits, 0), false);
-        is_member[i] = place < length && !is_nan(bits) && KEY_AT(place) == key_of(bits, 0);
+        const $K bits = values[offset + i];
+        const long place = count_below(sorted, sorted_offset, stride, length, rank_of(bits), false);
+        is_member[i] = place < length && !is_nan(bits) && is_level(KEY_AT(place), rank_of(bits));
     }
 }
 
 //@ unique
-#include "key"
+#include "ranking"
 
 #include "each_$form"
 
@@ -50,7 +75,7 @@ kernel void find_members(SEARCH_PARAMETERS, global uchar* is_member)
 kernel void mark_runs(global const $K* sorted, long count, global uchar* is_start)
 {
     FOR_EACH(i, count) {
-        is_start[i] = i == 0 || is_nan(sorted[i]) || key_of(sorted[i], 0) != key_of(sorted[i - 1], 0);
+        is_start[i] = i == 0 || is_nan(sorted[i]) || !is_level(rank_of(sorted[i]), rank_of(sorted[i - 1]));
     }
 }
 

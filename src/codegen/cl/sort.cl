@@ -24,15 +24,23 @@ $U key_of($U bits, $U flip) { return bits ^ SIGN_BIT ^ flip; }
 $U last_in_order($U flip) { return ALL_BITS ^ SIGN_BIT ^ flip; }
 bool is_nan($U bits) { return false; }
 
+//@ key half
+#define INFINITY_BITS 0x7c00
+#include "floating_key"
+
 //@ key floating
+#define INFINITY_BITS as_$U(($T)INFINITY)
+#include "floating_key"
+
+//@ floating_key
 #include "key_bits"
-bool is_nan($U bits) { return (bits & ~SIGN_BIT) > as_$U(($T)INFINITY); }
+bool is_nan($U bits) { return (bits & ~SIGN_BIT) > INFINITY_BITS; }
 
 // Keys order as their elements do, or the other way if `flip` is ALL_BITS. The two zeros have one
 // key, and every NaN has the last.
 $U key_of($U bits, $U flip)
 {
-    const $U key = (bits & SIGN_BIT) != 0 ? -bits : bits | SIGN_BIT;
+    const $U key = (bits & SIGN_BIT) != 0 ? -bits & ALL_BITS : bits | SIGN_BIT;
     return is_nan(bits) ? ALL_BITS : key ^ flip;
 }
 

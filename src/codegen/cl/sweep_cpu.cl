@@ -15,13 +15,13 @@ inline $T ${name}_column(global const $S* values, long pitch, int count)
     $T total = ($T)(${name}_start());
     #pragma unroll 1
     for (; count >= 4; count -= 4, values += 4 * pitch) {
-        const $T first = ${name}_merge$width(@read(values), @read(values + pitch));
-        const $T second = ${name}_merge$width(@read(values + 2 * pitch), @read(values + 3 * pitch));
-        total = ${name}_merge$width(total, ${name}_merge$width(first, second));
+        const $T first = ${name}_merge$N(@read(values), @read(values + pitch));
+        const $T second = ${name}_merge$N(@read(values + 2 * pitch), @read(values + 3 * pitch));
+        total = ${name}_merge$N(total, ${name}_merge$N(first, second));
     }
     #pragma unroll 1
     for (; count > 0; --count, values += pitch) {
-        total = ${name}_merge$width(total, @read(values));
+        total = ${name}_merge$N(total, @read(values));
     }
     return total;
 }
@@ -39,7 +39,7 @@ inline $S ${name}_line(global const $S* values, long pitch, int count)
 inline $S ${name}_across_lanes($T lanes)
 {
     $halvings
-    return lanes.s0;
+    return lanes$first_lane;
 }
 
 // Adds a part's values to the totals of its columns, of its rows or of all of it. No plain sum
@@ -78,7 +78,7 @@ void ${name}_fold(global $S* totals, global $S* errors, global const $S* values,
             for (long x = 0; x < part.width; x += $width) {
                 const $T sum = ${name}_column(values + y * pitch + x, pitch, min(part.height - y, 64));
                 $T error = @read(errors + x);
-                @write(totals + x, ${name}_add$width(@read(totals + x), sum, &error));
+                @write(totals + x, ${name}_add$N(@read(totals + x), sum, &error));
                 @write(errors + x, error);
             }
         }
@@ -109,9 +109,11 @@ void ${name}_fold(global ${name}_state* totals, global $S* errors, global const 
     for (int y = 0; y < part.height; ++y, values += pitch, totals += is_kept.y) {
         for (int x = 0; x < part.width; x += $width) {
             const int count = min(part.width - x, $width);
+#if $width > 1
             if (!is_kept.x && count == $width && @in_every_lane(@read(values + x) $worse ($T)(totals->value))) {
                 continue;
             }
+#endif
             #pragma unroll 1
             for (int i = x; i < x + count; ++i) {
                 global ${name}_state* total = totals + i * is_kept.x;

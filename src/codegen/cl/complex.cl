@@ -1,0 +1,367 @@
+// Operations on complex numbers, in which `.x` is the real part and `.y` the imaginary one. The
+// arithmetic rounds in NumPy's steps. The functions have the special values of C's Annex G, which
+// NumPy inherits, and no step overflows where the result does not.
+
+//@ multiply complex
+inline $T @multiply($T a, $T b)
+{
+    return ($T)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
+}
+
+//@ product complex
+// Reductions pad with ones, which must not turn the partner of an infinite part into NaN.
+inline $T @product($T a, $T b)
+{
+    return @equal(a, ($T)(1, 0)) ? b : @equal(b, ($T)(1, 0)) ? a : @multiply(a, b);
+}
+
+//@ divide complex
+// Smith's method: the divisor's parts are never squared.
+inline $T @divide($T a, $T b)
+{
+    if (b.x == 0 && b.y == 0) {
+        return a / fabs(b);
+    }
+    if (fabs(b.x) >= fabs(b.y)) {
+        const $R ratio = b.y / b.x;
+        return ($T)(a.x + a.y * ratio, a.y - a.x * ratio) * (1 / (b.x + b.y * ratio));
+    }
+    const $R ratio = b.x / b.y;
+    return ($T)(a.x * ratio + a.y, a.y * ratio - a.x) * (1 / (b.y + b.x * ratio));
+}
+
+//@ reciprocal complex
+inline $T @reciprocal($T z)
+{
+    if (fabs(z.x) >= fabs(z.y)) {
+        const $R ratio = z.y / z.x;
+        return ($T)(1, -ratio) / (z.x + z.y * ratio);
+    }
+    const $R ratio = z.x / z.y;
+    return ($T)(ratio, -1) / (z.x * ratio + z.y);
+}
+
+//@ abs complex
+inline $R @abs($T z)
+{
+    return hypot(z.x, z.y);
+}
+
+//@ larger_part complex
+// It passes over a part that is NaN.
+inline $R @larger_part($T z)
+{
+    return fmax(fabs(z.x), fabs(z.y));
+}
+
+//@ sign complex
+inline $T @sign($T z)
+{
+    if (isinf(z.x) != isinf(z.y)) {
+        return isinf(z.x) ? ($T)(sign(z.x), 0) : ($T)(0, sign(z.y));
+    }
+    const $R size = @larger_part(z);
+    const $T scaled = z * (size > ${FLT}_MAX / 2 ? 0.5f : size < ${FLT}_MIN ? 0x1p60f : 1.0f);
+    return z.x == 0 && z.y == 0 ? ($T)(0) : scaled / @abs(scaled);
+}
+
+//@ isfinite complex
+inline bool @isfinite($T z)
+{
+    return isfinite(z.x) && isfinite(z.y);
+}
+
+//@ isinf complex
+inline bool @isinf($T z)
+{
+    return isinf(z.x) || isinf(z.y);
+}
+
+//@ isnan complex
+inline bool @isnan($T z)
+{
+    return isnan(z.x) || isnan(z.y);
+}
+
+//@ equal complex
+inline bool @equal($T a, $T b)
+{
+    return a.x == b.x && a.y == b.y;
+}
+
+//@ less complex
+inline bool @less($T a, $T b)
+{
+    return a.x == b.x ? a.y < b.y : a.x < b.x && isordered(a.y, b.y);
+}
+
+//@ less_equal complex
+inline bool @less_equal($T a, $T b)
+{
+    return a.x == b.x ? a.y <= b.y : a.x < b.x && isordered(a.y, b.y);
+}
+
+//@ maximum complex
+inline $T @maximum($T a, $T b)
+{
+    return @isnan(a) || @less_equal(b, a) ? a : b;
+}
+
+//@ minimum complex
+inline $T @minimum($T a, $T b)
+{
+    return @isnan(a) || @less_equal(a, b) ? a : b;
+}
+
+//@ clip complex
+inline $T @clip($T z, $T low, $T high)
+{
+    return @minimum(@maximum(z, low), high);
+}
+
+//@ pow complex
+// Small whole powers are products, as in NumPy.
+inline $T @pow($T base, $T power)
+{
+    if (power.x == 0 && power.y == 0) {
+        return ($T)(1, 0);
+    }
+    if (base.x == 0 && base.y == 0) {
+        return ($T)(power.x > 0 ? 0.0f : NAN);
+    }
+    if (power.y != 0 || !(fabs(power.x) < 100) || power.x != rint(power.x)) {
+        return @exp(@multiply(power, @log(base)));
+    }
+    const int count = power.x;
+    if (count >= 1 && count <= 3) {
+        const $T square = @multiply(base, base);
+        return count == 1 ? base : count == 2 ? square : @multiply(base, square);
+    }
+    $T result = ($T)(1, 0);
+    for (uint left = abs(count); left != 0; left /= 2) {
+        result = left % 2 != 0 ? @multiply(result, base) : result;
+        base = @multiply(base, base);
+    }
+    return count < 0 ? @divide(($T)(1, 0), result) : result;
+}
+
+//@ sqrt complex
+inline $T @sqrt($T z)
+{
+    if (isinf(z.y) || (z.x == 0 && z.y == 0)) {
+        return ($T)(fabs(z.y), z.y);
+    }
+    const $R size = @larger_part(z);
+    const $R scale = size > ${FLT}_MAX / 4 ? 0.5f : size < ${FLT}_MIN * 16 ? 0x1p30f : 1.0f;
+    const $T scaled = z * (scale * scale);
+    const $R larger = sqrt((fabs(scaled.x) + @abs(scaled)) / 2) / scale;
+    const $R smaller = fabs(z.y) / (2 * larger);
+    return z.x >= 0 ? ($T)(larger, copysign(smaller, z.y)) : ($T)(smaller, copysign(larger, z.y));
+}
+
+//@ times_exp complex
+// `factors * exp(x) * scale`, which can be finite where `exp(x)` is not.
+inline $T @times_exp($T factors, $R x, $R scale)
+{
+    if (x > ${FLT}_MAX_EXP * 0.69f) {
+        const $R root = exp(x / 4);
+        return factors * (root * scale) * root * root * root;
+    }
+    return factors * (exp(x) * scale);
+}
+
+//@ turn complex
+// The point of the unit circle at this angle.
+inline $T @turn($R angle)
+{
+    return ($T)(cos(angle), sin(angle));
+}
+
+//@ exp complex
+inline $T @exp($T z)
+{
+    if (z.y == 0) {
+        return ($T)(exp(z.x), z.y);
+    }
+    if (isinf(z.x) && !isfinite(z.y)) {
+        return z.x > 0 ? ($T)(z.x, NAN) : ($T)(0, copysign(($R)0, z.y));
+    }
+    return @times_exp(@turn(z.y), z.x, 1);
+}
+
+//@ expm1 complex
+inline $T @expm1($T z)
+{
+    const $R half_sine = sin(z.y / 2);
+    return ($T)(expm1(z.x) * cos(z.y) - 2 * half_sine * half_sine, exp(z.x) * sin(z.y));
+}
+
+//@ log_of_size complex
+// `log(abs(z))`. Near the unit circle, the squares keep what rounding takes from them.
+inline $R @log_of_size($T z)
+{
+    const $R size = @larger_part(z);
+    if (size > 0.5f && size < 1.25f) {
+        const $T parts = fabs(z.x) > fabs(z.y) ? z : z.yx;
+        const $T squares = parts * parts;
+        const $T lost = fma(parts, parts, -squares);
+        const $R gap = squares.x - 1;
+        return log1p((gap + squares.y) + (lost.x + lost.y + (squares.x - (gap + 1)))) / 2;
+    }
+    const int shift = size > ${FLT}_MAX / 2 ? -1 : size < ${FLT}_MIN ? 60 : 0;
+    return log(@abs(z * ldexp(1.0f, shift))) - shift * M_LN2$F;
+}
+
+//@ log complex
+inline $T @log($T z)
+{
+    return ($T)(@log_of_size(z), atan2(z.y, z.x));
+}
+
+//@ log2 complex
+inline $T @log2($T z)
+{
+    return @log(z) * M_LOG2E$F;
+}
+
+//@ log10 complex
+inline $T @log10($T z)
+{
+    return @log(z) * M_LOG10E$F;
+}
+
+//@ log1p complex
+inline $T @log1p($T z)
+{
+    const $T logarithm = @log(($T)(z.x + 1, z.y));
+    return @larger_part(z) < 0.5f ? ($T)(log1p(z.x * (2 + z.x) + z.y * z.y) / 2, logarithm.y) : logarithm;
+}
+
+//@ times_cosh_sinh complex
+// `factors.x * cosh(x)` and `factors.y * sinh(x)`.
+inline $T @times_cosh_sinh($T factors, $R x)
+{
+    if (fabs(x) > 32) {
+        return @times_exp(factors * ($T)(1, sign(x)), fabs(x), 0.5f);
+    }
+    return factors * ($T)(cosh(x), sinh(x));
+}
+
+//@ cosh complex
+inline $T @cosh($T z)
+{
+    if (z.y == 0) {
+        return ($T)(cosh(z.x), copysign(($R)0, z.x) * z.y);
+    }
+    if (!isfinite(z.y)) {
+        return ($T)(isinf(z.x) ? INFINITY : NAN, z.x == 0 ? 0.0f : NAN);
+    }
+    return @times_cosh_sinh(@turn(z.y), z.x);
+}
+
+//@ sinh complex
+inline $T @sinh($T z)
+{
+    if (z.y == 0) {
+        return ($T)(sinh(z.x), z.y);
+    }
+    if (!isfinite(z.y)) {
+        return ($T)(z.x == 0 || isinf(z.x) ? z.x : NAN, NAN);
+    }
+    return @times_cosh_sinh(@turn(z.y).yx, z.x).yx;
+}
+
+//@ tanh complex
+inline $T @tanh($T z)
+{
+    if (z.y == 0) {
+        return ($T)(tanh(z.x), z.y);
+    }
+    if (!isfinite(z.y)) {
+        return isinf(z.x) ? copysign(($T)(1, 0), z) : ($T)(z.x == 0 ? z.x : NAN, NAN);
+    }
+    const $T turn = @turn(z.y);
+    if (fabs(z.x) > 20) {
+        const $R decay = exp(-fabs(z.x));
+        return ($T)(sign(z.x), 4 * turn.x * turn.y * decay * decay);
+    }
+    const $R growth = sinh(z.x);
+    return ($T)(growth * cosh(z.x), turn.x * turn.y) / (growth * growth + turn.x * turn.x);
+}
+
+//@ cos complex
+inline $T @cos($T z)
+{
+    return @cosh(($T)(-z.y, z.x));
+}
+
+//@ sin complex
+inline $T @sin($T z)
+{
+    return @sinh(z.yx).yx;
+}
+
+//@ tan complex
+inline $T @tan($T z)
+{
+    return @tanh(z.yx).yx;
+}
+
+//@ asin complex
+// Kahan's formula, in which nothing cancels. Far out, the two roots have one size.
+inline $T @asin($T z)
+{
+    if (@larger_part(z) > 1 / ${FLT}_EPSILON) {
+        return ($T)(atan2(z.x, fabs(z.y)), copysign(@log_of_size(z) + M_LN2$F, z.y));
+    }
+    const $T below = @sqrt(($T)(1 - z.x, -z.y));
+    const $T above = @sqrt(($T)(1 + z.x, z.y));
+    return ($T)(z.x == 0 ? z.x : atan2(z.x, below.x * above.x - below.y * above.y),
+                asinh(below.x * above.y - below.y * above.x));
+}
+
+//@ acos complex
+inline $T @acos($T z)
+{
+    const $R height = -@asin(z).y;
+    if (@larger_part(z) > 1 / ${FLT}_EPSILON) {
+        return ($T)(atan2(fabs(z.y), z.x), height);
+    }
+    const $R below = @sqrt(($T)(1 - z.x, -z.y)).x;
+    const $R above = @sqrt(($T)(1 + z.x, z.y)).x;
+    return ($T)(z.x == 0 ? M_PI_2$F : 2 * atan2(below, above), height);
+}
+
+//@ asinh complex
+inline $T @asinh($T z)
+{
+    return @asin(z.yx).yx;
+}
+
+//@ acosh complex
+inline $T @acosh($T z)
+{
+    return copysign(@acos(z).yx, ($T)(1, z.y));
+}
+
+//@ atanh complex
+inline $T @atanh($T z)
+{
+    const $R x = fabs(z.x);
+    const $R y = fabs(z.y);
+    if (@larger_part(z) > 1 / ${FLT}_EPSILON) {
+        const $R half_size = @abs(z / 2);
+        return copysign(($T)(@isinf(z) ? 0 : x / half_size / half_size / 4,
+                             isnan(y) || (isnan(x) && !isinf(y)) ? NAN : M_PI_2$F), z);
+    }
+    const $R real = x == 0 ? 0
+        : x == 1 && y < ${FLT}_EPSILON ? (M_LN2$F - log(y)) / 2
+        : log1p(4 * x / ((1 - x) * (1 - x) + y * y)) / 4;
+    return copysign(($T)(real, atan2(2 * y, (1 - x) * (1 + x) - y * y) / 2), z);
+}
+
+//@ atan complex
+inline $T @atan($T z)
+{
+    return @atanh(z.yx).yx;
+}

@@ -1,0 +1,71 @@
+// Halves are held as their bits, since many devices have no arithmetic on them. Converting them in
+// memory needs no extension. An operation with no snippet here runs in float, and is then rounded.
+
+//@ widen half
+inline float$N @widen($T x)
+{
+    return vload_half$N(0, (const half*)&x);
+}
+
+//@ rounded half
+inline $T @rounded(float$N x)
+{
+    $T bits;
+    vstore_half${N}_rte(x, 0, (half*)&bits);
+    return bits;
+}
+
+//@ rounded_from_double half
+// An inexact float is made odd, so that it is no tie and the second rounding adds no error.
+inline $T @rounded_from_double(double$N x)
+{
+    const float$N near = convert_float$N(x);
+    const double$N excess = fabs(convert_double$N(near)) - fabs(x);
+    const int$N is_beyond = convert_int$N(excess > 0) & 1;
+    const int$N is_inexact = convert_int$N(fabs(excess) > 0) & 1;
+    return @rounded(as_float$N((as_int$N(near) - is_beyond) | is_inexact));
+}
+
+//@ sign_of half
+#define @sign_of(x) ((x) & ($T)(0x8000))
+
+//@ abs half
+// This and those below work on the bits, because a GPU's conversion drops the sign of a NaN.
+inline $T @abs($T x)
+{
+    return x ^ @sign_of(x);
+}
+
+//@ negative half
+inline $T @negative($T x)
+{
+    return x ^ ($T)(0x8000);
+}
+
+//@ signbit half
+inline $B @signbit($T x)
+{
+    return $truth(@sign_of(x) != ($T)(0));
+}
+
+//@ copysign half
+inline $T @copysign($T x, $T y)
+{
+    return @abs(x) | @sign_of(y);
+}
+
+//@ where half
+inline $T @where($B condition, $T x, $T y)
+{
+    return $mask(condition) ? x : y;
+}
+
+//@ nextafter half
+inline $T @nextafter($T x, $T y)
+{
+    const $T one = ($T)(1);
+    const $T stepped = @sign_of(x) == @sign_of(y) && @abs(x) < @abs(y) ? x + one : x - one;
+    const $T moved = @abs(x) == ($T)(0) ? @sign_of(y) | one : stepped;
+    const $T next = x == y || (@abs(x) | @abs(y)) == ($T)(0) ? y : moved;
+    return @abs(x) > ($T)(0x7c00) || @abs(y) > ($T)(0x7c00) ? ($T)(0x7e00) : next;
+}

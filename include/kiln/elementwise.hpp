@@ -210,6 +210,12 @@ template <expression X, detail::operand_like High>
     }
 }
 
+template <expression X>
+[[nodiscard]] expr<detail::value_of<X>> clip(const X& x, detail::omitted_t /*low*/ = {},
+                                             detail::omitted_t /*high*/ = {}) {
+    return x;
+}
+
 /// Converts each element to `T`. Integers wrap. A float truncates towards zero, saturates at the
 /// integer type's limits, and gives 0 for NaN. A complex number gives a real type its real part.
 template <detail::element T, expression X>

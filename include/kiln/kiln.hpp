@@ -2,6 +2,7 @@
 #pragma once
 
 #include <kiln/array.hpp>
+#include <kiln/broadcasting.hpp>
 #include <kiln/context.hpp>
 #include <kiln/counters.hpp>
 #include <kiln/creation.hpp>
@@ -15,8 +16,11 @@
 #include <kiln/histogram.hpp>
 #include <kiln/indexing.hpp>
 #include <kiln/inspect.hpp>
+#include <kiln/joining.hpp>
 #include <kiln/kernel.hpp>
 #include <kiln/manipulation.hpp>
+#include <kiln/matrices.hpp>
+#include <kiln/numpy_names.hpp>
 #include <kiln/operators.hpp>
 #include <kiln/print.hpp>
 #include <kiln/random.hpp>
@@ -28,5 +32,7 @@
 #include <kiln/shape.hpp>
 #include <kiln/slice.hpp>
 #include <kiln/sorting.hpp>
+#include <kiln/statistics.hpp>
 #include <kiln/tag.hpp>
+#include <kiln/tiling.hpp>
 #include <kiln/view.hpp>

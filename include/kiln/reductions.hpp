@@ -3,6 +3,7 @@
 //     sum(x)             over all axes, giving a 0-d value that stays on the device
 //     sum(x, 0)          along one axis; sum(x, {0, 2}) along several
 //     sum(x, -1, keepdims)   with the reduced axes left in, at extent 1
+//     sum<double>(x)     converted to another type first; also prod, mean, var and std
 #pragma once
 
 #include <cstdint>
@@ -94,12 +95,33 @@ concept option_of =
 node_ptr reduce(reduction what, const operand& value, dtype result, const reduce_options& options);
 node_ptr vecdot(const operand& x, const operand& y, std::int64_t axis);
 node_ptr dot(const operand& x, const operand& y);
+node_ptr closeness(const char* operation, const operand& x, const operand& y, double rtol,
+                   double atol, bool equal_nan);
 bool allclose(const operand& x, const operand& y, double rtol, double atol, bool equal_nan);
 bool array_equal(const operand& x, const operand& y);
 
-template <reduction What, class X, class... Options>
+/// What a caller may name as the result of `What`: nothing, any type for a sum or a product, and
+/// for an average a type that it would keep.
+template <class T, reduction What>
+concept result_of =
+    std::is_void_v<T> ||
+    (element<T> &&
+     (What == reduction::sum || What == reduction::prod ||
+      ((What == reduction::mean || What == reduction::var || What == reduction::std) &&
+       reduced_type(What, dtype_of<T>) == dtype_of<T>)));
+
+template <reduction What, class T, class X>
+constexpr dtype result_type_of() {
+    if constexpr (std::is_void_v<T>) {
+        return reduced_type(What, dtype_of<value_of<X>>);
+    } else {
+        return dtype_of<T>;
+    }
+}
+
+template <reduction What, class T, class X, class... Options>
 auto make_reduction(const X& x, const axes* chosen, Options... given) {
-    constexpr dtype result = reduced_type(What, dtype_of<value_of<X>>);
+    constexpr dtype result = result_type_of<What, T, X>();
     reduce_options options{chosen};
     (options.set(given), ...);
     return access::make<expr<type_of<result>>>(reduce(What, operand_of(x), result, options));
@@ -111,13 +133,15 @@ using product_of = expr<type_of<typing_of<op::multiply, X, Y>.result>>;
 } // namespace detail
 
 #define KILN_DETAIL_REDUCTION(name)                                                                \
-    template <expression X, detail::option_of<detail::reduction::name>... Options>                 \
+    template <detail::result_of<detail::reduction::name> T = void, expression X,                   \
+              detail::option_of<detail::reduction::name>... Options>                               \
     [[nodiscard]] auto name(const X& x, Options... options) {                                      \
-        return detail::make_reduction<detail::reduction::name>(x, nullptr, options...);            \
+        return detail::make_reduction<detail::reduction::name, T>(x, nullptr, options...);         \
     }                                                                                              \
-    template <expression X, detail::option_of<detail::reduction::name>... Options>                 \
+    template <detail::result_of<detail::reduction::name> T = void, expression X,                   \
+              detail::option_of<detail::reduction::name>... Options>                               \
     [[nodiscard]] auto name(const X& x, const axes& chosen, Options... options) {                  \
-        return detail::make_reduction<detail::reduction::name>(x, &chosen, options...);            \
+        return detail::make_reduction<detail::reduction::name, T>(x, &chosen, options...);         \
     }
 
 /// The sum, at least as accurate as a pairwise one. Bools and integers add up in 64 bits, and
@@ -168,7 +192,16 @@ template <expression X, expression Y>
         detail::dot(detail::operand_of(x), detail::operand_of(y)));
 }
 
-/// Whether `abs(x - y) <= atol + rtol * abs(y)` everywhere; infinities must be equal. Waits.
+/// True where `abs(x - y) <= atol + rtol * abs(y)`; infinities must be equal.
+template <class X, class Y>
+    requires detail::defined_for<detail::op::equal, X, Y>
+[[nodiscard]] auto isclose(const X& x, const Y& y, double rtol = 1e-5, double atol = 1e-8,
+                           bool equal_nan = false) {
+    return detail::access::make<expr<bool>>(detail::closeness(
+        "isclose", detail::operand_of(x), detail::operand_of(y), rtol, atol, equal_nan));
+}
+
+/// Whether `isclose` holds everywhere. Waits.
 template <class X, class Y>
     requires detail::defined_for<detail::op::equal, X, Y>
 [[nodiscard]] bool allclose(const X& x, const Y& y, double rtol = 1e-5, double atol = 1e-8,

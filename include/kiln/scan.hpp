@@ -1,8 +1,11 @@
 // Running sums and products along an axis, and differences, which undo a running sum.
+// A scan may name its type, as in `cumsum<float>(x)`, and then converts `x` to that first.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
+#include <type_traits>
 
 #include <kiln/array.hpp>
 #include <kiln/expr.hpp>
@@ -32,64 +35,93 @@ view_data scanned(const char* operation, scan_kind what, const operand& value,
 std::optional<std::int64_t> only_axis(const char* operation, const shape& extents);
 node_ptr differences(const operand& value, std::int64_t times, std::int64_t axis);
 
-template <class X>
-scan_result<X> scan(const char* operation, scan_kind what, const X& x,
-                    std::optional<std::int64_t> axis, initial first = initial::exclude) {
-    return access::make<scan_result<X>>(scanned(operation, what, operand_of(x), axis, first));
+/// `prepended` and `appended` may be null.
+node_ptr differences(const operand& value, std::int64_t times, std::int64_t axis,
+                     const operand* prepended, const operand* appended, dtype type);
+
+template <class T, class X>
+auto scan(const char* operation, scan_kind what, const X& x, std::optional<std::int64_t> axis,
+          initial first = initial::exclude) {
+    if constexpr (std::is_void_v<T>) {
+        return access::make<scan_result<X>>(scanned(operation, what, operand_of(x), axis, first));
+    } else if constexpr (std::is_same_v<T, value_of<X>>) {
+        // Narrow integers wrap to the same values whether at each step or at the end.
+        return array<T>(scan<void>(operation, what, x, axis, first));
+    } else {
+        return scan<T>(operation, what, expr<T>{x}, axis, first);
+    }
 }
+
+/// What `diff` can put at an end: an expression, a scalar, or `_` for nothing.
+template <class T>
+concept end_piece = operand_like<T> || std::is_same_v<T, omitted_t>;
+
+/// `piece`, or if that is left out `x`, which adds nothing to the promotion.
+template <class Piece, class X>
+const auto& piece_or(const Piece& piece, const X& x) {
+    if constexpr (operand_like<Piece>) {
+        return piece;
+    } else {
+        return x;
+    }
+}
+
+template <class Piece, class X>
+inline constexpr operand_type piece_type =
+    operand_type_of<std::conditional_t<operand_like<Piece>, Piece, X>>();
 
 } // namespace detail
 
 /// The running sums of `x` along `axis`; with `include_initial`, after a leading 0.
-template <expression X>
-[[nodiscard]] detail::scan_result<X> cumulative_sum(const X& x, detail::any_integer axis,
-                                                    initial first = initial::exclude) {
-    return detail::scan("cumulative_sum", detail::scan_kind::sum, x, axis.value, first);
+template <class T = void, expression X>
+[[nodiscard]] auto cumulative_sum(const X& x, detail::any_integer axis,
+                                  initial first = initial::exclude) {
+    return detail::scan<T>("cumulative_sum", detail::scan_kind::sum, x, axis.value, first);
 }
 
 /// The running sums of `x`, which has at most one axis.
-template <expression X>
-[[nodiscard]] detail::scan_result<X> cumulative_sum(const X& x, initial first = initial::exclude) {
-    return detail::scan("cumulative_sum", detail::scan_kind::sum, x,
-                        detail::only_axis("cumulative_sum", x.shape()), first);
+template <class T = void, expression X>
+[[nodiscard]] auto cumulative_sum(const X& x, initial first = initial::exclude) {
+    return detail::scan<T>("cumulative_sum", detail::scan_kind::sum, x,
+                           detail::only_axis("cumulative_sum", x.shape()), first);
 }
 
 /// The running products of `x` along `axis`; with `include_initial`, after a leading 1.
-template <expression X>
-[[nodiscard]] detail::scan_result<X> cumulative_prod(const X& x, detail::any_integer axis,
-                                                     initial first = initial::exclude) {
-    return detail::scan("cumulative_prod", detail::scan_kind::product, x, axis.value, first);
+template <class T = void, expression X>
+[[nodiscard]] auto cumulative_prod(const X& x, detail::any_integer axis,
+                                   initial first = initial::exclude) {
+    return detail::scan<T>("cumulative_prod", detail::scan_kind::product, x, axis.value, first);
 }
 
 /// The running products of `x`, which has at most one axis.
-template <expression X>
-[[nodiscard]] detail::scan_result<X> cumulative_prod(const X& x, initial first = initial::exclude) {
-    return detail::scan("cumulative_prod", detail::scan_kind::product, x,
-                        detail::only_axis("cumulative_prod", x.shape()), first);
+template <class T = void, expression X>
+[[nodiscard]] auto cumulative_prod(const X& x, initial first = initial::exclude) {
+    return detail::scan<T>("cumulative_prod", detail::scan_kind::product, x,
+                           detail::only_axis("cumulative_prod", x.shape()), first);
 }
 
 /// The running sums of all the elements of `x` in C order, on one axis.
-template <expression X>
-[[nodiscard]] detail::scan_result<X> cumsum(const X& x) {
-    return detail::scan("cumsum", detail::scan_kind::sum, x, std::nullopt);
+template <class T = void, expression X>
+[[nodiscard]] auto cumsum(const X& x) {
+    return detail::scan<T>("cumsum", detail::scan_kind::sum, x, std::nullopt);
 }
 
 /// The running sums of `x` along `axis`.
-template <expression X>
-[[nodiscard]] detail::scan_result<X> cumsum(const X& x, detail::any_integer axis) {
-    return detail::scan("cumsum", detail::scan_kind::sum, x, axis.value);
+template <class T = void, expression X>
+[[nodiscard]] auto cumsum(const X& x, detail::any_integer axis) {
+    return detail::scan<T>("cumsum", detail::scan_kind::sum, x, axis.value);
 }
 
 /// The running products of all the elements of `x` in C order, on one axis.
-template <expression X>
-[[nodiscard]] detail::scan_result<X> cumprod(const X& x) {
-    return detail::scan("cumprod", detail::scan_kind::product, x, std::nullopt);
+template <class T = void, expression X>
+[[nodiscard]] auto cumprod(const X& x) {
+    return detail::scan<T>("cumprod", detail::scan_kind::product, x, std::nullopt);
 }
 
 /// The running products of `x` along `axis`.
-template <expression X>
-[[nodiscard]] detail::scan_result<X> cumprod(const X& x, detail::any_integer axis) {
-    return detail::scan("cumprod", detail::scan_kind::product, x, axis.value);
+template <class T = void, expression X>
+[[nodiscard]] auto cumprod(const X& x, detail::any_integer axis) {
+    return detail::scan<T>("cumprod", detail::scan_kind::product, x, axis.value);
 }
 
 /// Each element minus the one before it along `axis` (for bools, whether they differ), `times`
@@ -99,6 +131,22 @@ template <expression X>
                                              detail::any_integer axis = -1) {
     return detail::access::make<expr<detail::value_of<X>>>(
         detail::differences(detail::operand_of(x), times.value, axis.value));
+}
+
+/// The same after `prepend` and `append` are joined to the ends of `axis`. Each is an array that
+/// fits there, a scalar, or `_` for nothing.
+template <expression X, detail::end_piece Prepend, detail::end_piece Append = detail::omitted_t>
+[[nodiscard]] auto diff(const X& x, detail::any_integer times, detail::any_integer axis,
+                        const Prepend& prepend, const Append& append = {}) {
+    constexpr detail::dtype type =
+        detail::common_type(std::array{detail::operand_type_of<X>(), detail::piece_type<Prepend, X>,
+                                       detail::piece_type<Append, X>});
+    const detail::operand before = detail::operand_of(detail::piece_or(prepend, x));
+    const detail::operand after = detail::operand_of(detail::piece_or(append, x));
+    return detail::access::make<expr<detail::type_of<type>>>(
+        detail::differences(detail::operand_of(x), times.value, axis.value,
+                            detail::operand_like<Prepend> ? &before : nullptr,
+                            detail::operand_like<Append> ? &after : nullptr, type));
 }
 
 } // namespace kiln

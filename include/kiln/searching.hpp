@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <kiln/array.hpp>
+#include <kiln/indexing.hpp>
 
 namespace kiln {
 
@@ -14,6 +15,7 @@ enum class side : std::uint8_t { left, right };
 
 namespace detail {
 view_data sorted_places(const operand& sorted, const operand& values, side end);
+node_ptr in_sorted_order(const operand& unsorted, const operand& sorter);
 std::vector<view_data> nonzero_indices(const operand& value);
 } // namespace detail
 
@@ -34,6 +36,14 @@ template <expression Sorted, detail::operand_like Values>
                                                side end = side::left) {
     return detail::access::make<array<std::int64_t>>(
         detail::sorted_places(detail::operand_of(sorted), detail::operand_of(values), end));
+}
+
+/// The same for an `x` that the indices `sorter` put in ascending order, as those of `argsort` do.
+template <expression X, detail::operand_like Values, detail::integer_expression Sorter>
+[[nodiscard]] auto searchsorted(const X& x, const Values& values, side end, const Sorter& sorter) {
+    return kiln::searchsorted(detail::expr_like<X>(detail::in_sorted_order(
+                                  detail::operand_of(x), detail::operand_of(sorter))),
+                              values, end);
 }
 
 } // namespace kiln

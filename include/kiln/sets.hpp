@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <kiln/array.hpp>
+#include <kiln/expr.hpp>
 
 namespace kiln {
 
@@ -45,7 +46,7 @@ struct unique_parts {
 };
 
 unique_parts find_unique(const char* operation, const operand& value, unique_request wanted);
-view_data membership(const operand& values, const operand& candidates);
+view_data membership(const operand& values, const operand& candidates, bool invert);
 
 template <class X>
 unique_all_result<value_of<X>> unique(const char* operation, const X& x, unique_request wanted) {
@@ -85,11 +86,18 @@ template <expression X>
                           {.indices = true, .inverse_indices = true, .counts = true});
 }
 
-/// For each of `values`, whether it equals any element of `candidates`.
-template <detail::operand_like Values, expression Candidates>
-[[nodiscard]] array<bool> isin(const Values& values, const Candidates& candidates) {
-    return detail::access::make<array<bool>>(
-        detail::membership(detail::operand_of(values), detail::operand_of(candidates)));
+/// For each of `values`, whether it equals any element of `candidates`, or with `invert` none.
+template <detail::operand_like Values, detail::operand_like Candidates>
+    requires expression<Values> || expression<Candidates>
+[[nodiscard]] array<bool> isin(const Values& values, const Candidates& candidates,
+                               bool invert = false) {
+    if constexpr (expression<Candidates>) {
+        return detail::access::make<array<bool>>(
+            detail::membership(detail::operand_of(values), detail::operand_of(candidates), invert));
+    } else {
+        return detail::call<detail::op::not_equal>(
+            detail::call<detail::op::equal>(values, candidates), invert);
+    }
 }
 
 } // namespace kiln

@@ -1,12 +1,15 @@
 #include <algorithm>
+#include <vector>
 
 #include <kiln/error.hpp>
+#include <kiln/joining.hpp>
 #include <kiln/scan.hpp>
 
 #include "algorithms/staging.hpp"
 #include "front/apply.hpp"
 #include "front/assign.hpp"
 #include "front/current.hpp"
+#include "ir/axis_map.hpp"
 #include "ir/shape.hpp"
 #include "support/text.hpp"
 
@@ -45,6 +48,29 @@ node_ptr differences(const operand& value, std::int64_t times, std::int64_t axis
                                                      *difference(values, along, --length)));
     }
     return difference(values, along, length - 1);
+}
+
+node_ptr differences(const operand& value, std::int64_t times, std::int64_t axis,
+                     const operand* prepended, const operand* appended, dtype type) {
+    shape one_layer = shape_of(value);
+    one_layer[ir::checked_axis("diff", axis, one_layer)] = 1;
+    if (times <= 0 || (prepended == nullptr && appended == nullptr)) {
+        // As in NumPy, order 0 leaves the ends out.
+        return differences(operand_of(convert("diff", value, type)), times, axis);
+    }
+    std::vector<node_ptr> held;
+    std::vector<operand> pieces;
+    for (const operand* piece : {prepended, &value, appended}) {
+        if (piece != nullptr) {
+            node_ptr& values = held.emplace_back(convert("diff", *piece, type));
+            if (shape_of(*values).empty()) {
+                values = mapped(operand_of(values), broadcast_map({}, one_layer));
+            }
+            pieces.push_back(operand_of(values));
+        }
+    }
+    const view_data whole = joined("diff", join_kind::concat, pieces, type, axis);
+    return differences(operand_of(whole, type), times, axis);
 }
 
 } // namespace kiln::detail

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <kiln/error.hpp>
+#include <kiln/numpy_names.hpp>
 #include <kiln/searching.hpp>
 
 #include "algorithms/staging.hpp"
@@ -79,5 +80,7 @@ std::vector<view_data> nonzero_indices(const operand& value) {
     }
     return indices;
 }
+
+view_data flat_nonzero_indices(const operand& value) { return flat_nonzero(value, "flatnonzero"); }
 
 } // namespace kiln::detail

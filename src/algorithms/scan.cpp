@@ -10,6 +10,7 @@
 #include "exec/library.hpp"
 #include "front/apply.hpp"
 #include "front/current.hpp"
+#include "ir/axis_map.hpp"
 #include "ir/shape.hpp"
 #include "support/arithmetic.hpp"
 #include "support/text.hpp"

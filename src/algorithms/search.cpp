@@ -10,6 +10,7 @@
 #include "algorithms/staging.hpp"
 #include "exec/library.hpp"
 #include "front/current.hpp"
+#include "front/index_plan.hpp"
 #include "ir/layout.hpp"
 #include "support/text.hpp"
 
@@ -99,7 +100,19 @@ view_data sorted_places(const operand& sorted, const operand& values, side end) 
     return job.run("find_places", searched, dtype::int64, end == side::right ? 1 : 0);
 }
 
-view_data membership(const operand& values, const operand& candidates) {
+node_ptr in_sorted_order(const operand& unsorted, const operand& sorter) {
+    const char* const operation = "searchsorted";
+    const shape& extents = shape_of(unsorted);
+    if (extents.size() != 1 || shape_of(sorter) != extents) {
+        fail<shape_error>(operation, ": an array of shape ", extents, " and a sorter of shape ",
+                          shape_of(sorter), " must have one axis, of the same extent");
+    }
+    index_plan plan{exec::index_user::searchsorted, extents, {extents}};
+    plan.add_indices(convert(operation, sorter, sorter.type.type), 0);
+    return plan.gather(*convert(operation, unsorted, unsorted.type.type));
+}
+
+view_data membership(const operand& values, const operand& candidates, bool invert) {
     const char* const operation = "isin";
     const search job{operation, candidates, values};
     const std::int64_t count = element_count(shape_of(candidates));
@@ -107,9 +120,9 @@ view_data membership(const operand& values, const operand& candidates) {
         sort_rows(operation, job.context(), candidates, count, {.values = true}).values;
     sorted.layout = ir::contiguous_layout({count});
     if (job.side_beyond_range() != 0) {
-        return make_full(operation, dtype::boolean, {}, scalar{false}, &candidates);
+        return make_full(operation, dtype::boolean, {}, scalar{invert}, &candidates);
     }
-    return job.run("find_members", sorted, dtype::boolean);
+    return job.run("find_members", sorted, dtype::boolean, invert ? 1 : 0);
 }
 
 } // namespace kiln::detail

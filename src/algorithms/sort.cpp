@@ -6,6 +6,7 @@
 
 #include <kiln/error.hpp>
 #include <kiln/indexing.hpp>
+#include <kiln/manipulation.hpp>
 
 #include "algorithms/staging.hpp"
 #include "exec/library.hpp"
@@ -93,15 +94,6 @@ void radix_sort(const sort_job& job) {
     }
 }
 
-/// The map that exchanges `axis` with the last one. It is its own inverse.
-axis_map exchanged_with_last(const shape& extents, int axis) {
-    axis_map map = identity_map(extents);
-    const int last = ndim_of(extents) - 1;
-    std::swap(map.source[axis], map.source[last]);
-    std::swap(map.shape[axis], map.shape[last]);
-    return map;
-}
-
 /// Sorts along `axis`, and returns the one part that `wanted` names.
 view_data sort_along(const char* operation, const operand& value, std::int64_t axis,
                      const sort_request& wanted) {
@@ -112,13 +104,13 @@ view_data sort_along(const char* operation, const operand& value, std::int64_t a
         sorted_rows sorted = sort_rows(operation, context, rows, extents[along], wanted);
         return std::move(wanted.values ? sorted.values : sorted.order);
     };
-    const axis_map there = exchanged_with_last(extents, along);
+    const axis_map there = swapped_axes_map(operation, extents, along, -1);
     const view_data sorted =
         value.data != nullptr
             ? sort_last_axis(operand_of(mapped(*value.data, there), value.type.type))
             : sort_last_axis(operand_of(mapped(value, there)));
 
-    const view_data back = mapped(sorted, exchanged_with_last(there.shape, along));
+    const view_data back = mapped(sorted, swapped_axes_map(operation, there.shape, along, -1));
     const dtype type = wanted.values ? value.type.type : dtype::int64;
     view_data result = contiguous(operation, context, operand_of(back, type), type);
     result.layout = ir::contiguous_layout(extents);

@@ -18,13 +18,4 @@ view_data contiguous(const char* operation, context_state& context, const operan
     return evaluate_in(operation, context, *convert(operation, value, type));
 }
 
-axis_map identity_map(const shape& extents) {
-    axis_map map{extents};
-    for (int axis = 0; axis < ndim_of(extents); ++axis) {
-        map.source[axis] = axis;
-        map.step[axis] = 1;
-    }
-    return map;
-}
-
 } // namespace kiln::detail

@@ -14,9 +14,6 @@ void prepare_copy(const char* operation, context_state& context, dtype type);
 view_data contiguous(const char* operation, context_state& context, const operand& value,
                      dtype type);
 
-/// The map that leaves an array of this shape as it is, for the caller to alter.
-axis_map identity_map(const shape& extents);
-
 inline operand operand_of(const view_data& data, dtype type) noexcept {
     return {.type = {type}, .data = &data};
 }

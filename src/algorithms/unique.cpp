@@ -1,10 +1,16 @@
 // The distinct values of an array are the starts of the runs in its sorted copy.
 #include <kiln/sets.hpp>
 
+#include <algorithm>
+
+#include <kiln/numpy_names.hpp>
+#include <kiln/reductions.hpp>
+
 #include "algorithms/nonzero.hpp"
 #include "algorithms/sort.hpp"
 #include "algorithms/staging.hpp"
 #include "exec/library.hpp"
+#include "front/apply.hpp"
 #include "front/current.hpp"
 
 namespace kiln::detail {
@@ -38,6 +44,17 @@ unique_parts find_unique(const char* operation, const operand& value, unique_req
                             parts.inverse_indices.memory);
     }
     return parts;
+}
+
+view_data with_one_nan(view_data sorted, dtype type) {
+    if (is_inexact(type)) {
+        const node_ptr is_nan = combine(op::isnan, make_load(type, sorted));
+        std::int64_t count = 0;
+        download(operand_of(reduce(reduction::count_nonzero, operand_of(is_nan), dtype::int64, {})),
+                 &count);
+        sorted.layout.shape[0] -= std::max<std::int64_t>(count - 1, 0);
+    }
+    return sorted;
 }
 
 } // namespace kiln::detail

@@ -52,7 +52,7 @@ struct closer {
 } // namespace
 
 const char* name_of(index_user operation) noexcept {
-    static constexpr std::array names{"index", "take", "take_along_axis", "add_at"};
+    static constexpr std::array names{"index", "take", "take_along_axis", "add_at", "searchsorted"};
     return names[static_cast<std::size_t>(operation)];
 }
 

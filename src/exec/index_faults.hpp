@@ -8,7 +8,7 @@
 namespace kiln::detail::exec {
 
 /// The operations that take index arrays.
-enum class index_user : std::uint8_t { index, take, take_along_axis, add_at };
+enum class index_user : std::uint8_t { index, take, take_along_axis, add_at, searchsorted };
 
 const char* name_of(index_user operation) noexcept;
 

@@ -6,6 +6,7 @@
 
 #include "algorithms/nonzero.hpp"
 #include "front/apply.hpp"
+#include "front/axis_tables.hpp"
 #include "front/current.hpp"
 #include "front/readdress.hpp"
 #include "ir/layout.hpp"
@@ -51,29 +52,14 @@ node_ptr with_trailing_axes(const node_ptr& value, int count) {
     return mapped(operand_of(value), map);
 }
 
-/// What `unravel` in gather.cl reads, for some axes of `where`. Axes are merged where they can be.
-node_ptr upload_axes(const char* operation, context_state& context, const layout& where,
-                     int first_axis, int axis_count) {
-    struct axis_entry {
-        std::int64_t stride;
-        std::int64_t extent;
-    };
-    std::array<axis_entry, max_ndim> table{{{0, 1}}};
-    std::size_t last = 0;
+/// The addresses in `where` of the elements that `numbers` count to, through some of its axes.
+node_ptr unravel(const char* operation, context_state& context, const layout& where, int first_axis,
+                 int axis_count, const node_ptr& numbers) {
+    axis_table table;
     for (int axis = first_axis + axis_count - 1; axis >= first_axis; --axis) {
-        const axis_entry next{where.strides[axis], where.shape[axis]};
-        if (table[last].extent == 1) {
-            table[last] = next;
-        } else if (next.stride == table[last].stride * table[last].extent) {
-            table[last].extent *= next.extent;
-        } else if (next.extent != 1) {
-            table[++last] = next;
-        }
+        table.add(where.shape[axis], where.strides[axis]);
     }
-    table[last].extent = 0;
-    const view_data copy = allocate_array(operation, context, dtype::int64, {last + 1, 2});
-    context.queue().write(*copy.memory, std::as_bytes(std::span{table}.first(last + 1)));
-    return make_buffer(dtype::int64, copy);
+    return table.addresses(operation, context, numbers);
 }
 
 } // namespace
@@ -114,10 +100,8 @@ node_ptr index_plan::sum_of_terms(const layout& where, context_state* context) c
     for (const term& one : terms()) {
         context = common_context(operation(), context, one.place->context);
         const node_ptr distance =
-            one.is_flat ? make_operation(operation(), op::unravel, dtype::int64,
-                                         upload_axes(operation(), context_or_current(context),
-                                                     whole, one.first_axis, one.axis_count),
-                                         one.place)
+            one.is_flat ? unravel(operation(), context_or_current(context), whole, one.first_axis,
+                                  one.axis_count, one.place)
                         : combine(op::multiply, one.place, whole.strides[one.first_axis]);
         sum = sum ? combine(op::add, sum, distance) : distance;
     }

@@ -7,6 +7,7 @@
 #include <kiln/error.hpp>
 
 #include "front/apply.hpp"
+#include "ir/axis_map.hpp"
 #include "ir/layout.hpp"
 #include "ir/reduction.hpp"
 #include "ir/shape.hpp"
@@ -31,15 +32,8 @@ node_ptr converted(const char* operation, const node_ptr& value, dtype type) {
 class reducer {
 public:
     reducer(const char* operation, const shape& input, const axes* chosen)
-        : operation_{operation}, input_{input}, reduced_{chosen == nullptr ? ~0U : 0U} {
-        for (const std::int64_t given : chosen == nullptr ? axes{} : *chosen) {
-            const ir::axis_set axis = 1U << ir::checked_axis(operation, given, input);
-            if ((reduced_ & axis) != 0) {
-                fail<value_error>(operation, ": axes ", *chosen, " name an axis of shape ", input,
-                                  " twice");
-            }
-            reduced_ |= axis;
-        }
+        : operation_{operation}, input_{input},
+          reduced_{ir::checked_axes(operation, chosen, input)} {
         for (int axis = 0; axis < ndim_of(input); ++axis) {
             count_ *= ir::contains(reduced_, axis) ? input[axis] : 1;
         }
@@ -161,9 +155,7 @@ node_ptr with_last_axis(const operand& value, int moved, int added = 0) {
     const shape& extents = shape_of(value);
     axis_map map;
     const auto append = [&](int source) {
-        map.shape.push_back(source < 0 ? 1 : extents[source]);
-        map.source[map.shape.size() - 1] = source;
-        map.step[map.shape.size() - 1] = source < 0 ? 0 : 1;
+        add_axis(map, source < 0 ? 1 : extents[source], source, source < 0 ? 0 : 1);
     };
     for (int axis = 0; axis < ndim_of(extents); ++axis) {
         if (axis != moved) {
@@ -210,9 +202,9 @@ node_ptr reduce_as(reduction what, const operand& value, dtype type,
     const node_ptr input = convert(name, value, type);
     switch (what) {
     case reduction::sum:
-        return along.fold(op::sum, input, keep);
+        return along.fold(type == dtype::boolean ? op::max : op::sum, input, keep);
     case reduction::prod:
-        return along.fold(op::prod, input, keep);
+        return along.fold(type == dtype::boolean ? op::min : op::prod, input, keep);
     case reduction::min:
         return along.extreme(op::min, input, keep);
     case reduction::max:
@@ -280,13 +272,14 @@ node_ptr dot(const operand& x, const operand& y) {
     return contract_along("dot", x, x_ndim - 1, y, std::max(y_ndim - 2, 0), y_ndim - 1);
 }
 
-bool allclose(const operand& x, const operand& y, double rtol, double atol, bool equal_nan) {
+node_ptr closeness(const char* operation, const operand& x, const operand& y, double rtol,
+                   double atol, bool equal_nan) {
     const dtype common = common_type(std::array{x.type, y.type});
     const dtype type = is_inexact(common) ? common : dtype::float64;
-    const node_ptr left = convert("allclose", x, type);
-    const node_ptr right = convert("allclose", y, type);
+    const node_ptr left = convert(operation, x, type);
+    const node_ptr right = convert(operation, y, type);
     const node_ptr gap =
-        combine(op::abs, make_operation("allclose", op::subtract, type, left, right));
+        combine(op::abs, make_operation(operation, op::subtract, type, left, right));
     const node_ptr allowed =
         combine(op::add, atol, combine(op::multiply, rtol, combine(op::abs, right)));
     const node_ptr is_near = combine(op::logical_and, combine(op::less_equal, gap, allowed),
@@ -295,7 +288,11 @@ bool allclose(const operand& x, const operand& y, double rtol, double atol, bool
         combine(op::logical_and, combine(op::isnan, left), combine(op::isnan, right));
     const node_ptr is_same = combine(op::logical_or, combine(op::equal, left, right),
                                      combine(op::logical_and, both_nan, equal_nan));
-    return holds_everywhere("allclose", combine(op::logical_or, is_near, is_same));
+    return combine(op::logical_or, is_near, is_same);
+}
+
+bool allclose(const operand& x, const operand& y, double rtol, double atol, bool equal_nan) {
+    return holds_everywhere("allclose", closeness("allclose", x, y, rtol, atol, equal_nan));
 }
 
 bool array_equal(const operand& x, const operand& y) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "front/node.hpp"
+#include "ir/axis_map.hpp"
 #include "ir/layout.hpp"
 
 namespace kiln::detail::io {
@@ -23,21 +24,16 @@ constexpr std::int64_t widest_gap = 256;
 view_data evaluate_edges(const operand& value) {
     const shape& extents = shape_of(value);
     axis_map map;
-    const auto add_axis = [&](int source, std::int64_t extent, std::int64_t step) {
-        map.source[map.shape.size()] = source;
-        map.step[map.shape.size()] = step;
-        map.shape.push_back(extent);
-    };
     shape kept = extents;
     int spare_axes = max_ndim - ndim_of(extents);
     for (int axis = 0; axis < ndim_of(extents); ++axis) {
         if (is_abridged(extents, axis) && spare_axes > 0) {
-            add_axis(axis, 2, extents[axis] - edge_items);
-            add_axis(axis, edge_items, 1);
+            add_axis(map, 2, axis, extents[axis] - edge_items);
+            add_axis(map, edge_items, axis, 1);
             kept[axis] = 2 * edge_items;
             --spare_axes;
         } else {
-            add_axis(axis, extents[axis], 1);
+            add_axis(map, extents[axis], axis, 1);
         }
     }
     // A reduction reads all its input anyway, and slicing around it would make another shape.

@@ -1,7 +1,8 @@
 // The maps behind indexing, transposing and broadcasting.
+#include "ir/axis_map.hpp"
+
 #include <algorithm>
 
-#include <kiln/detail/layout.hpp>
 #include <kiln/error.hpp>
 
 #include "ir/shape.hpp"
@@ -10,13 +11,6 @@
 namespace kiln::detail {
 
 namespace {
-
-void add_axis(axis_map& map, std::int64_t extent, int source, std::int64_t step) {
-    const int axis = ndim_of(map.shape);
-    map.shape.push_back(extent);
-    map.source[axis] = source;
-    map.step[axis] = step;
-}
 
 void add_range(axis_map& map, const subscript& range, int axis, std::int64_t extent) {
     if (range.step == 0) {
@@ -63,6 +57,21 @@ int unindexed_axes(const shape& source, std::span<const subscript> index) {
 }
 
 } // namespace
+
+void add_axis(axis_map& map, std::int64_t extent, int source, std::int64_t step) {
+    const int axis = ndim_of(map.shape);
+    map.shape.push_back(extent);
+    map.source[axis] = source;
+    map.step[axis] = step;
+}
+
+axis_map identity_map(const shape& extents) {
+    axis_map map;
+    for (int axis = 0; axis < ndim_of(extents); ++axis) {
+        add_axis(map, extents[axis], axis, 1);
+    }
+    return map;
+}
 
 axis_map index_map(const shape& source, std::span<const subscript> index) {
     const int unindexed = unindexed_axes(source, index);

@@ -118,4 +118,20 @@ int checked_axis(const char* operation, std::int64_t axis, const shape& extents)
     return static_cast<int>(axis < 0 ? axis + ndim : axis);
 }
 
+std::uint32_t checked_axes(const char* operation, const axes* chosen, const shape& extents) {
+    if (chosen == nullptr) {
+        return ~0U;
+    }
+    std::uint32_t seen = 0;
+    for (const std::int64_t given : *chosen) {
+        const std::uint32_t axis = 1U << checked_axis(operation, given, extents);
+        if ((seen & axis) != 0) {
+            fail<value_error>(operation, ": axes ", *chosen, " name an axis of shape ", extents,
+                              " twice");
+        }
+        seen |= axis;
+    }
+    return seen;
+}
+
 } // namespace kiln::detail::ir

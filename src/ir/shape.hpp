@@ -23,4 +23,7 @@ shape fit_shape(const char* operation, const shape& source, const shape& target)
 /// `axis` counted from the front.
 int checked_axis(const char* operation, std::int64_t axis, const shape& extents);
 
+/// A bit for each of the `chosen` axes, or every bit for null. Throws `value_error` for a repeat.
+std::uint32_t checked_axes(const char* operation, const axes* chosen, const shape& extents);
+
 } // namespace kiln::detail::ir

@@ -53,6 +53,10 @@ std::int64_t distinct_elements(const layout& where) noexcept {
     return count;
 }
 
+std::int64_t output_count(const shape& extents, ir::axis_set kept) {
+    return distinct_elements(ir::numbering(extents, kept));
+}
+
 void pass_scheduler::run(ir::statement& work, const environment& setting) {
     work_ = &work;
     setting_ = setting;
@@ -113,8 +117,7 @@ void pass_scheduler::store_directly(int store) {
 
 void pass_scheduler::reserve_results(int producer, const window& part) {
     ir::strided_operand& own = work_->operands[sinks_[producer].slot];
-    const std::int64_t count =
-        distinct_elements(ir::numbering(part.extents, ir::kept_axes(original(producer))));
+    const std::int64_t count = output_count(part.extents, ir::kept_axes(original(producer)));
     own.memory = setting_.backend->reserve(producer, count * size_of(own.type));
     for (int slot = 0; slot < std::ssize(work_->operands); ++slot) {
         if (sinks_.producer_of(slot) == producer) {

@@ -97,7 +97,7 @@ void pass_scheduler::launch(sweep& planned, const partial_results& partials,
 
 pass_scheduler::partial_results pass_scheduler::reserve_partials(const group& work,
                                                                  std::int64_t parts) const {
-    const std::int64_t outputs = distinct_elements(ir::numbering(work.part.extents, work.kept));
+    const std::int64_t outputs = output_count(work.part.extents, work.kept);
     const std::int64_t bytes_each = parts * outputs * ir::sweep_blocking::state_bytes;
     const int purpose = first_partials_purpose + std::countr_zero(work.members);
     return {setting_.backend->reserve(purpose, bytes_each * std::bit_width(work.members)),
@@ -113,7 +113,7 @@ void pass_scheduler::combine(const group& work, const partial_results& partials,
 void pass_scheduler::run_whole(const group& work) {
     const bool stores = is_store(work.members);
     if (stores ? element_count(work.part.extents) == 0
-               : distinct_elements(ir::numbering(work.part.extents, work.kept)) == 0) {
+               : output_count(work.part.extents, work.kept) == 0) {
         return;
     }
     sweep planned = prepare(work, sweep_mode::plain, INT32_MAX);

@@ -27,6 +27,7 @@
     X(scatter,       3, internal, "", "", "", "") \
     X(checked_index, 3, internal, "", "", "@checked_index($0, $1, $2, faults)", "") \
     X(unravel,       2, internal, "", "", "@unravel($0, $1)", "") \
+    X(unravel_padded, 2, internal, "", "", "@unravel_padded($0, $1)", "") \
     X(wrap_around,   3, internal, "", "", "$1 < ($T)(0) ? $0 + $2 : $0", "") \
     /* Random numbers, which src/codegen/cl/random.cl explains. */ \
     X(random_counter, 3, internal, "", "", "@stream_of($1, $2).start + $unsigned($0)", "") \

@@ -57,16 +57,58 @@ inline $T @checked_index($T index, $T extent, $T site, global long* faults)
     return place;
 }
 
+//@ quotient
+// `number / divisor[0]`. Where the numbers are small enough, the host adds a multiplier and a shift
+// that give the same at a fraction of the cost.
+inline $T @quotient($T number, global const long* restrict divisor)
+{
+    if (divisor[1] != 0) {
+        return number * divisor[1] >> divisor[2];
+    }
+    return number / divisor[0];
+}
+
 //@ unravel
-// The address of element number `flat` in C order. `axes` has a stride and an extent for each axis,
-// innermost first. The outermost needs no division, and its extent is given as 0.
+// The address of element number `flat` in C order. `axes` has a divisor (the extent) and a stride
+// for each axis, innermost first. The outermost needs no division, and its extent is given as 0.
 inline $T @unravel(global const long* restrict axes, $T flat)
 {
     $T address = ($T)(0);
-    for (; axes[1] != 0; axes += 2) {
-        const $T outer = flat / axes[1];
-        address += (flat - outer * axes[1]) * axes[0];
+    for (; axes[0] != 0; axes += 4) {
+        const $T outer = @quotient(flat, axes);
+        address += (flat - outer * axes[0]) * axes[3];
         flat = outer;
     }
-    return address + flat * axes[0];
+    return address + flat * axes[3];
+}
+
+//@ unravel_padded
+// As `unravel`, for axes that reach past both ends of an array. src/front/axis_tables.hpp describes
+// the entries. An element of the padding has the axis's mark in the lowest bit of its address.
+inline $T @unravel_padded(global const long* restrict axes, $T flat)
+{
+    $T address = ($T)(0);
+    for (;; axes += 9) {
+        const long extent = axes[0], stride = axes[3], before = axes[4], length = axes[5];
+        $T place = flat - before;
+        if (extent != 0) {
+            flat = @quotient(flat, axes);
+            place -= flat * extent;
+        }
+        if ($any($unsigned(place) >= ($U)(length))) {
+            const long period = axes[6], mirror = axes[7], mark = axes[8];
+            address |= $unsigned(place) >= ($U)(length) ? ($T)(mark) : ($T)(0);
+            if (period == 0) {
+                place = clamp(place, ($T)(0), ($T)(length - 1));
+            } else {
+                place %= period;
+                place = place < ($T)(0) ? place + period : place;
+                place = place < ($T)(length) ? place : mirror - place;
+            }
+        }
+        address += place * stride;
+        if (extent == 0) {
+            return address;
+        }
+    }
 }

@@ -57,12 +57,13 @@ kernel void find_places(SEARCH_PARAMETERS, int from_right, global long* places)
     }
 }
 
-kernel void find_members(SEARCH_PARAMETERS, global uchar* is_member)
+kernel void find_members(SEARCH_PARAMETERS, int invert, global uchar* answers)
 {
     FOR_EACH(i, count) {
         const $K bits = values[offset + i];
         const long place = count_below(sorted, sorted_offset, stride, length, rank_of(bits), false);
-        is_member[i] = place < length && !is_nan(bits) && is_level(KEY_AT(place), rank_of(bits));
+        const bool is_member = place < length && !is_nan(bits) && is_level(KEY_AT(place), rank_of(bits));
+        answers[i] = is_member != invert;
     }
 }
 

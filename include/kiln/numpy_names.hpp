@@ -1,0 +1,137 @@
+// NumPy's everyday spellings of functions that the array API names otherwise, and its shorthands.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+#include <kiln/creation.hpp>
+#include <kiln/elementwise.hpp>
+#include <kiln/joining.hpp>
+#include <kiln/manipulation.hpp>
+#include <kiln/sets.hpp>
+
+namespace kiln {
+
+#define KILN_DETAIL_ALIAS(alias, name)                                                             \
+    template <class... Operands>                                                                   \
+        requires(sizeof...(Operands) == detail::info_of(detail::op::name).arity) &&                \
+                detail::defined_for<detail::op::name, Operands...>                                 \
+    [[nodiscard]] auto alias(const Operands&... operands) {                                        \
+        return kiln::name(operands...);                                                            \
+    }
+
+// Each is the elementwise function on its right.
+KILN_DETAIL_ALIAS(absolute, abs)
+KILN_DETAIL_ALIAS(arccos, acos)
+KILN_DETAIL_ALIAS(arccosh, acosh)
+KILN_DETAIL_ALIAS(arcsin, asin)
+KILN_DETAIL_ALIAS(arcsinh, asinh)
+KILN_DETAIL_ALIAS(arctan, atan)
+KILN_DETAIL_ALIAS(arctan2, atan2)
+KILN_DETAIL_ALIAS(arctanh, atanh)
+KILN_DETAIL_ALIAS(conjugate, conj)
+KILN_DETAIL_ALIAS(invert, bitwise_invert)
+KILN_DETAIL_ALIAS(left_shift, bitwise_left_shift)
+KILN_DETAIL_ALIAS(mod, remainder)
+KILN_DETAIL_ALIAS(power, pow)
+KILN_DETAIL_ALIAS(right_shift, bitwise_right_shift)
+KILN_DETAIL_ALIAS(true_divide, divide)
+
+#undef KILN_DETAIL_ALIAS
+
+namespace detail {
+
+inline constexpr double half_turn = 3.141592653589793;
+
+/// `x` in the floating type that `sin(x)` has.
+template <class X>
+using floating_expr = expr<type_of<typing_of<op::sin, X>.result>>;
+
+view_data flat_nonzero_indices(const operand& value);
+view_data with_one_nan(view_data sorted, dtype type);
+
+} // namespace detail
+
+/// `concat`.
+inline constexpr detail::joiner<detail::join_kind::concat> concatenate{};
+
+/// `x` degrees in radians.
+template <detail::real_expression X>
+[[nodiscard]] auto deg2rad(const X& x) {
+    return kiln::multiply(detail::floating_expr<X>{x}, detail::half_turn / 180);
+}
+
+/// `x` radians in degrees.
+template <detail::real_expression X>
+[[nodiscard]] auto rad2deg(const X& x) {
+    return kiln::multiply(detail::floating_expr<X>{x}, 180 / detail::half_turn);
+}
+
+/// A real `x` with `for_nan` in place of NaN, and the type's finite limits in place of infinities.
+template <detail::real_expression X>
+[[nodiscard]] auto nan_to_num(const X& x, double for_nan = 0) {
+    using limits = std::numeric_limits<detail::value_of<X>>;
+    if constexpr (limits::is_integer) {
+        return expr<detail::value_of<X>>{x};
+    } else {
+        const auto most = static_cast<double>(limits::max());
+        return kiln::where(kiln::isnan(x), for_nan, kiln::clip(x, -most, most));
+    }
+}
+
+/// `eval`: a new array that holds the values of `x`.
+template <expression X>
+[[nodiscard]] array<detail::value_of<X>> copy(const X& x) {
+    return x;
+}
+
+/// `eye(rows)`.
+template <detail::element T = double>
+[[nodiscard]] array<T> identity(detail::any_integer rows) {
+    return kiln::eye<T>(rows);
+}
+
+/// `flip(x, 0)`.
+template <expression X>
+[[nodiscard]] detail::part_of<X> flipud(X&& x) {
+    const axes chosen{0};
+    return detail::make_part<detail::part_of<X>>(x,
+                                                 detail::flipped_map("flipud", x.shape(), &chosen));
+}
+
+/// `flip(x, 1)`.
+template <expression X>
+[[nodiscard]] detail::part_of<X> fliplr(X&& x) {
+    const axes chosen{1};
+    return detail::make_part<detail::part_of<X>>(x,
+                                                 detail::flipped_map("fliplr", x.shape(), &chosen));
+}
+
+/// `x`, with an axis of extent 1 if it has none.
+template <expression X>
+[[nodiscard]] detail::part_of<X> atleast_1d(X&& x) {
+    return detail::make_part<detail::part_of<X>>(x, detail::raised_rank_map(x.shape(), 1));
+}
+
+/// `x`, with leading axes of extent 1 until it has two.
+template <expression X>
+[[nodiscard]] detail::part_of<X> atleast_2d(X&& x) {
+    return detail::make_part<detail::part_of<X>>(x, detail::raised_rank_map(x.shape(), 2));
+}
+
+/// The numbers, in C order, of the non-zero elements of `x`. Waits for their count.
+template <expression X>
+[[nodiscard]] auto flatnonzero(const X& x) {
+    return detail::access::make<array<std::int64_t>>(
+        detail::flat_nonzero_indices(detail::operand_of(x)));
+}
+
+/// `unique_values`, except that all NaNs count as one value.
+template <expression X>
+[[nodiscard]] array<detail::value_of<X>> unique(const X& x) {
+    return detail::access::make<array<detail::value_of<X>>>(
+        detail::with_one_nan(detail::find_unique("unique", detail::operand_of(x), {}).values,
+                             detail::dtype_of<detail::value_of<X>>));
+}
+
+} // namespace kiln

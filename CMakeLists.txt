@@ -28,6 +28,8 @@ function(kiln_set_warnings target)
 endfunction()
 
 add_subdirectory(src)
+# Each of these adds what a static kiln must be linked with to `kiln_optional_libraries`.
+include(cmake/libzip.cmake)
 
 if(KILN_INSTALL)
     include(cmake/install.cmake)

@@ -11,6 +11,7 @@
 #include <kiln/error.hpp>
 #include <kiln/evaluate.hpp>
 #include <kiln/expr.hpp>
+#include <kiln/files.hpp>
 #include <kiln/function.hpp>
 #include <kiln/half.hpp>
 #include <kiln/histogram.hpp>

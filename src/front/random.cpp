@@ -49,13 +49,26 @@ node_ptr draw(const char* operation, const random_state_ptr& state, const shape&
 node_ptr constant(double value, dtype type) { return make_scalar("", scalar{value}, type); }
 
 double rounded_to(dtype type, double value) {
-    return type == dtype::float32 ? static_cast<float>(value) : value;
+    return ir::real_of(ir::decode(ir::encode("", scalar{value}, type), type));
 }
 
-/// The next value of `type` after `from`, on the way to `to`.
-double step_towards(dtype type, double from, double to) {
-    return type == dtype::float32 ? std::nextafter(static_cast<float>(from), static_cast<float>(to))
-                                  : std::nextafter(from, to);
+/// The largest value of `type` that is less than `bound`, which is a finite one.
+double value_below(dtype type, double bound) {
+    if (type == dtype::float16) {
+        const int bits = bound > 0 ? half{bound}.bits() - 1 : (half{bound}.bits() | 0x8000) + 1;
+        return half::from_bits(static_cast<std::uint16_t>(bits));
+    }
+    return type == dtype::float32 ? std::nextafter(static_cast<float>(bound), -HUGE_VALF)
+                                  : std::nextafter(bound, -HUGE_VAL);
+}
+
+/// `offset + scale * x` for one draw of `code`. Halves are floats, rounded once at the end.
+node_ptr draw_reals(const char* operation, const random_state_ptr& state, const shape& extents,
+                    op code, dtype type, double offset, double scale) {
+    const dtype working = working_type(type);
+    const node_ptr scaled = draw(operation, state, extents, code, constant(scale, working));
+    return convert(operation, operand_of(combine(op::add, scaled, constant(offset, working))),
+                   type);
 }
 
 /// The order that sorts one draw of 64-bit keys. Philox is a bijection, so there are no ties.
@@ -86,16 +99,15 @@ node_ptr draw_uniform(const random_state_ptr& state, dtype type, double low, dou
                       const shape& extents) {
     const double first = rounded_to(type, low);
     const double end = rounded_to(type, high);
-    const double width = rounded_to(type, end - first);
+    const double width = rounded_to(working_type(type), end - first);
     if (!std::isfinite(width) || high < low) {
         fail<value_error>("uniform: there is no finite range of ", type, " from ", low, " up to ",
                           high);
     }
-    const node_ptr values =
-        combine(op::add, draw("uniform", state, extents, op::random_uniform, constant(width, type)),
-                constant(first, type));
     // The sum can round up to `high`.
-    return combine(op::minimum, values, constant(step_towards(type, end, first), type));
+    return combine(op::minimum,
+                   draw_reals("uniform", state, extents, op::random_uniform, type, first, width),
+                   constant(first < end ? value_below(type, end) : end, type));
 }
 
 node_ptr draw_normal(const random_state_ptr& state, dtype type, double mean, double deviation,
@@ -105,9 +117,7 @@ node_ptr draw_normal(const random_state_ptr& state, dtype type, double mean, dou
         fail<value_error>("normal: the mean is ", mean, " and the deviation ", deviation,
                           "; both must be finite in ", type, ", and the deviation at least 0");
     }
-    return combine(op::add,
-                   draw("normal", state, extents, op::random_normal, constant(deviation, type)),
-                   constant(mean, type));
+    return draw_reals("normal", state, extents, op::random_normal, type, mean, deviation);
 }
 
 node_ptr draw_integers(const random_state_ptr& state, dtype type, scalar low, scalar high,

@@ -30,15 +30,15 @@ std::string code_of(dtype type) {
 }
 
 /// The size of an element, or of each part of a complex one.
-int part_bytes(dtype type) { return size_of(type) / (kind_of(type) > kind::floating ? 2 : 1); }
+int part_bytes(dtype type) { return size_of(real_type(type)); }
 
 /// NumPy writes codes, but also reads names and some single letters, which other writers use.
 std::optional<dtype> type_spelled(std::string_view text) {
     constexpr std::string_view letters = "?BHIQbhiqefdFD"; // In the order of `dtype`.
+    static_assert(letters.size() == std::tuple_size_v<element_types>);
     for (std::size_t i = 0; i < std::tuple_size_v<element_types>; ++i) {
         const auto type = static_cast<dtype>(i);
-        const std::size_t letter = letters.find(text);
-        if (text == code_of(type) || text == name_of(type) || (text.size() == 1 && letter == i)) {
+        if (text == code_of(type) || text == name_of(type) || text == letters.substr(i, 1)) {
             return type;
         }
     }
@@ -182,7 +182,7 @@ private:
 
 /// The binary digits that the type, or each of its parts, holds.
 int digits_of(dtype type) {
-    if (kind_of(type) >= kind::floating) {
+    if (is_inexact(type)) {
         return part_bytes(type) == 2 ? 11 : part_bytes(type) == 4 ? 24 : 53;
     }
     return type == dtype::boolean ? 1 : 8 * size_of(type) - (is_signed_integer(type) ? 1 : 0);

@@ -42,7 +42,12 @@ blocking blocking_for(const formula& code, const target& device) {
     result.pack =
         std::min({std::max(16 / widest, native_width), most_copies, largest_vector_bytes / widest});
     // A GPU reaches the speed of memory once each work-item has about 32 bytes of reads in flight.
-    result.packs = power_within(32 / (result.pack * bytes_read), 1, most_copies / result.pack);
+    // It also sets up each random stream for itself, which pays only over more elements.
+    const bool draws =
+        std::ranges::count(code.instructions, op::random_key, &instruction::code) != 0;
+    const int bytes_each = draws ? 128 : 32;
+    result.packs =
+        power_within(bytes_each / (result.pack * bytes_read), 1, most_copies / result.pack);
     // Strided reads often hit the cache, and each operand has to be located first, so a work-item
     // takes as many elements as its registers can hold.
     constexpr int register_bytes = 192;

@@ -172,6 +172,22 @@ BOOST_AUTO_TEST_CASE(a_uniform_float_never_rounds_up_to_its_bound) {
     BOOST_TEST(holds(generator{0}.uniform<float>(2, 2, {2}), {2, 2}));
 }
 
+BOOST_AUTO_TEST_CASE(halves_are_the_floats_rounded_and_kept_below_the_bound) {
+    const auto rounded = [](const kiln::expr<float>& floats, float most) {
+        std::vector<kiln::half> halves;
+        for (const float value : to_vector(floats)) {
+            halves.emplace_back(std::min(value, most));
+        }
+        return halves;
+    };
+    for (const auto& [high, most] : {std::pair{1.0, 1 - 0x1p-11F}, {-1, -1 - 0x1p-10F}, {0, 0}}) {
+        BOOST_TEST(holds(generator{1}.uniform<kiln::half>(high - 1, high, {20'000}),
+                         rounded(generator{1}.uniform<float>(high - 1, high, {20'000}), most)));
+    }
+    BOOST_TEST(holds(generator{1}.normal<kiln::half>(0.1, 3, {999}),
+                     rounded(generator{1}.normal<float>(0.1, 3, {999}), 99)));
+}
+
 BOOST_AUTO_TEST_CASE(the_distributions_have_their_shapes) {
     generator rng{13};
     const auto uniform = [](double x) { return (x + 2) / 5; };

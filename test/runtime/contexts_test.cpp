@@ -4,10 +4,10 @@
 #include <functional>
 #include <future>
 #include <latch>
-#include <locale>
 #include <sstream>
 
 #include "support/checks.hpp"
+#include "support/decimal_comma.hpp"
 #include "support/environment.hpp"
 #include "support/layouts.hpp"
 
@@ -34,27 +34,6 @@ int sum_over_threads(const std::function<int(int)>& work) {
     }
     return total;
 }
-
-/// Makes the global locale write 1234.5 as 1.234,5 while it lives, with `digits` in a group.
-class with_decimal_comma {
-public:
-    explicit with_decimal_comma(char digits)
-        : before_{std::locale::global({std::locale{}, new punctuation{digits}})} {}
-    with_decimal_comma(const with_decimal_comma&) = delete;
-    with_decimal_comma& operator=(const with_decimal_comma&) = delete;
-    ~with_decimal_comma() { std::locale::global(before_); }
-
-private:
-    struct punctuation : std::numpunct<char> {
-        explicit punctuation(char in_a_group) : digits{in_a_group} {}
-        [[nodiscard]] char do_decimal_point() const override { return ','; }
-        [[nodiscard]] char do_thousands_sep() const override { return '.'; }
-        [[nodiscard]] std::string do_grouping() const override { return {digits}; }
-        char digits;
-    };
-
-    std::locale before_;
-};
 
 } // namespace
 
@@ -228,12 +207,12 @@ BOOST_AUTO_TEST_CASE(the_global_locale_reaches_no_kernel_or_message) {
     };
     const std::string plain = describe();
     // Groups of one digit show in every number from 10 up.
-    const with_decimal_comma locale{1};
+    const kiln_test::with_decimal_comma locale{1};
     BOOST_TEST(describe() == plain);
 }
 
 BOOST_AUTO_TEST_CASE(a_program_compiles_and_runs_under_a_decimal_comma) {
-    const with_decimal_comma locale{3};
+    const kiln_test::with_decimal_comma locale{3};
     const kiln::scope on{kiln::context{}};
     BOOST_TEST(holds(kiln::array<float>{3} * 1234.5, {3703.5}));
 }

@@ -1,0 +1,192 @@
+#include "io/npy.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <kiln/error.hpp>
+
+#include "algorithms/staging.hpp"
+#include "front/apply.hpp"
+#include "front/current.hpp"
+#include "io/npy_header.hpp"
+#include "io/widen.hpp"
+#include "runtime/deferral.hpp"
+#include "support/text.hpp"
+
+namespace kiln::detail::io {
+
+namespace {
+
+npy_header read_header(byte_source& source) {
+    std::string start;
+    const auto read_up_to = [&](std::uint64_t size) {
+        const std::size_t before = start.size();
+        start.resize(std::min(size, source.size()));
+        start.resize(before +
+                     source.read(std::as_writable_bytes(std::span{start}).subspan(before)));
+    };
+    read_up_to(npy_prefix_bytes);
+    read_up_to(npy_header_size(source.where(), start));
+    return parse_npy_header(source.where(), start);
+}
+
+/// Reads a file's elements in its own order, as the host's values of another type.
+class element_reader {
+public:
+    element_reader(byte_source& source, const npy_header& header, dtype type)
+        : source_{source}, header_{header}, type_{type}, position_{header.data_offset} {}
+
+    void read(std::span<std::byte> elements) {
+        // A piece stays in the cache while it is swapped and converted.
+        constexpr std::size_t piece_bytes = 256 << 10;
+        while (!elements.empty()) {
+            const std::span<std::byte> piece =
+                elements.first(std::min(elements.size(), piece_bytes));
+            if (type_ == header_.type) {
+                read_native(piece);
+            } else {
+                narrow_.resize(piece.size() / size_of(type_) * size_of(header_.type));
+                read_native(narrow_);
+                widen(header_.type, narrow_, type_, piece);
+            }
+            elements = elements.subspan(piece.size());
+        }
+    }
+
+    /// Fills a new array.
+    void read(const view_data& target) {
+        const std::int64_t size = element_count(target.layout.shape) * size_of(type_);
+        runtime::context& context = *target.memory->owner;
+        for (std::int64_t done = 0; done < size; done += block_bytes) {
+            block_.resize(std::min(size - done, block_bytes));
+            read(block_);
+            const storage_ptr staged = context.allocate("load", block_.size());
+            context.queue().write(*staged, block_);
+            context.queue().copy(*staged, *target.memory,
+                                 {0, static_cast<std::uint64_t>(done), block_.size()});
+        }
+    }
+
+private:
+    void read_native(std::span<std::byte> elements) {
+        const std::size_t count = source_.read(elements);
+        position_ += count;
+        if (count < elements.size()) {
+            check_npy_size(source_.where(), header_, position_);
+        }
+        make_native(header_, elements);
+    }
+
+    byte_source& source_;
+    const npy_header& header_;
+    dtype type_;
+    std::uint64_t position_;
+    std::vector<std::byte> narrow_;
+    std::vector<std::byte> block_;
+};
+
+/// A file in Fortran order is the transpose in C order. The device turns each block of it.
+void read_transposed(element_reader& reader, const view_data& target, dtype type) {
+    const view_data transposed = mapped(target, reversed_axes_map(target.layout.shape));
+    for (block_walker blocks{transposed.layout.shape, type}; !blocks.is_done();) {
+        const view_data part = mapped(transposed, blocks.next());
+        const view_data block =
+            allocate_array("load", context_or_current(), type, part.layout.shape);
+        reader.read(block);
+        assign(std::array{destination{type, &part, nullptr}}, std::array{operand_of(block, type)});
+    }
+}
+
+} // namespace
+
+block_walker::block_walker(const shape& extents, dtype type)
+    : extents_{extents}, limit_{block_bytes / size_of(type)}, count_{element_count(extents)} {}
+
+axis_map block_walker::next() {
+    axis_map block = identity_map(extents_);
+    std::int64_t rest = done_;
+    std::int64_t room = limit_;
+    for (int axis = ndim_of(extents_) - 1; axis >= 0; --axis) {
+        block.start[axis] = rest % extents_[axis];
+        rest /= extents_[axis];
+        block.shape[axis] = std::min(room, extents_[axis] - block.start[axis]);
+        // Past an axis that is cut, each has one element.
+        room = block.shape[axis] == extents_[axis] ? room / extents_[axis] : 1;
+    }
+    done_ += element_count(block.shape);
+    return block;
+}
+
+npy_info read_info(byte_source& source) {
+    const npy_header header = read_header(source);
+    check_npy_size(source.where(), header, source.size());
+    return {name_of(header.type), header.extents, header.fortran_order};
+}
+
+view_data read_array(byte_source& source, dtype type) {
+    runtime::settle_deferred("load");
+    const npy_header header = read_header(source);
+    check_lossless(source.where(), header.type, type);
+    check_npy_size(source.where(), header, source.trusted_size());
+    view_data result = allocate_array("load", context_or_current(), type, header.extents);
+    element_reader reader{source, header, type};
+    if (header.fortran_order) {
+        read_transposed(reader, result, type);
+    } else {
+        reader.read(result);
+    }
+    source.verify();
+    return result;
+}
+
+npy_encoder::npy_encoder(node_ptr value)
+    : value_{std::move(value)}, header_{format_npy_header(value_->type, shape_of(*value_))},
+      size_{header_.size() +
+            static_cast<std::uint64_t>(element_count(shape_of(*value_))) * size_of(value_->type)},
+      blocks_{shape_of(*value_), value_->type} {}
+
+std::span<const std::byte> npy_encoder::next() {
+    if (!std::exchange(gave_header_, true)) {
+        return std::as_bytes(std::span{header_});
+    }
+    if (blocks_.is_done()) {
+        return {};
+    }
+    const dtype type = value_->type;
+    if (value_->holds_reduction) {
+        // Each block would run the whole reduction again.
+        value_ = make_load(type, evaluate(operand_of(value_), type));
+    }
+    const node_ptr part = mapped(operand_of(value_), blocks_.next());
+    block_.resize(element_count(shape_of(*part)) * size_of(type));
+    // As an array, a contiguous part needs no program.
+    download(part->code == op::load ? operand_of(part->data, type) : operand_of(part),
+             block_.data());
+    return block_;
+}
+
+} // namespace kiln::detail::io
+
+namespace kiln {
+
+detail::view_data detail::load_npy(file_path path, dtype type) {
+    io::input_file file{"load", path.text};
+    return io::read_array(file, type);
+}
+
+npy_info load_info(detail::file_path path) {
+    detail::io::input_file file{"load_info", path.text};
+    return detail::io::read_info(file);
+}
+
+void detail::save_npy(file_path path, const operand& value) {
+    runtime::settle_deferred("save");
+    io::npy_encoder encoder{convert("save", value, value.type.type)};
+    io::output_file file{"save", path.text};
+    for (auto bytes = encoder.next(); !bytes.empty(); bytes = encoder.next()) {
+        file.write(bytes);
+    }
+    file.commit();
+}
+
+} // namespace kiln

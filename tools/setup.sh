@@ -121,6 +121,7 @@ set_up_tests() {
     has git || lack git "for the test of FetchContent"
     has pkg-config || lack pkg-config "for the test of kiln.pc"
     has_header zip.h || lack libzip-dev "libzip, for .npz files"
+    python3 -c 'import numpy' 2>/dev/null || lack python3-numpy "for the test of .npy files"
     has_header Random123/philox.h || lack librandom123-dev "for the test of Philox"
     install_missing
 }

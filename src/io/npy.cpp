@@ -10,6 +10,7 @@
 #include "front/current.hpp"
 #include "io/npy_header.hpp"
 #include "io/widen.hpp"
+#include "ir/axis_map.hpp"
 #include "runtime/deferral.hpp"
 #include "support/text.hpp"
 

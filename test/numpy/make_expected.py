@@ -111,6 +111,21 @@ def log1p(x):
     return complex_of(np.where(np.abs(x) < 0.5, near_zero, result.real), result.imag)
 
 
+def clip(x, low, high):
+    result = np.clip(x, low, high)
+    if result.dtype.kind != "c":
+        return result
+    # kiln: a complex bound whose imaginary part is NaN gives NaN, as it does in maximum.
+    x, low, high = (np.asarray(v).astype(result.dtype) for v in (x, low, high))
+    return np.minimum(np.maximum(x, low), high)
+
+
+def nextafter(x, y):
+    result = np.nextafter(x, y)
+    # kiln: a half's step from one zero to the other changes the sign, as a float's does.
+    return np.where(x == y, np.asarray(y).astype(result.dtype), result)
+
+
 def power(x, y):
     dtype = np.result_type(x, y)
     if dtype.kind != "i" or np.isscalar(y):
@@ -136,6 +151,8 @@ def astype(x, dtype):
 REFERENCES = {
     "add_sat": saturating(operator.add),
     "sub_sat": saturating(operator.sub),
+    "clip": clip,
+    "nextafter": nextafter,
     "erf": from_math(math.erf),
     "erfc": from_math(math.erfc),
     "log1p": log1p,

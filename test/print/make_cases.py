@@ -3,7 +3,7 @@
 Usage: python3 make_cases.py [RANDOM_CASES] > numpy_cases.txt
 
 A case is a line with the type and the extents, a line of values that repeat to fill the array,
-the printed text, and a line that holds "=".
+the printed text, and a line that holds "=". A complex value is two numbers.
 """
 
 import sys
@@ -54,7 +54,8 @@ def write_case(dtype, values, shape=None):
     values = np.array(values, dtype=dtype)
     shape = values.shape if shape is None else shape
     print(dtype, *shape)
-    print(*(int(value) if dtype == "bool" else value for value in values.flat))
+    numbers = values.reshape(-1).view(values.real.dtype)
+    print(*(int(number) if dtype == "bool" else number for number in numbers))
     print(np.resize(values, shape))
     print("=")
 
@@ -66,6 +67,23 @@ def write_random_case(rng):
     values *= 10.0 ** rng.choice([0, 0, rng.integers(-6, 10), rng.integers(-40, 30)])
     values[rng.random(count) < 0.05] = rng.choice([NAN, INF, -INF])
     write_case(dtype, values, tuple(rng.integers(1, 9, size=rng.choice([0, 1, 1, 1, 2]))))
+
+
+def write_halves():
+    for values in [*FLOAT_LISTS, *FLOATS_ALONE, [999.5, 1], [1000, 2], 999.5, 1000, [6e-8, 65504]]:
+        write_case("float16", values)
+    # At a power of two, the shortest digits need not be the nearest.
+    for exponent in range(-24, 16):
+        write_case("float16", 2.0**exponent)
+    write_case("float16", np.arange(1, 0x7C00, 257, np.uint16).view(np.float16))
+
+
+def write_complex_numbers(dtype):
+    for real, imaginary in zip(FLOAT_LISTS, FLOAT_LISTS[1:] + FLOAT_LISTS[:1], strict=True):
+        write_case(dtype, [complex(x, -y) for x in real for y in imaginary])
+    for real, imaginary in zip(FLOATS_ALONE, reversed(FLOATS_ALONE), strict=True):
+        write_case(dtype, complex(real, imaginary))
+    write_case(dtype, [0.5 + 1j, -1.125j, 10], (40, 40))
 
 
 def main():
@@ -83,6 +101,10 @@ def main():
         write_case(dtype, [1 / 3, 1e-9], (40, 40))
         # The middle is not shown, so it does not choose the notation.
         write_case(dtype, [1, 2, 3, 1e20, 4, 5, 6], (7 * 200,))
+    with np.errstate(over="ignore"):
+        write_halves()
+    write_complex_numbers("complex64")
+    write_complex_numbers("complex128")
     for shape in SHAPES:
         write_case("int32", range(-1, 12), shape)
     rng = np.random.default_rng(1)

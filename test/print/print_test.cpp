@@ -12,10 +12,10 @@
 
 namespace {
 
-/// The text of an array whose elements repeat the numbers in `values`.
-template <class T>
+/// The text of an array whose elements repeat the numbers in `values`, or pairs of them.
+template <class T, class Number = T>
 std::string printed(const kiln::shape& extents, const std::string& values) {
-    std::vector<std::conditional_t<std::is_same_v<T, bool>, int, T>> cycle;
+    std::vector<Number> cycle;
     std::istringstream words{values};
     for (std::string word; words >> word;) {
         const char* const end = word.data() + word.size();
@@ -24,7 +24,11 @@ std::string printed(const kiln::shape& extents, const std::string& values) {
     std::vector<T> elements(
         std::accumulate(extents.begin(), extents.end(), std::size_t{1}, std::multiplies{}));
     for (std::size_t i = 0; i < elements.size(); ++i) {
-        elements[i] = static_cast<T>(cycle[i % cycle.size()]);
+        if constexpr (kiln::isdtype<T>("complex floating")) {
+            elements[i] = {cycle[2 * i % cycle.size()], cycle[(2 * i + 1) % cycle.size()]};
+        } else {
+            elements[i] = static_cast<T>(cycle[i % cycle.size()]);
+        }
     }
     return kiln::to_string(kiln::asarray(elements, extents));
 }
@@ -51,7 +55,7 @@ struct german_numbers : std::numpunct<char> {
 
 BOOST_AUTO_TEST_CASE(arrays_print_as_in_numpy_and_need_no_program) {
     const std::map<std::string, decltype(&printed<int>)> printers{
-        {"bool", printed<bool>},
+        {"bool", printed<bool, int>},
         {"int8", printed<std::int8_t>},
         {"int16", printed<std::int16_t>},
         {"int32", printed<std::int32_t>},
@@ -60,6 +64,9 @@ BOOST_AUTO_TEST_CASE(arrays_print_as_in_numpy_and_need_no_program) {
         {"uint16", printed<std::uint16_t>},
         {"uint32", printed<std::uint32_t>},
         {"uint64", printed<std::uint64_t>},
+        {"float16", printed<kiln::half, double>},
+        {"complex64", printed<std::complex<float>, float>},
+        {"complex128", printed<std::complex<double>, double>},
         {"float32", printed<float>},
         {"float64", printed<double>}};
     const bool has_double = kiln::current_context().device().has_double;
@@ -79,12 +86,12 @@ BOOST_AUTO_TEST_CASE(arrays_print_as_in_numpy_and_need_no_program) {
         for (std::string line; std::getline(file, line) && line != "=";) {
             expected += line + '\n';
         }
-        if (type != "float64" || has_double) {
+        if ((type != "float64" && type != "complex128") || has_double) {
             BOOST_TEST_INFO(head << ": " << values);
             BOOST_TEST(printers.at(type)(extents, values) + '\n' == expected);
         }
     }
-    BOOST_TEST(cases >= 180);
+    BOOST_TEST(cases >= 330);
     BOOST_TEST(counter.shapes() == 0);
 }
 

@@ -60,6 +60,25 @@ inline $T @where($B condition, $T x, $T y)
     return $mask(condition) ? x : y;
 }
 
+//@ maximum half
+// Of two zeros, NumPy's halves take the first and its floats the second.
+inline $T @maximum($T x, $T y)
+{
+    return @where($truth(@widen(x) >= @widen(y) || isnan(@widen(x))), x, y);
+}
+
+//@ minimum half
+inline $T @minimum($T x, $T y)
+{
+    return @where($truth(@widen(x) <= @widen(y) || isnan(@widen(x))), x, y);
+}
+
+//@ clip half
+inline $T @clip($T x, $T low, $T high)
+{
+    return @minimum(@maximum(x, low), high);
+}
+
 //@ nextafter half
 inline $T @nextafter($T x, $T y)
 {

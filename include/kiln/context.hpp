@@ -5,15 +5,27 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <kiln/detail/integer.hpp>
 
 namespace kiln {
 
+class stream;
+
 namespace detail {
 class context_state;
 struct context_access;
+namespace runtime {
+class queue;
+} // namespace runtime
+
+/// One of the streams that a thread's scopes have chosen, innermost first.
+struct stream_choice {
+    std::shared_ptr<runtime::queue> queue;
+    stream_choice* outer = nullptr;
+};
 } // namespace detail
 
 /// What a device says about itself.
@@ -24,6 +36,7 @@ struct device_info {
     bool is_gpu = false;
     bool is_cpu = false;
     bool has_double = false;
+    bool shares_host_memory = false; ///< `map` then copies nothing.
     int compute_units = 0;
     std::uint64_t memory_bytes = 0;
     std::uint64_t max_allocation_bytes = 0;
@@ -43,9 +56,11 @@ struct context_options {
     /// Lets the compiler fuse, reorder and approximate, and assume that values are finite.
     bool fast_math = false;
     kernel_form form = kernel_form::automatic;
+    /// How many device queues the main stream spreads independent statements over, from 1 to 64.
+    int queues = 1;
 };
 
-/// A device with its own queue, buffer pool and compiled programs. Copies refer to the same
+/// A device with its own main stream, buffer pool and compiled programs. Copies refer to the same
 /// context, and any thread may use it. Arrays keep their context alive.
 class context {
 public:
@@ -65,7 +80,8 @@ public:
 
     [[nodiscard]] const device_info& device() const noexcept;
 
-    /// Waits for all the work that was issued to this context.
+    /// Waits for all the work that was issued to this context, on any stream, and for its
+    /// callbacks. Throws a failure that no other wait has reported.
     void finish() const;
 
     /// Returns the buffers that the pool is keeping to the driver. Waits.
@@ -79,6 +95,9 @@ private:
     static std::shared_ptr<detail::context_state> open(std::int64_t index,
                                                        const context_options& options);
 
+    context(std::in_place_t /*key*/, std::shared_ptr<detail::context_state> state) noexcept
+        : state_{std::move(state)} {}
+
     std::shared_ptr<detail::context_state> state_;
 };
 
@@ -86,22 +105,26 @@ private:
 /// which starts on first use.
 [[nodiscard]] context current_context();
 
-/// Makes a context current on this thread while it lives.
+/// Makes a context, or a stream and its context, current on this thread while it lives.
 class [[nodiscard]] scope {
 public:
     [[nodiscard]] explicit scope(const context& chosen) noexcept;
+    [[nodiscard]] explicit scope(const stream& chosen);
     scope(const scope&) = delete;
     scope& operator=(const scope&) = delete;
-    ~scope();
+    /// Leaving a stream issues the statements that a batch is holding, which can throw.
+    ~scope() noexcept(false);
 
 private:
     friend struct detail::context_access;
 
     context context_;
-    scope* outer_;
+    detail::stream_choice stream_;
+    scope* outer_ = nullptr;
 };
 
-/// Waits for all the work that was issued to any context.
+/// Waits for all the work that was issued to any context, and for the callbacks whose events
+/// are due. Throws a failure that no other wait has reported.
 void finish();
 
 } // namespace kiln

@@ -10,6 +10,7 @@
 #include <kiln/elementwise.hpp>
 #include <kiln/error.hpp>
 #include <kiln/evaluate.hpp>
+#include <kiln/event.hpp>
 #include <kiln/expr.hpp>
 #include <kiln/files.hpp>
 #include <kiln/function.hpp>
@@ -34,6 +35,7 @@
 #include <kiln/slice.hpp>
 #include <kiln/sorting.hpp>
 #include <kiln/statistics.hpp>
+#include <kiln/stream.hpp>
 #include <kiln/tag.hpp>
 #include <kiln/tiling.hpp>
 #include <kiln/view.hpp>

@@ -70,8 +70,8 @@ void accumulate(context_state& context, const ir::buffer_operand& target,
     const runtime::argument destination = runtime::argument::buffer(target.memory);
     const auto launch = [&](const char* kernel, int64_t groups, const auto&... more) {
         const int64_t step = element_count(values.layout.shape) == 1 ? 0 : 1;
-        program.launch(kernel, groups, addresses.memory, count, values.memory, values.layout.offset,
-                       step, more...);
+        program.launch(kernel, groups, exec::input(addresses.memory), count,
+                       exec::input(values.memory), values.layout.offset, step, more...);
     };
 
     // Fewer elements than this do not pay for a work-group's start and its table.

@@ -45,7 +45,8 @@ view_data flat_nonzero(const operand& value, const char* operation) {
     const std::int64_t chunks = divide_up(count, chunk);
     std::vector<std::int64_t> starts(static_cast<std::size_t>(chunks) + 1);
     const storage_ptr table = context.allocate(operation, std::span{starts}.size_bytes());
-    program.launch("count_true", chunks, mask.memory, mask.layout.offset, count, chunk, table);
+    program.launch("count_true", chunks, exec::input(mask.memory), mask.layout.offset, count, chunk,
+                   table);
     context.queue().read(*table, 0, std::as_writable_bytes(std::span{starts}.subspan(1)));
     exec::throw_index_faults();
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
@@ -53,8 +54,8 @@ view_data flat_nonzero(const operand& value, const char* operation) {
     view_data positions = allocate_array(operation, context, dtype::int64, {starts.back()});
     if (starts.back() > 0) {
         context.queue().write(*table, std::as_bytes(std::span{starts}));
-        program.launch("list_true", chunks, mask.memory, mask.layout.offset, count, chunk, table,
-                       positions.memory);
+        program.launch("list_true", chunks, exec::input(mask.memory), mask.layout.offset, count,
+                       chunk, table, positions.memory);
     }
     return positions;
 }

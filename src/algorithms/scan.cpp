@@ -66,14 +66,15 @@ private:
         const auto inner = static_cast<std::int32_t>(whole_.inner);
 
         const storage_ptr carries = carries_for(whole_, chunks, [&](const storage_ptr& totals) {
-            program_.launch(is_column ? "total_column_tiles" : "total_tiles", groups, input_.memory,
-                            input_.layout.offset, totals, length, inner, chunks);
+            program_.launch(is_column ? "total_column_tiles" : "total_tiles", groups,
+                            exec::input(input_.memory), input_.layout.offset, totals, length, inner,
+                            chunks);
         });
         const char* const kernel = is_column    ? "scan_column_tiles"
                                    : inner == 1 ? "scan_short_columns"
                                                 : "scan_tiles";
-        program_.launch(kernel, groups, input_.memory, input_.layout.offset, output_.memory,
-                        carries, all_rows, length, inner, period, chunk, chunks);
+        program_.launch(kernel, groups, exec::input(input_.memory), input_.layout.offset,
+                        output_.memory, carries, all_rows, length, inner, period, chunk, chunks);
     }
 
     void scan_strips() const {
@@ -91,12 +92,13 @@ private:
         const std::int64_t strips = across * chunks;
 
         const storage_ptr carries = carries_for(whole_, chunks, [&](const storage_ptr& totals) {
-            program_.launch_each("total_strips", strips, input_.memory, input_.layout.offset,
-                                 totals, strips, whole_.length, whole_.inner, chunk, chunks);
+            program_.launch_each("total_strips", strips, exec::input(input_.memory),
+                                 input_.layout.offset, totals, strips, whole_.length, whole_.inner,
+                                 chunk, chunks);
         });
-        program_.launch_each("scan_strips", strips, input_.memory, input_.layout.offset,
-                             output_.memory, carries, strips, whole_.length, whole_.inner, chunk,
-                             chunks);
+        program_.launch_each("scan_strips", strips, exec::input(input_.memory),
+                             input_.layout.offset, output_.memory, carries, strips, whole_.length,
+                             whole_.inner, chunk, chunks);
     }
 
     /// What comes before each chunk of `level`, or null if there is only one chunk.

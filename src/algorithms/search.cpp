@@ -56,9 +56,10 @@ public:
         const view_data sought = staged_values();
         view_data result = allocate_array(operation_, context(), result_type, sought.layout.shape);
         const std::int64_t count = element_count(sought.layout.shape);
-        program_.launch_each(kernel, count, sorted.memory, sorted.layout.offset,
-                             sorted.layout.strides[0], sorted.layout.shape[0], sought.memory,
-                             sought.layout.offset, count, options..., result.memory);
+        program_.launch_each(kernel, count, exec::input(sorted.memory), sorted.layout.offset,
+                             sorted.layout.strides[0], sorted.layout.shape[0],
+                             exec::input(sought.memory), sought.layout.offset, count, options...,
+                             result.memory);
         return result;
     }
 

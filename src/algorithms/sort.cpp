@@ -41,9 +41,9 @@ void sort_short_rows(const sort_job& job) {
     const std::int64_t groups = program.device().cpu_form
                                     ? std::min(job.rows, program.groups_to_fill_device())
                                     : divide_up(job.rows, program.sizes().short_row / job.length);
-    program.launch("sort_short_rows", groups, job.input.memory, job.input.layout.offset,
-                   job.output.values.memory, job.output.order.memory, job.rows,
-                   static_cast<std::int32_t>(job.length), job.descending);
+    program.launch("sort_short_rows", groups, exec::input(job.input.memory),
+                   job.input.layout.offset, job.output.values.memory, job.output.order.memory,
+                   job.rows, static_cast<std::int32_t>(job.length), job.descending);
 }
 
 void radix_sort(const sort_job& job) {
@@ -66,9 +66,9 @@ void radix_sort(const sort_job& job) {
     storage_ptr indices;
     for (int pass = 0; pass < job.element_bytes; ++pass) {
         const auto launch = [&](const char* kernel, const auto&... outputs) {
-            program.launch(kernel, job.rows * chunks, values, offset, table, job.length, chunk,
-                           static_cast<std::uint32_t>(chunks), job.descending, 8 * pass,
-                           outputs...);
+            program.launch(kernel, job.rows * chunks, exec::input(values), offset, table,
+                           job.length, chunk, static_cast<std::uint32_t>(chunks), job.descending,
+                           8 * pass, outputs...);
         };
         launch("count_digits");
         program.launch_each("sum_counts", job.rows * digits, table, job.rows,

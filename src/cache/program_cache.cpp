@@ -1,6 +1,7 @@
 #include "cache/program_cache.hpp"
 
 #include "cache/tally.hpp"
+#include "runtime/timeline.hpp"
 
 namespace kiln::detail::cache {
 
@@ -25,7 +26,10 @@ compiled_ptr program_cache::use(entry& found, const Generate& generate) {
     if (!found.ready.load(std::memory_order_acquire)) {
         const std::lock_guard lock{found.building};
         if (!found.ready.load(std::memory_order_relaxed)) {
+            const std::int64_t begin = runtime::host_clock();
             found.program = build(generate());
+            owner_.timeline().add_program(*found.program->binary, found.program->text->description,
+                                          begin);
             found.ready.store(true, std::memory_order_release);
         }
     }

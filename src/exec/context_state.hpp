@@ -1,8 +1,6 @@
 // What a `kiln::context` refers to: the runtime's objects and the programs compiled for them.
 #pragma once
 
-#include <utility>
-
 #include "cache/program_cache.hpp"
 #include "runtime/context.hpp"
 
@@ -10,7 +8,7 @@ namespace kiln::detail {
 
 class context_state final : public runtime::context {
 public:
-    explicit context_state(runtime::device chosen) : runtime::context{std::move(chosen)} {}
+    using runtime::context::context;
 
     cache::program_cache& programs() noexcept { return programs_; }
 

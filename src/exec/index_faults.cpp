@@ -1,6 +1,7 @@
 #include "exec/index_faults.hpp"
 
 #include <array>
+#include <atomic>
 #include <memory>
 #include <span>
 #include <utility>
@@ -8,6 +9,9 @@
 
 #include <kiln/error.hpp>
 
+#include "runtime/deferral.hpp"
+#include "runtime/scheduler.hpp"
+#include "runtime/transfers.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail::exec {
@@ -24,10 +28,19 @@ struct fault {
 
 constexpr int axis_values = index_site::flattened + 1;
 
-using record_list = std::vector<storage_ptr>;
+struct record {
+    storage_ptr memory;
+    const runtime::lane* stream;
+    /// Made by the first download that watches it, whose event may report the fault first.
+    std::shared_ptr<std::atomic<bool>> is_reported{};
 
-/// One record for each context. A plain pointer, because static objects may still use kiln after
-/// this thread's own destructors have run.
+    [[nodiscard]] bool is_spent() const noexcept { return is_reported != nullptr && *is_reported; }
+};
+
+using record_list = std::vector<record>;
+
+/// One record for each stream, or it would order their kernels. A plain pointer, because static
+/// objects may still use kiln after this thread's own destructors have run.
 constinit thread_local record_list* unchecked = nullptr;
 
 std::unique_ptr<record_list> take_unchecked() noexcept {
@@ -65,29 +78,79 @@ const storage& index_fault_record(context_state& context) {
         thread_local const closer at_thread_exit;
         unchecked = new record_list;
     }
-    for (const storage_ptr& record : *unchecked) {
-        if (owner_of(record.get()) == &context) {
-            return *record;
+    std::erase_if(*unchecked, [](const record& one) { return one.is_spent(); });
+    const runtime::lane* const stream = context.queue().lanes().front();
+    for (const record& one : *unchecked) {
+        if (one.stream == stream) {
+            return *one.memory;
         }
     }
-    storage_ptr record = context.allocate("index", sizeof(fault));
+    storage_ptr memory = context.allocate("index", sizeof(fault));
+    memory->usage.is_status = true;
     const fault none{};
-    context.queue().write(*record, std::as_bytes(std::span{&none, 1}));
-    return *unchecked->emplace_back(std::move(record));
+    context.queue().write(*memory, std::as_bytes(std::span{&none, 1}));
+    return *unchecked->emplace_back(record{std::move(memory), stream}).memory;
 }
 
 void throw_index_faults() {
     if (unchecked == nullptr) {
         return;
     }
-    const std::unique_ptr<record_list> records = take_unchecked();
-    for (const storage_ptr& record : *records) {
+    runtime::settle_deferred("reading on the host");
+    std::unique_ptr<record_list> records = take_unchecked();
+    fault first{};
+    std::erase_if(*records, [&](const record& one) {
         fault found{};
-        record->owner->queue().read(*record, 0, std::as_writable_bytes(std::span{&found, 1}));
-        if (found.is_set != 0) {
-            throw_fault(found);
+        if (!runtime::read_status(*one.memory, std::as_writable_bytes(std::span{&found, 1}))) {
+            return false;
         }
+        if (found.is_set != 0 && (one.is_reported == nullptr || !one.is_reported->exchange(true)) &&
+            first.is_set == 0) {
+            first = found;
+        }
+        return true;
+    });
+    unchecked = records->empty() ? nullptr : records.release();
+    if (first.is_set != 0) {
+        throw_fault(first);
     }
+}
+
+std::function<void()> watch_index_faults(context_state& context) {
+    struct watched {
+        std::shared_ptr<fault> found;
+        runtime::event_ptr fetched;
+        std::shared_ptr<std::atomic<bool>> is_reported;
+    };
+    if (unchecked == nullptr) {
+        return {};
+    }
+    runtime::queue& stream = context.queue();
+    std::vector<watched> all;
+    for (record& one : *unchecked) {
+        if (owner_of(one.memory.get()) != &context || one.is_spent() ||
+            (one.stream != stream.lanes().front() &&
+             context.scheduler().writer_of(*one.memory) == nullptr)) {
+            continue;
+        }
+        if (one.is_reported == nullptr) {
+            one.is_reported = std::make_shared<std::atomic<bool>>(false);
+        }
+        const auto found = std::make_shared<fault>();
+        const auto bytes = std::as_writable_bytes(std::span{found.get(), 1});
+        const runtime::host_copy copy{one.memory.get(), 0, bytes.data(), bytes.size(), false};
+        all.push_back({found, context.scheduler().transfer(stream.lanes(), copy, found, false),
+                       one.is_reported});
+    }
+    return [all = std::move(all)] {
+        for (const watched& one : all) {
+            one.fetched->wait();
+            if (one.found->is_set != 0) {
+                *one.is_reported = true;
+                throw_fault(*one.found);
+            }
+        }
+    };
 }
 
 } // namespace kiln::detail::exec

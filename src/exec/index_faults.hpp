@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 #include "exec/context_state.hpp"
 
@@ -23,11 +24,16 @@ struct index_site {
     [[nodiscard]] std::int64_t packed() const noexcept;
 };
 
-/// Where this thread's kernels in `context` record a fault. It lasts until the next check.
+/// Where this thread's kernels on its stream of `context` record a fault. It lasts until the next
+/// check.
 const storage& index_fault_record(context_state& context);
 
 /// Throws `index_error` if a statement that this thread issued since the last check met an index
 /// out of range. It waits for those that have index arrays, and does nothing if there were none.
 void throw_index_faults();
+
+/// For a download that does not wait: fetches this thread's records in `context`. The result, if
+/// it is not empty, waits for them on any thread, and throws what they hold.
+std::function<void()> watch_index_faults(context_state& context);
 
 } // namespace kiln::detail::exec

@@ -4,8 +4,17 @@
 
 #include "cache/tally.hpp"
 #include "exec/index_faults.hpp"
+#include "runtime/deferral.hpp"
+#include "runtime/timeline.hpp"
 
 namespace kiln::detail::exec {
+
+runtime::argument argument_for(const ir::strided_operand& operand) noexcept {
+    const bool is_read =
+        operand.role == op::load || operand.role == op::result || operand.role == op::position;
+    return is_read ? runtime::argument::input(operand.memory)
+                   : runtime::argument::buffer(operand.memory);
+}
 
 runtime::argument argument_for(const codegen::parameter& parameter, const launch_values& values) {
     using role = codegen::parameter::role;
@@ -24,7 +33,7 @@ runtime::argument argument_for(const codegen::parameter& parameter, const launch
     case role::lead:
         return argument::value(values.geometry.lead);
     case role::table:
-        return argument::buffer(values.table);
+        return argument::input(values.table);
     case role::table_axes:
         return argument::value(narrow(std::max(loops.ndim - 3, 0)));
     case role::scratch:
@@ -32,7 +41,7 @@ runtime::argument argument_for(const codegen::parameter& parameter, const launch
     case role::slot_bytes:
         return argument::value(values.geometry.slot_bytes);
     case role::memory:
-        return argument::buffer(values.work.operands[parameter.slot].memory);
+        return argument_for(values.work.operands[parameter.slot]);
     case role::offset:
         return argument::value(loops.walks[parameter.slot].offset);
     case role::stride: {
@@ -42,7 +51,9 @@ runtime::argument argument_for(const codegen::parameter& parameter, const launch
         return argument::value(int3{along(0), along(1), along(std::max(loops.ndim - 1, 2))});
     }
     case role::buffer:
-        return argument::buffer(values.work.buffers[parameter.slot].memory);
+        return parameter.slot == values.work.code.scattered_buffer()
+                   ? argument::buffer(values.work.buffers[parameter.slot].memory)
+                   : argument::input(values.work.buffers[parameter.slot].memory);
     case role::buffer_offset:
         return argument::value(values.work.buffers[parameter.slot].reach.first);
     case role::faults:
@@ -52,6 +63,45 @@ runtime::argument argument_for(const codegen::parameter& parameter, const launch
     }
     const ir::typed_value& value = values.work.scalars[parameter.slot];
     return argument::value(value.bytes, static_cast<std::size_t>(size_of(value.type)));
+}
+
+std::uint64_t traffic_of(context_state& context, const ir::statement& work,
+                         const plan::iteration& loops) {
+    if (runtime::active_deferral == nullptr && !context.timeline().is_on()) {
+        return 0;
+    }
+    std::int64_t bytes = 0;
+    std::int64_t points = 1;
+    for (int axis = 0; axis < loops.ndim; ++axis) {
+        points *= loops.extents[axis];
+    }
+    const auto reached = [&](std::size_t slot) {
+        std::int64_t count = 1;
+        for (int axis = 0; axis < loops.ndim; ++axis) {
+            count *= loops.walks[slot].strides[axis] != 0 ? loops.extents[axis] : 1;
+        }
+        return count * size_of(work.operands[slot].type);
+    };
+    const std::size_t walked = std::min(work.operands.size(), loops.walks.size());
+    for (std::size_t slot = 0; slot < walked; ++slot) {
+        // Views of one storage, as in a stencil, cannot move more than all of it.
+        const ir::strided_operand& own = work.operands[slot];
+        std::int64_t together = 0;
+        bool is_first = own.memory != nullptr;
+        for (std::size_t other = 0; is_first && other < walked; ++other) {
+            if (work.operands[other].memory == own.memory &&
+                work.operands[other].role == own.role) {
+                is_first = other >= slot;
+                together += reached(other);
+            }
+        }
+        bytes += is_first ? std::min(together, static_cast<std::int64_t>(own.memory->size)) : 0;
+    }
+    for (const ir::buffer_operand& buffer : work.buffers) {
+        bytes +=
+            std::min(points, buffer.reach.last - buffer.reach.first + 1) * size_of(buffer.type);
+    }
+    return static_cast<std::uint64_t>(bytes);
 }
 
 storage_ptr upload_table(context_state& context, std::span<const std::byte> bytes) {
@@ -91,7 +141,8 @@ void launcher::launch(context_state& context, const cache::compiled& program,
             arguments_.push_back(argument_for(parameter, values));
         }
         context.queue().launch(kernel, arguments_,
-                               {geometry.dimensions, geometry.global, geometry.local});
+                               {geometry.dimensions, geometry.global, geometry.local},
+                               traffic_of(context, work, loops_));
         cache::count_launch();
     });
 }

@@ -20,6 +20,11 @@ struct launch_values {
 };
 
 runtime::argument argument_for(const codegen::parameter& parameter, const launch_values& values);
+runtime::argument argument_for(const ir::strided_operand& operand) noexcept;
+
+/// The bytes that a launch over `loops` must move; 0 if no profiler can come to see it.
+std::uint64_t traffic_of(context_state& context, const ir::statement& work,
+                         const plan::iteration& loops);
 
 /// Memory for one launch; null if there are no bytes.
 storage_ptr upload_table(context_state& context, std::span<const std::byte> bytes);

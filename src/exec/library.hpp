@@ -24,6 +24,11 @@ runtime::argument as_argument(T value) noexcept {
 }
 inline runtime::argument as_argument(const runtime::argument& ready) noexcept { return ready; }
 
+/// Storage that the kernel only reads, so that other streams may read it meanwhile.
+inline runtime::argument input(const storage_ptr& memory) noexcept {
+    return runtime::argument::input(memory.get());
+}
+
 /// One of the programs that codegen/library.hpp describes, from its context's cache.
 class library_program {
 public:

@@ -69,7 +69,7 @@ void sweeper::launch(const plan::sweep_launch& next) {
             arguments_.push_back(is_int ? argument::value(static_cast<std::int32_t>((*value)[0]))
                                         : argument::value(*value, is_pair ? 16 : 8));
         } else if (parameter.what == role::memory) {
-            arguments_.push_back(argument::buffer(next.operands[parameter.slot].memory));
+            arguments_.push_back(argument_for(next.operands[parameter.slot]));
         } else if (parameter.what == role::partials) {
             arguments_.push_back(argument::buffer(next.partials));
         } else {
@@ -78,7 +78,8 @@ void sweeper::launch(const plan::sweep_launch& next) {
         }
     }
     context_->queue().launch(*program_->kernels[entry], arguments_,
-                             {2, geometry.global, geometry.local});
+                             {2, geometry.global, geometry.local},
+                             traffic_of(*context_, *work_, next.loops));
     cache::count_launch();
 }
 

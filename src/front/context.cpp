@@ -1,14 +1,20 @@
 #include <kiln/context.hpp>
 
+#include <exception>
+
 #include <kiln/error.hpp>
+#include <kiln/stream.hpp>
 
 #include "exec/index_faults.hpp"
 #include "front/current.hpp"
 #include "front/node.hpp"
+#include "front/stream_access.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
 #include "runtime/deferral.hpp"
 #include "runtime/lifetime.hpp"
+#include "runtime/scheduler.hpp"
+#include "support/on_exit.hpp"
 #include "support/text.hpp"
 
 namespace kiln {
@@ -17,25 +23,38 @@ namespace {
 
 constinit thread_local scope* innermost_scope = nullptr;
 
-std::shared_ptr<detail::context_state> start(detail::runtime::device chosen) {
-    return std::static_pointer_cast<detail::context_state>(
-        detail::runtime::enlist(std::make_unique<detail::context_state>(std::move(chosen))));
+std::shared_ptr<detail::context_state> start(detail::runtime::device chosen,
+                                             _cl_command_queue* theirs = nullptr) {
+    return std::static_pointer_cast<detail::context_state>(detail::runtime::enlist(
+        std::make_unique<detail::context_state>(std::move(chosen), theirs)));
+}
+
+/// Scopes on the heap need not die in order.
+template <class Link>
+void unlink(Link*& innermost, const Link* dead, Link* Link::*outer) noexcept {
+    for (Link** link = &innermost; *link != nullptr; link = &((*link)->*outer)) {
+        if (*link == dead) {
+            *link = dead->*outer;
+            break;
+        }
+    }
 }
 
 } // namespace
 
-struct detail::context_access {
-    static const context& current() {
-        if (innermost_scope != nullptr) {
-            return innermost_scope->context_;
-        }
-        // Never destroyed, so that static objects can use it in any order.
-        static const auto* const by_default = new context;
-        return *by_default;
+const context& detail::context_access::current() {
+    if (innermost_scope != nullptr) {
+        return innermost_scope->context_;
     }
+    // Never destroyed, so that static objects can use it in any order.
+    static const auto* const by_default = new context;
+    return *by_default;
+}
 
-    static context_state& state_of(const context& source) noexcept { return *source.state_; }
-};
+context detail::context_access::on_queue(_cl_command_queue* theirs,
+                                         const context_options& options) {
+    return {std::in_place, start(runtime::device_of(theirs, options), theirs)};
+}
 
 std::vector<device_info> devices() {
     std::vector<device_info> all;
@@ -57,7 +76,7 @@ const device_info& context::device() const noexcept { return state_->device().in
 
 void context::finish() const {
     detail::runtime::settle_deferred("finish");
-    state_->queue().finish();
+    detail::runtime::finish(*state_);
     detail::exec::throw_index_faults();
 }
 
@@ -71,12 +90,27 @@ context current_context() { return detail::context_access::current(); }
 scope::scope(const context& chosen) noexcept
     : context_{chosen}, outer_{std::exchange(innermost_scope, this)} {}
 
-scope::~scope() {
-    // Scopes on the heap need not die in order.
-    for (scope** link = &innermost_scope; *link != nullptr; link = &(*link)->outer_) {
-        if (*link == this) {
-            *link = outer_;
-            break;
+scope::scope(const stream& chosen) : context_{chosen.context()} {
+    detail::runtime::settle_deferred("changing the stream");
+    stream_.queue = detail::stream_access::queue_of(chosen);
+    stream_.outer = std::exchange(detail::runtime::innermost_stream, &stream_);
+    outer_ = std::exchange(innermost_scope, this);
+}
+
+scope::~scope() noexcept(false) {
+    const detail::on_exit leave{[this] {
+        unlink(innermost_scope, this, &scope::outer_);
+        unlink(detail::runtime::innermost_stream, &stream_, &detail::stream_choice::outer);
+    }};
+    if (stream_.queue == nullptr) {
+        return;
+    }
+    try {
+        detail::runtime::settle_deferred("changing the stream");
+        stream_.queue->owner().flush(stream_.queue->lanes());
+    } catch (...) {
+        if (std::uncaught_exceptions() == 0) {
+            throw;
         }
     }
 }

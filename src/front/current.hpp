@@ -7,6 +7,19 @@
 
 namespace kiln::detail {
 
+/// Reaches the private parts of `context`.
+struct context_access {
+    /// This thread's current context.
+    static const context& current();
+    static context_state& state_of(const context& source) noexcept { return *source.state_; }
+    /// Another handle on `state`.
+    static context handle_of(context_state& state) {
+        return {std::in_place, std::static_pointer_cast<context_state>(state.shared_from_this())};
+    }
+    /// A new context that shares a queue with foreign code, as runtime/context.hpp describes.
+    static context on_queue(_cl_command_queue* theirs, const context_options& options);
+};
+
 /// `preferred`, or this thread's current context if that is null.
 context_state& context_or_current(context_state* preferred = nullptr);
 

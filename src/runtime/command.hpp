@@ -33,6 +33,8 @@ struct launch_command {
     kernel* entry;
     std::span<const argument> arguments;
     work_range range;
+    /// The bytes that it reads and writes, for the profiler; 0 stands for all of its buffers.
+    std::uint64_t traffic = 0;
 };
 
 struct fill_command {

@@ -6,7 +6,11 @@
 
 #include <kiln/error.hpp>
 
+#include "runtime/deferral.hpp"
+#include "runtime/host_memory.hpp"
 #include "runtime/opencl.hpp"
+#include "runtime/scheduler.hpp"
+#include "runtime/timeline.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail {
@@ -35,13 +39,25 @@ _cl_context* open(const device& chosen) {
     });
 }
 
+_cl_context* retained_context_of(_cl_command_queue* queue) {
+    cl_context handle = nullptr;
+    check("asking a queue for its context",
+          clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &handle, nullptr));
+    clRetainContext(handle);
+    return handle;
+}
+
 } // namespace
 
 void context::releaser::operator()(_cl_context* handle) const noexcept { clReleaseContext(handle); }
 
-context::context(runtime::device chosen)
-    : device_{std::move(chosen)}, handle_{open(device_)}, pool_{handle(), device_},
-      queue_{handle(), device_, pool_} {}
+context::context(runtime::device chosen, _cl_command_queue* theirs)
+    : device_{std::move(chosen)},
+      handle_{theirs != nullptr ? retained_context_of(theirs) : open(device_)},
+      pool_{handle(), device_}, timeline_{std::make_unique<runtime::timeline>()},
+      host_memory_{std::make_unique<runtime::host_memory>(handle(), device_)},
+      scheduler_{std::make_unique<runtime::scheduler>(*this, theirs)},
+      main_{std::make_shared<runtime::queue>(*scheduler_, "main", device_.main_queues)} {}
 
 context::~context() = default;
 
@@ -52,11 +68,13 @@ storage_ptr context::allocate(const char* operation, std::uint64_t bytes) {
                             " bytes are more than the largest allocation of ", info.name,
                             ", which is ", info.max_allocation_bytes);
     }
-    storage* memory = pool_.take(bytes);
+    const std::span<lane* const> lanes = queue().lanes();
+    const lane* const user = lanes.size() == 1 ? lanes.front() : nullptr;
+    storage* memory = pool_.take(bytes, user);
     if (memory == nullptr) {
         pool_.clear();
-        queue_.finish();
-        memory = pool_.take(bytes);
+        scheduler_->drain();
+        memory = pool_.take(bytes, user);
     }
     if (memory == nullptr) {
         fail<out_of_memory>(operation, ": no room for ", bytes, " bytes on ", info.name, ", where ",
@@ -65,6 +83,28 @@ storage_ptr context::allocate(const char* operation, std::uint64_t bytes) {
     memory->references.store(1, std::memory_order_relaxed);
     memory->owner = shared_from_this();
     return storage_ptr::adopt(memory);
+}
+
+_cl_command_queue* context::shared_queue() { return scheduler_->shared_queue(); }
+
+storage_ptr context::adopt(_cl_mem* buffer) {
+    cl_context home = nullptr;
+    check("asking a buffer for its context",
+          clGetMemObjectInfo(buffer, CL_MEM_CONTEXT, sizeof(cl_context), &home, nullptr));
+    if (home != handle()) {
+        fail<value_error>("sharing a buffer: it belongs to another OpenCL context than the queue");
+    }
+    shared_queue();
+    return storage_ptr::adopt(pool_.adopt(buffer, shared_from_this()));
+}
+
+_cl_mem* context::hand_over(const char* operation, const storage& memory) {
+    settle_deferred(operation);
+    shared_queue();
+    scheduler_->share(memory);
+    pool_.publish(memory);
+    scheduler_->reach(main_->lanes().first(1), argument::buffer(&memory));
+    return memory.buffer;
 }
 
 } // namespace kiln::detail::runtime

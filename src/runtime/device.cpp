@@ -32,6 +32,8 @@ device query(const compute::platform& platform, const compute::device& source) {
     info.is_gpu = (source.type() & CL_DEVICE_TYPE_GPU) != 0;
     info.is_cpu = (source.type() & CL_DEVICE_TYPE_CPU) != 0;
     info.has_double = source.supports_extension("cl_khr_fp64");
+    info.shares_host_memory = (info.is_cpu && !info.is_gpu) ||
+                              source.get_info<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE;
     info.compute_units = static_cast<int>(source.compute_units());
     info.memory_bytes = source.global_memory_size();
     info.max_allocation_bytes = source.max_memory_alloc_size();
@@ -131,6 +133,7 @@ device pick(const std::vector<device>& all, std::size_t position, const std::str
                            join(names, "; "));
     }
     device chosen = all[position];
+    chosen.main_queues = options.queues;
     chosen.target.fast_math = options.fast_math;
     chosen.target.cpu_form = wants_cpu_form(options.form, chosen.target.cpu_form);
     return chosen;
@@ -171,6 +174,17 @@ device choose_device(std::string_view choice, const context_options& options) {
 
 device choose_device(std::int64_t index, const context_options& options) {
     return pick(find_devices(), static_cast<std::size_t>(index), concat("index ", index), options);
+}
+
+device device_of(_cl_command_queue* queue, const context_options& options) {
+    cl_device_id id = nullptr;
+    check("asking a queue for its device",
+          clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &id, nullptr));
+    const device found = translating("describing a device", [&] {
+        const compute::device source{id};
+        return query(source.platform(), source);
+    });
+    return pick({found}, 0, "", options);
 }
 
 } // namespace kiln::detail::runtime

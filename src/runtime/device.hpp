@@ -20,6 +20,7 @@ struct device {
     bool rounds_divide_and_sqrt = false; ///< Can be asked to round them correctly for float.
     bool takes_register_limit = false;   ///< Its compiler has an option for one.
     bool checks_bounds = false;          ///< A simulator, for which buffers must be exact.
+    int main_queues = 1;                 ///< As `context_options::queues`.
 };
 
 std::vector<device> find_devices();
@@ -27,5 +28,8 @@ std::vector<device> find_devices();
 /// The device that `choice` names, as `context` documents it. Throws `device_error` if none.
 device choose_device(std::string_view choice, const context_options& options);
 device choose_device(std::int64_t index, const context_options& options);
+
+/// The device of an existing OpenCL queue.
+device device_of(_cl_command_queue* queue, const context_options& options);
 
 } // namespace kiln::detail::runtime

@@ -7,6 +7,9 @@
 
 #include <unistd.h>
 
+#include "runtime/callbacks.hpp"
+#include "runtime/scheduler.hpp"
+
 namespace kiln::detail::runtime {
 
 namespace {
@@ -25,11 +28,27 @@ registry& live() {
     return *only;
 }
 
+std::vector<std::shared_ptr<context>> live_contexts() {
+    registry& all = live();
+    std::vector<std::shared_ptr<context>> found;
+    const std::lock_guard lock{all.mutex};
+    for (const auto& one : all.contexts) {
+        if (std::shared_ptr<context> alive = one.lock()) {
+            found.push_back(std::move(alive));
+        }
+    }
+    return found;
+}
+
+/// Work that waits for a user event is left as it is, because nobody will set that now.
 void finish_quietly() noexcept {
     try {
         // A forked child has the queues but not the driver's threads.
         if (getpid() == live().process) {
-            finish_all();
+            stop_background_work();
+            for (const std::shared_ptr<context>& one : live_contexts()) {
+                one->scheduler().drain();
+            }
         }
     } catch (...) { // NOLINT(bugprone-empty-catch): at exit there is nobody to tell.
     }
@@ -72,16 +91,24 @@ std::shared_ptr<context> enlist(std::unique_ptr<context> made) {
     return shared;
 }
 
+bool is_exiting() noexcept { return live().exiting; }
+
+void finish(context& only) {
+    finish_with_callbacks(only.handle(), [&] { only.scheduler().finish(); });
+    only.scheduler().recover();
+    throw_callback_failure(only.handle());
+}
+
 void finish_all() {
-    registry& all = live();
-    std::unique_lock lock{all.mutex};
-    const std::vector<std::weak_ptr<context>> listed = all.contexts;
-    lock.unlock();
-    for (const auto& one : listed) {
-        if (const std::shared_ptr<context> alive = one.lock()) {
-            alive->queue().finish();
+    finish_with_callbacks(nullptr, [] {
+        for (const std::shared_ptr<context>& one : live_contexts()) {
+            one->scheduler().finish();
         }
+    });
+    for (const std::shared_ptr<context>& one : live_contexts()) {
+        one->scheduler().recover();
     }
+    throw_callback_failure(nullptr);
 }
 
 } // namespace kiln::detail::runtime

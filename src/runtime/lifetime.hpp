@@ -10,7 +10,12 @@ namespace kiln::detail::runtime {
 /// Shares a new context, and lists it until it dies.
 std::shared_ptr<context> enlist(std::unique_ptr<context> made);
 
-/// Waits for every live context.
+/// Whether the driver may be gone, so that OpenCL objects must be left as they are.
+bool is_exiting() noexcept;
+
+/// Waits for every stream and callback of a context. Throws a failure that is still unreported.
+void finish(context& only);
+/// The same for every live context.
 void finish_all();
 
 } // namespace kiln::detail::runtime

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "runtime/lane.hpp"
 #include "runtime/opencl.hpp"
 
 namespace kiln::detail::runtime {
@@ -27,14 +28,51 @@ void destroy(storage* memory) noexcept {
     delete memory;
 }
 
+bool is_free_for(const usage& last, const lane* user) noexcept {
+    const auto is_behind = [&](const stamp& use) {
+        return use.where == nullptr || use.where == user || use.where->has_completed(use.position);
+    };
+    return is_behind(last.write) && std::ranges::all_of(last.reads, is_behind);
+}
+
+/// Adds a reference, unless the last one has gone.
+bool revive(storage& memory) noexcept {
+    int count = memory.references.load();
+    while (count > 0 && !memory.references.compare_exchange_weak(count, count + 1)) {
+    }
+    return count > 0;
+}
+
 } // namespace
 
-storage* pool::take(std::uint64_t bytes) {
+/// The link to the spare to use, or null if a new buffer is better. Of those that other lanes may
+/// be using, the one that was released first is the likeliest to be idle.
+storage** pool::choose_spare(shelf& spares, const lane* user, bool may_grow) noexcept {
+    constexpr int enough_to_rotate = 4;
+    constexpr int longest_search = 32;
+    storage** oldest = nullptr;
+    int seen = 0;
+    for (storage** link = &spares.top; *link != nullptr && seen < longest_search;
+         link = &(*link)->next_spare, ++seen) {
+        if (is_free_for((*link)->usage, user)) {
+            return link;
+        }
+        oldest = link;
+    }
+    return may_grow && seen < enough_to_rotate ? nullptr : oldest;
+}
+
+storage* pool::take(std::uint64_t bytes, const lane* user) {
     const auto [index, rounded] = class_of(bytes);
     const std::lock_guard lock{mutex_};
-    storage* memory = shelves_[index].top;
-    if (memory != nullptr) {
-        shelves_[index].top = memory->next_spare;
+    constexpr std::uint64_t always_kept = std::uint64_t{256} << 20;
+    const std::uint64_t spare_limit =
+        std::min(std::max(peak_bytes_, always_kept), device_.info.memory_bytes - used_bytes_);
+    storage* memory = nullptr;
+    if (storage** const link =
+            choose_spare(shelves_[index], user, spare_bytes_ + rounded <= spare_limit)) {
+        memory = *link;
+        *link = memory->next_spare;
         spare_bytes_ -= memory->capacity;
     } else {
         // Rounding up would hide overruns from a simulator. A buffer cannot be empty.
@@ -45,14 +83,13 @@ storage* pool::take(std::uint64_t bytes) {
         if (used_bytes_ + capacity > device_.info.memory_bytes) {
             return nullptr;
         }
-        constexpr std::uint64_t always_kept = std::uint64_t{256} << 20;
-        shrink_to(std::min(std::max(peak_bytes_, always_kept),
-                           device_.info.memory_bytes - used_bytes_ - capacity));
+        shrink_to(std::min(spare_limit, device_.info.memory_bytes - used_bytes_ - capacity));
         memory = create(capacity);
         if (memory == nullptr) {
             return nullptr;
         }
     }
+    memory->size = bytes;
     used_bytes_ += memory->capacity;
     peak_bytes_ = std::max(peak_bytes_, used_bytes_);
     return memory;
@@ -60,15 +97,47 @@ storage* pool::take(std::uint64_t bytes) {
 
 void pool::give_back(storage* memory) noexcept {
     const std::lock_guard lock{mutex_};
-    used_bytes_ -= memory->capacity;
-    if (device_.checks_bounds) {
+    used_bytes_ -= memory->is_adopted ? 0 : memory->capacity;
+    if (memory->usage.is_shared || device_.checks_bounds) {
+        const auto entry = published_.find(memory->buffer);
+        if (entry != published_.end() && entry->second == memory) {
+            published_.erase(entry);
+        }
         destroy(memory);
         return;
     }
+    memory->usage.failed.reset();
+    memory->usage.is_status = false;
     shelf& spares = shelves_[class_of(memory->capacity).index];
     memory->next_spare = spares.top;
     spares = {memory, ++clock_};
     spare_bytes_ += memory->capacity;
+}
+
+storage* pool::adopt(_cl_mem* buffer, std::shared_ptr<context> owner) {
+    std::size_t size = 0;
+    check("asking a buffer for its size",
+          clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, nullptr));
+    auto memory = std::make_unique<storage>();
+    const std::lock_guard lock{mutex_};
+    storage*& known = published_[buffer];
+    if (known == nullptr || !revive(*known)) {
+        clRetainMemObject(buffer);
+        memory->references = 1;
+        memory->owner = std::move(owner);
+        memory->buffer = buffer;
+        memory->capacity = memory->size = size;
+        memory->serial = ++clock_;
+        memory->is_adopted = memory->usage.is_shared = true;
+        known = memory.release();
+    }
+    return known;
+}
+
+void pool::publish(const storage& memory) {
+    const storage_ptr writable = share(memory);
+    const std::lock_guard lock{mutex_};
+    published_[memory.buffer] = writable.get();
 }
 
 void pool::clear() noexcept {
@@ -94,10 +163,12 @@ void pool::shrink_to(std::uint64_t spare_bytes) noexcept {
 }
 
 storage* pool::create(std::uint64_t capacity) {
-    // Without ALLOC_HOST_PTR, PoCL allocates on first use and aborts if it cannot.
-    const bool is_host_memory = device_.info.is_cpu && !device_.info.is_gpu;
-    const cl_mem_flags flags = CL_MEM_READ_WRITE | (is_host_memory ? CL_MEM_ALLOC_HOST_PTR : 0);
+    // Without ALLOC_HOST_PTR, PoCL allocates on first use and aborts if it cannot. With it, a
+    // mapping copies nothing.
+    const cl_mem_flags flags =
+        CL_MEM_READ_WRITE | (device_.info.shares_host_memory ? CL_MEM_ALLOC_HOST_PTR : 0);
     auto memory = std::make_unique<storage>();
+    memory->usage.reads.reserve(4);
     cl_int status = CL_SUCCESS;
     memory->buffer = clCreateBuffer(context_, flags, capacity, nullptr, &status);
     if (is_out_of_memory(status) || status == CL_OUT_OF_RESOURCES) {

@@ -3,25 +3,34 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <mutex>
+#include <unordered_map>
 
 #include "runtime/device.hpp"
 #include "runtime/storage.hpp"
 
 namespace kiln::detail::runtime {
 
-/// A buffer may be handed out again while earlier commands still use it, which is safe because
-/// the context's queue runs in order.
+/// A buffer may be handed out again while earlier commands still use it. It keeps its `usage`, so
+/// the scheduler orders its next user after them.
 class pool {
 public:
-    pool(_cl_context* context, const device& properties) : context_{context}, device_{properties} {}
+    pool(_cl_context* handle, const device& properties) : context_{handle}, device_{properties} {}
     pool(const pool&) = delete;
     pool& operator=(const pool&) = delete;
     ~pool() { clear(); }
 
-    /// A buffer of at least `bytes`, or null if the device has no room for it.
-    storage* take(std::uint64_t bytes);
+    /// A buffer of at least `bytes`, or null if the device has no room for it. It avoids one that
+    /// would make `user` wait for another lane. A null `user` stands for any lane.
+    storage* take(std::uint64_t bytes, const lane* user);
     void give_back(storage* memory) noexcept;
+
+    /// Storage, with one reference, for a buffer of foreign code. While that storage lives, the
+    /// same buffer gives it again, and `owner` is not used.
+    storage* adopt(_cl_mem* buffer, std::shared_ptr<context> owner);
+    /// Lets `adopt` find `memory`, which will never be handed out again.
+    void publish(const storage& memory);
 
     /// Releases every spare buffer.
     void clear() noexcept;
@@ -35,6 +44,7 @@ private:
         std::uint64_t last_used = 0;
     };
 
+    static storage** choose_spare(shelf& spares, const lane* user, bool may_grow) noexcept;
     void shrink_to(std::uint64_t spare_bytes) noexcept;
     storage* create(std::uint64_t capacity);
 
@@ -43,6 +53,7 @@ private:
 
     mutable std::mutex mutex_;
     std::array<shelf, 512> shelves_{};
+    std::unordered_map<_cl_mem*, storage*> published_;
     std::uint64_t used_bytes_ = 0;
     std::uint64_t peak_bytes_ = 0;
     std::uint64_t spare_bytes_ = 0;

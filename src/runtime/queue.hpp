@@ -1,33 +1,43 @@
-// An in-order command queue that any thread may use, with a bounded depth.
+// A stream as the rest of the library sees it. Any thread may use it.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
+#include <vector>
 
 #include "runtime/command.hpp"
-#include "runtime/pool.hpp"
 
 namespace kiln::detail::runtime {
 
+class scheduler;
+
+/// Commands act as if they ran in the order of their submission to any queue of the context.
 /// Offsets and sizes are in bytes.
-class queue {
+class queue : public std::enable_shared_from_this<queue> {
 public:
-    /// The host waits once it is this many commands ahead of the device.
+    /// The host waits once it is this many commands ahead of one of the device's queues.
     static constexpr int max_depth = 2048;
 
-    /// `spares` is emptied if the device runs out of memory.
-    queue(_cl_context* context, const device& target, pool& spares);
+    /// Spreads independent commands over `width` of the device's queues. An empty name is made up.
+    queue(scheduler& owner, std::string name, int width);
     queue(const queue&) = delete;
     queue& operator=(const queue&) = delete;
+    /// Its work goes on.
     ~queue();
+
+    [[nodiscard]] scheduler& owner() const noexcept { return owner_; }
+    [[nodiscard]] const std::string& name() const noexcept { return name_; }
+    [[nodiscard]] std::span<lane* const> lanes() const noexcept { return lanes_; }
 
     /// Every command comes through here, and goes to this thread's deferral if it has one.
     void submit(const command& next);
 
-    void launch(kernel& entry, std::span<const argument> arguments, const work_range& range) {
-        submit(launch_command{&entry, arguments, range});
+    void launch(kernel& entry, std::span<const argument> arguments, const work_range& range,
+                std::uint64_t traffic = 0) {
+        submit(launch_command{&entry, arguments, range, traffic});
     }
     void fill(const storage& target, std::span<const std::byte> pattern, std::uint64_t size) {
         submit(fill_command{&target, pattern, size});
@@ -43,17 +53,16 @@ public:
     /// Waits.
     void read(const storage& source, std::uint64_t offset, std::span<std::byte> bytes);
 
+    /// Waits for this queue's commands. It reports no failure of an event.
     void finish();
 
 private:
-    void enqueue(const launch_command& next);
-    void enqueue(const fill_command& next);
-    void enqueue(const copy_command& next);
-    void enqueue(const write_command& next);
-    void enqueue(const foreign_command& next);
-
-    class state;
-    std::unique_ptr<state> state_;
+    scheduler& owner_;
+    std::string name_;
+    std::vector<lane*> lanes_;
 };
+
+/// The stream of this thread's innermost scope that has one, or null.
+inline constinit thread_local stream_choice* innermost_stream = nullptr;
 
 } // namespace kiln::detail::runtime

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <vector>
 
 #include <kiln/detail/operand.hpp>
 
@@ -13,6 +14,26 @@ namespace kiln::detail {
 
 namespace runtime {
 class context;
+class lane;
+struct failure;
+
+/// A command's place in the order of one OpenCL queue. Positions count from 1.
+struct stamp {
+    lane* where = nullptr;
+    std::uint64_t position = 0;
+};
+
+/// What the next command on a storage has to respect. It outlasts a stay in the pool, and is
+/// guarded by the scheduler's lock.
+struct usage {
+    stamp write;
+    std::vector<stamp> reads;        ///< Since `write`: the last on each lane.
+    std::shared_ptr<failure> failed; ///< Why a write was cancelled.
+    int mappings = 0;
+    bool is_mapped_for_writing = false;
+    bool is_shared = false; ///< Foreign code may use it at any time, on the shared queue.
+    bool is_status = false; ///< A record of kiln's own, which no failure spoils.
+};
 } // namespace runtime
 
 class storage {
@@ -21,9 +42,12 @@ public:
     std::shared_ptr<runtime::context> owner; ///< Null while the pool keeps it.
     _cl_mem* buffer = nullptr;
     std::uint64_t capacity = 0;
+    std::uint64_t size = 0; ///< The bytes that were asked for.
     /// Unique in its context, whereas a driver reuses a released buffer's handle.
     std::uint64_t serial = 0;
     storage* next_spare = nullptr;
+    bool is_adopted = false; ///< Its buffer was made by foreign code.
+    mutable runtime::usage usage;
 };
 
 using storage_ptr = handle<storage>;

@@ -1,0 +1,93 @@
+// Events: points in time that the host, a stream or a callback can wait for.
+#pragma once
+
+#include <concepts>
+#include <memory>
+#include <string_view>
+#include <utility>
+
+#include <kiln/error.hpp>
+
+namespace kiln {
+
+namespace detail {
+
+struct stream_access;
+struct event_body;
+
+/// A function of the user's, with its type erased.
+class callback {
+public:
+    callback() = default;
+    callback(const callback&) = delete;
+    callback& operator=(const callback&) = delete;
+    virtual ~callback() = default;
+    virtual void run() = 0;
+};
+
+template <class Function>
+class callback_of final : public callback {
+public:
+    explicit callback_of(Function function) : function_(std::move(function)) {}
+    void run() override { static_cast<void>(function_()); }
+
+private:
+    Function function_;
+};
+
+} // namespace detail
+
+/// Work did not run, because a `user_event` that it depended on failed or was abandoned.
+class event_error : public error {
+public:
+    using error::error;
+};
+
+/// The end of some work. Copies refer to the same event, and any thread may use it.
+class event {
+public:
+    /// An event that is complete already.
+    event() noexcept = default;
+
+    /// Waits for the work, and throws its error if it failed.
+    void wait() const;
+
+    /// Whether `wait` would return, or throw, at once.
+    [[nodiscard]] bool ready() const;
+
+    /// Calls `function` on a thread of kiln's once this event is complete, and never if it fails.
+    /// The result is complete when the call has returned, and fails if it throws.
+    template <std::invocable Function>
+    event then(Function function) const {
+        return call(std::make_unique<detail::callback_of<Function>>(std::move(function)));
+    }
+
+private:
+    friend struct detail::stream_access;
+
+    [[nodiscard]] event call(std::unique_ptr<detail::callback> function) const;
+
+    std::shared_ptr<const detail::event_body> body_;
+};
+
+/// An event that the host completes. If its last copy is destroyed first, it fails.
+class user_event : public event {
+public:
+    user_event();
+
+    // No move: a user event always refers to its state.
+    user_event(const user_event&) = default;
+    user_event& operator=(const user_event&) = default;
+    ~user_event() = default;
+
+    /// Completes it. Only the first call of `set` or `fail` has an effect.
+    void set() const;
+
+    /// Fails it and all that depends on it, with an `event_error` that quotes `reason`.
+    void fail(std::string_view reason) const;
+
+private:
+    std::shared_ptr<void> promise_;
+};
+
+} // namespace kiln

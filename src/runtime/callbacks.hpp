@@ -1,0 +1,31 @@
+// kiln's own threads: they watch device events, run callbacks and stage transfers.
+#pragma once
+
+#include <functional>
+
+#include "runtime/event.hpp"
+
+namespace kiln::detail::runtime {
+
+/// Calls `work` once `source` is complete, unless that fails. The result resolves when `work` has
+/// ended, with its exception if it threw. Callbacks run one at a time, in the order that they
+/// become due, except that one which waits for an event lets the next one run.
+event_ptr call_after(const event_ptr& source, std::function<void()> work);
+
+/// An event that resolves only when `source` is complete, and so needs no device event.
+event_ptr completion_of(const event_ptr& source);
+
+/// Runs `work`, which must not throw, on a new thread. The process waits for it at exit.
+void run_in_background(std::function<void()> work);
+
+/// Calls `finish_devices` and waits for the callbacks of `domain` that are due, and their work, in
+/// turn until none is left. A null `domain` stands for all. In a callback it waits for no others.
+void finish_with_callbacks(const _cl_context* domain, const std::function<void()>& finish_devices);
+
+/// Throws the oldest exception from a callback of `domain` that no wait has reported.
+void throw_callback_failure(const _cl_context* domain);
+
+/// For the process's exit: cancels the callbacks that have not begun, and waits for kiln's threads.
+void stop_background_work();
+
+} // namespace kiln::detail::runtime

@@ -1,0 +1,358 @@
+// Events and callbacks share one lock, because a callback that waits for an event gives up its
+// turn.
+#include "runtime/event.hpp"
+
+#include <algorithm>
+#include <condition_variable>
+#include <deque>
+#include <list>
+#include <map>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include <kiln/event.hpp>
+
+#include "runtime/callbacks.hpp"
+
+namespace kiln::detail::runtime {
+
+namespace {
+
+struct callback {
+    event_ptr source;
+    event_ptr done;
+    std::function<void()> work;
+    std::uint64_t number = 0;
+    std::uint64_t origin = 0; ///< Its number, or the origin of the callback that added it.
+    failure_ptr cancelled_by;
+};
+
+using callback_ptr = std::shared_ptr<callback>;
+
+struct watch {
+    event_ptr source;
+    event_ptr completion;
+};
+
+struct callback_failure {
+    const _cl_context* domain;
+    failure_ptr failed;
+};
+
+struct dispatcher {
+    std::mutex mutex;
+    std::condition_variable changed;
+    std::condition_variable work_arrived;
+    std::atomic<std::uint64_t> reports{0};
+
+    std::map<std::uint64_t, callback_ptr> unfinished; ///< By number.
+    std::deque<callback_ptr> due;
+    std::vector<callback_ptr> abandoned;
+    std::uint64_t last_number = 0;
+    int idle_workers = 0;
+    int begun = 0; ///< Callbacks that have not ended. At most one of them has the turn.
+    bool is_turn_taken = false;
+    bool is_stopping = false;
+    std::list<callback_failure> failures;
+
+    std::map<const lane*, std::deque<watch>> watches; ///< A lane listed here has a thread.
+    int background_threads = 0;
+};
+
+/// Never destroyed, because idle workers outlive `main`.
+dispatcher& hub() {
+    static auto* const only = new dispatcher;
+    return *only;
+}
+
+constinit thread_local const callback* running_callback = nullptr;
+
+bool is_in(const _cl_context* own, const _cl_context* domain) noexcept {
+    return domain == nullptr || own == domain;
+}
+
+void run(callback& next) {
+    failure_ptr failed = next.cancelled_by;
+    dispatcher& all = hub();
+    try {
+        if (failed == nullptr) {
+            next.work();
+        }
+    } catch (...) {
+        failed = make_failure(std::current_exception());
+        const std::lock_guard lock{all.mutex};
+        all.failures.remove_if([](const auto& one) { return !one.failed->is_news; });
+        all.failures.push_back({next.done->domain(), failed});
+    }
+    // What it captured goes first, so that whoever waits sees it gone.
+    next.work = nullptr;
+    next.done->resolve({std::move(failed)});
+}
+
+void work_on_callbacks() {
+    dispatcher& all = hub();
+    std::unique_lock lock{all.mutex};
+    while (true) {
+        all.work_arrived.wait(lock, [&] { return !all.due.empty() && !all.is_turn_taken; });
+        callback_ptr next = std::move(all.due.front());
+        all.due.pop_front();
+        const std::uint64_t number = next->number;
+        all.is_turn_taken = true;
+        --all.idle_workers;
+        ++all.begun;
+        lock.unlock();
+        running_callback = next.get();
+        run(*next);
+        running_callback = nullptr;
+        lock.lock();
+        all.unfinished.erase(number);
+        all.is_turn_taken = false;
+        ++all.idle_workers;
+        --all.begun;
+        all.changed.notify_all();
+    }
+}
+
+/// Under the lock.
+void offer_turn(dispatcher& all) {
+    if (all.due.empty() || all.is_turn_taken) {
+        return;
+    }
+    if (all.idle_workers == 0) {
+        std::thread{work_on_callbacks}.detach();
+        ++all.idle_workers;
+    }
+    all.work_arrived.notify_one();
+}
+
+/// Drivers' own callbacks come late, early or never, so a thread waits for each lane's events.
+void watch_lane(const lane* where) {
+    dispatcher& all = hub();
+    while (true) {
+        std::unique_lock lock{all.mutex};
+        std::deque<watch>& waiting = all.watches[where];
+        if (waiting.empty()) {
+            all.watches.erase(where);
+            return;
+        }
+        const watch next = std::move(waiting.front());
+        waiting.pop_front();
+        lock.unlock();
+        outcome result;
+        try {
+            wait_for(next.source->result().device);
+        } catch (...) {
+            result.failed = make_failure(std::current_exception());
+        }
+        next.completion->resolve(std::move(result));
+    }
+}
+
+void start_watching(const watch& next) {
+    const outcome& result = next.source->result();
+    if (!result.device) {
+        next.completion->resolve(result);
+        return;
+    }
+    std::unique_lock lock{hub().mutex};
+    const auto [entry, is_new] = hub().watches.try_emplace(result.at.where);
+    std::deque<watch>& waiting = entry->second;
+    waiting.insert(
+        std::ranges::upper_bound(waiting, result.at.position, {},
+                                 [](const watch& one) { return one.source->result().at.position; }),
+        next);
+    lock.unlock();
+    if (is_new) {
+        run_in_background([where = result.at.where] { watch_lane(where); });
+    }
+}
+
+/// The numbers of the unfinished callbacks of `domain` that stem from those up to `last`.
+std::vector<std::uint64_t> callbacks_up_to(std::uint64_t last, const _cl_context* domain) {
+    std::vector<std::uint64_t> numbers;
+    for (const auto& [number, one] : hub().unfinished) {
+        if (one->origin <= last && is_in(one->done->domain(), domain)) {
+            numbers.push_back(number);
+        }
+    }
+    return numbers;
+}
+
+} // namespace
+
+void failure::report() {
+    for (failure* one = this; one != nullptr; one = one->cause.get()) {
+        std::uint64_t never = 0;
+        one->reported_at.compare_exchange_strong(never, ++hub().reports);
+        one->is_news = false;
+    }
+    std::rethrow_exception(error);
+}
+
+failure_ptr make_failure(std::exception_ptr error) {
+    auto made = std::make_shared<failure>();
+    made->error = std::move(error);
+    return made;
+}
+
+std::uint64_t report_count() noexcept { return hub().reports; }
+
+bool event_state::publish(outcome result, std::vector<continuation>& due) {
+    const std::lock_guard lock{hub().mutex};
+    if (is_resolved_) {
+        return false;
+    }
+    result_ = std::move(result);
+    is_resolved_ = true;
+    std::ranges::move(continuations_, std::back_inserter(due));
+    continuations_.clear();
+    hub().changed.notify_all();
+    return true;
+}
+
+bool event_state::resolve(outcome result) {
+    std::vector<continuation> due;
+    const bool is_first = publish(std::move(result), due);
+    for (const continuation& next : due) {
+        next();
+    }
+    return is_first;
+}
+
+void event_state::when_resolved(continuation next) {
+    std::unique_lock lock{hub().mutex};
+    if (!is_resolved_) {
+        continuations_.push_back(std::move(next));
+        return;
+    }
+    lock.unlock();
+    next();
+}
+
+void event_state::wait_until_resolved() const {
+    if (is_resolved_) {
+        return;
+    }
+    dispatcher& all = hub();
+    std::unique_lock lock{all.mutex};
+    if (running_callback == nullptr) {
+        all.changed.wait(lock, [&] { return is_resolved(); });
+        return;
+    }
+    // The event may depend on a later callback.
+    all.is_turn_taken = false;
+    all.changed.notify_all();
+    offer_turn(all);
+    all.changed.wait(lock, [&] { return (is_resolved_ || all.is_stopping) && !all.is_turn_taken; });
+    all.is_turn_taken = true;
+    if (!is_resolved_) {
+        throw event_error{"waiting for an event: the process is exiting"};
+    }
+}
+
+void event_state::wait() const {
+    wait_until_resolved();
+    if (result_.failed != nullptr) {
+        result_.failed->report();
+    }
+    wait_for(result_.device);
+}
+
+bool event_state::is_ready() const noexcept { return is_resolved_ && has_ended(result_.device); }
+
+event_ptr completion_of(const event_ptr& source) {
+    const watch next{source, std::make_shared<event_state>(source->domain())};
+    source->when_resolved([next] { start_watching(next); });
+    return next.completion;
+}
+
+event_ptr call_after(const event_ptr& source, std::function<void()> work) {
+    dispatcher& all = hub();
+    const auto next = std::make_shared<callback>();
+    next->done = std::make_shared<event_state>(source->domain());
+    next->work = std::move(work);
+    next->source = source;
+    std::unique_lock lock{all.mutex};
+    next->number = ++all.last_number;
+    next->origin = running_callback != nullptr ? running_callback->origin : next->number;
+    all.unfinished.emplace(next->number, next);
+    lock.unlock();
+    const event_ptr completion = completion_of(source);
+    completion->when_resolved([next, state = completion.get(), &all] {
+        const std::lock_guard guard{all.mutex};
+        if (all.unfinished.contains(next->number) && !all.is_stopping) {
+            next->cancelled_by = state->result().failed;
+            all.due.push_back(next);
+            offer_turn(all);
+        }
+    });
+    return next->done;
+}
+
+void run_in_background(std::function<void()> work) {
+    dispatcher& all = hub();
+    const std::lock_guard lock{all.mutex};
+    std::thread{[&all, own = std::move(work)]() mutable {
+        own();
+        own = nullptr;
+        const std::lock_guard guard{all.mutex};
+        --all.background_threads;
+        all.changed.notify_all();
+    }}.detach();
+    ++all.background_threads;
+}
+
+void finish_with_callbacks(const _cl_context* domain, const std::function<void()>& finish_devices) {
+    dispatcher& all = hub();
+    std::unique_lock lock{all.mutex};
+    const std::uint64_t last = running_callback == nullptr ? all.last_number : 0;
+    std::vector<std::uint64_t> before;
+    do {
+        before = callbacks_up_to(last, domain);
+        lock.unlock();
+        finish_devices();
+        lock.lock();
+        all.changed.wait(lock, [&] {
+            return std::ranges::none_of(callbacks_up_to(last, domain), [&](std::uint64_t number) {
+                return all.unfinished.at(number)->source->is_resolved();
+            });
+        });
+    } while (callbacks_up_to(last, domain) != before);
+}
+
+void throw_callback_failure(const _cl_context* domain) {
+    const std::lock_guard lock{hub().mutex};
+    for (const callback_failure& one : hub().failures) {
+        if (running_callback == nullptr && one.failed->is_news && is_in(one.domain, domain)) {
+            one.failed->report();
+        }
+    }
+}
+
+void stop_background_work() {
+    dispatcher& all = hub();
+    std::unique_lock lock{all.mutex};
+    all.is_stopping = true;
+    all.due.clear();
+    if (running_callback != nullptr) {
+        all.is_turn_taken = false;
+    }
+    all.changed.notify_all();
+    const int own = running_callback != nullptr ? 1 : 0;
+    all.changed.wait(lock, [&] { return all.begun == own && all.background_threads == 0; });
+    all.is_stopping = false;
+    // What they captured may refer to objects that are gone, so they are not even destroyed.
+    for (auto& entry : std::exchange(all.unfinished, {})) {
+        all.abandoned.push_back(std::move(entry.second));
+    }
+    const std::vector<callback_ptr> cancelled = all.abandoned;
+    lock.unlock();
+    for (const callback_ptr& one : cancelled) {
+        const failure_ptr failed = make_failure(
+            std::make_exception_ptr(event_error{"then: the process exited before the callback"}));
+        one->done->resolve({failed});
+    }
+}
+
+} // namespace kiln::detail::runtime

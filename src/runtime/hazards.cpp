@@ -1,0 +1,293 @@
+// The scheduler's core: finds what a step depends on, and runs, holds or cancels it.
+#include <algorithm>
+#include <utility>
+
+#include <kiln/error.hpp>
+
+#include "runtime/context.hpp"
+#include "runtime/lifetime.hpp"
+#include "runtime/opencl.hpp"
+#include "runtime/scheduler_parts.hpp"
+#include "support/text.hpp"
+
+namespace kiln::detail::runtime {
+
+namespace {
+
+/// Keeps the latest stamp of each lane.
+void merge(std::vector<stamp>& stamps, const stamp& next) {
+    const auto same = std::ranges::find(stamps, next.where, &stamp::where);
+    if (same == stamps.end()) {
+        stamps.push_back(next);
+    } else {
+        same->position = std::max(same->position, next.position);
+    }
+}
+
+void record_use(std::span<const argument> touched, const stamp& at) {
+    for (const argument& one : touched) {
+        if (one.memory == nullptr) {
+            continue;
+        }
+        usage& use = one.memory->usage;
+        if (one.is_read_only) {
+            merge(use.reads, at);
+        } else {
+            use.write = at;
+            use.reads.clear();
+        }
+    }
+}
+
+/// Marks what a step should have written as lacking its value; with null, as having it.
+void spoil(std::span<const argument> touched, const failure_ptr& failed) noexcept {
+    for (const argument& one : touched) {
+        if (one.memory != nullptr && !one.is_read_only && !one.memory->usage.is_status) {
+            one.memory->usage.failed = failed;
+        }
+    }
+}
+
+bool is_shared(const argument& one) noexcept {
+    return one.memory != nullptr && one.memory->usage.is_shared;
+}
+
+} // namespace
+
+scheduler::backlog& scheduler::backlog_of(const lane& one) noexcept {
+    return *backlogs_[one.index()];
+}
+
+void scheduler::make_room(section& guard, lane_set stream, std::size_t staged_bytes) {
+    for (lane* const one : stream) {
+        while (const native_event busy = one->make_room(staged_bytes)) {
+            guard.lock.unlock();
+            wait_for(busy);
+            guard.lock.lock();
+        }
+    }
+}
+
+void scheduler::find_needs(std::span<const argument> touched) {
+    needs_.clear();
+    for (const argument& one : touched) {
+        if (one.memory == nullptr) {
+            continue;
+        }
+        const usage& use = one.memory->usage;
+        if (use.mappings > 0 && (use.is_mapped_for_writing || !one.is_read_only)) {
+            fail<value_error>(
+                "an array is ", one.is_read_only ? "read" : "written", " while it is mapped",
+                use.is_mapped_for_writing ? " for writing" : "", "; let the mapping end first");
+        }
+        if (all_.size() > 1 && use.write.where != nullptr) {
+            merge(needs_, use.write);
+        }
+        if (all_.size() > 1 && !one.is_read_only) {
+            for (const stamp& read : use.reads) {
+                merge(needs_, read);
+            }
+        }
+    }
+}
+
+/// A step follows a command that it depends on, if that is the last of its lane. Otherwise it
+/// takes the lane that has had no work for longest.
+lane& scheduler::choose(lane_set stream) noexcept {
+    if (stream.size() == 1) {
+        return *stream.front();
+    }
+    const auto rank = [&](const lane* one) {
+        const backlog& state = backlog_of(*one);
+        const auto need = std::ranges::find(needs_, one, &stamp::where);
+        const bool continues =
+            need != needs_.end() && need->position == one->enqueued() + state.held.size();
+        return std::pair{!continues, state.last_chosen};
+    };
+    lane& chosen = **std::ranges::min_element(stream, {}, rank);
+    backlog_of(chosen).last_chosen = ++clock_;
+    return chosen;
+}
+
+bool scheduler::is_blocked(const lane& chosen, std::span<const stamp> needs) noexcept {
+    return !backlog_of(chosen).held.empty() || std::ranges::any_of(needs, [](const stamp& need) {
+        return need.position > need.where->enqueued();
+    });
+}
+
+stamp scheduler::issue(section& guard, lane& chosen, const step& next) {
+    const stamp at{&chosen, chosen.enqueued() + backlog_of(chosen).held.size() + 1};
+    if (is_blocked(chosen, needs_) || (next.gate != nullptr && !next.gate->is_resolved())) {
+        hold(chosen, next);
+    } else {
+        run(guard, chosen, next, needs_, UINT64_MAX);
+    }
+    record_use(next.touched, at);
+    return at;
+}
+
+void scheduler::hold(lane& chosen, const step& next) {
+    auto kept = std::make_shared<held_step>();
+    kept->plan = next;
+    kept->touched.assign(next.touched.begin(), next.touched.end());
+    kept->plan.touched = kept->touched;
+    for (const argument& one : next.touched) {
+        if (one.memory != nullptr) {
+            kept->memory.push_back(detail::share(*one.memory));
+        }
+    }
+    if (next.work != nullptr) {
+        kept->plan.work = &kept->work.emplace(*next.work).get();
+    }
+    if (next.copy != nullptr) {
+        kept->copy = *next.copy;
+        kept->plan.copy = &kept->copy;
+    }
+    kept->needs = needs_;
+    kept->issued_at = report_count();
+    backlog_of(chosen).held.push_back(std::move(kept));
+}
+
+/// A step that reads a value which was never computed cannot run. Any other runs again as soon as
+/// the user has heard of the failure.
+failure_ptr scheduler::cancellation(const lane& chosen, std::span<const argument> touched,
+                                    std::uint64_t issued_at) noexcept {
+    if (failures_.empty() || (touched.size() == 1 && touched[0].memory != nullptr &&
+                              touched[0].memory->usage.is_status)) {
+        return nullptr;
+    }
+    const failure_ptr& own = backlog_of(chosen).failed;
+    if (own != nullptr && own->was_unreported_at(issued_at)) {
+        return own;
+    }
+    for (const argument& one : touched) {
+        const failure* const failed = one.memory ? one.memory->usage.failed.get() : nullptr;
+        if (failed != nullptr && !failed->is_forgotten &&
+            (one.is_read_only || failed->was_unreported_at(issued_at))) {
+            return one.memory->usage.failed;
+        }
+    }
+    return nullptr;
+}
+
+void scheduler::run(section& guard, lane& chosen, const step& next, std::span<const stamp> needs,
+                    std::uint64_t issued_at) {
+    // Even a cancelled step waits, because later ones depend on it in place of its needs.
+    for (const stamp& need : needs) {
+        chosen.wait_for(need);
+    }
+    failure_ptr failed = cancellation(chosen, next.touched, issued_at);
+    for (const event_ptr& part : next.parts) {
+        failed = failed != nullptr ? failed : part->result().failed;
+    }
+    if (next.gate != nullptr) {
+        pass(chosen, next);
+    } else if (failed != nullptr) {
+        failed->is_news = true;
+        spoil(next.touched, failed);
+    } else {
+        const bool is_beside_foreign_code =
+            shared_queue_ && std::ranges::any_of(next.touched, is_shared);
+        if (is_beside_foreign_code && chosen.handle() != shared_queue_.get()) {
+            chain(shared_queue_.get(), chosen.handle());
+        }
+        if (next.work != nullptr) {
+            chosen.enqueue(*next.work, open_lanes_ > 1);
+        } else if (next.copy != nullptr) {
+            chosen.enqueue(*next.copy);
+        }
+        if (is_beside_foreign_code && chosen.handle() != shared_queue_.get()) {
+            chain(chosen.handle(), shared_queue_.get());
+        }
+        if (!failures_.empty()) {
+            spoil(next.touched, nullptr);
+        }
+    }
+    chosen.advance();
+    if (next.done != nullptr) {
+        outcome result{.failed = failed, .at = {&chosen, chosen.enqueued()}};
+        if (failed == nullptr && next.needs_device_event) {
+            result.device = chosen.event_after(chosen.enqueued());
+        }
+        next.done->publish(std::move(result), guard.due);
+    }
+}
+
+/// Takes a lane through a gate that has been resolved.
+void scheduler::pass(lane& chosen, const step& next) {
+    const outcome& result = next.gate->result();
+    if (result.failed == nullptr) {
+        if (result.device && !has_ended(result.device)) {
+            enqueue_wait(chosen.handle(), result.device);
+        }
+        return;
+    }
+    if (next.if_gate_fails == nullptr) {
+        return;
+    }
+    if (next.if_gate_fails->error == nullptr) {
+        next.if_gate_fails->error = result.failed->error;
+        next.if_gate_fails->cause = result.failed;
+        failures_.push_back(next.if_gate_fails);
+    }
+    failure_ptr& own = backlog_of(chosen).failed;
+    if (own != nullptr && own != next.if_gate_fails && own->reported_at == 0) {
+        own->is_news = false; // One report will do for both.
+    }
+    own = next.if_gate_fails;
+    spoil(next.touched, own);
+}
+
+void scheduler::release_after(const event_ptr& gate) {
+    gate->when_resolved([alive = owner_.shared_from_this()] { alive->scheduler().release_held(); });
+}
+
+void scheduler::release_held() noexcept {
+    if (is_exiting()) {
+        return;
+    }
+    section guard{*this};
+    const auto can_run = [](const held_step& next) {
+        return (next.plan.gate == nullptr || next.plan.gate->is_resolved()) &&
+               std::ranges::all_of(next.needs, [](const stamp& need) {
+                   return need.position <= need.where->enqueued();
+               });
+    };
+    for (bool has_moved = true; has_moved;) {
+        has_moved = false;
+        for (lane* const one : all_) {
+            const auto& held = backlog_of(*one).held;
+            const std::size_t before = held.size();
+            while (!held.empty() && can_run(*held.front())) {
+                release_first(guard, *one);
+            }
+            if (held.size() != before) {
+                has_moved = true;
+                clFlush(one->handle());
+            }
+        }
+    }
+}
+
+/// The thread that issued the step has moved on, so an error of the driver fails the lane.
+void scheduler::release_first(section& guard, lane& blocked) noexcept {
+    backlog& state = backlog_of(blocked);
+    const std::shared_ptr<held_step> next = std::move(state.held.front());
+    state.held.pop_front();
+    guard.garbage.push_back(next);
+    const std::uint64_t position = blocked.enqueued() + 1;
+    try {
+        run(guard, blocked, next->plan, next->needs, next->issued_at);
+    } catch (...) {
+        state.failed = failures_.emplace_back(make_failure(std::current_exception()));
+        spoil(next->touched, state.failed);
+        if (blocked.enqueued() < position) {
+            blocked.advance();
+        }
+        if (next->plan.done != nullptr) {
+            next->plan.done->publish({state.failed}, guard.due);
+        }
+    }
+}
+
+} // namespace kiln::detail::runtime

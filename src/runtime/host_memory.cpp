@@ -1,0 +1,89 @@
+#include "runtime/host_memory.hpp"
+
+#include <functional>
+#include <utility>
+
+#include <kiln/error.hpp>
+
+#include "runtime/lifetime.hpp"
+#include "runtime/opencl.hpp"
+#include "support/text.hpp"
+
+namespace kiln::detail::runtime {
+
+pinned_block::pinned_block(_cl_context* context, native_queue queue, std::size_t size)
+    : queue_{std::move(queue)} {
+    cl_int status = CL_SUCCESS;
+    buffer_ =
+        clCreateBuffer(context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, size, nullptr, &status);
+    if (status == CL_SUCCESS) {
+        void* const first =
+            clEnqueueMapBuffer(queue_.get(), buffer_, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0,
+                               size, 0, nullptr, nullptr, &status);
+        if (status == CL_SUCCESS) {
+            bytes_ = {static_cast<std::byte*>(first), size};
+            return;
+        }
+        clReleaseMemObject(buffer_);
+    }
+    fail<out_of_memory>("pinning host memory: no room for ", size, " bytes (OpenCL error ", status,
+                        ')');
+}
+
+pinned_block::~pinned_block() {
+    if (!is_exiting()) {
+        clEnqueueUnmapMemObject(queue_.get(), buffer_, bytes_.data(), 0, nullptr, nullptr);
+        clFinish(queue_.get());
+        clReleaseMemObject(buffer_);
+    }
+}
+
+native_queue host_memory::idle_queue() {
+    const std::lock_guard lock{mutex_};
+    if (!idle_queue_) {
+        idle_queue_ = open_queue(context_, device_);
+    }
+    return idle_queue_;
+}
+
+std::shared_ptr<pinned_block> host_memory::pin(std::size_t size) {
+    auto block = std::make_shared<pinned_block>(context_, idle_queue(), size);
+    const std::lock_guard lock{mutex_};
+    std::erase_if(blocks_, [](const auto& entry) { return entry.second.expired(); });
+    blocks_[block->bytes().data()] = block;
+    return block;
+}
+
+std::shared_ptr<pinned_block> host_memory::find(const std::byte* address) {
+    const std::lock_guard lock{mutex_};
+    auto after = blocks_.upper_bound(address);
+    if (after == blocks_.begin()) {
+        return nullptr;
+    }
+    std::shared_ptr<pinned_block> block = (--after)->second.lock();
+    return block != nullptr && std::less{}(address, std::to_address(block->bytes().end()))
+               ? block
+               : nullptr;
+}
+
+host_memory::relay host_memory::borrow_relay() {
+    if (const std::lock_guard lock{mutex_}; !relays_.empty()) {
+        relay spare = std::move(relays_.back());
+        relays_.pop_back();
+        return spare;
+    }
+    return {open_queue(context_, device_),
+            std::make_shared<pinned_block>(context_, idle_queue(), 2 * chunk_bytes)};
+}
+
+void host_memory::give_back(relay spare) {
+    const std::lock_guard lock{mutex_};
+    relays_.push_back(std::move(spare));
+}
+
+void host_memory::clear() noexcept {
+    const std::lock_guard lock{mutex_};
+    relays_.clear();
+}
+
+} // namespace kiln::detail::runtime

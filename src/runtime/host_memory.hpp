@@ -1,0 +1,67 @@
+// Pinned host memory, which a device reaches without a copy by the driver.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "runtime/native.hpp"
+
+namespace kiln::detail::runtime {
+
+/// OpenCL has no call that pins memory, but drivers pin a host buffer while it is mapped.
+class pinned_block {
+public:
+    /// Throws `out_of_memory`.
+    pinned_block(_cl_context* context, native_queue queue, std::size_t size);
+    pinned_block(const pinned_block&) = delete;
+    pinned_block& operator=(const pinned_block&) = delete;
+    ~pinned_block();
+
+    [[nodiscard]] std::span<std::byte> bytes() const noexcept { return bytes_; }
+
+private:
+    native_queue queue_;
+    _cl_mem* buffer_ = nullptr;
+    std::span<std::byte> bytes_;
+};
+
+/// Any thread may use it.
+class host_memory {
+public:
+    static constexpr std::size_t chunk_bytes = 2 << 20;
+
+    /// What one thread stages through: a queue of its own, and room for two chunks.
+    struct relay {
+        native_queue queue;
+        std::shared_ptr<pinned_block> room;
+    };
+
+    host_memory(_cl_context* context, const device& target) noexcept
+        : context_{context}, device_{target} {}
+
+    /// A queue that holds no long work, for mapping.
+    native_queue idle_queue();
+
+    std::shared_ptr<pinned_block> pin(std::size_t size);
+    /// The block that holds `address`, or null.
+    std::shared_ptr<pinned_block> find(const std::byte* address);
+
+    relay borrow_relay();
+    void give_back(relay spare);
+    /// Releases the spare relays.
+    void clear() noexcept;
+
+private:
+    _cl_context* context_;
+    const device& device_;
+    std::mutex mutex_;
+    native_queue idle_queue_;
+    std::map<const std::byte*, std::weak_ptr<pinned_block>> blocks_;
+    std::vector<relay> relays_;
+};
+
+} // namespace kiln::detail::runtime

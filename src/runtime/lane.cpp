@@ -1,0 +1,313 @@
+// Commands go through the C API, because Boost.Compute makes an event for each one, which adds a
+// third to the cost of a launch.
+#include "runtime/lane.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "runtime/context.hpp"
+#include "runtime/opencl.hpp"
+
+namespace kiln::detail::runtime {
+
+namespace {
+
+constexpr std::size_t half_bytes = 4 * lane::largest_staged_write;
+constexpr std::size_t events_kept = 256;
+
+std::uint64_t size_of_buffers(std::span<const argument> arguments) {
+    std::uint64_t total = 0;
+    for (auto one = arguments.begin(); one != arguments.end(); ++one) {
+        if (one->memory != nullptr && std::find(arguments.begin(), one, *one) == one) {
+            total += one->memory->size;
+        }
+    }
+    return total;
+}
+
+struct describer {
+    const timeline& names;
+
+    sample operator()(const launch_command& next) const {
+        return {.name = names.name_of(next.entry->owner()),
+                .bytes = next.traffic != 0 ? next.traffic : size_of_buffers(next.arguments)};
+    }
+    sample operator()(const fill_command& next) const {
+        return {.what = sample::kind::transfer, .name = "fill", .bytes = next.size};
+    }
+    sample operator()(const copy_command& next) const {
+        return {.what = sample::kind::transfer,
+                .name = "copy",
+                .bytes = 2 * next.runs.length * next.runs.count};
+    }
+    sample operator()(const write_command& next) const {
+        return {.what = sample::kind::transfer, .name = "upload", .bytes = next.bytes.size()};
+    }
+    sample operator()(const foreign_command& next) const {
+        return {.name = "library call", .bytes = size_of_buffers(next.buffers)};
+    }
+};
+
+} // namespace
+
+lane::lane(context& owner, native_queue handle, std::size_t index)
+    : owner_{owner}, timeline_{owner.timeline()}, index_{index}, plain_{std::move(handle)},
+      current_{plain_.get()}, recent_(events_kept), staging_(2 * half_bytes) {}
+
+void lane::note_completed(std::uint64_t position) noexcept {
+    completed_ = std::max(completed_.load(), position);
+}
+
+/// Starting a half waits for the one before last, so the device always has work, and that half's
+/// staging memory is free.
+native_event lane::make_room(std::size_t bytes) {
+    if (commands_ < queue::max_depth / 2 && staged_ + bytes <= half_bytes) {
+        return {};
+    }
+    if (!has_ended(last_half_.event)) {
+        flush();
+        return last_half_.event;
+    }
+    note_completed(last_half_.position);
+    last_half_ = {enqueued_, enqueue_marker(current_)};
+    needs_flush_ = true;
+    flush();
+    last_overflow_ = std::exchange(overflow_, {});
+    half_ = 1 - half_;
+    commands_ = 0;
+    staged_ = 0;
+    return {};
+}
+
+void lane::wait_for(const stamp& other) {
+    lane& source = *other.where;
+    if (&source == this || source.has_completed(other.position)) {
+        return;
+    }
+    awaited_.resize(std::max(awaited_.size(), source.index_ + 1));
+    if (other.position > awaited_[source.index_]) {
+        enqueue_wait(current_, source.event_after(other.position));
+        awaited_[source.index_] = other.position;
+        needs_flush_ = true;
+    }
+}
+
+void lane::enqueue(const command& next, bool wants_event) {
+    wants_event_ = wants_event;
+    latest_ = {};
+    const auto put_it = [&] { std::visit([this](const auto& one) { put(one); }, next); };
+    if (timeline_.is_on()) {
+        measure(
+            std::holds_alternative<launch_command>(next) ||
+                std::holds_alternative<write_command>(next),
+            [&] { return std::visit(describer{timeline_}, next); }, put_it);
+    } else {
+        follow_profiler();
+        put_it();
+    }
+}
+
+void lane::enqueue(const host_copy& next) {
+    wants_event_ = true;
+    const auto put_it = [&] {
+        attempt(next.is_upload ? "uploading" : "downloading", [&](cl_event* event) {
+            cl_mem buffer = next.device->buffer;
+            return next.is_upload ? clEnqueueWriteBuffer(current_, buffer, CL_FALSE, next.offset,
+                                                         next.size, next.host, 0, nullptr, event)
+                                  : clEnqueueReadBuffer(current_, buffer, CL_FALSE, next.offset,
+                                                        next.size, next.host, 0, nullptr, event);
+        });
+    };
+    if (timeline_.is_on() && !next.device->usage.is_status) {
+        const auto describe = [&] {
+            return sample{.what = sample::kind::transfer,
+                          .name = next.is_upload ? "upload" : "download",
+                          .bytes = next.size};
+        };
+        measure(true, describe, put_it);
+    } else {
+        follow_profiler();
+        put_it();
+    }
+}
+
+void lane::advance() noexcept {
+    ++enqueued_;
+    ++commands_;
+    needs_flush_ = true;
+    if (latest_) {
+        remember(enqueued_, std::move(latest_));
+    }
+}
+
+native_event lane::event_after(std::uint64_t position) {
+    const marked* closest = nullptr;
+    for (std::size_t back = 1; back <= std::min(remembered_, events_kept); ++back) {
+        const marked& one = recent_[(remembered_ - back) % events_kept];
+        if (one.position < position) {
+            break;
+        }
+        closest = &one;
+    }
+    const native_event found = closest != nullptr ? closest->event : enqueue_marker(current_);
+    if (closest == nullptr) {
+        remember(enqueued_, found);
+        needs_flush_ = true;
+    }
+    // The specification lets a queue hold its commands until it is flushed, so whoever waits for
+    // this event from another queue could otherwise wait for ever.
+    flush();
+    return found;
+}
+
+void lane::flush() {
+    if (std::exchange(needs_flush_, false)) {
+        check("flushing a queue", clFlush(current_));
+    }
+}
+
+/// Runs `call`, which returns OpenCL's status. GPUs find out only now that memory is short.
+template <class Call>
+void lane::attempt(const char* action, const Call& call) {
+    cl_event made = nullptr;
+    cl_event* const event = wants_event_ ? &made : nullptr;
+    cl_int status = call(event);
+    if (is_out_of_memory(status)) {
+        owner_.pool().clear();
+        clFinish(current_);
+        status = call(event);
+    }
+    check(action, status);
+    latest_ = native_event::adopt(made);
+}
+
+template <class Describe, class Enqueue>
+void lane::measure(bool is_one_call, const Describe& describe, const Enqueue& enqueue_it) {
+    follow_profiler();
+    sample taken = describe();
+    taken.track = track;
+    const bool has_device_clock = current_ == timed_.get();
+    if (!has_device_clock) {
+        check("waiting for the queue", clFinish(current_));
+    }
+    wants_event_ = true;
+    taken.begin = host_clock();
+    if (has_device_clock && !is_one_call) {
+        taken.marker_in_front = enqueue_marker(current_);
+    }
+    enqueue_it();
+    if (has_device_clock) {
+        taken.last = is_one_call && latest_ ? latest_ : enqueue_marker(current_);
+    }
+    check("waiting for the queue", has_device_clock ? clFlush(current_) : clFinish(current_));
+    taken.end = host_clock();
+    timeline_.add(std::move(taken));
+}
+
+/// A queue is timed or not from its creation, and timing is not free.
+void lane::follow_profiler() {
+    const bool is_on = timeline_.is_on();
+    if (is_on && !std::exchange(has_tried_timing_, true)) {
+        if (native_queue made = open_queue(owner_.handle(), owner_.device(), true)) {
+            const native_event probe = enqueue_marker(made.get());
+            check("waiting for the queue", clFinish(made.get()));
+            timed_ = has_times(probe) ? std::move(made) : native_queue{};
+        }
+    }
+    _cl_command_queue* const wanted = is_on && timed_ ? timed_.get() : plain_.get();
+    if (wanted != current_) {
+        chain(current_, wanted);
+        current_ = wanted;
+        needs_flush_ = true;
+    }
+}
+
+void lane::remember(std::uint64_t position, native_event event) noexcept {
+    recent_[remembered_++ % events_kept] = {position, std::move(event)};
+}
+
+/// A copy of `bytes` that lasts until the command has run. Commands that were held on the host
+/// come in without `make_room`, and may be large.
+const std::byte* lane::stage(std::span<const std::byte> bytes) {
+    if (staged_ + bytes.size() > half_bytes) {
+        staged_ = half_bytes + 1;
+        return overflow_.emplace_back(bytes.begin(), bytes.end()).data();
+    }
+    std::byte* const copy = &staging_[half_ * half_bytes + staged_];
+    std::ranges::copy(bytes, copy);
+    staged_ += bytes.size();
+    return copy;
+}
+
+void lane::put(const launch_command& next) {
+    const work_range& range = next.range;
+    // A fixed local size and no offset keep PoCL from compiling variants behind the cache's back.
+    attempt("launching a kernel", [&](cl_event* event) {
+        return clEnqueueNDRangeKernel(current_, next.entry->bind(next.arguments), range.dimensions,
+                                      nullptr, range.global.data(), range.local.data(), 0, nullptr,
+                                      event);
+    });
+}
+
+void lane::put(const fill_command& next) {
+    // NVIDIA's fill faults past the first 2 GiB of a buffer, and the context is then lost. Copies
+    // have no such limit, so they repeat the first part.
+    const std::uint64_t filled = std::min(next.size, std::uint64_t{1} << 30);
+    if (filled > 0) {
+        attempt("filling a buffer", [&](cl_event* event) {
+            return clEnqueueFillBuffer(current_, next.target->buffer, next.pattern.data(),
+                                       next.pattern.size(), 0, filled, 0, nullptr, event);
+        });
+    }
+    for (std::uint64_t offset = filled; offset < next.size; offset += filled) {
+        put(copy_command{
+            next.target, next.target, {0, offset, std::min(filled, next.size - offset)}});
+    }
+}
+
+void lane::put(const copy_command& next) {
+    const storage& source = *next.source;
+    const storage& target = *next.target;
+    const byte_runs& runs = next.runs;
+    // Some drivers want a whole pitch after each run of a rectangle, which the last may not have,
+    // and some hold a pitch in 31 bits.
+    const std::uint64_t in_rectangle = runs.pitch < (std::uint64_t{1} << 31) ? runs.count - 1 : 0;
+    if (in_rectangle > 0) {
+        const std::array<std::size_t, 3> from{runs.from, 0, 0};
+        const std::array<std::size_t, 3> to{runs.to, 0, 0};
+        const std::array<std::size_t, 3> region{runs.length, in_rectangle, 1};
+        attempt("copying a buffer", [&](cl_event* event) {
+            return clEnqueueCopyBufferRect(current_, source.buffer, target.buffer, from.data(),
+                                           to.data(), region.data(), runs.pitch, 0, runs.pitch, 0,
+                                           0, nullptr, event);
+        });
+    }
+    for (std::uint64_t run = in_rectangle; run < runs.count; ++run) {
+        attempt("copying a buffer", [&](cl_event* event) {
+            return clEnqueueCopyBuffer(current_, source.buffer, target.buffer,
+                                       runs.from + run * runs.pitch, runs.to + run * runs.pitch,
+                                       runs.length, 0, nullptr, event);
+        });
+    }
+}
+
+void lane::put(const write_command& next) {
+    if (next.bytes.empty()) {
+        return;
+    }
+    const std::byte* const from = stage(next.bytes);
+    attempt("uploading", [&](cl_event* event) {
+        return clEnqueueWriteBuffer(current_, next.target->buffer, CL_FALSE, 0, next.bytes.size(),
+                                    from, 0, nullptr, event);
+    });
+}
+
+void lane::put(const foreign_command& next) {
+    (*next.enqueue)(current_);
+    if (wants_event_) {
+        latest_ = enqueue_marker(current_);
+    }
+}
+
+} // namespace kiln::detail::runtime

@@ -1,0 +1,78 @@
+// The scheduler's private types.
+#pragma once
+
+#include <deque>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "runtime/scheduler.hpp"
+
+namespace kiln::detail::runtime {
+
+/// What takes one position on a lane. With no work, copy or gate, it only orders.
+struct scheduler::step {
+    std::span<const argument> touched{};
+    const command* work = nullptr;
+    const host_copy* copy = nullptr;
+    event_ptr gate{};
+    /// What the lane suffers if `gate` fails. Without it, the lane goes on.
+    failure_ptr if_gate_fails{};
+    /// Resolved when the step is enqueued or cancelled.
+    event_ptr done{};
+    bool needs_device_event = true;
+    /// Steps on other lanes whose failure is this one's too.
+    std::vector<event_ptr> parts{};
+};
+
+/// A step that owns what it refers to.
+struct scheduler::held_step {
+    step plan;
+    std::vector<argument> touched;
+    std::vector<storage_ptr> memory;
+    std::optional<stored_command> work;
+    host_copy copy{};
+    std::vector<stamp> needs;
+    std::uint64_t issued_at = 0;
+};
+
+struct scheduler::backlog {
+    std::deque<std::shared_ptr<held_step>> held;
+    failure_ptr failed; ///< It cancels what is issued until it has been reported.
+    std::uint64_t last_chosen = 0;
+    bool is_open = false;
+};
+
+/// A transfer that may still be using host memory.
+struct scheduler::flight {
+    host_copy copy;
+    stamp at;
+    event_ptr done;
+    std::shared_ptr<const void> keep;
+};
+
+/// Holds the lock, and keeps for afterwards what may call the scheduler or destroy its context.
+class scheduler::section {
+public:
+    explicit section(scheduler& owner) : lock{owner.mutex_} {}
+    section(const section&) = delete;
+    section& operator=(const section&) = delete;
+
+    ~section() {
+        if (lock.owns_lock()) {
+            lock.unlock();
+        }
+        for (const continuation& next : due) {
+            next();
+        }
+    }
+
+    std::unique_lock<std::mutex> lock;
+    std::vector<continuation> due;
+    std::vector<std::shared_ptr<const void>> garbage;
+};
+
+} // namespace kiln::detail::runtime

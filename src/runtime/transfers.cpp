@@ -1,0 +1,192 @@
+#include "runtime/transfers.hpp"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstring>
+#include <future>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "runtime/context.hpp"
+#include "runtime/host_memory.hpp"
+#include "runtime/lifetime.hpp"
+#include "runtime/opencl.hpp"
+#include "runtime/scheduler.hpp"
+#include "support/on_exit.hpp"
+
+namespace kiln::detail::runtime {
+
+namespace {
+
+constexpr std::size_t chunk_bytes = host_memory::chunk_bytes;
+
+/// A driver takes pageable memory through a pinned buffer too, but on one thread.
+bool is_worth_staging(context& owner, const host_copy& copy) {
+    return copy.size >= 2 * chunk_bytes && !owner.device().info.shares_host_memory &&
+           owner.host_memory().find(copy.host) == nullptr;
+}
+
+const char* action_of(const host_copy& copy) noexcept {
+    return copy.is_upload ? "uploading" : "downloading";
+}
+
+/// Waits, unless there is an `event` to fill.
+cl_int enqueue(cl_command_queue queue, const host_copy& copy, cl_event* event) noexcept {
+    const cl_bool waits = event == nullptr ? CL_TRUE : CL_FALSE;
+    cl_mem buffer = copy.device->buffer;
+    return copy.is_upload ? clEnqueueWriteBuffer(queue, buffer, waits, copy.offset, copy.size,
+                                                 copy.host, 0, nullptr, event)
+                          : clEnqueueReadBuffer(queue, buffer, waits, copy.offset, copy.size,
+                                                copy.host, 0, nullptr, event);
+}
+
+void note(context& owner, const host_copy& copy, const track_ptr& track, std::int64_t begin) {
+    owner.timeline().add({sample::kind::transfer, track, copy.is_upload ? "upload" : "download",
+                          copy.size, begin, host_clock()});
+}
+
+/// Takes chunks until none is left. The device moves one while this thread copies the other.
+void relay_chunks(const host_memory::relay& through, const host_copy& whole,
+                  std::atomic<std::size_t>& taken) {
+    struct slot {
+        native_event moved;
+        host_copy part{};
+    };
+    const on_exit settle{[&] { clFinish(through.queue.get()); }};
+    std::array<slot, 2> slots;
+    for (std::size_t turn = 0, idle = 0; idle < slots.size(); turn = 1 - turn) {
+        slot& own = slots[turn];
+        std::byte* const room = &through.room->bytes()[turn * chunk_bytes];
+        if (const native_event moved = std::move(own.moved)) {
+            wait_for(moved);
+            if (!whole.is_upload) {
+                std::memcpy(whole.host + (own.part.offset - whole.offset), room, own.part.size);
+            }
+        }
+        const std::size_t start = taken.fetch_add(chunk_bytes);
+        if (start >= whole.size) {
+            ++idle;
+            continue;
+        }
+        own.part = {whole.device, whole.offset + start, room,
+                    std::min(chunk_bytes, whole.size - start), whole.is_upload};
+        if (whole.is_upload) {
+            std::memcpy(room, whole.host + start, own.part.size);
+        }
+        cl_event moved = nullptr;
+        check(action_of(whole), enqueue(through.queue.get(), own.part, &moved));
+        own.moved = native_event::adopt(moved);
+        check("flushing a queue", clFlush(through.queue.get()));
+    }
+}
+
+void copy_now(context& owner, const passage& through, const host_copy& copy) {
+    const bool is_staged = is_worth_staging(owner, copy);
+    const bool is_timed = owner.timeline().is_on();
+    if (is_staged || is_timed) {
+        check("waiting for the queue", clFinish(through.queue));
+    }
+    if (is_staged) {
+        copy_staged(owner, copy, through.track);
+        return;
+    }
+    const std::int64_t begin = is_timed ? host_clock() : 0;
+    cl_int status = enqueue(through.queue, copy, nullptr);
+    if (is_out_of_memory(status)) {
+        owner.pool().clear();
+        owner.scheduler().drain();
+        status = enqueue(through.queue, copy, nullptr);
+    }
+    check(action_of(copy), status);
+    if (is_timed) {
+        note(owner, copy, through.track, begin);
+    }
+}
+
+} // namespace
+
+void write_now(queue& stream, const storage& target, std::span<const std::byte> bytes) {
+    if (const auto through = stream.owner().try_to_reach(stream.lanes(), target)) {
+        // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): an upload only reads it.
+        auto* const host = const_cast<std::byte*>(bytes.data());
+        copy_now(*target.owner, *through, {&target, 0, host, bytes.size(), true});
+    } else {
+        stream.owner().submit(stream.lanes(), write_command{&target, bytes});
+    }
+}
+
+void read_now(queue& stream, const storage& source, std::uint64_t offset,
+              std::span<std::byte> bytes) {
+    copy_now(*source.owner, stream.owner().reach(stream.lanes(), argument::input(&source)),
+             {&source, offset, bytes.data(), bytes.size(), false});
+}
+
+bool read_status(const storage& record, std::span<std::byte> bytes) {
+    cl_command_queue writer = record.owner->scheduler().writer_of(record);
+    if (writer != nullptr) {
+        check("downloading",
+              enqueue(writer, {&record, 0, bytes.data(), bytes.size(), false}, nullptr));
+    }
+    return writer != nullptr;
+}
+
+event_ptr transfer(queue& stream, const host_copy& copy) {
+    context& owner = stream.owner().owner();
+    return stream.owner().transfer(stream.lanes(), copy, owner.host_memory().find(copy.host),
+                                   is_worth_staging(owner, copy));
+}
+
+void copy_staged(context& owner, const host_copy& copy, const track_ptr& track) {
+    const std::int64_t begin = host_clock();
+    std::atomic<std::size_t> taken{0};
+    const auto work = [&] {
+        host_memory::relay through = owner.host_memory().borrow_relay();
+        relay_chunks(through, copy, taken);
+        owner.host_memory().give_back(std::move(through));
+    };
+    // One thread copies memory at a fraction of the bus's speed.
+    const std::size_t most_threads = std::clamp(std::thread::hardware_concurrency() / 2, 1U, 6U);
+    std::vector<std::future<void>> helpers;
+    while (helpers.size() + 1 < std::min(most_threads, copy.size / chunk_bytes)) {
+        helpers.push_back(std::async(std::launch::async, work));
+    }
+    work();
+    for (std::future<void>& helper : helpers) {
+        helper.get();
+    }
+    note(owner, copy, track, begin);
+}
+
+mapped_region::mapped_region(storage_ptr memory, std::uint64_t offset, std::size_t size,
+                             bool for_writing)
+    : memory_{std::move(memory)}, queue_{memory_->owner->host_memory().idle_queue()} {
+    scheduler& order = memory_->owner->scheduler();
+    const lane_set stream = memory_->owner->queue().lanes();
+    // A writer may read too, so it must hear of a value that was never computed.
+    passage through = order.reach(stream, argument::input(memory_.get()));
+    if (for_writing) {
+        through = order.reach(stream, argument::buffer(memory_.get()));
+    }
+    check("waiting for the queue", clFinish(through.queue));
+    order.begin_mapping(*memory_, for_writing);
+    cl_int status = CL_SUCCESS;
+    data_ = clEnqueueMapBuffer(queue_.get(), memory_->buffer, CL_TRUE,
+                               CL_MAP_READ | (for_writing ? CL_MAP_WRITE : 0), offset, size, 0,
+                               nullptr, nullptr, &status);
+    if (status != CL_SUCCESS) {
+        order.end_mapping(*memory_);
+        throw_failure("mapping an array", status);
+    }
+}
+
+mapped_region::~mapped_region() {
+    if (!is_exiting()) {
+        clEnqueueUnmapMemObject(queue_.get(), memory_->buffer, data_, 0, nullptr, nullptr);
+        clFinish(queue_.get());
+    }
+    memory_->owner->scheduler().end_mapping(*memory_);
+}
+
+} // namespace kiln::detail::runtime

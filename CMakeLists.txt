@@ -30,6 +30,8 @@ endfunction()
 add_subdirectory(src)
 # Each of these adds what a static kiln must be linked with to `kiln_optional_libraries`.
 include(cmake/libzip.cmake)
+include(cmake/clblast.cmake)
+include(cmake/vkfft.cmake)
 
 if(KILN_INSTALL)
     include(cmake/install.cmake)

@@ -12,6 +12,7 @@
 #include <kiln/evaluate.hpp>
 #include <kiln/event.hpp>
 #include <kiln/expr.hpp>
+#include <kiln/fft.hpp>
 #include <kiln/files.hpp>
 #include <kiln/function.hpp>
 #include <kiln/half.hpp>
@@ -20,6 +21,7 @@
 #include <kiln/inspect.hpp>
 #include <kiln/joining.hpp>
 #include <kiln/kernel.hpp>
+#include <kiln/linalg.hpp>
 #include <kiln/manipulation.hpp>
 #include <kiln/matrices.hpp>
 #include <kiln/numpy_names.hpp>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cache/program_cache.hpp"
+#include "exec/attachments.hpp"
 #include "runtime/context.hpp"
 
 namespace kiln::detail {
@@ -11,9 +12,11 @@ public:
     using runtime::context::context;
 
     cache::program_cache& programs() noexcept { return programs_; }
+    exec::attachments& attachments() noexcept { return attachments_; }
 
 private:
     cache::program_cache programs_{*this};
+    exec::attachments attachments_{*this};
 };
 
 /// The context that `memory` belongs to, or null if there is no memory.

@@ -3,6 +3,7 @@
 
 #include "exec/explain_parts.hpp"
 #include "exec/sweeper.hpp"
+#include "plan/product.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail::exec {
@@ -33,6 +34,12 @@ public:
         for (const codegen::parameter& parameter : entry.parameters) {
             report_ += argument_line(parameter, value_text(parameter, next));
         }
+    }
+
+    void multiply(const plan::matrix_product& product) override {
+        report_ += concat("  the kernels of matmul, for ", product.batches.volume(), " times (",
+                          product.rows.extent, ", ", product.depth.extent, ") by (",
+                          product.depth.extent, ", ", product.columns.extent, ")\n");
     }
 
     explanation result() {

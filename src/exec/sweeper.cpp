@@ -4,6 +4,7 @@
 
 #include "cache/tally.hpp"
 #include "exec/launch.hpp"
+#include "exec/multiplier.hpp"
 #include "support/on_exit.hpp"
 
 namespace kiln::detail::exec {
@@ -50,6 +51,10 @@ storage* sweeper::reserve(int purpose, std::int64_t bytes) {
 
 void sweeper::protect(ir::statement& work, bool one_kernel) {
     copies_->protect(*context_, work, one_kernel);
+}
+
+void sweeper::multiply(const plan::matrix_product& product) {
+    matrix_multiplier{"dot", *context_, product.type}.run(product);
 }
 
 void sweeper::launch(const plan::sweep_launch& next) {

@@ -24,6 +24,7 @@ private:
     storage* reserve(int purpose, std::int64_t bytes) override;
     void protect(ir::statement& work, bool one_kernel) override;
     void launch(const plan::sweep_launch& next) override;
+    void multiply(const plan::matrix_product& product) override;
 
     context_state* context_ = nullptr;
     const cache::compiled* program_ = nullptr;

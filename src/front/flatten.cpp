@@ -114,7 +114,8 @@ int flattener::place(const node& next) {
         operation.slot = next.function;
     } else if (operation.has_layout()) {
         operation.slot = static_cast<int>(statement_.operands.size());
-        statement_.operands.push_back({nullptr, &next.data.layout, next.type, next.code});
+        statement_.operands.push_back(
+            {nullptr, &next.data.layout, next.type, next.code, next.is_matrix_product});
     }
     if (next.code != op::tag) {
         return statement_.add(operation);

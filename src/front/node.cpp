@@ -23,6 +23,7 @@ node_ptr new_node(op code, dtype type) {
     made->type = type;
     made->context = nullptr;
     made->holds_reduction = is_reduction(code);
+    made->is_matrix_product = false;
     return node_ptr::adopt(made);
 }
 

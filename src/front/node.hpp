@@ -33,8 +33,9 @@ struct node {
     bool is_adjusted = false;  ///< `bytes` is not just `given` converted.
     std::int32_t function = 0; ///< The `id` of the definition that a call runs.
     const char* tag = nullptr;
-    bool is_inherited = false;    ///< The tag was given to an expression that this is a part of.
-    bool holds_reduction = false; ///< Under it, or in it.
+    bool is_inherited = false;      ///< The tag was given to an expression that this is a part of.
+    bool holds_reduction = false;   ///< Under it, or in it.
+    bool is_matrix_product = false; ///< A sum that may add in any order, as BLAS does.
 
     node* next_spare = nullptr;
 

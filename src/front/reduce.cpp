@@ -7,6 +7,7 @@
 #include <kiln/error.hpp>
 
 #include "front/apply.hpp"
+#include "front/contract.hpp"
 #include "ir/axis_map.hpp"
 #include "ir/layout.hpp"
 #include "ir/reduction.hpp"
@@ -137,19 +138,6 @@ node_ptr norm(const reducer& along, const node_ptr& x, double order, bool keeps_
                    1 / order);
 }
 
-/// The sum of `x * y` along `axis`, in their common type.
-node_ptr contract(const char* operation, const node_ptr& x, const node_ptr& y, int axis) {
-    const dtype result = promote(x->type, y->type);
-    const dtype type = working_type(result);
-    node_ptr product = make_operation(operation, op::multiply, type, converted(operation, x, type),
-                                      converted(operation, y, type));
-    const axes chosen{axis};
-    const reducer along{operation, shape_of(*product), &chosen};
-    return converted(
-        operation,
-        along.fold(type == dtype::boolean ? op::max : op::sum, std::move(product), false), result);
-}
-
 /// `value` with axis `moved` last (or a new one, if that is -1), and `added` new axes before it.
 node_ptr with_last_axis(const operand& value, int moved, int added = 0) {
     const shape& extents = shape_of(value);
@@ -249,6 +237,18 @@ dtype input_type(reduction what, dtype given, dtype result) {
 
 } // namespace
 
+node_ptr contract(const char* operation, const node_ptr& x, const node_ptr& y, int axis) {
+    const dtype result = promote(x->type, y->type);
+    const dtype type = working_type(result);
+    node_ptr product = make_operation(operation, op::multiply, type, converted(operation, x, type),
+                                      converted(operation, y, type));
+    const axes chosen{axis};
+    const reducer along{operation, shape_of(*product), &chosen};
+    return converted(
+        operation,
+        along.fold(type == dtype::boolean ? op::max : op::sum, std::move(product), false), result);
+}
+
 node_ptr reduce(reduction what, const operand& value, dtype result, const reduce_options& options) {
     // Halves are reduced as floats, and only the result is rounded.
     const dtype type = working_type(input_type(what, value.type.type, result));
@@ -269,7 +269,9 @@ node_ptr dot(const operand& x, const operand& y) {
     if (x_ndim == 0 || y_ndim == 0) {
         return contract_along("dot", x, -1, y, -1, 0);
     }
-    return contract_along("dot", x, x_ndim - 1, y, std::max(y_ndim - 2, 0), y_ndim - 1);
+    node_ptr result = contract_along("dot", x, x_ndim - 1, y, std::max(y_ndim - 2, 0), y_ndim - 1);
+    result->inputs[0]->is_matrix_product = result->code == op::result;
+    return result;
 }
 
 node_ptr closeness(const char* operation, const operand& x, const operand& y, double rtol,

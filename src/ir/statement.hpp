@@ -70,6 +70,7 @@ struct strided_operand {
     const layout* where;
     dtype type;
     op role;
+    bool is_matrix_product = false; ///< A sum that may add in any order, as BLAS does.
 };
 
 /// Memory that a gather reads or a scatter writes, at addresses that count from `reach.first`.

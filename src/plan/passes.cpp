@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/layout.hpp"
+#include "plan/product.hpp"
 
 namespace kiln::detail::plan {
 
@@ -200,7 +201,14 @@ void pass_scheduler::retire_loads() {
 }
 
 void pass_scheduler::run_next() {
-    group next = siblings_of(std::countr_zero(pending_));
+    const int first = std::countr_zero(pending_);
+    if (const auto product = large_product_at(*work_, sinks_[first].instruction);
+        product && blocked_reads(1U << first) == 0) {
+        setting_.backend->multiply(*product);
+        pending_ &= ~(1U << first);
+        return;
+    }
+    group next = siblings_of(first);
     if (blocked_reads(next.members) != 0) {
         run_in_blocks(next);
         pending_ &= ~next.members;

@@ -24,6 +24,8 @@ struct sweep_launch {
     storage* partials;
 };
 
+struct matrix_product;
+
 /// Carries out a schedule, or describes it.
 class sweep_backend {
 public:
@@ -34,6 +36,8 @@ public:
     /// Redirects the loads that the stores would overwrite.
     virtual void protect(ir::statement& work, bool one_kernel) = 0;
     virtual void launch(const sweep_launch& next) = 0;
+    /// Takes the place of the launches of a large product of matrices.
+    virtual void multiply(const matrix_product& product) = 0;
 
 protected:
     ~sweep_backend() = default;

@@ -1,0 +1,239 @@
+// Products of matrices, a tile of the result at a time. Elements are $T, and sums are $T1.
+
+//@ matmul
+#include "product_of_numbers"
+#include "real_factors"
+#include "products"
+
+//@ boolean_matmul
+#define PLUS(a, b) ((a) | (b))
+#define TIMES(a, b) ((a) & (b))
+#include "real_factors"
+#include "products"
+
+//@ complex_matmul
+#include "product_of_numbers"
+// A complex product is a real one with twice the columns and twice the depth: a row of x lists
+// real and imaginary parts in turn, and each element of y stands for the block (re, im; -im, re).
+#define PARTS 2
+#define X_AT(i, p) x[2 * ((i) * x_stride.s0 + ((p) >> 1) * x_stride.s1) + ((p) & 1)]
+#define Y_AT(p, j) (((p) & ~(j) & 1 ? -1 : 1) * \
+    y[2 * (((p) >> 1) * y_stride.s0 + ((j) >> 1) * y_stride.s1) + (((p) ^ (j)) & 1)])
+#include "products"
+
+//@ product_of_numbers
+#define PLUS(a, b) ((a) + (b))
+#define TIMES(a, b) ((a) * (b))
+
+//@ real_factors
+#define PARTS 1
+#define X_AT(i, p) x[(i) * x_stride.s0 + (p) * x_stride.s1]
+#define Y_AT(p, j) y[(p) * y_stride.s0 + (j) * y_stride.s1]
+
+//@ products
+#pragma OPENCL FP_CONTRACT ON
+#include "whole_group"
+#include "unrolled"
+#include "each_$form"
+
+// Two batch axes, inner first, and the rows and columns of each matrix. With more than one part,
+// each takes a share of the depth and leaves its sums in `partials`, in C order.
+#define RESULT_PARAMETERS \
+    long2 batch, long2 size, long parts, global $T* partials, \
+    global $T* result, long result_offset, long2 result_batch_stride, long2 result_stride
+#define TILE_PARAMETERS \
+    RESULT_PARAMETERS, long first_tile, long whole_depth, \
+    global const $T* x, long x_offset, long2 x_batch_stride, long2 x_stride, \
+    global const $T* y, long y_offset, long2 y_batch_stride, long2 y_stride
+
+#define START_OF(name) PARTS * (name##_offset + matrix % batch.s0 * name##_batch_stride.s0 + \
+                                matrix / batch.s0 * name##_batch_stride.s1)
+#define PLACE_OF(i, j) \
+    (PARTS * ((i) * result_stride.s0 + (j) / PARTS * result_stride.s1) + (j) % PARTS)
+
+// Moves the pointers to this group's matrices, and finds its tile and its share of the depth.
+#define FIND_TILE \
+    const long rows = size.s0, columns = PARTS * size.s1; \
+    const long across = (columns + TILE_COLUMNS - 1) / TILE_COLUMNS; \
+    const long down = (rows + TILE_ROWS - 1) / TILE_ROWS; \
+    const long tile = first_tile + get_group_id(0), layer = tile / (across * down); \
+    const long left = tile % across * TILE_COLUMNS, top = tile / across % down * TILE_ROWS; \
+    const long matrix = layer / parts, share = (whole_depth + parts - 1) / parts; \
+    const long begin = PARTS * share * (layer % parts); \
+    const long end = min(begin + PARTS * share, PARTS * whole_depth); \
+    x += START_OF(x); \
+    y += START_OF(y); \
+    result = parts > 1 ? partials + layer * rows * columns : result + START_OF(result); \
+    result_stride = parts > 1 ? (long2)(size.s1, 1) : result_stride
+
+#include "tiles_$form"
+
+kernel void add_parts(RESULT_PARAMETERS)
+{
+    const long columns = PARTS * size.s1, elements = size.s0 * columns;
+    FOR_EACH(at, batch.s0 * batch.s1 * elements) {
+        const long matrix = at / elements, place = at % elements;
+        $T1 sum = 0;
+        for (long part = 0; part < parts; ++part) {
+            sum = PLUS(sum, partials[(matrix * parts + part) * elements + place]);
+        }
+        result[START_OF(result) + PLACE_OF(place / columns, place % columns)] = sum;
+    }
+}
+
+//@ tiles_gpu
+// Each work-item keeps 4 x 4 sums. The group brings STEP columns of x and rows of y into local
+// memory at a time, and neighbours load along whichever axis has the shorter stride.
+#define ITEMS_ACROSS ($group < 16 ? $group : 16)
+#define TILE_COLUMNS (4 * ITEMS_ACROSS)
+#define TILE_ROWS (4 * $group / ITEMS_ACROSS)
+#define STEP 16
+#define X_LOADS (TILE_ROWS * STEP / $group)
+#define Y_LOADS (TILE_COLUMNS * STEP / $group)
+// The place in the depth, and along the side, of element `n` of a slab with `side` * STEP of them.
+#define DEPTH_OF(n, side, depth_first) ((depth_first) ? (n) % STEP : (n) / (side))
+#define SIDE_OF(n, side, depth_first) ((depth_first) ? (n) / STEP : (n) % (side))
+
+// Past the edges of the result any value will do, so the last row or column is repeated.
+#define LOAD_SLABS(start) \
+    UNROLLED \
+    for (uint load = 0; load < X_LOADS; ++load) { \
+        const uint n = load * $group + item; \
+        const long p = (start) + DEPTH_OF(n, TILE_ROWS, x_depth_first); \
+        const long i = min(top + SIDE_OF(n, TILE_ROWS, x_depth_first), rows - 1); \
+        x_next[load] = p < end ? X_AT(i, p) : 0; \
+    } \
+    UNROLLED \
+    for (uint load = 0; load < Y_LOADS; ++load) { \
+        const uint n = load * $group + item; \
+        const long p = (start) + DEPTH_OF(n, TILE_COLUMNS, y_depth_first); \
+        const long j = min(left + SIDE_OF(n, TILE_COLUMNS, y_depth_first), columns - 1); \
+        y_next[load] = p < end ? Y_AT(p, j) : 0; \
+    }
+
+WHOLE_GROUP
+kernel void multiply_tiles(TILE_PARAMETERS)
+{
+    // The extra vector in each row spreads a column over the banks.
+    local ${T1}4 x_slab[STEP][TILE_ROWS / 4 + 1];
+    local ${T1}4 y_slab[STEP][TILE_COLUMNS / 4 + 1];
+    FIND_TILE;
+    const uint item = get_local_id(0), column = item % ITEMS_ACROSS, row = item / ITEMS_ACROSS;
+    const bool x_depth_first = abs(x_stride.s1) <= abs(x_stride.s0);
+    const bool y_depth_first = abs(y_stride.s0) < abs(y_stride.s1);
+
+    $T1 x_next[X_LOADS], y_next[Y_LOADS];
+    ${T1}4 sums[4] = {(${T1}4)0, (${T1}4)0, (${T1}4)0, (${T1}4)0};
+    LOAD_SLABS(begin)
+    long start = begin;
+    do {
+        LOCAL_BARRIER;
+        UNROLLED
+        for (uint load = 0; load < X_LOADS; ++load) {
+            const uint n = load * $group + item;
+            ((local $T1*)x_slab[DEPTH_OF(n, TILE_ROWS, x_depth_first)])
+                [SIDE_OF(n, TILE_ROWS, x_depth_first)] = x_next[load];
+        }
+        UNROLLED
+        for (uint load = 0; load < Y_LOADS; ++load) {
+            const uint n = load * $group + item;
+            ((local $T1*)y_slab[DEPTH_OF(n, TILE_COLUMNS, y_depth_first)])
+                [SIDE_OF(n, TILE_COLUMNS, y_depth_first)] = y_next[load];
+        }
+        LOCAL_BARRIER;
+        // The next loads are in flight during the arithmetic.
+        start += STEP;
+        LOAD_SLABS(start)
+        UNROLLED
+        for (int p = 0; p < STEP; ++p) {
+            const ${T1}4 a = x_slab[p][row], b = y_slab[p][column];
+            sums[0] = PLUS(sums[0], TIMES(a.s0, b));
+            sums[1] = PLUS(sums[1], TIMES(a.s1, b));
+            sums[2] = PLUS(sums[2], TIMES(a.s2, b));
+            sums[3] = PLUS(sums[3], TIMES(a.s3, b));
+        }
+    } while (start < end);
+
+    UNROLLED
+    for (int r = 0; r < 4; ++r) {
+        const $T1 values[4] = {sums[r].s0, sums[r].s1, sums[r].s2, sums[r].s3};
+        UNROLLED
+        for (int c = 0; c < 4; ++c) {
+            const long i = top + 4 * row + r, j = left + 4 * column + c;
+            if (i < rows && j < columns) {
+                result[PLACE_OF(i, j)] = values[c];
+            }
+        }
+    }
+}
+
+//@ tiles_cpu
+// A work-item copies slabs of both factors to where they lie side by side, and multiplies them four
+// rows by one vector at a time. All of it fits the first-level cache.
+#define TILE_ROWS (256 / (int)sizeof($T1))
+#define TILE_COLUMNS TILE_ROWS
+#define STEP 32
+#define VECTORS (TILE_COLUMNS / 16)
+
+WHOLE_GROUP
+kernel void multiply_tiles(TILE_PARAMETERS)
+{
+    local $T1 x_slab[TILE_ROWS][STEP];
+    local ${T1}16 y_slab[STEP][VECTORS];
+    local ${T1}16 sums[TILE_ROWS][VECTORS];
+    FIND_TILE;
+    const int height = min(rows - top, (long)TILE_ROWS);
+    const int width = min(columns - left, (long)TILE_COLUMNS);
+    // The rows and lanes that round these up repeat the last one.
+    const int padded_height = (height + 3) / 4 * 4, vectors = (width + 15) / 16;
+    for (int i = 0; i < padded_height; ++i) {
+        for (int v = 0; v < vectors; ++v) {
+            sums[i][v] = 0;
+        }
+    }
+    for (long start = begin; start < end; start += STEP) {
+        const int steps = min(end - start, (long)STEP);
+        for (int i = 0; i < padded_height; ++i) {
+            const long source = top + min(i, height - 1);
+            int p = 0;
+            for (; x_stride.s1 == 1 && p + 16 <= steps; p += 16) {
+                vstore16(convert_${T1}16(vload16(0, &X_AT(source, start + p))), 0, &x_slab[i][p]);
+            }
+            for (; p < steps; ++p) {
+                x_slab[i][p] = X_AT(source, start + p);
+            }
+        }
+        for (int p = 0; p < steps; ++p) {
+            int j = 0;
+            for (; PARTS == 1 && y_stride.s1 == 1 && j + 16 <= width; j += 16) {
+                y_slab[p][j / 16] =
+                    convert_${T1}16(vload16(0, y + (start + p) * y_stride.s0 + left + j));
+            }
+            for (; j < 16 * vectors; ++j) {
+                ((local $T1*)y_slab[p])[j] = Y_AT(start + p, left + min(j, width - 1));
+            }
+        }
+        for (int i = 0; i < padded_height; i += 4) {
+            for (int v = 0; v < vectors; ++v) {
+                ${T1}16 sum0 = sums[i][v], sum1 = sums[i + 1][v];
+                ${T1}16 sum2 = sums[i + 2][v], sum3 = sums[i + 3][v];
+                for (int p = 0; p < steps; ++p) {
+                    const ${T1}16 b = y_slab[p][v];
+                    sum0 = PLUS(sum0, TIMES(x_slab[i][p], b));
+                    sum1 = PLUS(sum1, TIMES(x_slab[i + 1][p], b));
+                    sum2 = PLUS(sum2, TIMES(x_slab[i + 2][p], b));
+                    sum3 = PLUS(sum3, TIMES(x_slab[i + 3][p], b));
+                }
+                sums[i][v] = sum0;
+                sums[i + 1][v] = sum1;
+                sums[i + 2][v] = sum2;
+                sums[i + 3][v] = sum3;
+            }
+        }
+    }
+    for (int i = 0; i < height; ++i) {
+        for (int j = 0; j < width; ++j) {
+            result[PLACE_OF(top + i, left + j)] = ((local $T1*)sums[i])[j];
+        }
+    }
+}

@@ -1,0 +1,122 @@
+#include "fft/plans.hpp"
+
+#include <algorithm>
+#include <list>
+#include <mutex>
+
+#include <kiln/error.hpp>
+
+#include "support/text.hpp"
+
+namespace kiln::detail::fourier {
+
+namespace {
+
+using cause = vkfft::failure::cause;
+
+std::string describe(const vkfft::problem& wanted) {
+    static constexpr std::array names{"fft", "ifft", "rfft", "irfft"};
+    shape extents{wanted.batches};
+    axes transformed;
+    for (std::size_t axis = wanted.ndim; axis-- > 0;) {
+        if (axis > 0 || !wanted.skips_first) {
+            transformed.push_back(extents.size());
+        }
+        extents.push_back(wanted.extents[axis]);
+    }
+    return concat("VkFFT's ", names[static_cast<std::size_t>(wanted.what)], " for ",
+                  wanted.is_double ? dtype::complex128 : dtype::complex64, " along axes ",
+                  transformed, " of shape ", extents);
+}
+
+[[noreturn]] void report(const char* operation, const vkfft::failure& failed,
+                         const std::string& subject) {
+    if (failed.why() == cause::memory) {
+        fail<out_of_memory>(operation, ": no room for ", subject);
+    }
+    if (failed.why() == cause::length) {
+        fail<value_error>(operation, ": an axis is too long for ", subject);
+    }
+    fail<device_error>(operation, ": ", failed.what(), " in ", subject);
+}
+
+class plan_cache {
+public:
+    explicit plan_cache(runtime::context& owner) noexcept : owner_{owner} {}
+
+    plan_ptr get(const char* operation, const vkfft::problem& wanted) {
+        const std::lock_guard lock{mutex_};
+        const auto found = std::ranges::find(recent_, wanted, &entry::problem);
+        if (found != recent_.end()) {
+            recent_.splice(recent_.begin(), recent_, found);
+        } else {
+            recent_.push_front(make(operation, wanted));
+            if (recent_.size() > most_plans) {
+                recent_.pop_back();
+            }
+        }
+        cache::count_use(recent_.front().program);
+        return recent_.front().plan;
+    }
+
+private:
+    struct entry {
+        vkfft::problem problem;
+        plan_ptr plan;
+        cache::foreign_program program;
+    };
+
+    [[nodiscard]] entry make(const char* operation, const vkfft::problem& wanted) const {
+        entry made{wanted, {}, {}};
+        made.program = cache::compile_foreign(describe(wanted), [&] {
+            try {
+                made.plan =
+                    std::make_shared<vkfft::plan>(owner_.handle(), owner_.device().id, wanted);
+            } catch (const vkfft::failure& failed) {
+                if (failed.why() != cause::real_length) {
+                    report(operation, failed, describe(wanted));
+                }
+            }
+        });
+        return made;
+    }
+
+    runtime::context& owner_;
+    std::mutex mutex_;
+    std::list<entry> recent_; ///< The last used first.
+};
+
+} // namespace
+
+plan_ptr plan_for(const char* operation, context_state& context, const vkfft::problem& wanted) {
+    return context.attachments().get<plan_cache>().get(operation, wanted);
+}
+
+void submit(const char* operation, const plan_ptr& plan, const storage& source,
+            const storage& target) {
+    using runtime::argument;
+    context_state& context = *owner_of(&target);
+    std::array<argument, 4> touched{argument::input(&source), argument::buffer(&target)};
+    std::size_t touched_count = 2;
+    std::array<storage_ptr, 2> scratch;
+    vkfft::buffers memory{source.buffer, target.buffer};
+    for (std::size_t i = 0; i < scratch.size(); ++i) {
+        if (const std::uint64_t bytes = plan->scratch_bytes()[i]; bytes > 0) {
+            scratch[i] = context.allocate(operation, bytes);
+            memory.scratch[i] = scratch[i]->buffer;
+            touched[touched_count++] = argument::buffer(scratch[i].get());
+        }
+    }
+    const runtime::foreign_work work = [operation, plan, memory](cl_command_queue queue) {
+        try {
+            plan->enqueue(queue, memory);
+        } catch (const vkfft::failure& failed) {
+            report(operation, failed, "a launch");
+        }
+    };
+    context.queue().submit(
+        runtime::foreign_command{std::span{touched}.first(touched_count), &work});
+    cache::count_launch();
+}
+
+} // namespace kiln::detail::fourier

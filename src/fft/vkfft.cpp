@@ -1,0 +1,159 @@
+#include "fft/vkfft.hpp"
+
+#include <algorithm>
+#include <clocale>
+#include <mutex>
+#include <string>
+
+namespace kiln::detail::vkfft {
+
+failure::failure(cause reason, int code)
+    : std::runtime_error{"VkFFT failed with status " + std::to_string(code)}, why_{reason} {}
+
+} // namespace kiln::detail::vkfft
+
+#ifdef KILN_WITH_VKFFT
+
+// VkFFT switches the whole process to the C locale while it prints a kernel, and switches back
+// through a pointer that has been freed. `plan` switches only its own thread instead.
+#define setlocale(category, name) nullptr
+#define VKFFT_BACKEND 3
+#include <vkFFT.h>
+#undef setlocale
+
+namespace kiln::detail::vkfft {
+
+namespace {
+
+void check(VkFFTResult status) {
+    switch (status) {
+    case VKFFT_SUCCESS:
+        return;
+    case VKFFT_ERROR_UNSUPPORTED_FFT_LENGTH_R2C:
+        throw failure{failure::cause::real_length, status};
+    case VKFFT_ERROR_UNSUPPORTED_FFT_LENGTH:
+        throw failure{failure::cause::length, status};
+    case VKFFT_ERROR_MALLOC_FAILED:
+    case VKFFT_ERROR_FAILED_TO_ALLOCATE:
+        throw failure{failure::cause::memory, status};
+    default:
+        throw failure{failure::cause::other, status};
+    }
+}
+
+VkFFTResult initialize_in_c_locale(VkFFTApplication& application,
+                                   const VkFFTConfiguration& settings) {
+    locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
+    if (plain == nullptr) {
+        return VKFFT_ERROR_MALLOC_FAILED;
+    }
+    locale_t before = uselocale(plain);
+    const VkFFTResult status = initializeVkFFT(&application, settings);
+    uselocale(before);
+    freelocale(plain);
+    return status;
+}
+
+bool is_inverse(kind what) noexcept { return what == kind::inverse || what == kind::to_real; }
+
+} // namespace
+
+/// VkFFT keeps the addresses of all of these, and reads the buffers' handles at each launch.
+struct plan::state {
+    cl_context context = nullptr;
+    cl_device_id device = nullptr;
+    kind what = kind::forward;
+    std::uint64_t complex_bytes = 0;
+    std::uint64_t temporary_bytes = 0;
+    buffers memory;
+    VkFFTApplication application{};
+    std::mutex launching;
+};
+
+bool is_available() noexcept { return true; }
+
+plan::plan(cl_context context, cl_device_id device, const problem& wanted)
+    : state_{std::make_unique<state>()} {
+    const bool is_real = wanted.what == kind::from_real || wanted.what == kind::to_real;
+    const std::uint64_t length = wanted.extents[0];
+    const std::uint64_t complex_length = is_real ? length / 2 + 1 : length;
+    const std::uint64_t element_bytes = wanted.is_double ? 16 : 8;
+    state& own = *state_;
+    own.context = context;
+    own.device = device;
+    own.what = wanted.what;
+    own.complex_bytes =
+        complex_length * wanted.extents[1] * wanted.extents[2] * wanted.batches * element_bytes;
+    own.temporary_bytes = own.complex_bytes; // Planning raises it if it pads an axis.
+
+    VkFFTConfiguration settings{};
+    settings.context = &own.context;
+    settings.device = &own.device;
+    settings.FFTdim = wanted.ndim;
+    std::ranges::copy(wanted.extents, settings.size);
+    settings.omitDimension[0] = wanted.skips_first ? 1 : 0;
+    settings.numberBatches = wanted.batches;
+    settings.doublePrecision = wanted.is_double ? 1 : 0;
+    settings.normalize = 1;
+    (is_inverse(wanted.what) ? settings.makeInversePlanOnly : settings.makeForwardPlanOnly) = 1;
+    settings.performR2C = is_real ? 1 : 0;
+    // Two real rows in one complex transform would share their NaNs and their rounding errors.
+    settings.disableMergeSequencesR2C = 1;
+    settings.bufferSize = &own.complex_bytes;
+    settings.userTempBuffer = 1;
+    settings.tempBufferSize = &own.temporary_bytes;
+    settings.isInputFormatted = 1;
+    settings.inputBufferStride[0] = wanted.what == kind::from_real ? length : complex_length;
+    if (wanted.what == kind::to_real) {
+        settings.isOutputFormatted = 1;
+        settings.outputBufferStride[0] = length;
+    }
+    check(initialize_in_c_locale(own.application, settings));
+
+    const VkFFTPlan& made = is_inverse(wanted.what) ? *own.application.localFFTPlan_inverse
+                                                    : *own.application.localFFTPlan;
+    const bool has_passes =
+        made.multiUploadR2C != 0 || std::any_of(made.numAxisUploads + settings.omitDimension[0],
+                                                made.numAxisUploads + wanted.ndim,
+                                                [](std::uint64_t count) { return count > 1; });
+    // A real target is too small for the complex values on the way to it.
+    const bool needs_room = wanted.what == kind::to_real && (has_passes || wanted.ndim > 1);
+    scratch_bytes_ = {has_passes ? own.temporary_bytes : 0, needs_room ? own.complex_bytes : 0};
+}
+
+plan::~plan() { deleteVkFFT(&state_->application); }
+
+void plan::enqueue(cl_command_queue queue, const buffers& memory) const {
+    state& own = *state_;
+    const std::lock_guard lock{own.launching};
+    own.memory = memory;
+    VkFFTLaunchParams launch{};
+    launch.commandQueue = &queue;
+    launch.inputBuffer = &own.memory.source;
+    launch.tempBuffer = own.memory.scratch.data();
+    launch.buffer = own.what == kind::to_real ? &own.memory.scratch[1] : &own.memory.target;
+    launch.outputBuffer = &own.memory.target;
+    check(VkFFTAppend(&own.application, is_inverse(own.what) ? 1 : -1, &launch));
+}
+
+} // namespace kiln::detail::vkfft
+
+#else
+
+namespace kiln::detail::vkfft {
+
+struct plan::state {};
+
+bool is_available() noexcept { return false; }
+
+plan::plan(cl_context /*context*/, cl_device_id /*device*/, const problem& /*wanted*/) {
+    throw std::logic_error{"kiln was built without VkFFT"};
+}
+
+plan::~plan() = default;
+
+void plan::enqueue(cl_command_queue /*queue*/, const buffers& /*memory*/) const {}
+
+} // namespace kiln::detail::vkfft
+
+#endif

@@ -1,0 +1,6 @@
+kiln_add_test(frequencies)
+if(kiln_has_vkfft)
+    kiln_add_test(fft)
+else()
+    kiln_add_test(missing_vkfft)
+endif()

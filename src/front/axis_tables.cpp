@@ -10,7 +10,7 @@ namespace kiln::detail {
 
 namespace {
 
-/// For numbers of this many bits, a product with a multiplier fits an int64.
+/// For numbers of this many bits, a multiplier fits in 32.
 constexpr int small_bits = 31;
 
 /// Granlund and Montgomery's division by an invariant integer.

@@ -10,7 +10,7 @@
 
 namespace kiln::detail {
 
-/// An extent to divide by, as `quotient` in gather.cl reads it.
+/// An extent to divide by, as `divide_by` in gather.cl reads it.
 struct table_divisor {
     std::int64_t extent = 1;
     std::int64_t multiplier = 0;

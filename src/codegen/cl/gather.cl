@@ -57,15 +57,19 @@ inline $T @checked_index($T index, $T extent, $T site, global long* faults)
     return place;
 }
 
-//@ quotient
-// `number / divisor[0]`. Where the numbers are small enough, the host adds a multiplier and a shift
-// that give the same at a fraction of the cost.
-inline $T @quotient($T number, global const long* restrict divisor)
+//@ divide_by
+// Divides `*number` by `divisor[0]`, and returns the remainder. Where the numbers are below 2^31,
+// the host adds a multiplier and a shift, and the masks let the compiler multiply in 32 bits.
+inline $T @divide_by($T* number, global const long* restrict divisor)
 {
-    if (divisor[1] != 0) {
-        return number * divisor[1] >> divisor[2];
+    const $T whole = *number;
+    if (divisor[1] == 0) {
+        *number = whole / divisor[0];
+        return whole - *number * divisor[0];
     }
-    return number / divisor[0];
+    const $U outer = ($unsigned(whole) & 0xffffffffUL) * (ulong)(uint)divisor[1] >> divisor[2];
+    *number = $wrap(outer);
+    return whole - $wrap((outer & 0xffffffffUL) * (ulong)(uint)divisor[0]);
 }
 
 //@ unravel
@@ -75,9 +79,7 @@ inline $T @unravel(global const long* restrict axes, $T flat)
 {
     $T address = ($T)(0);
     for (; axes[0] != 0; axes += 4) {
-        const $T outer = @quotient(flat, axes);
-        address += (flat - outer * axes[0]) * axes[3];
-        flat = outer;
+        address += @divide_by(&flat, axes) * axes[3];
     }
     return address + flat * axes[3];
 }
@@ -90,11 +92,7 @@ inline $T @unravel_padded(global const long* restrict axes, $T flat)
     $T address = ($T)(0);
     for (;; axes += 9) {
         const long extent = axes[0], stride = axes[3], before = axes[4], length = axes[5];
-        $T place = flat - before;
-        if (extent != 0) {
-            flat = @quotient(flat, axes);
-            place -= flat * extent;
-        }
+        $T place = (extent != 0 ? @divide_by(&flat, axes) : flat) - before;
         if ($any($unsigned(place) >= ($U)(length))) {
             const long period = axes[6], mirror = axes[7], mark = axes[8];
             address |= $unsigned(place) >= ($U)(length) ? ($T)(mark) : ($T)(0);

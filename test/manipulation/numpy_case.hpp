@@ -118,7 +118,7 @@ inline void check_cases(const std::string& name,
         if (line.starts_with(name + ' ')) {
             std::istringstream words{line.substr(name.size())};
             BOOST_TEST_CONTEXT(name << " on line " << line_number) {
-                BOOST_CHECK_NO_THROW(check(numpy_case{words, random}));
+                check(numpy_case{words, random});
             }
             if (++count == 1) {
                 guard.emplace();

@@ -1,10 +1,15 @@
-# Installs the library, its headers, a CMake package and kiln.pc. The result can be moved.
+# Installs the library, its headers, the command, a CMake package and kiln.pc, all of which can be moved.
 include(CMakePackageConfigHelpers)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/kiln)
 get_target_property(library_type kiln TYPE)
 
 install(TARGETS kiln EXPORT kiln-targets)
+install(TARGETS kiln_command)
+file(RELATIVE_PATH bindir_to_libdir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+if(library_type STREQUAL "SHARED_LIBRARY")
+    set_property(TARGET kiln_command APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${bindir_to_libdir}")
+endif()
 install(DIRECTORY include/kiln TYPE INCLUDE)
 install(EXPORT kiln-targets NAMESPACE kiln:: DESTINATION ${package_dir})
 

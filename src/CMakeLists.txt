@@ -9,6 +9,7 @@ add_custom_command(
 add_custom_target(kiln_snippets DEPENDS kiln_snippets.inc)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/tool/[^/]*$")
 add_library(kiln ${sources} kiln_snippets.inc)
 add_dependencies(kiln kiln_snippets)
 add_library(kiln::kiln ALIAS kiln)
@@ -28,3 +29,7 @@ set_target_properties(kiln PROPERTIES
     VERSION ${PROJECT_VERSION}
     SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 kiln_set_warnings(kiln)
+
+if(PROJECT_IS_TOP_LEVEL OR KILN_INSTALL)
+    add_subdirectory(tool)
+endif()

@@ -9,7 +9,8 @@ target_compile_options(kiln_test_main PUBLIC -O0)
 function(kiln_register_test name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMMAND;ENVIRONMENT")
     add_test(NAME ${name} COMMAND ${arg_COMMAND})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT "${arg_ENVIRONMENT}")
+    # A test neither touches the user's disk cache nor depends on what earlier runs left in it.
+    set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT "KILN_CACHE=off;${arg_ENVIRONMENT}")
 endfunction()
 
 # Builds <name>_test.cpp and registers it. With BOTH_FORMS it runs once in each kernel form, so

@@ -128,6 +128,13 @@ set_up_tests() {
     install_missing
 }
 
+set_up_test_frameworks() {
+    has_header gtest/gtest.h || lack libgtest-dev "GoogleTest, for an example"
+    has_header catch2/catch.hpp || has_header catch2/catch_test_macros.hpp ||
+        lack catch2 "Catch2, for an example"
+    install_missing || echo "dev: going on without them" >&2
+}
+
 set_up_baselines() {
     has_header eigen3/Eigen/Core || lack libeigen3-dev "Eigen, a baseline for the benchmarks"
     has_header viennacl/vector.hpp || lack libviennacl-dev "ViennaCL, a baseline for the benchmarks"

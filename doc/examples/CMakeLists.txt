@@ -7,14 +7,17 @@ function(kiln_add_example name)
     kiln_set_warnings(kiln_${name})
 endfunction()
 
-# Builds the program `name`, and tests that `page` quotes its code and its output truly.
+# Builds the program `name`, and tests that `page` quotes its code and its output truly. The
+# page may also quote the source files that follow.
 function(kiln_add_page name page)
     kiln_add_example(${name})
     target_compile_options(kiln_${name} PRIVATE -O0)
+    list(JOIN ARGN "," more_sources)
     if(BUILD_TESTING)
         kiln_register_test(example.${name} COMMAND ${CMAKE_COMMAND}
             -DPAGE=${PROJECT_SOURCE_DIR}/${page}
             -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp
+            "-DMORE_SOURCES=${more_sources}"
             -DPROGRAM=$<TARGET_FILE:kiln_${name}>
             -P ${CMAKE_CURRENT_SOURCE_DIR}/check_page.cmake)
     endif()
@@ -29,6 +32,9 @@ kiln_add_page(readme README.md)
 kiln_add_page(tutorial doc/tutorial.md)
 kiln_add_page(reductions doc/reductions.md)
 kiln_add_page(shapes doc/shapes.md)
+kiln_add_page(cache doc/cache.md)
+kiln_add_page(testing doc/testing.md testing_boost.cpp testing_gtest.cpp testing_catch2.cpp)
+include(test_frameworks.cmake)
 kiln_add_page(indexing doc/indexing.md)
 kiln_add_page(random doc/random.md)
 if(kiln_has_libzip)

@@ -4,6 +4,11 @@ cmake_minimum_required(VERSION 3.22)
 
 execute_process(COMMAND ${PROGRAM} OUTPUT_VARIABLE printed COMMAND_ERROR_IS_FATAL ANY)
 file(READ ${SOURCE} code)
+string(REPLACE "," ";" more_sources "${MORE_SOURCES}")
+foreach(name IN LISTS more_sources)
+    file(READ ${CMAKE_CURRENT_LIST_DIR}/${name} more_code)
+    string(APPEND code "${more_code}")
+endforeach()
 file(READ ${PAGE} page)
 
 function(require_blocks_in language whole whole_name)

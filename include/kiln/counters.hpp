@@ -22,7 +22,7 @@ public:
 
     /// Distinct programs used, whether cached or not. It does not depend on what ran earlier.
     [[nodiscard]] std::size_t shapes() const noexcept;
-    /// Programs that were new to their context.
+    /// Programs that were new to their context, whether built from source or loaded from disk.
     [[nodiscard]] std::size_t compiles() const noexcept;
     /// Programs that went through the OpenCL compiler.
     [[nodiscard]] std::size_t source_builds() const noexcept;
@@ -30,13 +30,17 @@ public:
     [[nodiscard]] std::size_t launches() const noexcept;
     /// The OpenCL C of each program that `shapes()` counts, in the order of first use.
     [[nodiscard]] std::vector<std::string> sources() const;
+    /// Lists those programs from number `first` on, each with the nearest earlier one and how the
+    /// two differ.
+    [[nodiscard]] std::string report(std::size_t first = 0) const;
 
 private:
     std::unique_ptr<detail::tally> tally_;
 };
 
 /// While it lives, a statement on this thread that needs a compile throws `unexpected_compile`,
-/// which names the shape, and leaves its destination untouched.
+/// which names the shape, the nearest cached one and the difference, and leaves its destination
+/// untouched. Loading a program from disk counts as a compile.
 class [[nodiscard]] forbid_compiles {
 public:
     [[nodiscard]] forbid_compiles() noexcept;

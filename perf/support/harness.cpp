@@ -4,6 +4,7 @@
 #include <charconv>
 #include <chrono>
 #include <cmath>
+#include <cstdlib>
 #include <iomanip>
 #include <iostream>
 #include <sstream>
@@ -123,6 +124,8 @@ std::string bench::verdict(bool is_right) {
 }
 
 int run(int argc, char** argv, const std::function<void(bench&)>& measure) {
+    // What a benchmark measures must not depend on earlier runs.
+    setenv("KILN_CACHE", "off", 0); // NOLINT(concurrency-mt-unsafe): there is no other thread yet.
     try {
         bench setting{{argv + 1, argv + argc}};
         const kiln::device_info& device = setting.device();

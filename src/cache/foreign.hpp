@@ -1,6 +1,7 @@
 // Reporting what another library compiles for itself.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -9,18 +10,10 @@
 namespace kiln::detail::cache {
 
 /// Stands for a foreign program in `count_use`.
-using foreign_program = std::shared_ptr<const codegen::program_text>;
+using foreign_program = std::shared_ptr<const shape_record>;
 
-/// Calls `compile`, unless compiles are forbidden, and counts it as one build from source.
-template <class Compile>
-foreign_program compile_foreign(const std::string& description, const Compile& compile) {
-    auto text = std::make_shared<codegen::program_text>();
-    text->description = description;
-    text->source = "// " + description + '\n';
-    check_compile_allowed(*text);
-    compile();
-    count_compile();
-    return text;
-}
+/// Calls `compile`, unless compiles are forbidden, and counts and logs it as one build from source.
+foreign_program compile_foreign(const std::string& description,
+                                const std::function<void()>& compile);
 
 } // namespace kiln::detail::cache

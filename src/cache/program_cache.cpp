@@ -1,69 +1,202 @@
 #include "cache/program_cache.hpp"
 
+#include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <unordered_map>
+#include <utility>
+
+#include <kiln/error.hpp>
+
+#include "cache/builder.hpp"
+#include "cache/difference.hpp"
 #include "cache/tally.hpp"
 #include "runtime/timeline.hpp"
+#include "support/log.hpp"
+#include "support/text.hpp"
 
 namespace kiln::detail::cache {
 
+class program_cache::state {
+public:
+    state(runtime::context& owner, std::size_t capacity)
+        : owner_{owner}, capacity_{capacity}, builder_{owner} {}
+
+    /// `generate` makes the program's text for a device, and `Stored` is how its key is kept.
+    template <class Stored, class Key, class Generate>
+    compiled_ptr get(const Key& key, std::size_t hash, const Generate& generate) {
+        std::unique_lock lock{mutex_};
+        slot* found = find<Stored>(key, hash);
+        while (found != nullptr && !found->program) {
+            built_.wait(lock);
+            found = find<Stored>(key, hash);
+        }
+        if (found != nullptr) {
+            found->last_use = ++clock_;
+            compiled_ptr program = found->program;
+            lock.unlock();
+            count_use(program->record);
+            return program;
+        }
+        const auto record =
+            std::make_shared<shape_record>(shape_record{Stored{key}, nullptr, number_});
+        slot& claimed = slots_.emplace(hash, slot{record, nullptr, 0})->second;
+        lock.unlock();
+        try {
+            record->text =
+                std::make_shared<const codegen::program_text>(generate(owner_.device().target));
+            return fill(claimed, build(record));
+        } catch (...) {
+            abandon(*record);
+            throw;
+        }
+    }
+
+    void save(builder::occasion now) noexcept { builder_.save(now); }
+
+private:
+    struct slot {
+        record_ptr record;
+        compiled_ptr program; ///< Null while a thread builds it.
+        std::uint64_t last_use;
+    };
+
+    static std::uint64_t new_number() noexcept {
+        static std::atomic<std::uint64_t> last{0};
+        return ++last;
+    }
+
+    template <class Stored, class Key>
+    slot* find(const Key& key, std::size_t hash) {
+        for (auto [next, end] = slots_.equal_range(hash); next != end; ++next) {
+            const Stored* const known = std::get_if<Stored>(&next->second.record->key);
+            if (known != nullptr && *known == key) {
+                return &next->second;
+            }
+        }
+        return nullptr;
+    }
+
+    compiled_ptr build(const record_ptr& record) {
+        const std::string& description = record->text->description;
+        const bool is_asked_why = logs_compiles_ || forbids_compiles() || is_counting();
+        const record_ptr nearest = is_asked_why ? nearest_to(*record, latest_first()) : nullptr;
+        const auto why = [&] {
+            return concat(description, compare_with(*record, nearest),
+                          has_evicted_ ? concat("\n  the context may have had it: it keeps only ",
+                                                capacity_, " programs")
+                                       : "");
+        };
+        if (forbids_compiles()) {
+            fail<unexpected_compile>("forbid_compiles: this shape is new: ", why());
+        }
+        const std::int64_t begin = runtime::host_clock();
+        auto program = std::make_shared<compiled>();
+        program->text = record->text;
+        program->record = record;
+        const builder::outcome made = builder_.build(*program);
+        owner_.timeline().add_program(*program->binary, description, begin);
+        if (logs_compiles_) {
+            const std::int64_t taken = (runtime::host_clock() - begin) / 1'000'000;
+            write_log(concat(made.is_from_source ? "built " : "loaded ", made.id,
+                             made.is_from_source ? " from source in " : " from disk in ", taken,
+                             " ms\n  new shape: ", why()));
+        }
+        count_compile(record, nearest, made.is_from_source);
+        return program;
+    }
+
+    std::vector<record_ptr> latest_first() {
+        std::vector<std::pair<std::uint64_t, record_ptr>> ready;
+        std::unique_lock lock{mutex_};
+        for (const auto& [hash, one] : slots_) {
+            if (one.program) {
+                ready.emplace_back(clock_ - one.last_use, one.record);
+            }
+        }
+        lock.unlock();
+        std::sort(ready.begin(), ready.end());
+        std::vector<record_ptr> records;
+        records.reserve(ready.size());
+        for (auto& [age, record] : ready) {
+            records.push_back(std::move(record));
+        }
+        return records;
+    }
+
+    /// Whoever still uses an evicted program has a share in it.
+    compiled_ptr fill(slot& claimed, compiled_ptr program) noexcept {
+        compiled_ptr evicted;
+        std::unique_lock lock{mutex_};
+        claimed.program = program;
+        claimed.last_use = ++clock_;
+        if (++ready_count_ > capacity_) {
+            const auto oldest = std::ranges::min_element(slots_, {}, [](const auto& one) {
+                return one.second.program ? one.second.last_use : UINT64_MAX;
+            });
+            evicted = std::move(oldest->second.program);
+            slots_.erase(oldest);
+            --ready_count_;
+            has_evicted_ = true;
+        }
+        lock.unlock();
+        built_.notify_all();
+        if (evicted) {
+            save(builder::occasion::eviction);
+        }
+        return program;
+    }
+
+    /// A thread that was waiting for it then tries for itself.
+    void abandon(const shape_record& record) noexcept {
+        const std::lock_guard lock{mutex_};
+        std::erase_if(slots_, [&](const auto& one) { return one.second.record.get() == &record; });
+        built_.notify_all();
+    }
+
+    runtime::context& owner_;
+    std::size_t capacity_;
+    std::uint64_t number_ = new_number();
+    bool logs_compiles_ = log_topics::from_environment().compiles;
+    builder builder_;
+
+    std::mutex mutex_;
+    std::condition_variable built_;
+    std::unordered_multimap<std::size_t, slot> slots_;
+    std::size_t ready_count_ = 0;
+    std::uint64_t clock_ = 0;
+    std::atomic<bool> has_evicted_{false};
+};
+
+program_cache::program_cache(runtime::context& owner, std::size_t capacity)
+    : state_{std::make_unique<state>(owner, capacity)} {}
+
+program_cache::~program_cache() = default;
+
 compiled_ptr program_cache::get(const ir::formula& code) {
-    return use(find_or_add<ir::formula>(code, ir::hash_of(code)),
-               [&] { return codegen::generate(code, owner_.device().target); });
+    return state_->get<ir::formula>(code, ir::hash_of(code), [&](const ir::target& device) {
+        return codegen::generate(code, device);
+    });
 }
 
 compiled_ptr program_cache::get(const codegen::library_key& key) {
-    return use(find_or_add<codegen::library_key>(key, std::hash<std::string_view>{}(key.name)),
-               [&] { return codegen::generate(key, owner_.device().target); });
+    return state_->get<codegen::library_key>(
+        key, std::hash<std::string_view>{}(key.name),
+        [&](const ir::target& device) { return codegen::generate(key, device); });
 }
 
 compiled_ptr program_cache::get(const program_writer& writer) {
     const std::string_view key = writer.key();
-    return use(find_or_add<std::string>(key, std::hash<std::string_view>{}(key)),
-               [&] { return writer.write(owner_.device().target); });
+    return state_->get<std::string>(key, std::hash<std::string_view>{}(key),
+                                    [&](const ir::target& device) { return writer.write(device); });
 }
 
-template <class Generate>
-compiled_ptr program_cache::use(entry& found, const Generate& generate) {
-    if (!found.ready.load(std::memory_order_acquire)) {
-        const std::lock_guard lock{found.building};
-        if (!found.ready.load(std::memory_order_relaxed)) {
-            const std::int64_t begin = runtime::host_clock();
-            found.program = build(generate());
-            owner_.timeline().add_program(*found.program->binary, found.program->text->description,
-                                          begin);
-            found.ready.store(true, std::memory_order_release);
-        }
+void program_cache::save(bool is_last) noexcept {
+    // Saving makes PoCL compile, and the guard is there to keep such pauses out.
+    if (is_last || !forbids_compiles()) {
+        state_->save(is_last ? builder::occasion::end : builder::occasion::wait);
     }
-    count_use(found.program->text);
-    return found.program;
-}
-
-template <class Stored, class Key>
-program_cache::entry& program_cache::find_or_add(const Key& key, std::size_t hash) {
-    const std::lock_guard lock{mutex_};
-    for (auto [next, end] = entries_.equal_range(hash); next != end; ++next) {
-        const Stored* const known = std::get_if<Stored>(&next->second.key);
-        if (known != nullptr && *known == key) {
-            return next->second;
-        }
-    }
-    entry& added =
-        entries_.emplace(std::piecewise_construct, std::tuple{hash}, std::tuple{})->second;
-    added.key.emplace<Stored>(key);
-    return added;
-}
-
-compiled_ptr program_cache::build(codegen::program_text text) {
-    check_compile_allowed(text);
-    auto program = std::make_shared<compiled>();
-    program->binary = std::make_shared<runtime::program>(
-        owner_.handle(), owner_.device(), text.source,
-        runtime::build_options(owner_.device(), text.sizes.sweep.register_limit));
-    for (const codegen::entry_point& point : text.entries) {
-        program->kernels.push_back(&program->binary->make_kernel(point.name));
-    }
-    program->text = std::make_shared<const codegen::program_text>(std::move(text));
-    count_compile();
-    return program;
 }
 
 } // namespace kiln::detail::cache

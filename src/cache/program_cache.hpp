@@ -1,13 +1,10 @@
 // From a shape to its compiled program, once for each context.
 #pragma once
 
-#include <atomic>
+#include <cstddef>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <string_view>
-#include <unordered_map>
-#include <variant>
 #include <vector>
 
 #include "codegen/generator.hpp"
@@ -17,11 +14,13 @@
 
 namespace kiln::detail::cache {
 
+struct shape_record;
+
 struct compiled {
-    /// Its address is the program's identity, which the counters keep past the context's life.
     std::shared_ptr<const codegen::program_text> text;
     std::shared_ptr<runtime::program> binary;
-    std::vector<runtime::kernel*> kernels; ///< In the order of `text->entries`.
+    std::vector<runtime::kernel*> kernels;      ///< In the order of `text->entries`.
+    std::shared_ptr<const shape_record> record; ///< What the counters keep past its life.
 };
 
 using compiled_ptr = std::shared_ptr<const compiled>;
@@ -41,7 +40,14 @@ public:
 
 class program_cache {
 public:
-    explicit program_cache(runtime::context& owner) noexcept : owner_{owner} {}
+    static constexpr std::size_t default_capacity = 4096;
+
+    /// Past `capacity` programs, it forgets the one that was used longest ago. It reads its other
+    /// settings from the environment.
+    explicit program_cache(runtime::context& owner, std::size_t capacity = default_capacity);
+    program_cache(const program_cache&) = delete;
+    program_cache& operator=(const program_cache&) = delete;
+    ~program_cache();
 
     /// The program for `code`. If threads ask for a new one together, one compiles and the others
     /// wait. A hit allocates nothing.
@@ -49,23 +55,13 @@ public:
     compiled_ptr get(const codegen::library_key& key);
     compiled_ptr get(const program_writer& writer);
 
+    /// Writes to disk the programs that had to be launched first. It waits for no launch, unless
+    /// this `is_last` chance.
+    void save(bool is_last) noexcept;
+
 private:
-    struct entry {
-        std::variant<ir::formula, codegen::library_key, std::string> key;
-        std::mutex building;
-        std::atomic<bool> ready{false};
-        compiled_ptr program;
-    };
-
-    template <class Stored, class Key>
-    entry& find_or_add(const Key& key, std::size_t hash);
-    template <class Generate>
-    compiled_ptr use(entry& found, const Generate& generate);
-    compiled_ptr build(codegen::program_text text);
-
-    runtime::context& owner_;
-    std::mutex mutex_;
-    std::unordered_multimap<std::size_t, entry> entries_;
+    class state;
+    std::unique_ptr<state> state_;
 };
 
 } // namespace kiln::detail::cache

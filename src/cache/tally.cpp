@@ -1,21 +1,59 @@
 #include "cache/tally.hpp"
 
+#include <algorithm>
+#include <unordered_map>
 #include <unordered_set>
 
 #include <kiln/counters.hpp>
-#include <kiln/error.hpp>
 
+#include "cache/difference.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail {
 
 struct tally {
     tally* outer = nullptr;
-    std::vector<std::shared_ptr<const codegen::program_text>> programs;
-    std::unordered_set<const codegen::program_text*> seen;
+    std::vector<cache::record_ptr> programs;
+    std::unordered_set<const cache::shape_record*> seen;
+    /// By position in `programs`: what was nearest in the cache when that one compiled.
+    std::unordered_map<std::size_t, cache::record_ptr> nearest_cached;
     std::size_t compiles = 0;
     std::size_t source_builds = 0;
     std::size_t launches = 0;
+
+    /// A program that its cache forgot comes back with another record, and is the same shape.
+    [[nodiscard]] std::size_t position_of(const cache::shape_record& program) const {
+        const auto is_same = [&](const cache::record_ptr& other) {
+            return other->context == program.context && other->key == program.key;
+        };
+        return static_cast<std::size_t>(std::ranges::find_if(programs, is_same) - programs.begin());
+    }
+
+    std::size_t add(const cache::record_ptr& program) {
+        const std::size_t position = position_of(*program);
+        if (position == programs.size()) {
+            programs.emplace_back();
+        }
+        seen.erase(programs[position].get());
+        seen.insert(program.get());
+        programs[position] = program;
+        return position;
+    }
+
+    /// Among what this counter and those around it saw earlier, and what the cache held.
+    [[nodiscard]] cache::record_ptr nearest_before(std::size_t position) const {
+        const cache::shape_record& program = *programs[position];
+        std::vector<cache::record_ptr> earlier;
+        for (const tally* one = this; one != nullptr; one = one->outer) {
+            earlier.insert(earlier.end(), one->programs.begin(),
+                           one->programs.begin() +
+                               static_cast<std::ptrdiff_t>(one->position_of(program)));
+        }
+        if (const auto cached = nearest_cached.find(position); cached != nearest_cached.end()) {
+            earlier.push_back(cached->second);
+        }
+        return cache::nearest_to(program, earlier);
+    }
 };
 
 namespace {
@@ -25,18 +63,23 @@ constinit thread_local int prohibitions = 0;
 
 } // namespace
 
-void cache::count_use(const std::shared_ptr<const codegen::program_text>& program) {
+void cache::count_use(const record_ptr& program) {
     for (tally* one = innermost; one != nullptr; one = one->outer) {
-        if (one->seen.insert(program.get()).second) {
-            one->programs.push_back(program);
+        if (!one->seen.contains(program.get())) {
+            one->add(program);
         }
     }
 }
 
-void cache::count_compile() noexcept {
+void cache::count_compile(const record_ptr& program, const record_ptr& nearest,
+                          bool is_from_source) {
     for (tally* one = innermost; one != nullptr; one = one->outer) {
+        const std::size_t position = one->add(program);
+        if (nearest) {
+            one->nearest_cached.emplace(position, nearest);
+        }
         ++one->compiles;
-        ++one->source_builds;
+        one->source_builds += is_from_source ? 1 : 0;
     }
 }
 
@@ -46,11 +89,8 @@ void cache::count_launch() noexcept {
     }
 }
 
-void cache::check_compile_allowed(const codegen::program_text& program) {
-    if (prohibitions > 0) {
-        fail<unexpected_compile>("forbid_compiles: this shape is new: ", program.description);
-    }
-}
+bool cache::is_counting() noexcept { return innermost != nullptr; }
+bool cache::forbids_compiles() noexcept { return prohibitions > 0; }
 
 } // namespace kiln::detail
 
@@ -80,9 +120,24 @@ std::vector<std::string> compile_counter::sources() const {
     std::vector<std::string> texts;
     texts.reserve(shapes());
     for (const auto& program : tally_->programs) {
-        texts.push_back(program->source);
+        texts.push_back(program->text->source);
     }
     return texts;
+}
+
+std::string compile_counter::report(std::size_t first) const {
+    constexpr std::size_t most_shown = 20;
+    std::string text;
+    for (std::size_t i = first; i < shapes(); ++i) {
+        if (i - first == most_shown) {
+            return detail::concat(text, "and ", shapes() - i, " more\n");
+        }
+        const detail::cache::shape_record& program = *tally_->programs[i];
+        const detail::cache::record_ptr nearest = tally_->nearest_before(i);
+        text += detail::concat("shape ", i - first + 1, ": ", program.text->description,
+                               nearest ? compare_with(program, nearest) : "", '\n');
+    }
+    return text;
 }
 
 forbid_compiles::forbid_compiles() noexcept { ++detail::prohibitions; }

@@ -3,15 +3,19 @@
 
 #include <memory>
 
-#include "codegen/generator.hpp"
-
 namespace kiln::detail::cache {
 
-void count_use(const std::shared_ptr<const codegen::program_text>& program);
-void count_compile() noexcept;
+struct shape_record;
+
+void count_use(const std::shared_ptr<const shape_record>& program);
+/// `nearest` is the cached program that was most like it, if any.
+void count_compile(const std::shared_ptr<const shape_record>& program,
+                   const std::shared_ptr<const shape_record>& nearest, bool is_from_source);
 void count_launch() noexcept;
 
-/// Throws `unexpected_compile` inside a `forbid_compiles`.
-void check_compile_allowed(const codegen::program_text& program);
+/// Whether this thread has a `compile_counter`.
+bool is_counting() noexcept;
+/// Whether this thread is inside a `forbid_compiles`.
+bool forbids_compiles() noexcept;
 
 } // namespace kiln::detail::cache

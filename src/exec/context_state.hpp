@@ -14,6 +14,8 @@ public:
     cache::program_cache& programs() noexcept { return programs_; }
     exec::attachments& attachments() noexcept { return attachments_; }
 
+    void after_wait(bool is_last) noexcept override { programs_.save(is_last); }
+
 private:
     cache::program_cache programs_{*this};
     exec::attachments attachments_{*this};

@@ -7,6 +7,7 @@
 #include "front/apply.hpp"
 #include "front/current.hpp"
 #include "front/flatten.hpp"
+#include "front/overwrites.hpp"
 #include "ir/shape.hpp"
 #include "plan/overlap.hpp"
 #include "support/on_exit.hpp"
@@ -40,6 +41,14 @@ struct workspace {
             flat.statement().add_operand(
                 {one.target->memory.get(), &one.target->layout, one.value->type, op::store},
                 one.position);
+        }
+        if (watches_overwrites()) {
+            for (const output& one : all) {
+                warn_if_overwritten(*one.value, flat.statement());
+            }
+            for (const output& one : all) {
+                note_write(*one.target);
+            }
         }
         runner.run(context, flat.statement());
     }

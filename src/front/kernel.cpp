@@ -13,6 +13,7 @@
 #include "exec/launch.hpp"
 #include "front/assign.hpp"
 #include "front/current.hpp"
+#include "front/overwrites.hpp"
 #include "ir/shape.hpp"
 #include "support/on_exit.hpp"
 #include "support/recycler.hpp"
@@ -195,6 +196,11 @@ public:
             const parameter_kind what = code.parameters[i].what;
             if (what == parameter_kind::input || what == parameter_kind::output) {
                 bind_array(i, code.parameters[i], given[i].value);
+            }
+        }
+        for (std::size_t i = 0; watches_overwrites() && i < given.size(); ++i) {
+            if (code.parameters[i].what == parameter_kind::output) {
+                note_write(*given[i].value.data);
             }
         }
         bind_items(range, group_size == nullptr ? counts : shape{});

@@ -2,6 +2,7 @@
 
 #include <kiln/error.hpp>
 
+#include "front/overwrites.hpp"
 #include "ir/shape.hpp"
 #include "support/recycler.hpp"
 #include "support/text.hpp"
@@ -66,6 +67,7 @@ node_ptr make_load(dtype type, const view_data& data) {
     node_ptr made = new_node(op::load, type);
     made->data = data;
     made->context = owner_of(data.memory.get());
+    made->made_at = overwrite_clock.load(std::memory_order_relaxed);
     return made;
 }
 

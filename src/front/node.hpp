@@ -28,6 +28,9 @@ struct node {
     view_data data;
     ir::footprint reach{}; ///< Of a buffer in `data.memory`. Like a scalar, it has no axes.
 
+    std::uint64_t made_at =
+        0; ///< Of a load or a buffer: the `overwrite_clock` when it was written.
+
     ir::element_bytes bytes{}; ///< Of a scalar, in `type`.
     scalar given;              ///< A scalar as the user wrote it.
     bool is_adjusted = false;  ///< `bytes` is not just `given` converted.

@@ -12,6 +12,7 @@ node_ptr readdress(const char* operation, node& source, const shape& result,
         }
         if (leaf.code == op::load) {
             const node_ptr buffer = make_buffer(leaf.type, leaf.data);
+            buffer->made_at = leaf.made_at;
             return make_operation(operation, op::gather, leaf.type, buffer,
                                   rule(layout_in(*buffer, leaf.data)));
         }

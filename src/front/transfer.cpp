@@ -96,6 +96,7 @@ void download(const operand& value, void* elements) {
     source.memory->owner->queue().read(
         *source.memory, static_cast<std::uint64_t>(source.layout.offset * size_of(type)),
         {static_cast<std::byte*>(elements), static_cast<std::size_t>(count * size_of(type))});
+    source.memory->owner->after_wait(false);
     exec::throw_index_faults();
 }
 

@@ -16,7 +16,9 @@ node_ptr with_layouts(const operand& value, const shape& extents, const Change& 
     return graph_copier::copy("index", *root, extents, [&](const node& leaf) {
         const layout where = change(leaf.data.layout);
         if (leaf.code == op::load) {
-            return make_load(leaf.type, {leaf.data.memory, where, new_token()});
+            node_ptr part = make_load(leaf.type, {leaf.data.memory, where, new_token()});
+            part->made_at = leaf.made_at;
+            return part;
         }
         return leaf.code == op::position ? make_position(where)
                                          : make_result(node_ptr::share(leaf.inputs[0]), where);

@@ -43,6 +43,9 @@ public:
     /// Storage that keeps this context alive. Throws `out_of_memory`, naming `operation`.
     storage_ptr allocate(const char* operation, std::uint64_t bytes);
 
+    /// The host has waited for this context, so a pause is welcome. `is_last` as the process exits.
+    virtual void after_wait(bool is_last) noexcept = 0;
+
     // Working with foreign code, which uses one queue: `shared_queue()`. Storage that came from
     // `adopt` or went through `hand_over` is *shared* for the rest of its life. Each command on
     // shared storage, from any stream, runs after all that is in the shared queue by then, and

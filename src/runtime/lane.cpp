@@ -248,6 +248,7 @@ void lane::put(const launch_command& next) {
                                       nullptr, range.global.data(), range.local.data(), 0, nullptr,
                                       event);
     });
+    next.entry->note_launch(current_, range);
 }
 
 void lane::put(const fill_command& next) {

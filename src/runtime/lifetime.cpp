@@ -41,13 +41,16 @@ std::vector<std::shared_ptr<context>> live_contexts() {
 }
 
 /// Work that waits for a user event is left as it is, because nobody will set that now.
-void finish_quietly() noexcept {
+void finish_quietly(bool compiler_is_alive) noexcept {
     try {
         // A forked child has the queues but not the driver's threads.
         if (getpid() == live().process) {
             stop_background_work();
             for (const std::shared_ptr<context>& one : live_contexts()) {
                 one->scheduler().drain();
+                if (compiler_is_alive) {
+                    one->after_wait(true);
+                }
             }
         }
     } catch (...) { // NOLINT(bugprone-empty-catch): at exit there is nobody to tell.
@@ -57,7 +60,7 @@ void finish_quietly() noexcept {
 // PoCL compiles on its worker threads, with static objects that are made late and so destroyed
 // before any atexit handler of ours. Only the exiting thread's thread_local objects go earlier.
 struct early_finisher {
-    ~early_finisher() { finish_quietly(); }
+    ~early_finisher() { finish_quietly(true); }
 };
 
 [[maybe_unused]] const bool armed_on_main_thread = [] {
@@ -80,7 +83,7 @@ void retire(context* dead) {
 
 std::shared_ptr<context> enlist(std::unique_ptr<context> made) {
     [[maybe_unused]] static const int registered = std::atexit([] {
-        finish_quietly();
+        finish_quietly(false);
         live().exiting = true;
     });
     std::shared_ptr<context> shared{made.release(), retire};
@@ -96,6 +99,7 @@ bool is_exiting() noexcept { return live().exiting; }
 void finish(context& only) {
     finish_with_callbacks(only.handle(), [&] { only.scheduler().finish(); });
     only.scheduler().recover();
+    only.after_wait(false);
     throw_callback_failure(only.handle());
 }
 
@@ -107,6 +111,7 @@ void finish_all() {
     });
     for (const std::shared_ptr<context>& one : live_contexts()) {
         one->scheduler().recover();
+        one->after_wait(false);
     }
     throw_callback_failure(nullptr);
 }

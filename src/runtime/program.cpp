@@ -1,13 +1,17 @@
 #include "runtime/program.hpp"
 
+#include <algorithm>
 #include <deque>
+#include <utility>
 
 #include <boost/compute/kernel.hpp>
 #include <boost/compute/program.hpp>
 
 #include <kiln/error.hpp>
 
+#include "runtime/command.hpp"
 #include "runtime/opencl.hpp"
+#include "runtime/variants.hpp"
 #include "support/text.hpp"
 #include "support/user_lines.hpp"
 
@@ -28,11 +32,35 @@ _cl_kernel* kernel::bind(std::span<const argument> arguments) {
     return handle_;
 }
 
+void kernel::note_variant(_cl_command_queue* queue, const work_range& range) {
+    // PoCL specialises for the group's size, and for a grid that is narrow in every dimension.
+    constexpr std::size_t least_wide_grid = 65535;
+    constexpr std::size_t most_variants = 256;
+    std::array<std::size_t, 4> variant{1, 1, 1, 0};
+    for (unsigned axis = 0; axis < range.dimensions; ++axis) {
+        variant[axis] = range.local[axis];
+        variant[3] |= range.global[axis] >= least_wide_grid ? 1U : 0U;
+    }
+    if (variants_.size() == most_variants ||
+        std::ranges::find(variants_, variant) != variants_.end()) {
+        return;
+    }
+    variants_.push_back(variant);
+    std::string name = translating("naming a kernel", [&] {
+        return concat(compute::kernel{handle_}.name(), ' ', variant[0], 'x', variant[1], 'x',
+                      variant[2], variant[3] != 0 ? " wide" : "");
+    });
+    if (!observer_->knows(name)) {
+        observer_->launched(*owner_, {std::move(name), queue});
+    }
+}
+
 struct program::objects {
     compute::device device;
     compute::program program;
     std::vector<compute::kernel> kernels;
     std::deque<kernel> entries;
+    std::shared_ptr<launch_observer> observer;
 };
 
 std::string build_options(const device& target, int register_limit) {
@@ -72,7 +100,51 @@ program::program(_cl_context* context, const device& target, const std::string& 
     });
 }
 
+program::program(_cl_context* context, const device& target, std::span<const std::byte> binary,
+                 const std::string& options)
+    : objects_{std::make_unique<objects>()} {
+    translating("loading a program", [&] {
+        objects_->device = compute::device{target.id};
+        const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+        const std::size_t size = binary.size();
+        cl_int status = CL_SUCCESS;
+        objects_->program.get() =
+            clCreateProgramWithBinary(context, 1, &target.id, &size, &bytes, nullptr, &status);
+        check("loading a program", status);
+        check("loading a program", clBuildProgram(objects_->program.get(), 1, &target.id,
+                                                  options.c_str(), nullptr, nullptr));
+    });
+}
+
 program::~program() = default;
+
+void program::observe(std::shared_ptr<launch_observer> observer) {
+    objects_->observer = std::move(observer);
+    for (kernel& entry : objects_->entries) {
+        entry.observer_ = objects_->observer.get();
+    }
+}
+
+std::string program::binary() const {
+    // A context that kiln shares can have other devices, and each has a place in the answer.
+    const std::vector<compute::device> devices =
+        translating("saving a program", [&] { return objects_->program.get_devices(); });
+    std::vector<std::size_t> sizes(devices.size());
+    check("saving a program",
+          clGetProgramInfo(objects_->program.get(), CL_PROGRAM_BINARY_SIZES,
+                           sizes.size() * sizeof(std::size_t), sizes.data(), nullptr));
+    std::vector<std::string> binaries(devices.size());
+    std::vector<char*> places(devices.size());
+    for (std::size_t i = 0; i < devices.size(); ++i) {
+        binaries[i].resize(sizes[i]);
+        places[i] = binaries[i].data();
+    }
+    check("saving a program",
+          clGetProgramInfo(objects_->program.get(), CL_PROGRAM_BINARIES,
+                           places.size() * sizeof(char*), places.data(), nullptr));
+    const auto own = std::find(devices.begin(), devices.end(), objects_->device);
+    return own != devices.end() ? std::move(binaries[own - devices.begin()]) : std::string{};
+}
 
 kernel& program::make_kernel(const std::string& name) {
     return translating("creating a kernel", [&]() -> kernel& {

@@ -52,7 +52,22 @@ struct argument {
     const storage* memory = nullptr;
 };
 
+class first_launch;
 class program;
+struct work_range;
+
+/// Hears of the first launch of each variant of a program's kernels, under the queue's lock.
+class launch_observer {
+public:
+    launch_observer() = default;
+    launch_observer(const launch_observer&) = delete;
+    launch_observer& operator=(const launch_observer&) = delete;
+    virtual ~launch_observer() = default;
+
+    /// Whether it needs no `first_launch` of this variant.
+    [[nodiscard]] virtual bool knows(const std::string& variant) const = 0;
+    virtual void launched(const program& owner, first_launch launch) = 0;
+};
 
 /// An entry point. It remembers its arguments, so that a launch sets only those that changed.
 class kernel {
@@ -65,14 +80,27 @@ public:
     /// Not thread-safe: the queue calls it under its lock.
     _cl_kernel* bind(std::span<const argument> arguments);
 
+    /// To be called after each launch, under the same lock as `bind`.
+    void note_launch(_cl_command_queue* queue, const work_range& range) {
+        if (observer_ != nullptr) {
+            note_variant(queue, range);
+        }
+    }
+
     /// The largest work-group that it can run in.
     [[nodiscard]] int group_limit() const noexcept { return group_limit_; }
 
 private:
+    friend class program;
+
+    void note_variant(_cl_command_queue* queue, const work_range& range);
+
     const program* owner_;
     _cl_kernel* handle_;
     int group_limit_;
     std::vector<argument> bound_;
+    launch_observer* observer_ = nullptr;
+    std::vector<std::array<std::size_t, 4>> variants_;
 };
 
 /// Lives in a `shared_ptr`, so that a stored command can keep it.
@@ -81,12 +109,21 @@ public:
     /// Compiles `source`. Throws `build_error` if the compiler rejects it.
     program(_cl_context* context, const device& target, const std::string& source,
             const std::string& options);
+    /// Loads what `binary()` gave, which must be intact. Throws `device_error` if it is refused.
+    program(_cl_context* context, const device& target, std::span<const std::byte> binary,
+            const std::string& options);
     program(const program&) = delete;
     program& operator=(const program&) = delete;
     ~program();
 
     /// The kernel is valid while the program lives.
     kernel& make_kernel(const std::string& name);
+
+    /// Attaches `observer` to the kernels made so far. None may have been launched.
+    void observe(std::shared_ptr<launch_observer> observer);
+
+    /// The driver's compiled form; empty if it has none. PoCL compiles more to give it.
+    [[nodiscard]] std::string binary() const;
 
 private:
     struct objects;

@@ -1,0 +1,1 @@
+kiln_add_perf(cache main.cpp)

@@ -1,0 +1,33 @@
+#include "cache/foreign.hpp"
+
+#include <atomic>
+
+#include <kiln/error.hpp>
+
+#include "cache/difference.hpp"
+#include "support/log.hpp"
+#include "support/text.hpp"
+
+namespace kiln::detail::cache {
+
+foreign_program compile_foreign(const std::string& description,
+                                const std::function<void()>& compile) {
+    if (forbids_compiles()) {
+        fail<unexpected_compile>("forbid_compiles: this shape is new: ", description);
+    }
+    compile();
+    if (log_topics::from_environment().compiles) {
+        write_log(
+            concat("another library built a program from source\n  new shape: ", description));
+    }
+    static std::atomic<std::uint64_t> count{0};
+    auto text = std::make_shared<codegen::program_text>();
+    text->description = description;
+    text->source = concat("// ", description, '\n');
+    foreign_program program =
+        std::make_shared<shape_record>(shape_record{concat("foreign ", ++count), text});
+    count_compile(program, nullptr, true);
+    return program;
+}
+
+} // namespace kiln::detail::cache

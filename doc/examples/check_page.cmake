@@ -11,6 +11,16 @@ foreach(name IN LISTS more_sources)
 endforeach()
 file(READ ${PAGE} page)
 
+# The page may also quote the example headers that it links to.
+cmake_path(GET PAGE PARENT_PATH folder)
+string(REGEX MATCHALL "examples/[a-z_]+\\.hpp" headers "${page}")
+foreach(header IN LISTS headers)
+    if(EXISTS ${folder}/${header})
+        file(READ ${folder}/${header} more)
+        string(APPEND code "${more}")
+    endif()
+endforeach()
+
 function(require_blocks_in language whole whole_name)
     string(REGEX REPLACE "[ \n]+" " " whole " ${whole} ")
     set(rest "${page}")

@@ -27,6 +27,7 @@
 #include <kiln/numpy_names.hpp>
 #include <kiln/operators.hpp>
 #include <kiln/print.hpp>
+#include <kiln/profiler.hpp>
 #include <kiln/random.hpp>
 #include <kiln/reductions.hpp>
 #include <kiln/scan.hpp>
@@ -40,4 +41,5 @@
 #include <kiln/stream.hpp>
 #include <kiln/tag.hpp>
 #include <kiln/tiling.hpp>
+#include <kiln/transfer.hpp>
 #include <kiln/view.hpp>

@@ -13,6 +13,7 @@
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
 #include "runtime/deferral.hpp"
+#include "runtime/host_memory.hpp"
 #include "runtime/lifetime.hpp"
 #include "runtime/scheduler.hpp"
 #include "support/on_exit.hpp"
@@ -85,6 +86,7 @@ void context::finish() const {
 void context::release_unused_memory() const {
     finish();
     state_->pool().clear();
+    state_->host_memory().clear();
 }
 
 context current_context() { return detail::context_access::current(); }

@@ -14,6 +14,7 @@
 #include <kiln/event.hpp>
 
 #include "runtime/callbacks.hpp"
+#include "runtime/lifetime.hpp"
 
 namespace kiln::detail::runtime {
 
@@ -91,6 +92,7 @@ void run(callback& next) {
 }
 
 void work_on_callbacks() {
+    finish_if_this_thread_exits();
     dispatcher& all = hub();
     std::unique_lock lock{all.mutex};
     while (true) {

@@ -64,7 +64,7 @@ struct early_finisher {
 };
 
 [[maybe_unused]] const bool armed_on_main_thread = [] {
-    thread_local const early_finisher finisher;
+    finish_if_this_thread_exits();
     return true;
 }();
 
@@ -93,6 +93,8 @@ std::shared_ptr<context> enlist(std::unique_ptr<context> made) {
     all.contexts.push_back(shared);
     return shared;
 }
+
+void finish_if_this_thread_exits() { thread_local const early_finisher finisher; }
 
 bool is_exiting() noexcept { return live().exiting; }
 

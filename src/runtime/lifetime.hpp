@@ -10,6 +10,9 @@ namespace kiln::detail::runtime {
 /// Shares a new context, and lists it until it dies.
 std::shared_ptr<context> enlist(std::unique_ptr<context> made);
 
+/// For a thread that ends only with the process: makes that wait for the devices in good time.
+void finish_if_this_thread_exits();
+
 /// Whether the driver may be gone, so that OpenCL objects must be left as they are.
 bool is_exiting() noexcept;
 

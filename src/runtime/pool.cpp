@@ -48,7 +48,8 @@ bool revive(storage& memory) noexcept {
 /// The link to the spare to use, or null if a new buffer is better. Of those that other lanes may
 /// be using, the one that was released first is the likeliest to be idle.
 storage** pool::choose_spare(shelf& spares, const lane* user, bool may_grow) noexcept {
-    constexpr int enough_to_rotate = 4;
+    // A stream that spreads its work picks the lane later, so its buffers must be long idle.
+    const int enough_to_rotate = user != nullptr ? 4 : 24;
     constexpr int longest_search = 32;
     storage** oldest = nullptr;
     int seen = 0;

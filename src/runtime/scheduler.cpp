@@ -352,6 +352,11 @@ void scheduler::begin_mapping(const storage& memory, bool for_writing) {
     memory.usage.is_mapped_for_writing = for_writing;
 }
 
+void scheduler::check_unmapped(const storage& memory) {
+    const section guard{*this};
+    find_needs(std::array{argument::buffer(&memory)});
+}
+
 void scheduler::end_mapping(const storage& memory) noexcept {
     const section guard{*this};
     --memory.usage.mappings;

@@ -78,6 +78,8 @@ public:
     /// While storage is mapped, commands that conflict with the host's use of it are refused.
     void begin_mapping(const storage& memory, bool for_writing);
     void end_mapping(const storage& memory) noexcept;
+    /// Throws as a command that writes `memory` would.
+    void check_unmapped(const storage& memory);
 
 private:
     struct step;

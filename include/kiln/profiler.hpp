@@ -1,0 +1,71 @@
+// Measuring what the device spends its time on.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <kiln/context.hpp>
+
+namespace kiln {
+
+namespace detail {
+struct profile;
+} // namespace detail
+
+/// The totals of one shape, or of one of "upload", "download", "copy", "fill" and "library call".
+struct profile_row {
+    std::string name;
+    std::size_t launches = 0;
+    double seconds = 0;         ///< On the device.
+    std::uint64_t bytes = 0;    ///< Read and written, counting each element once a launch.
+    double compile_seconds = 0; ///< On the host; 0 if the program was there already.
+
+    [[nodiscard]] double gigabytes_per_second() const noexcept {
+        return seconds > 0 ? static_cast<double>(bytes) / seconds / 1e9 : 0;
+    }
+};
+
+/// Records the work of all threads and streams in one context, from here on and while it lives.
+/// Profilers nest. Each report first waits for the work that has reached the device.
+class [[nodiscard]] profiler {
+public:
+    /// Shows a stretch of host code in the trace, from its making to its end, on any thread.
+    class [[nodiscard]] section {
+    public:
+        [[nodiscard]] section(const profiler& owner, std::string_view name);
+        section(const section&) = delete;
+        section& operator=(const section&) = delete;
+        ~section();
+
+    private:
+        std::shared_ptr<detail::profile> profile_;
+        std::string name_;
+        std::int64_t begin_;
+    };
+
+    [[nodiscard]] explicit profiler(const context& watched = current_context());
+    profiler(const profiler&) = delete;
+    profiler& operator=(const profiler&) = delete;
+    ~profiler();
+
+    /// The totals so far, the longest first.
+    [[nodiscard]] std::vector<profile_row> rows() const;
+
+    /// The rows as text, for printing, with long names cut short.
+    [[nodiscard]] std::string table() const;
+
+    /// Every launch, transfer, compile and section, in the JSON that Perfetto and Chrome open.
+    [[nodiscard]] std::string trace() const;
+
+    /// Writes `trace()` to a file. Throws `io_error`.
+    void save_trace(const std::string& path) const;
+
+private:
+    std::shared_ptr<detail::profile> profile_;
+};
+
+} // namespace kiln

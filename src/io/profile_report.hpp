@@ -1,0 +1,27 @@
+// A profiler's samples as totals, as a table and as a trace.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <kiln/profiler.hpp>
+
+#include "runtime/timeline.hpp"
+
+namespace kiln::detail::io {
+
+std::vector<profile_row> rows_of(std::span<const runtime::sample> samples);
+
+std::string table_of(std::span<const runtime::sample> samples);
+
+/// In the Trace Event Format, with times counted from `origin`.
+std::string trace_of(std::span<const runtime::sample> samples, std::string_view device,
+                     std::int64_t origin);
+
+/// Throws `io_error`.
+void save_text(const char* operation, const std::string& path, std::string_view text);
+
+} // namespace kiln::detail::io

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <iostream>
 #include <span>
+#include <thread>
 #include <vector>
 
 #include <kiln/kiln.hpp>
@@ -59,8 +60,9 @@ void raw_upload(const raw_device& raw, const raw_buffer& target, byte_span host,
                                                    host.data(), 0, nullptr, nullptr));
 }
 
-void raw_download(const raw_device& raw, byte_span host, const raw_buffer& source) {
-    check_status("downloading", clEnqueueReadBuffer(raw.queue(), source.get(), CL_TRUE, 0,
+void raw_download(const raw_device& raw, byte_span host, const raw_buffer& source,
+                  cl_bool waits = CL_TRUE) {
+    check_status("downloading", clEnqueueReadBuffer(raw.queue(), source.get(), waits, 0,
                                                     host.size(), host.data(), 0, nullptr, nullptr));
 }
 
@@ -177,6 +179,11 @@ void measure_pipeline(bench& setting) {
             }
         });
     };
+    const raw_device second{setting.device()};
+    const raw_pinned host_in{setting.raw(), source.size()};
+    const raw_pinned host_out{second, sink.size()};
+    const raw_buffer raw_in = setting.raw().upload(source);
+    const raw_buffer raw_out = second.upload(sink);
     examples::video_pipeline pipeline{height, width};
     pipeline.run(frames, decode, nothing);
     const std::vector<double> seconds = setting.time({
@@ -188,6 +195,20 @@ void measure_pipeline(bench& setting) {
         each_frame(encode),
         {[&] { pipeline.run(frames, nothing, nothing); }},
         {[&] { pipeline.run(frames, decode, encode); }},
+        {[&] {
+            const std::jthread other{[&] { each_frame(encode).start(); }};
+            each_frame(decode).start();
+        }},
+        {[&] {
+             for (int n = 0; n < frames; ++n) {
+                 raw_upload(setting.raw(), raw_in, host_in.span(), CL_FALSE);
+                 raw_download(second, host_out.span(), raw_out, CL_FALSE);
+             }
+         },
+         [&] {
+             setting.raw().finish();
+             second.finish();
+         }},
     });
     const bool is_right = sink == expected;
     std::ranges::fill(sink, 0);
@@ -200,6 +221,8 @@ void measure_pipeline(bench& setting) {
     for (std::size_t i = 0; i < stages.size(); ++i) {
         rows.print({stages[i], each(seconds[i]), "", "", ""});
     }
+    rows.print({"both host stages", each(seconds[7]), "", "", ""});
+    rows.print({"both transfers, raw", each(seconds[8]), "", "", ""});
     const auto print = [&](const char* name, double total, double slowest, bool is_good) {
         rows.print({name, each(total), fixed(total / slowest, 2),
                     setting.device().is_gpu ? judged("1.15", total <= 1.15 * slowest) : "",

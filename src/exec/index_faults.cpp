@@ -139,8 +139,8 @@ std::function<void()> watch_index_faults(context_state& context) {
         const auto found = std::make_shared<fault>();
         const auto bytes = std::as_writable_bytes(std::span{found.get(), 1});
         const runtime::host_copy copy{one.memory.get(), 0, bytes.data(), bytes.size(), false};
-        all.push_back({found, context.scheduler().transfer(stream.lanes(), copy, found, false),
-                       one.is_reported});
+        all.push_back(
+            {found, context.scheduler().transfer(stream.lanes(), copy, {found}), one.is_reported});
     }
     return [all = std::move(all)] {
         for (const watched& one : all) {

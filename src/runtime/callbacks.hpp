@@ -15,7 +15,7 @@ event_ptr call_after(const event_ptr& source, std::function<void()> work);
 /// An event that resolves only when `source` is complete, and so needs no device event.
 event_ptr completion_of(const event_ptr& source);
 
-/// Runs `work`, which must not throw, on a new thread. The process waits for it at exit.
+/// Runs `work`, which must not throw, on a thread of its own. The process waits for it at exit.
 void run_in_background(std::function<void()> work);
 
 /// Calls `finish_devices` and waits for the callbacks of `domain` that are due, and their work, in

@@ -14,6 +14,7 @@
 #include <kiln/event.hpp>
 
 #include "runtime/callbacks.hpp"
+#include "runtime/deliveries.hpp"
 #include "runtime/lifetime.hpp"
 
 namespace kiln::detail::runtime {
@@ -58,7 +59,11 @@ struct dispatcher {
     std::list<callback_failure> failures;
 
     std::map<const lane*, std::deque<watch>> watches; ///< A lane listed here has a thread.
-    int background_threads = 0;
+
+    std::condition_variable job_arrived;
+    std::deque<std::function<void()>> jobs;
+    int unfinished_jobs = 0;
+    int job_threads = 0;
 };
 
 /// Never destroyed, because idle workers outlive `main`.
@@ -113,6 +118,22 @@ void work_on_callbacks() {
         ++all.idle_workers;
         --all.begun;
         all.changed.notify_all();
+    }
+}
+
+void work_on_jobs() {
+    dispatcher& all = hub();
+    std::unique_lock lock{all.mutex};
+    while (true) {
+        all.job_arrived.wait(lock, [&] { return !all.jobs.empty(); });
+        std::function<void()> next = std::move(all.jobs.front());
+        all.jobs.pop_front();
+        lock.unlock();
+        std::exchange(next, nullptr)();
+        lock.lock();
+        if (--all.unfinished_jobs == 0 && all.is_stopping) {
+            all.changed.notify_all();
+        }
     }
 }
 
@@ -261,7 +282,13 @@ void event_state::wait() const {
     wait_for(result_.device);
 }
 
-bool event_state::is_ready() const noexcept { return is_resolved_ && has_ended(result_.device); }
+bool event_state::is_ready() const noexcept {
+    const bool has_come = is_resolved_ && has_ended(result_.device);
+    if (has_come) {
+        deliver_arrived();
+    }
+    return has_come;
+}
 
 event_ptr completion_of(const event_ptr& source) {
     const watch next{source, std::make_shared<event_state>(source->domain())};
@@ -295,14 +322,13 @@ event_ptr call_after(const event_ptr& source, std::function<void()> work) {
 void run_in_background(std::function<void()> work) {
     dispatcher& all = hub();
     const std::lock_guard lock{all.mutex};
-    std::thread{[&all, own = std::move(work)]() mutable {
-        own();
-        own = nullptr;
-        const std::lock_guard guard{all.mutex};
-        --all.background_threads;
-        all.changed.notify_all();
-    }}.detach();
-    ++all.background_threads;
+    if (all.unfinished_jobs == all.job_threads) {
+        std::thread{work_on_jobs}.detach();
+        ++all.job_threads;
+    }
+    all.jobs.push_back(std::move(work));
+    ++all.unfinished_jobs;
+    all.job_arrived.notify_one();
 }
 
 void finish_with_callbacks(const _cl_context* domain, const std::function<void()>& finish_devices) {
@@ -342,7 +368,7 @@ void stop_background_work() {
     }
     all.changed.notify_all();
     const int own = running_callback != nullptr ? 1 : 0;
-    all.changed.wait(lock, [&] { return all.begun == own && all.background_threads == 0; });
+    all.changed.wait(lock, [&] { return all.begun == own && all.unfinished_jobs == 0; });
     all.is_stopping = false;
     // What they captured may refer to objects that are gone, so they are not even destroyed.
     for (auto& entry : std::exchange(all.unfinished, {})) {

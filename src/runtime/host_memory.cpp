@@ -1,5 +1,6 @@
 #include "runtime/host_memory.hpp"
 
+#include <bit>
 #include <functional>
 #include <utility>
 
@@ -81,8 +82,44 @@ void host_memory::give_back(relay spare) {
     relays_.push_back(std::move(spare));
 }
 
+std::shared_ptr<std::byte> host_memory::borrow_bounce(std::size_t size) {
+    constexpr std::size_t least_size = 16 << 10;
+    constexpr std::size_t most_bytes = 32 << 20;
+    if (size < least_size || size >= 2 * chunk_bytes || device_.info.shares_host_memory) {
+        return nullptr;
+    }
+    const std::size_t capacity = std::bit_ceil(size);
+    const native_queue queue = idle_queue();
+    const std::lock_guard lock{bounces_->mutex};
+    auto found = bounces_->spare.lower_bound(capacity);
+    if (found == bounces_->spare.end()) {
+        if (bounces_->bytes + capacity > most_bytes) {
+            return nullptr;
+        }
+        found = bounces_->spare.emplace(capacity,
+                                        std::make_unique<pinned_block>(context_, queue, capacity));
+        bounces_->bytes += capacity;
+    }
+    struct loan {
+        std::shared_ptr<bounce_shelf> shelf;
+        decltype(bounce_shelf::spare)::node_type block;
+
+        ~loan() {
+            const std::lock_guard guard{shelf->mutex};
+            shelf->spare.insert(std::move(block));
+        }
+    };
+    const auto lent = std::make_shared<loan>();
+    lent->shelf = bounces_;
+    lent->block = bounces_->spare.extract(found);
+    return {lent, lent->block.mapped()->bytes().data()};
+}
+
 void host_memory::clear() noexcept {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_, bounces_->mutex};
+    for (const auto& [size, block] : std::exchange(bounces_->spare, {})) {
+        bounces_->bytes -= size;
+    }
     relays_.clear();
 }
 

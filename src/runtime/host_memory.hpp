@@ -52,16 +52,28 @@ public:
 
     relay borrow_relay();
     void give_back(relay spare);
-    /// Releases the spare relays.
+
+    /// Pinned memory to take a whole transfer of `size` bytes through, which comes back when the
+    /// pointer dies. Null if that would not pay, or if too much is lent already.
+    std::shared_ptr<std::byte> borrow_bounce(std::size_t size);
+
+    /// Releases the spare relays and bounce buffers.
     void clear() noexcept;
 
 private:
+    struct bounce_shelf {
+        std::mutex mutex;
+        std::multimap<std::size_t, std::unique_ptr<pinned_block>> spare; ///< By size.
+        std::size_t bytes = 0;                                           ///< Lent or spare.
+    };
+
     _cl_context* context_;
     const device& device_;
     std::mutex mutex_;
     native_queue idle_queue_;
     std::map<const std::byte*, std::weak_ptr<pinned_block>> blocks_;
     std::vector<relay> relays_;
+    std::shared_ptr<bounce_shelf> bounces_ = std::make_shared<bounce_shelf>();
 };
 
 } // namespace kiln::detail::runtime

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <utility>
 
 #include "runtime/context.hpp"
@@ -14,6 +15,7 @@ namespace kiln::detail::runtime {
 namespace {
 
 constexpr std::size_t half_bytes = 4 * lane::largest_staged_write;
+constexpr std::uint64_t largest_fill = 1 << 30;
 constexpr std::size_t events_kept = 256;
 
 std::uint64_t size_of_buffers(std::span<const argument> arguments) {
@@ -24,6 +26,14 @@ std::uint64_t size_of_buffers(std::span<const argument> arguments) {
         }
     }
     return total;
+}
+
+bool is_single_call(const command& next) noexcept {
+    const auto* const fill = std::get_if<fill_command>(&next);
+    const auto* const copy = std::get_if<copy_command>(&next);
+    return !std::holds_alternative<foreign_command>(next) &&
+           (fill == nullptr || fill->size <= largest_fill) &&
+           (copy == nullptr || copy->runs.count == 1);
 }
 
 struct describer {
@@ -99,9 +109,7 @@ void lane::enqueue(const command& next, bool wants_event) {
     const auto put_it = [&] { std::visit([this](const auto& one) { put(one); }, next); };
     if (timeline_.is_on()) {
         measure(
-            std::holds_alternative<launch_command>(next) ||
-                std::holds_alternative<write_command>(next),
-            [&] { return std::visit(describer{timeline_}, next); }, put_it);
+            is_single_call(next), [&] { return std::visit(describer{timeline_}, next); }, put_it);
     } else {
         follow_profiler();
         put_it();
@@ -110,13 +118,17 @@ void lane::enqueue(const command& next, bool wants_event) {
 
 void lane::enqueue(const host_copy& next) {
     wants_event_ = true;
+    std::byte* const host = next.bounce != nullptr ? next.bounce : next.host;
+    if (next.bounce != nullptr && next.is_upload) {
+        std::memcpy(next.bounce, next.host, next.size);
+    }
     const auto put_it = [&] {
         attempt(next.is_upload ? "uploading" : "downloading", [&](cl_event* event) {
             cl_mem buffer = next.device->buffer;
             return next.is_upload ? clEnqueueWriteBuffer(current_, buffer, CL_FALSE, next.offset,
-                                                         next.size, next.host, 0, nullptr, event)
+                                                         next.size, host, 0, nullptr, event)
                                   : clEnqueueReadBuffer(current_, buffer, CL_FALSE, next.offset,
-                                                        next.size, next.host, 0, nullptr, event);
+                                                        next.size, host, 0, nullptr, event);
         });
     };
     if (timeline_.is_on() && !next.device->usage.is_status) {
@@ -194,15 +206,30 @@ void lane::measure(bool is_one_call, const Describe& describe, const Enqueue& en
     wants_event_ = true;
     taken.begin = host_clock();
     if (has_device_clock && !is_one_call) {
-        taken.marker_in_front = enqueue_marker(current_);
+        taken.in_front = tick(current_);
     }
     enqueue_it();
     if (has_device_clock) {
-        taken.last = is_one_call && latest_ ? latest_ : enqueue_marker(current_);
+        taken.last = is_one_call && latest_ ? latest_ : tick(current_);
     }
     check("waiting for the queue", has_device_clock ? clFlush(current_) : clFinish(current_));
     taken.end = host_clock();
     timeline_.add(std::move(taken));
+}
+
+/// The smallest command that has times: on NVIDIA a marker may have none.
+native_event lane::tick(_cl_command_queue* queue) {
+    const cl_int zero = 0;
+    if (tick_target_ == nullptr) {
+        cl_int status = CL_SUCCESS;
+        cl_mem made = clCreateBuffer(owner_.handle(), 0, sizeof zero, nullptr, &status);
+        check("allocating a buffer", status);
+        tick_target_ = {made, clReleaseMemObject};
+    }
+    cl_event event = nullptr;
+    check("timing a command", clEnqueueFillBuffer(queue, tick_target_.get(), &zero, sizeof zero, 0,
+                                                  sizeof zero, 0, nullptr, &event));
+    return native_event::adopt(event);
 }
 
 /// A queue is timed or not from its creation, and timing is not free.
@@ -210,7 +237,7 @@ void lane::follow_profiler() {
     const bool is_on = timeline_.is_on();
     if (is_on && !std::exchange(has_tried_timing_, true)) {
         if (native_queue made = open_queue(owner_.handle(), owner_.device(), true)) {
-            const native_event probe = enqueue_marker(made.get());
+            const native_event probe = tick(made.get());
             check("waiting for the queue", clFinish(made.get()));
             timed_ = has_times(probe) ? std::move(made) : native_queue{};
         }
@@ -254,7 +281,7 @@ void lane::put(const launch_command& next) {
 void lane::put(const fill_command& next) {
     // NVIDIA's fill faults past the first 2 GiB of a buffer, and the context is then lost. Copies
     // have no such limit, so they repeat the first part.
-    const std::uint64_t filled = std::min(next.size, std::uint64_t{1} << 30);
+    const std::uint64_t filled = std::min(next.size, largest_fill);
     if (filled > 0) {
         attempt("filling a buffer", [&](cl_event* event) {
             return clEnqueueFillBuffer(current_, next.target->buffer, next.pattern.data(),

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -20,6 +21,8 @@ struct host_copy {
     std::byte* host;
     std::size_t size;
     bool is_upload;
+    /// Pinned memory that stands in for `host`. A download leaves its bytes there.
+    std::byte* bounce = nullptr;
 };
 
 /// Only `has_completed` may be called without the scheduler's lock.
@@ -68,6 +71,7 @@ private:
     void attempt(const char* action, const Call& call);
     template <class Describe, class Enqueue>
     void measure(bool is_one_call, const Describe& describe, const Enqueue& enqueue_it);
+    native_event tick(_cl_command_queue* queue);
     void follow_profiler();
     void remember(std::uint64_t position, native_event event) noexcept;
     const std::byte* stage(std::span<const std::byte> bytes);
@@ -83,6 +87,7 @@ private:
     std::size_t index_;
     native_queue plain_;
     native_queue timed_; ///< Stands in for `plain_` under a profiler, if the driver can time it.
+    std::shared_ptr<_cl_mem> tick_target_;
     bool has_tried_timing_ = false;
     _cl_command_queue* current_;
 

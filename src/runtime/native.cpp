@@ -1,5 +1,6 @@
 #include "runtime/native.hpp"
 
+#include "runtime/deliveries.hpp"
 #include "runtime/lifetime.hpp"
 #include "runtime/opencl.hpp"
 
@@ -80,6 +81,12 @@ void wait_for(const native_event& event) {
         status = clWaitForEvents(1, &awaited);
     }
     check("waiting for the device", status);
+    deliver_arrived();
+}
+
+void wait_for(_cl_command_queue* queue) {
+    check("waiting for the queue", clFinish(queue));
+    deliver_arrived();
 }
 
 } // namespace kiln::detail::runtime

@@ -34,5 +34,6 @@ bool has_ended(const native_event& event) noexcept;
 
 /// Throws `device_error` if the command failed. Its queue must have been flushed.
 void wait_for(const native_event& event);
+void wait_for(_cl_command_queue* queue);
 
 } // namespace kiln::detail::runtime

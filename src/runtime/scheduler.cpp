@@ -10,6 +10,8 @@
 
 #include "runtime/callbacks.hpp"
 #include "runtime/context.hpp"
+#include "runtime/deliveries.hpp"
+#include "runtime/host_memory.hpp"
 #include "runtime/opencl.hpp"
 #include "runtime/scheduler_parts.hpp"
 #include "runtime/transfers.hpp"
@@ -48,7 +50,8 @@ bool runs_in_order(_cl_command_queue* queue) {
 
 bool conflicts(const host_copy& one, const host_copy& other) noexcept {
     const std::less<> is_before;
-    return !(one.is_upload && other.is_upload) && is_before(one.host, other.host + other.size) &&
+    return !(one.is_upload && other.is_upload) && one.size > 0 &&
+           is_before(one.host, other.host + other.size) &&
            is_before(other.host, one.host + one.size);
 }
 
@@ -85,6 +88,7 @@ scheduler::~scheduler() {
     for (const lane* const one : all_) {
         clFinish(one->handle());
     }
+    deliver_arrived();
 }
 
 std::vector<lane*> scheduler::open_lanes(std::string& name, int width) {
@@ -140,23 +144,34 @@ void scheduler::submit(lane_set stream, const command& next) {
     issue(guard, choose(stream), whole);
 }
 
-/// Also lets go of the transfers that have ended.
-void scheduler::add_host_needs(section& guard, const host_copy& copy) {
+void scheduler::forget_ended_flights(section& guard) {
     std::vector<bool> is_busy(all_.size());
     std::erase_if(flights_, [&](flight& one) {
         const std::size_t where = one.at.where->index();
         is_busy[where] = is_busy[where] || !one.done->is_ready();
         if (!is_busy[where]) {
             guard.garbage.push_back(std::move(one.keep));
-        } else if (conflicts(one.copy, copy)) {
-            needs_.push_back(one.at);
         }
         return !is_busy[where];
     });
 }
 
-event_ptr scheduler::transfer(lane_set stream, const host_copy& copy,
-                              std::shared_ptr<const void> keep, bool is_staged) {
+/// Returns the events that the host must see complete before `copy` is enqueued. NVIDIA reads a
+/// small upload's memory at once, whatever it is told to wait for; and a bounce is the host's work.
+std::vector<event_ptr> scheduler::add_host_needs(const host_copy& copy) {
+    std::vector<event_ptr> gates;
+    for (const flight& one : flights_) {
+        if (conflicts(one.copy, copy)) {
+            needs_.push_back(one.at);
+            if (!one.copy.is_upload && (copy.is_upload || one.copy.bounce != nullptr)) {
+                gates.push_back(completion_of(one.done));
+            }
+        }
+    }
+    return gates;
+}
+
+event_ptr scheduler::transfer(lane_set stream, host_copy copy, route way) {
     const argument access =
         copy.is_upload ? argument::buffer(copy.device) : argument::input(copy.device);
     const std::span touched{&access, 1};
@@ -164,12 +179,21 @@ event_ptr scheduler::transfer(lane_set stream, const host_copy& copy,
     event_ptr done = make_event();
     section guard{*this};
     make_room(guard, stream, 0);
+    if (shared_queue_) {
+        // Foreign code would overtake what staging holds back, and its waits deliver no bounce.
+        way = {.keep = std::move(way.keep)};
+    }
+    copy.bounce = way.bounce.get();
+    forget_ended_flights(guard);
     find_needs(touched);
-    add_host_needs(guard, copy);
+    const std::vector<event_ptr> gates = add_host_needs(copy);
     lane& chosen = choose(stream);
+    for (const event_ptr& gate : gates) {
+        issue(guard, chosen, {.gate = gate});
+        guard.due.emplace_back([this, gate] { release_after(gate); });
+    }
     stamp at;
-    // Foreign code would overtake the commands that staging holds back.
-    if (is_staged && !shared_queue_) {
+    if (way.is_staged) {
         const event_ptr turn = make_event();
         const event_ptr gate = make_event();
         issue(guard, chosen, {.touched = touched, .done = turn});
@@ -182,7 +206,16 @@ event_ptr scheduler::transfer(lane_set stream, const host_copy& copy,
     } else {
         at = issue(guard, chosen, {.touched = touched, .copy = &copy, .done = done});
     }
-    flights_.push_back({copy, at, done, std::move(keep)});
+    if (way.bounce != nullptr && !copy.is_upload) {
+        expect_delivery(done, way.bounce, {copy.host, copy.size});
+    }
+    // A transfer that covers an earlier one's memory follows it, and so can stand for it.
+    for (flight& one : flights_) {
+        if (!copy.is_upload && one.copy.host == copy.host && one.copy.size <= copy.size) {
+            one.copy.size = 0;
+        }
+    }
+    flights_.push_back({copy, at, done, way.bounce != nullptr ? way.bounce : std::move(way.keep)});
     return done;
 }
 
@@ -306,12 +339,12 @@ void scheduler::finish_enqueued(section& guard, lane_set lanes) {
         const std::uint64_t position = one.enqueued();
         _cl_command_queue* const handle = one.handle();
         guard.lock.unlock();
-        check("waiting for the queue", clFinish(handle));
+        wait_for(handle);
         guard.lock.lock();
         one.note_completed(position);
     }
     if (!flights_.empty()) {
-        add_host_needs(guard, {});
+        forget_ended_flights(guard);
     }
 }
 

@@ -23,6 +23,13 @@ struct passage {
     track_ptr track;
 };
 
+/// How a transfer that does not wait reaches the user's memory.
+struct route {
+    std::shared_ptr<const void> keep{};  ///< It lives until the transfer has ended.
+    std::shared_ptr<std::byte> bounce{}; ///< Pinned memory for all of it.
+    bool is_staged = false; ///< kiln's threads take it through pinned memory, in chunks.
+};
+
 /// Any thread may use it. One lock covers the storages' `usage`, the lanes and the kernels'
 /// arguments; it is not held while the host waits for the device or for an event.
 ///
@@ -44,10 +51,8 @@ public:
 
     void submit(lane_set stream, const command& next);
 
-    /// Copies without waiting, after earlier transfers that use the same host memory. `keep` lives
-    /// until it has ended. With `is_staged`, a thread of kiln's takes it through pinned memory.
-    event_ptr transfer(lane_set stream, const host_copy& copy, std::shared_ptr<const void> keep,
-                       bool is_staged);
+    /// Copies without waiting, after earlier transfers that use the same host memory.
+    event_ptr transfer(lane_set stream, host_copy copy, route way);
 
     /// An event that follows all that was issued to `stream`.
     event_ptr mark(lane_set stream);
@@ -91,7 +96,8 @@ private:
     backlog& backlog_of(const lane& one) noexcept;
     void make_room(section& guard, lane_set stream, std::size_t staged_bytes);
     void find_needs(std::span<const argument> touched);
-    void add_host_needs(section& guard, const host_copy& copy);
+    void forget_ended_flights(section& guard);
+    std::vector<event_ptr> add_host_needs(const host_copy& copy);
     lane& choose(lane_set stream) noexcept;
     bool is_blocked(const lane& chosen, std::span<const stamp> needs) noexcept;
     stamp issue(section& guard, lane& chosen, const step& next);

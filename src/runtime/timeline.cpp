@@ -92,7 +92,7 @@ std::vector<sample> timeline::since(std::size_t first) {
 
 void timeline::read_times(sample& ended) {
     const native_event last = std::move(ended.last);
-    const native_event in_front = std::move(ended.marker_in_front);
+    const native_event in_front = std::move(ended.in_front);
     if (!last) {
         return;
     }

@@ -33,9 +33,9 @@ struct sample {
     /// On the host's clock. With events, `begin` is at first a moment before they were enqueued.
     std::int64_t begin = 0;
     std::int64_t end = 0;
-    /// The command's own event, or a marker behind it if there is one in front of it too.
+    /// The command's own event, or that of one behind it if there is one in front of it too.
     native_event last{};
-    native_event marker_in_front{};
+    native_event in_front{};
     bool is_device_time = false;
 };
 

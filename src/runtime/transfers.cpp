@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "runtime/context.hpp"
+#include "runtime/deliveries.hpp"
 #include "runtime/host_memory.hpp"
 #include "runtime/lifetime.hpp"
 #include "runtime/opencl.hpp"
@@ -22,10 +23,13 @@ namespace {
 
 constexpr std::size_t chunk_bytes = host_memory::chunk_bytes;
 
-/// A driver takes pageable memory through a pinned buffer too, but on one thread.
-bool is_worth_staging(context& owner, const host_copy& copy) {
-    return copy.size >= 2 * chunk_bytes && !owner.device().info.shares_host_memory &&
-           owner.host_memory().find(copy.host) == nullptr;
+/// A driver takes pageable memory through a pinned buffer too, but slowly.
+route route_for(context& owner, const host_copy& copy) {
+    if (auto pinned = owner.host_memory().find(copy.host)) {
+        return {.keep = std::move(pinned)};
+    }
+    return {.bounce = owner.host_memory().borrow_bounce(copy.size),
+            .is_staged = copy.size >= 2 * chunk_bytes && !owner.device().info.shares_host_memory};
 }
 
 const char* action_of(const host_copy& copy) noexcept {
@@ -83,23 +87,34 @@ void relay_chunks(const host_memory::relay& through, const host_copy& whole,
 }
 
 void copy_now(context& owner, const passage& through, const host_copy& copy) {
-    const bool is_staged = is_worth_staging(owner, copy);
+    const route way = route_for(owner, copy);
     const bool is_timed = owner.timeline().is_on();
-    if (is_staged || is_timed) {
-        check("waiting for the queue", clFinish(through.queue));
+    if (way.is_staged || is_timed) {
+        wait_for(through.queue);
     }
-    if (is_staged) {
+    if (way.is_staged) {
         copy_staged(owner, copy, through.track);
         return;
     }
     const std::int64_t begin = is_timed ? host_clock() : 0;
-    cl_int status = enqueue(through.queue, copy, nullptr);
+    host_copy direct = copy;
+    if (way.bounce != nullptr) {
+        direct.host = way.bounce.get();
+        if (copy.is_upload) {
+            std::memcpy(direct.host, copy.host, copy.size);
+        }
+    }
+    cl_int status = enqueue(through.queue, direct, nullptr);
     if (is_out_of_memory(status)) {
         owner.pool().clear();
         owner.scheduler().drain();
-        status = enqueue(through.queue, copy, nullptr);
+        status = enqueue(through.queue, direct, nullptr);
     }
     check(action_of(copy), status);
+    deliver_arrived();
+    if (way.bounce != nullptr && !copy.is_upload) {
+        std::memcpy(copy.host, direct.host, copy.size);
+    }
     if (is_timed) {
         note(owner, copy, through.track, begin);
     }
@@ -133,9 +148,7 @@ bool read_status(const storage& record, std::span<std::byte> bytes) {
 }
 
 event_ptr transfer(queue& stream, const host_copy& copy) {
-    context& owner = stream.owner().owner();
-    return stream.owner().transfer(stream.lanes(), copy, owner.host_memory().find(copy.host),
-                                   is_worth_staging(owner, copy));
+    return stream.owner().transfer(stream.lanes(), copy, route_for(stream.owner().owner(), copy));
 }
 
 void copy_staged(context& owner, const host_copy& copy, const track_ptr& track) {
@@ -169,7 +182,7 @@ mapped_region::mapped_region(storage_ptr memory, std::uint64_t offset, std::size
     if (for_writing) {
         through = order.reach(stream, argument::buffer(memory_.get()));
     }
-    check("waiting for the queue", clFinish(through.queue));
+    wait_for(through.queue);
     order.begin_mapping(*memory_, for_writing);
     cl_int status = CL_SUCCESS;
     data_ = clEnqueueMapBuffer(queue_.get(), memory_->buffer, CL_TRUE,

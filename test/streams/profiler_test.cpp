@@ -121,6 +121,16 @@ BOOST_AUTO_TEST_CASE(a_trace_has_a_track_for_each_stream_on_one_clock) {
                                       "save_trace: cannot write"));
 }
 
+BOOST_AUTO_TEST_CASE(a_new_stream_has_the_devices_times_for_copies_and_fills_too) {
+    const kiln::scope on{kiln::stream{kiln::context{}}};
+    const kiln::profiler profile;
+    floats a = kiln::ones<float>({64, 4096});
+    a[":, 1:9"] = a[":, :8"] * a[":, :8"];
+    BOOST_TEST(row_of(profile, "fill").bytes == 4 * 64 * 4096);
+    BOOST_TEST(row_of(profile, "copy").seconds > 0);
+    BOOST_TEST(profile.table().find("no times") == std::string::npos);
+}
+
 BOOST_AUTO_TEST_CASE(a_long_run_loses_no_launch) {
     floats a = kiln::ones<float>({4});
     const kiln::profiler profile;

@@ -1,8 +1,10 @@
 // Uploads and downloads that do not wait; pinned, staged and mapped memory.
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <numeric>
 #include <span>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -183,6 +185,48 @@ BOOST_AUTO_TEST_CASE(large_pageable_transfers_keep_every_element_and_their_place
             throws<kiln::event_error>([&] { kiln::upload(a["5:"], back).wait(); }, "destroyed"));
         kiln::current_context().finish();
         BOOST_TEST(holds(a[":6"], {2, 3, 4, 5, 6, 102}));
+    }
+}
+
+BOOST_AUTO_TEST_CASE(any_wait_that_follows_a_download_finds_it_in_ordinary_memory) {
+    constexpr int size = 20000;
+    const kiln::scope inside{staging_context()};
+    ints a = kiln::asarray(counting_from(0, size));
+    std::vector<int> host(size);
+    const std::vector<std::function<void(const kiln::event&)>> waits{
+        [](const kiln::event& done) { done.wait(); },
+        [](const kiln::event& done) { done.then([] {}).wait(); },
+        [](const kiln::event& done) {
+            while (!done.ready()) {
+                std::this_thread::yield();
+            }
+        },
+        [](const kiln::event& /*done*/) { kiln::current_stream().mark().wait(); },
+        [](const kiln::event& /*done*/) { kiln::current_context().finish(); },
+        [&](const kiln::event& /*done*/) { BOOST_TEST(a(1).item() > 0); },
+    };
+    for (int i = 0; i < 120; ++i) {
+        waits[i % waits.size()](kiln::download(host, a));
+        BOOST_TEST_REQUIRE((host == counting_from(i, size)));
+        a += 1;
+    }
+}
+
+BOOST_AUTO_TEST_CASE(transfers_to_and_fro_need_no_wait_between_them) {
+    const kiln::scope inside{staging_context()};
+    const std::array<kiln::stream, 2> streams;
+    for (const std::size_t size : {3, 20000, 1 << 20}) {
+        std::vector<int> host = counting_from(0, size);
+        ints a = kiln::empty<int>({size});
+        for (int i = 0; i < 10; ++i) {
+            const kiln::scope on{streams[i % 2]};
+            kiln::upload(a, host);
+            kiln::download(host, a * 0);
+            a += 1;
+            kiln::download(host, a);
+        }
+        kiln::current_context().finish();
+        BOOST_TEST((host == counting_from(10, size)));
     }
 }
 

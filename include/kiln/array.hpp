@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <kiln/detail/members.hpp>
+#include <kiln/detail/moves.hpp>
 #include <kiln/view.hpp>
 
 namespace kiln {
@@ -27,7 +28,7 @@ public:
         : data_{detail::evaluate(detail::operand_of(value), detail::dtype_of<T>)} {}
 
     array(const array& other) : data_{detail::evaluate(other.as_operand(), detail::dtype_of<T>)} {}
-    array(array&& other) noexcept : data_{std::exchange(other.data_, {})} {}
+    array(array&& other) noexcept { detail::move_storage(data_, other.data_, true); }
     ~array() = default;
 
     /// Writes in place if the shapes are equal, and otherwise takes new storage. A scalar fills.
@@ -45,14 +46,14 @@ public:
     }
 
     array& operator=(array&& other) noexcept {
-        data_ = std::exchange(other.data_, {});
+        detail::move_storage(data_, other.data_, false);
         return *this;
     }
 
     /// The extents.
     [[nodiscard]] kiln::shape shape() const noexcept { return data_.layout.shape; }
 
-    void swap(array& other) noexcept { std::swap(data_, other.data_); }
+    void swap(array& other) noexcept { detail::swap_storage(data_, other.data_); }
     friend void swap(array& left, array& right) noexcept { left.swap(right); }
 
 private:

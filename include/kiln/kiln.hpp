@@ -2,6 +2,7 @@
 #pragma once
 
 #include <kiln/array.hpp>
+#include <kiln/batch.hpp>
 #include <kiln/broadcasting.hpp>
 #include <kiln/context.hpp>
 #include <kiln/counters.hpp>
@@ -26,6 +27,7 @@
 #include <kiln/matrices.hpp>
 #include <kiln/numpy_names.hpp>
 #include <kiln/operators.hpp>
+#include <kiln/param.hpp>
 #include <kiln/print.hpp>
 #include <kiln/profiler.hpp>
 #include <kiln/random.hpp>

@@ -2,6 +2,7 @@
 #include <array>
 
 #include <kiln/creation.hpp>
+#include <kiln/detail/moves.hpp>
 #include <kiln/error.hpp>
 #include <kiln/searching.hpp>
 #include <kiln/sets.hpp>
@@ -67,6 +68,11 @@ private:
     [[nodiscard]] view_data staged_values() const {
         if (!values_.type.weak) {
             return contiguous(operation_, context(), values_, type_);
+        }
+        if (is_recording && values_.expression != nullptr) {
+            fail<value_error>(
+                "record: ", operation_,
+                " cannot follow a param; assign the param to an array, and search for that");
         }
         const ir::element_bytes bytes = ir::encode(operation_, values_.value, type_);
         view_data single = allocate_array(operation_, context(), type_, {});

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 #include <kiln/counters.hpp>
 
@@ -60,10 +61,19 @@ namespace {
 
 constinit thread_local tally* innermost = nullptr;
 constinit thread_local int prohibitions = 0;
+constinit thread_local cache::record_list* stored = nullptr;
 
 } // namespace
 
+cache::storing_launches::storing_launches(record_list& used) noexcept
+    : outer_{std::exchange(stored, &used)} {}
+
+cache::storing_launches::~storing_launches() { stored = outer_; }
+
 void cache::count_use(const record_ptr& program) {
+    if (stored != nullptr && std::ranges::find(*stored, program) == stored->end()) {
+        stored->push_back(program);
+    }
     for (tally* one = innermost; one != nullptr; one = one->outer) {
         if (!one->seen.contains(program.get())) {
             one->add(program);
@@ -84,7 +94,7 @@ void cache::count_compile(const record_ptr& program, const record_ptr& nearest,
 }
 
 void cache::count_launch() noexcept {
-    for (tally* one = innermost; one != nullptr; one = one->outer) {
+    for (tally* one = stored == nullptr ? innermost : nullptr; one != nullptr; one = one->outer) {
         ++one->launches;
     }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 namespace kiln::detail::cache {
 
@@ -12,6 +13,21 @@ void count_use(const std::shared_ptr<const shape_record>& program);
 void count_compile(const std::shared_ptr<const shape_record>& program,
                    const std::shared_ptr<const shape_record>& nearest, bool is_from_source);
 void count_launch() noexcept;
+
+using record_list = std::vector<std::shared_ptr<const shape_record>>;
+
+/// While it lives, this thread's launches are being stored for a graph: they are not counted, and
+/// their programs are added to `used`, so that each replay can count both.
+class storing_launches {
+public:
+    explicit storing_launches(record_list& used) noexcept;
+    storing_launches(const storing_launches&) = delete;
+    storing_launches& operator=(const storing_launches&) = delete;
+    ~storing_launches();
+
+private:
+    record_list* outer_;
+};
 
 /// Whether this thread has a `compile_counter`.
 bool is_counting() noexcept;

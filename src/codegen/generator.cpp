@@ -6,6 +6,7 @@
 
 #include "codegen/names.hpp"
 #include "codegen/parameters.hpp"
+#include "codegen/skeleton.hpp"
 #include "codegen/snippets.hpp"
 #include "codegen/spelling.hpp"
 #include "codegen/sweeps.hpp"
@@ -18,28 +19,6 @@ namespace kiln::detail::codegen {
 namespace {
 
 using role = parameter::role;
-
-bool uses_double(const ir::formula& code) {
-    return std::ranges::any_of(code.instructions,
-                               [](const auto& one) { return needs_double(one.type); });
-}
-
-std::vector<parameter> launch_parameters(ir::entry kind) {
-    if (kind == ir::entry::contiguous) {
-        return {{role::count, 0, "int", "count"}};
-    }
-    std::vector<parameter> list{{role::extent, 0, "int3", "extent"},
-                                {role::step, 0, "int2", "step"},
-                                {role::table, 0, "global const int*", "table"},
-                                {role::table_axes, 0, "int", "table_axes"}};
-    if (kind == ir::entry::tiled) {
-        list.push_back({role::slot_bytes, 0, "int", "slot_bytes"});
-        list.push_back({role::scratch, 0, "global uchar*", "scratch"});
-    } else {
-        list.push_back({role::lead, 0, "int", "lead"});
-    }
-    return list;
-}
 
 entry_point make_entry(ir::entry kind, const char* name, const ir::formula& code,
                        const value_names& names) {
@@ -74,23 +53,10 @@ void define_operands(speller& spell, const ir::formula& code, const value_names&
     spell.define("operand_count", concat(define("operands", {op::load, op::position, op::store})));
 }
 
-std::string preamble(const ir::formula& code, const value_names& names, const ir::target& device) {
-    std::string text;
-    for (const std::string& line : assignments(code, names)) {
-        text += concat("// ", line, '\n');
-    }
-    if (uses_double(code)) {
-        text += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
-    }
-    if (!device.fast_math) {
-        text += "#pragma OPENCL FP_CONTRACT OFF\n";
-    }
-    return text + '\n';
-}
-
 /// Adds the entry points to `program`, and returns their text with all that they call.
 std::string write_elementwise(program_text& program, const ir::formula& code,
-                              const value_names& names, const ir::target& device) {
+                              const value_names& names, const ir::target& device,
+                              const extension& more) {
     if (device.cpu_form) {
         program.entries = {make_entry(ir::entry::tiled, "tiled", code, names)};
     } else {
@@ -118,6 +84,9 @@ std::string write_elementwise(program_text& program, const ir::formula& code,
         spell.define("parameters", declarations(entry.parameters));
         kernels.push_back(spell.expand(snippet(entry.name, dtype::boolean)));
     }
+    if (more) {
+        kernels.push_back(more(program, spell));
+    }
 
     // The arithmetic comes first, because that is what a reader looks for.
     const std::string_view helpers = spell.helpers();
@@ -126,14 +95,17 @@ std::string write_elementwise(program_text& program, const ir::formula& code,
 }
 
 program_text write_program(const ir::formula& code, const value_names& names,
-                           const ir::target& device) {
-    program_text program{
-        preamble(code, names, device), describe(code, names), ir::blocking_for(code, device), {}};
+                           const ir::target& device, const extension& more) {
+    program_text program{"", describe(code, names), ir::blocking_for(code, device), {}};
+    for (const std::string& line : assignments(code, names)) {
+        program.source += concat("// ", line, '\n');
+    }
+    program.source += pragmas(code, program.description, device);
     if (ir::has_reductions(code)) {
         program.sizes.sweep = ir::sweep_blocking_for(code);
         program.source += write_sweeps(program, code, names, device);
     } else {
-        program.source += write_elementwise(program, code, names, device);
+        program.source += write_elementwise(program, code, names, device, more);
     }
     return program;
 }
@@ -145,16 +117,45 @@ std::size_t program_text::find(ir::entry kind) const noexcept {
                                     entries.begin());
 }
 
-program_text generate(const ir::formula& code, const ir::target& device) {
-    program_text program = write_program(code, automatic_names(code), device);
-    if (!code.tags.empty()) {
-        program = write_program(code, tagged_names(code, program.source), device);
+std::vector<parameter> launch_parameters(ir::entry kind) {
+    if (kind == ir::entry::contiguous) {
+        return {{role::count, 0, "int", "count"}};
     }
-    if (uses_double(code) && !device.has_double) {
-        fail<device_error>("this device has no float64, which is needed for ", program.description,
+    std::vector<parameter> list{{role::extent, 0, "int3", "extent"},
+                                {role::step, 0, "int2", "step"},
+                                {role::table, 0, "global const int*", "table"},
+                                {role::table_axes, 0, "int", "table_axes"}};
+    if (kind == ir::entry::tiled) {
+        list.push_back({role::slot_bytes, 0, "int", "slot_bytes"});
+        list.push_back({role::scratch, 0, "global uchar*", "scratch"});
+    } else {
+        list.push_back({role::lead, 0, "int", "lead"});
+    }
+    return list;
+}
+
+std::string pragmas(const ir::formula& code, const std::string& description,
+                    const ir::target& device) {
+    const bool uses_double =
+        std::ranges::any_of(code.instructions, needs_double, &ir::instruction::type);
+    if (uses_double && !device.has_double) {
+        fail<device_error>("this device has no float64, which is needed for ", description,
                            "; convert to float first, as in astype<float>(a) / b");
     }
+    return concat(uses_double ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "",
+                  device.fast_math ? "" : "#pragma OPENCL FP_CONTRACT OFF\n", '\n');
+}
+
+program_text generate(const ir::formula& code, const ir::target& device, const extension& more) {
+    program_text program = write_program(code, automatic_names(code), device, more);
+    if (!code.tags.empty()) {
+        program = write_program(code, tagged_names(code, program.source), device, more);
+    }
     return program;
+}
+
+program_text generate(const ir::formula& code, const ir::target& device) {
+    return generate(code, device, {});
 }
 
 } // namespace kiln::detail::codegen

@@ -21,10 +21,14 @@ private:
     exec::attachments attachments_{*this};
 };
 
+inline context_state& state_of(runtime::context& context) noexcept {
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-static-cast-downcast): there is no other kind.
+    return static_cast<context_state&>(context);
+}
+
 /// The context that `memory` belongs to, or null if there is no memory.
 inline context_state* owner_of(const storage* memory) noexcept {
-    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-static-cast-downcast): there is no other kind.
-    return memory != nullptr ? static_cast<context_state*>(memory->owner.get()) : nullptr;
+    return memory != nullptr ? &state_of(*memory->owner) : nullptr;
 }
 
 } // namespace kiln::detail

@@ -1,5 +1,6 @@
 #include "exec/index_faults.hpp"
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <memory>
@@ -51,6 +52,30 @@ struct closer {
     ~closer() { take_unchecked(); }
 };
 
+constinit thread_local storage_ptr* lent = nullptr;
+
+/// This thread's records, without those that have been reported.
+record_list& open_list() {
+    if (unchecked == nullptr) {
+        thread_local const closer at_thread_exit;
+        unchecked = new record_list;
+    }
+    std::erase_if(*unchecked, [](const record& one) { return one.is_spent(); });
+    return *unchecked;
+}
+
+storage_ptr new_record(context_state& context) {
+    const runtime::deferring_to none{nullptr};
+    storage_ptr memory = context.allocate("index", sizeof(fault));
+    memory->usage.is_status = true;
+    return memory;
+}
+
+void clear(const storage& memory) {
+    const fault none{};
+    memory.owner->queue().write(memory, std::as_bytes(std::span{&none, 1}));
+}
+
 [[noreturn]] void throw_fault(const fault& found) {
     const auto operation = static_cast<index_user>(found.site / 2 / axis_values);
     const std::int64_t axis = found.site / 2 % axis_values;
@@ -74,26 +99,41 @@ std::int64_t index_site::packed() const noexcept {
 }
 
 const storage& index_fault_record(context_state& context) {
-    if (unchecked == nullptr) {
-        thread_local const closer at_thread_exit;
-        unchecked = new record_list;
+    if (lent != nullptr) {
+        if (!*lent) {
+            *lent = new_record(context);
+            open_list().reserve(open_list().size() + 4);
+        }
+        return **lent;
     }
-    std::erase_if(*unchecked, [](const record& one) { return one.is_spent(); });
+    open_list();
     const runtime::lane* const stream = context.queue().lanes().front();
     for (const record& one : *unchecked) {
         if (one.stream == stream) {
             return *one.memory;
         }
     }
-    storage_ptr memory = context.allocate("index", sizeof(fault));
-    memory->usage.is_status = true;
-    const fault none{};
-    context.queue().write(*memory, std::as_bytes(std::span{&none, 1}));
+    storage_ptr memory = new_record(context);
+    clear(*memory);
     return *unchecked->emplace_back(record{std::move(memory), stream}).memory;
 }
 
+lending_fault_record::lending_fault_record(storage_ptr& own) noexcept
+    : outer_{std::exchange(lent, &own)} {}
+
+lending_fault_record::~lending_fault_record() { lent = outer_; }
+
+void add_fault_record(const storage_ptr& own) {
+    record_list& records = open_list();
+    if (std::ranges::none_of(records,
+                             [&](const record& one) { return one.memory.get() == own.get(); })) {
+        clear(*own);
+        records.push_back({own, nullptr});
+    }
+}
+
 void throw_index_faults() {
-    if (unchecked == nullptr) {
+    if (unchecked == nullptr || unchecked->empty()) {
         return;
     }
     runtime::settle_deferred("reading on the host");
@@ -110,7 +150,7 @@ void throw_index_faults() {
         }
         return true;
     });
-    unchecked = records->empty() ? nullptr : records.release();
+    unchecked = records.release();
     if (first.is_set != 0) {
         throw_fault(first);
     }
@@ -122,7 +162,7 @@ std::function<void()> watch_index_faults(context_state& context) {
         runtime::event_ptr fetched;
         std::shared_ptr<std::atomic<bool>> is_reported;
     };
-    if (unchecked == nullptr) {
+    if (unchecked == nullptr || unchecked->empty()) {
         return {};
     }
     runtime::queue& stream = context.queue();

@@ -32,6 +32,22 @@ const storage& index_fault_record(context_state& context);
 /// out of range. It waits for those that have index arrays, and does nothing if there were none.
 void throw_index_faults();
 
+/// While it lives, this thread's kernels use `own` instead, which is made when one first needs it.
+/// A graph's stored launches need a record that lasts as long as they do.
+class lending_fault_record {
+public:
+    explicit lending_fault_record(storage_ptr& own) noexcept;
+    lending_fault_record(const lending_fault_record&) = delete;
+    lending_fault_record& operator=(const lending_fault_record&) = delete;
+    ~lending_fault_record();
+
+private:
+    storage_ptr* outer_;
+};
+
+/// Includes a graph's record in this thread's next check. Call it before the graph runs.
+void add_fault_record(const storage_ptr& own);
+
 /// For a download that does not wait: fetches this thread's records in `context`. The result, if
 /// it is not empty, waits for them on any thread, and throws what they hold.
 std::function<void()> watch_index_faults(context_state& context);

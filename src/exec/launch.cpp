@@ -16,6 +16,13 @@ runtime::argument argument_for(const ir::strided_operand& operand) noexcept {
                    : runtime::argument::buffer(operand.memory);
 }
 
+runtime::argument argument_for(const ir::typed_value& value) noexcept {
+    auto result =
+        runtime::argument::value(value.bytes, static_cast<std::size_t>(size_of(value.type)));
+    result.live = value.live;
+    return result;
+}
+
 runtime::argument argument_for(const codegen::parameter& parameter, const launch_values& values) {
     using role = codegen::parameter::role;
     using runtime::argument;
@@ -61,8 +68,7 @@ runtime::argument argument_for(const codegen::parameter& parameter, const launch
     default:
         break;
     }
-    const ir::typed_value& value = values.work.scalars[parameter.slot];
-    return argument::value(value.bytes, static_cast<std::size_t>(size_of(value.type)));
+    return argument_for(values.work.scalars[parameter.slot]);
 }
 
 std::uint64_t traffic_of(context_state& context, const ir::statement& work,
@@ -107,7 +113,7 @@ std::uint64_t traffic_of(context_state& context, const ir::statement& work,
 storage_ptr upload_table(context_state& context, std::span<const std::byte> bytes) {
     storage_ptr table = allocate_scratch(context, std::ssize(bytes));
     if (table) {
-        context.queue().write(*table, bytes);
+        context.queue().write_in_pieces(*table, bytes);
     }
     return table;
 }
@@ -118,20 +124,23 @@ storage_ptr allocate_scratch(context_state& context, std::int64_t bytes) {
 }
 
 void launcher::launch(context_state& context, const cache::compiled& program,
-                      const ir::statement& work, const shape& extents) {
+                      const ir::statement& work, const shape& extents, std::int64_t rounds) {
     if (element_count(extents) == 0) {
         return;
     }
     const ir::target& device = context.device().target;
     const codegen::program_text& text = *program.text;
     plan::merge_axes(loops_, extents, work.operands, work.operands.size() - 1);
-    const ir::entry kind = plan::arrange(loops_, work.operands, text.sizes, device);
+    const ir::entry kind = rounds > 0 ? plan::arrange_rounds(loops_, device)
+                                      : plan::arrange(loops_, work.operands, text.sizes, device);
     const std::size_t entry = text.find(kind);
     runtime::kernel& kernel = *program.kernels[entry];
 
     plan::for_each_narrow_piece(loops_, [&] {
-        const plan::geometry geometry =
-            plan::spread(kind, loops_, work.operands, text.sizes, device, kernel.group_limit());
+        const plan::geometry geometry = rounds > 0 && device.cpu_form
+                                            ? plan::spread_rounds(loops_, rounds, device)
+                                            : plan::spread(kind, loops_, work.operands, text.sizes,
+                                                           device, kernel.group_limit());
         plan::write_middle_axes(loops_, table_);
         const storage_ptr table = upload_table(context, std::as_bytes(std::span{table_}));
         const storage_ptr scratch = allocate_scratch(context, geometry.scratch_bytes);

@@ -21,6 +21,7 @@ struct launch_values {
 
 runtime::argument argument_for(const codegen::parameter& parameter, const launch_values& values);
 runtime::argument argument_for(const ir::strided_operand& operand) noexcept;
+runtime::argument argument_for(const ir::typed_value& value) noexcept;
 
 /// The bytes that a launch over `loops` must move; 0 if no profiler can come to see it.
 std::uint64_t traffic_of(context_state& context, const ir::statement& work,
@@ -33,9 +34,10 @@ storage_ptr allocate_scratch(context_state& context, std::int64_t bytes);
 /// Keeps its working memory from one statement to the next.
 class launcher {
 public:
-    /// No operand of `work` may overlap a destination, other than element for element.
+    /// No operand of `work` may overlap a destination, other than element for element. With
+    /// `rounds`, it launches a fused batch's `rolled`.
     void launch(context_state& context, const cache::compiled& program, const ir::statement& work,
-                const shape& extents);
+                const shape& extents, std::int64_t rounds = 0);
 
 private:
     plan::iteration loops_;

@@ -1,6 +1,7 @@
 #include "exec/runner.hpp"
 
 #include "plan/hoist.hpp"
+#include "runtime/deferral.hpp"
 #include "support/on_exit.hpp"
 
 namespace kiln::detail::exec {
@@ -39,6 +40,9 @@ void for_each_piece(context_state& context, plan::split_statement& parts, const 
 } // namespace
 
 void runner::run(context_state& context, ir::statement& work) {
+    if (runtime::active_deferral != nullptr && runtime::active_deferral->take(context, work)) {
+        return;
+    }
     const on_exit release_copies{[this] { snapshots_.clear(); }};
     if (ir::has_reductions(work.code)) {
         run_reductions(context, work);

@@ -1,7 +1,11 @@
-// Comparisons, saturating arithmetic and `clip` on integers that share no type.
+// Comparisons, saturating arithmetic, `clip` and `pow` on integers that share no type. What
+// depends on a scalar's value is a `scalar_rule`, so that it can follow a param.
 #include <algorithm>
 
+#include <kiln/error.hpp>
+
 #include "front/apply.hpp"
+#include "support/text.hpp"
 
 namespace kiln::detail {
 
@@ -16,16 +20,26 @@ wide_int wrapped(wide_int value, dtype type) {
     return ((value - ir::lowest_of(type)) % period + period) % period + ir::lowest_of(type);
 }
 
-node_ptr constant(wide_int value, dtype type) {
-    return make_scalar("", ir::integer_scalar(value), type);
-}
+using adjustment = decltype(scalar_rule::adjust);
 
-/// `value` in place of the scalar `original`, under its tag.
-node_ptr adjusted(const operand& original, wide_int value, dtype type) {
-    node_ptr made = constant(value, type);
-    made->given = original.value;
-    made->is_adjusted = true;
-    return with_tag(std::move(made), original.tag);
+/// Makes the scalars that an operation derives from `operands[side]`.
+struct scalar_source {
+    const operand& given;
+    scalar_rule rule;
+
+    [[nodiscard]] node_ptr derived(adjustment adjust, dtype type) const {
+        return make_scalar(info_of(rule.code).name, given, type,
+                           {adjust, rule.code, rule.type, rule.side});
+    }
+
+    /// The one that stands for the scalar itself, under its tag.
+    [[nodiscard]] node_ptr in_its_place(adjustment adjust) const {
+        return with_tag(derived(adjust, rule.type), given.tag);
+    }
+};
+
+scalar_source source_at(op code, std::span<const operand> operands, std::size_t side, dtype type) {
+    return {operands[side], {nullptr, code, type, static_cast<std::uint8_t>(side)}};
 }
 
 bool holds(op comparison, wide_int left, wide_int right) {
@@ -55,17 +69,21 @@ bool holds_against_zero(op comparison, std::size_t side, wide_int value) {
 node_ptr compare_with_scalar(op code, std::span<const operand> operands, std::size_t side,
                              dtype type) {
     const char* const name = info_of(code).name;
-    const wide_int value = ir::integer_of(operands[side].value);
+    const scalar_source source = source_at(code, operands, side, type);
     std::array<node_ptr, 2> inputs;
-    inputs[side] = adjusted(operands[side], clamped(value, type), type);
+    inputs[side] = source.in_its_place(
+        [](wide_int given, const scalar_rule& rule) { return clamped(given, rule.type); });
     inputs[1 - side] = convert(name, operands[1 - side], type);
 
-    const bool forced_answer = !holds(code, 0, 0);
-    const bool is_forced =
-        value != clamped(value, type) && holds_against_zero(code, side, value) == forced_answer;
-    return make_operation(name, forced_answer ? op::logical_or : op::logical_and, dtype::boolean,
-                          make_operation(name, code, dtype::boolean, inputs),
-                          constant(is_forced == forced_answer ? 1 : 0, dtype::boolean));
+    const adjustment forcing = [](wide_int given, const scalar_rule& rule) -> wide_int {
+        const bool forced_answer = !holds(rule.code, 0, 0);
+        const bool is_forced = given != clamped(given, rule.type) &&
+                               holds_against_zero(rule.code, rule.side, given) == forced_answer;
+        return is_forced == forced_answer ? 1 : 0;
+    };
+    return make_operation(name, holds(code, 0, 0) ? op::logical_and : op::logical_or,
+                          dtype::boolean, make_operation(name, code, dtype::boolean, inputs),
+                          source.derived(forcing, dtype::boolean));
 }
 
 /// A signed array against a uint64 one, which promotion would round to double.
@@ -80,44 +98,67 @@ node_ptr compare_with_uint64(op code, std::span<const operand> operands, std::si
                : combine(op::logical_and, as_unsigned, combine(op::logical_not, negative));
 }
 
+bool is_minuend(const scalar_rule& rule) { return rule.code == op::sub_sat && rule.side == 0; }
+
+/// The minuend or the addend, cut down to the least that has the same effect.
+wide_int term_of(wide_int given, const scalar_rule& rule) {
+    const wide_int lowest = ir::lowest_of(rule.type);
+    const wide_int highest = ir::highest_of(rule.type);
+    return is_minuend(rule) ? std::clamp(given, 2 * lowest, 2 * highest)
+                            : std::clamp(rule.code == op::sub_sat ? -given : given,
+                                         lowest - highest, highest - lowest);
+}
+
+/// The least or the greatest element whose result is in range.
+template <bool IsLeast>
+wide_int safe_bound(wide_int given, const scalar_rule& rule) {
+    const wide_int limit =
+        IsLeast == is_minuend(rule) ? ir::highest_of(rule.type) : ir::lowest_of(rule.type);
+    const wide_int term = term_of(given, rule);
+    return clamped(is_minuend(rule) ? term - limit : limit - term, rule.type);
+}
+
 /// Clips the array to the values whose result is in range, and then lets the arithmetic wrap.
 node_ptr saturate_with_scalar(op code, std::span<const operand> operands, std::size_t side,
                               dtype type) {
     const char* const name = info_of(code).name;
-    const wide_int lowest = ir::lowest_of(type);
-    const wide_int highest = ir::highest_of(type);
-    const wide_int given = ir::integer_of(operands[side].value);
-    const auto clipped = [&](wide_int low, wide_int high) {
-        return make_operation(name, op::clip, type, convert(name, operands[1 - side], type),
-                              constant(clamped(low, type), type),
-                              constant(clamped(high, type), type));
-    };
-    if (code == op::sub_sat && side == 0) {
-        const wide_int minuend = std::clamp(given, 2 * lowest, 2 * highest);
-        return make_operation(name, op::subtract, type,
-                              adjusted(operands[side], wrapped(minuend, type), type),
-                              clipped(minuend - highest, minuend - lowest));
-    }
-    const wide_int addend =
-        std::clamp(code == op::sub_sat ? -given : given, lowest - highest, highest - lowest);
-    return make_operation(name, op::add, type, clipped(lowest - addend, highest - addend),
-                          adjusted(operands[side], wrapped(addend, type), type));
+    const scalar_source source = source_at(code, operands, side, type);
+    const node_ptr clipped = make_operation(
+        name, op::clip, type, convert(name, operands[1 - side], type),
+        source.derived(safe_bound<true>, type), source.derived(safe_bound<false>, type));
+    const node_ptr term = source.in_its_place([](wide_int given, const scalar_rule& rule) {
+        return wrapped(term_of(given, rule), rule.type);
+    });
+    return is_minuend(source.rule) ? make_operation(name, op::subtract, type, term, clipped)
+                                   : make_operation(name, op::add, type, clipped, term);
 }
 
 /// As in NumPy, a bound beyond the type's range does not bind.
 node_ptr clip_to_scalars(std::span<const operand> operands, dtype type) {
-    const auto bound = [&](const operand& given, bool is_low) {
-        if (!given.type.weak) {
-            return convert("clip", given, type);
+    const auto bound = [&](std::size_t side) {
+        if (!operands[side].type.weak) {
+            return convert("clip", operands[side], type);
         }
-        const wide_int value = ir::integer_of(given.value);
-        if (value != clamped(value, type) && is_low == (value > 0)) {
-            return convert("clip", given, type); // Throws: no element could meet this bound.
-        }
-        return adjusted(given, clamped(value, type), type);
+        return source_at(op::clip, operands, side, type)
+            .in_its_place([](wide_int given, const scalar_rule& rule) {
+                // A bound that no element could meet stays as it is, and is refused.
+                return (rule.side == 1) == (given > 0) ? given : clamped(given, rule.type);
+            });
     };
-    return make_operation("clip", op::clip, type, convert("clip", operands[0], type),
-                          bound(operands[1], true), bound(operands[2], false));
+    return make_operation("clip", op::clip, type, convert("clip", operands[0], type), bound(1),
+                          bound(2));
+}
+
+node_ptr raise_to_scalar(std::span<const operand> operands, dtype type) {
+    const adjustment checked = [](wide_int given, const scalar_rule& /*rule*/) {
+        if (given < 0) {
+            fail<value_error>("pow: an integer cannot be raised to the negative power ",
+                              static_cast<std::int64_t>(given));
+        }
+        return given;
+    };
+    return make_operation("pow", op::pow, type, convert("pow", operands[0], type),
+                          source_at(op::pow, operands, 1, type).in_its_place(checked));
 }
 
 } // namespace
@@ -125,6 +166,9 @@ node_ptr clip_to_scalars(std::span<const operand> operands, dtype type) {
 node_ptr apply_with_any_integer(op code, std::span<const operand> operands, dtype computed) {
     if (code == op::clip && is_integer(computed)) {
         return clip_to_scalars(operands, computed);
+    }
+    if (code == op::pow && is_integer(computed) && operands[1].type.weak) {
+        return raise_to_scalar(operands, computed);
     }
     const type_rule rule = info_of(code).rule;
     if (rule != type_rule::compare && rule != type_rule::integers) {

@@ -1,14 +1,10 @@
 #include "front/apply.hpp"
 
-#include <kiln/error.hpp>
-
-#include "support/text.hpp"
-
 namespace kiln::detail {
 
 node_ptr convert(const char* operation, const operand& value, dtype type) {
     if (value.type.weak) {
-        return with_tag(make_scalar(operation, value.value, type), value.tag);
+        return with_tag(make_scalar(operation, value, type), value.tag);
     }
     node_ptr own = value.expression != nullptr ? node_ptr::share(value.expression)
                    : value.data != nullptr     ? make_load(value.type.type, *value.data)
@@ -32,11 +28,6 @@ node_ptr apply(op code, std::span<const operand> operands) {
     const typing typed = resolve(code, std::span{types}.first(operands.size()));
     if (node_ptr special = apply_with_any_integer(code, operands, typed.computed)) {
         return special;
-    }
-    if (code == op::pow && is_integer(typed.computed) && types[1].weak &&
-        ir::integer_of(operands[1].value) < 0) {
-        fail<value_error>("pow: an integer cannot be raised to the negative power ",
-                          ir::to_text(operands[1].value));
     }
     std::array<node_ptr, max_arity> inputs;
     for (std::size_t i = 0; i < operands.size(); ++i) {

@@ -8,6 +8,7 @@
 #include "front/current.hpp"
 #include "front/flatten.hpp"
 #include "front/overwrites.hpp"
+#include "front/replacement.hpp"
 #include "ir/shape.hpp"
 #include "plan/overlap.hpp"
 #include "support/on_exit.hpp"
@@ -130,6 +131,7 @@ void assign(std::span<const destination> targets, std::span<const operand> value
         const view_data* target = targets[i].data;
         if (targets[i].resizable != nullptr && !values[i].type.weak &&
             shape_of(value) != target->layout.shape) {
+            check_replaceable(*target, shape_of(value));
             target = &space->replacements.emplace_back(
                 allocate_array("assign", context, value.type, shape_of(value)));
         }

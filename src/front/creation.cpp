@@ -10,6 +10,7 @@
 #include "front/current.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
+#include "runtime/deferral.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail {
@@ -63,6 +64,13 @@ view_data make_full(const char* operation, dtype type, const shape& extents, sca
                     const operand* like) {
     const ir::element_bytes pattern = ir::encode(operation, value, type);
     view_data data = make_empty(operation, type, extents, like);
+    if (runtime::active_deferral != nullptr) {
+        // As a statement it fuses with those around it.
+        const destination target{type, &data, nullptr};
+        const operand filler{.type = {value.type, true}, .value = value};
+        assign({&target, 1}, {&filler, 1});
+        return data;
+    }
     data.memory->owner->queue().fill(
         *data.memory, std::span{pattern}.first(size_of(type)),
         static_cast<std::uint64_t>(element_count(extents) * size_of(type)));

@@ -21,7 +21,8 @@ const node& without_tags(const node& value) {
 
 bool same_value(const node& first, const node& second) {
     if (first.code == op::scalar && second.code == op::scalar) {
-        return ir::same_number(first.given, second.given);
+        return first.source.get() == second.source.get() &&
+               (first.source || ir::same_number(first.given, second.given));
     }
     if (first.code == op::load && second.code == op::load) {
         return first.data.memory.get() == second.data.memory.get() &&
@@ -33,7 +34,7 @@ bool same_value(const node& first, const node& second) {
 
 std::string describe(const node& value) {
     if (value.code == op::scalar) {
-        return ir::to_text(value.given);
+        return value.source ? "a param" : ir::to_text(value.given);
     }
     return concat(value.code == op::load ? "an array" : "an expression", " of shape ",
                   shape_of(value));
@@ -42,7 +43,8 @@ std::string describe(const node& value) {
 /// Whether two nodes under one tag can be one argument. That must not depend on their values.
 bool can_merge(const node& first, const node& second) {
     return first.type == second.type &&
-           (first.code != op::scalar || (!first.is_adjusted && !second.is_adjusted));
+           (first.code != op::scalar ||
+            (first.rule.adjust == nullptr && second.rule.adjust == nullptr));
 }
 
 } // namespace
@@ -56,7 +58,7 @@ void flattener::clear() noexcept {
 int flattener::add(node& root) {
     walker_.walk(
         root, [this](const node& next) { return is_placed(next); },
-        [this](const node& next) { positions_.insert(next.identity(), place(next)); });
+        [this](node& next) { positions_.insert(next.identity(), place(next)); });
     return positions_.find(root.identity());
 }
 
@@ -93,16 +95,19 @@ const node* flattener::find_twin(const node& tagged) const {
     return nullptr;
 }
 
-int flattener::place(const node& next) {
+int flattener::place(node& next) {
     switch (next.code) {
     case op::load:
     case op::position:
         return statement_.add_operand(
-            {next.data.memory.get(), &next.data.layout, next.type, next.code});
+            {next.data.memory.get(), &next.data.layout, next.type, next.code, false,
+             next.code == op::load ? static_cast<std::uint32_t>(next.data.token) : 0});
     case op::buffer:
         return statement_.add_buffer({next.data.memory.get(), next.reach, next.type});
     case op::scalar:
-        return statement_.add_scalar({next.bytes, next.type});
+        return statement_.add_scalar(next.source
+                                         ? ir::typed_value{current_bytes(next), next.type, &next}
+                                         : ir::typed_value{next.bytes, next.type});
     default:
         break;
     }

@@ -25,7 +25,7 @@ private:
     bool is_placed(const node& next);
     /// An earlier tag of this name that can be the same argument. Throws if its value differs.
     [[nodiscard]] const node* find_twin(const node& tagged) const;
-    int place(const node& next);
+    int place(node& next);
 
     ir::statement statement_;
     token_map positions_;

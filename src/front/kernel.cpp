@@ -224,12 +224,14 @@ private:
     /// The scalars and the local memory, which may be refused before anything has run.
     void bind_values(const user_kernel& code, std::span<const kernel_argument> given) {
         arguments_.assign(given.size(), {});
+        scalars_.clear();
         wide_int local_bytes = 0;
         for (std::size_t i = 0; i < given.size(); ++i) {
             if (code.parameters[i].what == parameter_kind::scalar) {
                 const dtype type = type_spelled(code.parameters[i].element);
-                arguments_[i] = argument::value(ir::encode(name_, given[i].value.value, type),
-                                                static_cast<std::size_t>(size_of(type)));
+                node& value = *scalars_.emplace_back(make_scalar(name_, given[i].value, type));
+                arguments_[i] = exec::argument_for(
+                    ir::typed_value{value.bytes, type, value.source ? &value : nullptr});
             } else if (code.parameters[i].what == parameter_kind::local) {
                 const wide_int bytes =
                     wide_int{given[i].local_count} * given[i].local_element_bytes;
@@ -318,6 +320,7 @@ private:
     context_state* context_ = nullptr;
     runtime::kernel* mover_ = nullptr;
     std::vector<argument> arguments_;
+    std::vector<node_ptr> scalars_; ///< The arguments borrow from these.
     std::vector<temporary> temporaries_;
     plan::iteration loops_;
 };

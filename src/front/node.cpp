@@ -28,6 +28,11 @@ node_ptr new_node(op code, dtype type) {
     return node_ptr::adopt(made);
 }
 
+scalar adjusted(const scalar& given, const scalar_rule& rule) {
+    return rule.adjust != nullptr ? ir::integer_scalar(rule.adjust(ir::integer_of(given), rule))
+                                  : given;
+}
+
 /// True if that was the last reference. The only owner needs no atomic update.
 bool let_go(node* expression) noexcept {
     return expression->references.load(std::memory_order_acquire) == 1 ||
@@ -54,6 +59,7 @@ void release(node* expression) noexcept {
             }
         }
         dead->data.memory = {};
+        dead->source = {};
         spare_nodes::give_back(dead);
     }
 }
@@ -91,8 +97,21 @@ node_ptr make_scalar(const char* operation, const scalar& value, dtype type) {
     made->data.layout.shape = no_axes;
     made->bytes = ir::encode(operation, value, type);
     made->given = value;
-    made->is_adjusted = false;
+    made->rule = {};
     return made;
+}
+
+node_ptr make_scalar(const char* operation, const operand& given, dtype type,
+                     const scalar_rule& rule) {
+    node_ptr made = make_scalar(operation, adjusted(given.value, rule), type);
+    made->given = given.value;
+    made->rule = rule;
+    made->source = node_ptr::share(given.expression);
+    return made;
+}
+
+ir::element_bytes current_bytes(const node& value) {
+    return ir::encode("param", adjusted(value.source->given, value.rule), value.type);
 }
 
 node_ptr copy_scalar(const node& original, const shape& extents) {
@@ -100,7 +119,8 @@ node_ptr copy_scalar(const node& original, const shape& extents) {
     made->data.layout.shape = extents;
     made->bytes = original.bytes;
     made->given = original.given;
-    made->is_adjusted = original.is_adjusted;
+    made->rule = original.rule;
+    made->source = original.source;
     return made;
 }
 

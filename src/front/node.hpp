@@ -15,6 +15,14 @@
 
 namespace kiln::detail {
 
+/// How a scalar that an operation adjusts on the host follows from the integer that was given.
+struct scalar_rule {
+    wide_int (*adjust)(wide_int given, const scalar_rule& rule) = nullptr; ///< Null to convert it.
+    op code = op::scalar;
+    dtype type = dtype::boolean; ///< What the operation computes in.
+    std::uint8_t side = 0;       ///< Which of its operands was given.
+};
+
 /// Nodes are recycled, so a field that `code` does not use holds an old value.
 struct node {
     std::atomic<int> references{0};
@@ -33,7 +41,8 @@ struct node {
 
     ir::element_bytes bytes{}; ///< Of a scalar, in `type`.
     scalar given;              ///< A scalar as the user wrote it.
-    bool is_adjusted = false;  ///< `bytes` is not just `given` converted.
+    scalar_rule rule;
+    node_ptr source;           ///< The param whose value stands in for `given`, or null.
     std::int32_t function = 0; ///< The `id` of the definition that a call runs.
     const char* tag = nullptr;
     bool is_inherited = false;      ///< The tag was given to an expression that this is a part of.
@@ -51,6 +60,9 @@ struct node {
         if ((code == op::load || code == op::buffer) && data.token != 0) {
             return 4 * data.token + (code == op::load ? 1 : 3);
         }
+        if (code == op::scalar && source && rule.adjust == nullptr) {
+            return 4 * (16 * source->data.token + static_cast<std::uint64_t>(type)) + 2;
+        }
         return reinterpret_cast<std::uintptr_t>(this);
     }
 };
@@ -63,6 +75,11 @@ node_ptr make_position(const layout& where);
 /// The memory from the first to the last element of `data`, for a gather or a scatter.
 node_ptr make_buffer(dtype type, const view_data& data);
 node_ptr make_scalar(const char* operation, const scalar& value, dtype type);
+/// The weak operand `given`, which may be a param, as a scalar of `type`.
+node_ptr make_scalar(const char* operation, const operand& given, dtype type,
+                     const scalar_rule& rule = {});
+/// The bytes of a scalar that has a `source`, from that param's present value.
+ir::element_bytes current_bytes(const node& value);
 /// The scalar `original` again, as a value of shape `extents`.
 node_ptr copy_scalar(const node& original, const shape& extents);
 

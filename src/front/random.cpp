@@ -9,6 +9,7 @@
 
 #include "algorithms/sort.hpp"
 #include "algorithms/staging.hpp"
+#include "batch/recording.hpp"
 #include "front/apply.hpp"
 #include "front/current.hpp"
 #include "ir/shape.hpp"
@@ -25,6 +26,11 @@ namespace {
 
 /// Takes the next draw number. Only kernels compute with it, and this scalar is its one way in.
 node_ptr next_draw(const char* operation, const random_state_ptr& state) {
+    if (const node_ptr replayed =
+            is_recording ? batch::record_draw({state, &state->draws}) : node_ptr{}) {
+        const operand given{.type = {dtype::uint64, true}, .expression = replayed.get()};
+        return make_scalar(operation, given, dtype::uint64);
+    }
     return make_scalar(operation, scalar{state->draws.fetch_add(1, std::memory_order_relaxed)},
                        dtype::uint64);
 }

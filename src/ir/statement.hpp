@@ -71,6 +71,7 @@ struct strided_operand {
     dtype type;
     op role;
     bool is_matrix_product = false; ///< A sum that may add in any order, as BLAS does.
+    std::uint32_t token = 0;        ///< The low bits of a load's.
 };
 
 /// Memory that a gather reads or a scatter writes, at addresses that count from `reach.first`.
@@ -83,6 +84,7 @@ struct buffer_operand {
 struct typed_value {
     element_bytes bytes;
     dtype type;
+    node* live = nullptr; ///< Borrowed: its node, if that follows a param or a recorded draw.
 };
 
 /// Operands, buffers and scalars are in the order of their instructions. The last operand has the

@@ -31,6 +31,8 @@ enum class entry : std::uint8_t {
     across,      ///< GPU form, with reductions: a short axis and many outputs.
     held,        ///< GPU form, with reductions: rows that fit in registers.
     sweep_tiles, ///< CPU form, with reductions.
+    rolled,      ///< The rounds of a fused batch.
+    resident,    ///< The steps of a batch in one work-group.
 };
 
 /// The constants that a reduction program is generated with.

@@ -46,6 +46,14 @@ int second_axis(const iteration& loops) {
     return best;
 }
 
+void choose_second_axis(iteration& loops) {
+    if (loops.ndim > 2) {
+        for (int axis = second_axis(loops); axis > 1; --axis) {
+            loops.swap_axes(axis, axis - 1);
+        }
+    }
+}
+
 bool is_aligned_and_dense(const iteration& loops, std::span<const ir::strided_operand> operands,
                           int pack) {
     for (std::size_t i = 0; i < operands.size(); ++i) {
@@ -143,6 +151,15 @@ geometry spread_strided(const iteration& loops, int64_t lanes, const ir::target&
     return launch;
 }
 
+/// The CPU form's work-items for so many tasks, which visit so many elements in all.
+int64_t cpu_items(int64_t tasks, int64_t elements, const ir::target& device) {
+    // Waking a thread costs about as much as a few thousand elements.
+    constexpr int64_t least_elements_each = 16384;
+    constexpr int64_t items_for_each_core = 16; // So that a slow core holds up little.
+    return std::min({tasks, divide_up(elements, least_elements_each),
+                     items_for_each_core * device.compute_units});
+}
+
 /// Whether the vector loop reaches a long row without staging it.
 bool is_in_place(op role, int64_t stride) {
     return role == op::load ? std::abs(stride) <= 1 : role == op::store && stride == 1;
@@ -185,13 +202,9 @@ geometry spread_tiled(const iteration& loops, std::span<const ir::strided_operan
     }
     tile_height = std::clamp<int64_t>(tile_height, 1, height);
 
-    // Waking a thread costs about as much as a few thousand elements.
-    constexpr int64_t least_elements_each = 16384;
-    constexpr int64_t items_for_each_core = 16; // So that a slow core holds up little.
     const int64_t planes = plane_count(loops);
     const int64_t tiles = divide_up(width, tile_width) * divide_up(height, tile_height) * planes;
-    const int64_t items = std::min({tiles, divide_up(width * height * planes, least_elements_each),
-                                    items_for_each_core * device.compute_units});
+    const int64_t items = cpu_items(tiles, width * height * planes, device);
 
     geometry launch;
     set_dimension(launch, 0, items, 1);
@@ -206,17 +219,34 @@ geometry spread_tiled(const iteration& loops, std::span<const ir::strided_operan
 
 ir::entry arrange(iteration& loops, std::span<const ir::strided_operand> operands,
                   const ir::blocking& sizes, const ir::target& device) {
-    if (loops.ndim > 2) {
-        for (int axis = second_axis(loops); axis > 1; --axis) {
-            loops.swap_axes(axis, axis - 1);
-        }
-    }
+    choose_second_axis(loops);
     if (device.cpu_form) {
         return ir::entry::tiled;
     }
     return loops.ndim == 1 && is_aligned_and_dense(loops, operands, sizes.pack)
                ? ir::entry::contiguous
                : ir::entry::strided;
+}
+
+ir::entry arrange_rounds(iteration& loops, const ir::target& device) {
+    choose_second_axis(loops);
+    // The CPU form's vectors lie along the first axis, and a short one would leave them half empty.
+    if (device.cpu_form && loops.extents[0] < 8 && loops.extents[1] > loops.extents[0]) {
+        loops.swap_axes(0, 1);
+    }
+    return ir::entry::rolled;
+}
+
+geometry spread_rounds(const iteration& loops, std::int64_t rounds, const ir::target& device) {
+    constexpr int64_t piece = 512;
+    const int64_t rows = loops.extents[1] * plane_count(loops);
+    geometry launch;
+    launch.step[0] = piece;
+    set_dimension(launch, 0,
+                  cpu_items(divide_up(loops.extents[0], piece) * rows,
+                            loops.extents[0] * rows * rounds, device),
+                  1);
+    return launch;
 }
 
 geometry spread(ir::entry kernel, const iteration& loops,
@@ -228,6 +258,7 @@ geometry spread(ir::entry kernel, const iteration& loops,
     case ir::entry::contiguous:
         return spread_contiguous(loops, sizes, group);
     case ir::entry::strided:
+    case ir::entry::rolled:
         return spread_strided(loops, sizes.lanes, device, group);
     default:
         break;

@@ -29,6 +29,12 @@ struct geometry {
 ir::entry arrange(iteration& loops, std::span<const ir::strided_operand> operands,
                   const ir::blocking& sizes, const ir::target& device);
 
+/// The same for the rounds of a fused batch.
+ir::entry arrange_rounds(iteration& loops, const ir::target& device);
+
+/// The launch of `rolled` in the CPU form, for a narrow piece. A work-item takes pieces of rows.
+geometry spread_rounds(const iteration& loops, std::int64_t rounds, const ir::target& device);
+
 /// The launch for an arranged, narrow piece. `group_limit` is the kernel's own.
 geometry spread(ir::entry kernel, const iteration& loops,
                 std::span<const ir::strided_operand> operands, const ir::blocking& sizes,

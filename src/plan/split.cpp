@@ -14,19 +14,6 @@ namespace {
 /// Compile times grow faster than a kernel's length.
 constexpr std::size_t most_instructions = 1024;
 
-bool within_limits(std::size_t operands, std::size_t scalars, std::size_t wide_scalars,
-                   std::size_t instructions, const ir::target& device) {
-    // An operand is a pointer, an offset and an int3. A scalar may be padded up to the next int3,
-    // and a wide one, of 16 bytes, up to its own alignment.
-    constexpr std::size_t fixed_bytes = 96;
-    constexpr std::size_t fixed_arguments = 8;
-    return instructions <= most_instructions &&
-           fixed_bytes + 32 * operands + 8 * scalars + 16 * wide_scalars <=
-               static_cast<std::size_t>(device.max_argument_bytes) &&
-           fixed_arguments + 3 * operands + scalars <=
-               static_cast<std::size_t>(device.max_arguments);
-}
-
 bool is_leaf(const ir::instruction& operation) { return operation.used_inputs().empty(); }
 
 /// The longest way from each instruction down to a leaf.
@@ -225,6 +212,19 @@ private:
 };
 
 } // namespace
+
+bool within_limits(std::size_t operands, std::size_t scalars, std::size_t wide_scalars,
+                   std::size_t instructions, const ir::target& device) {
+    // An operand is a pointer, an offset and an int3. A scalar may be padded up to the next int3,
+    // and a wide one, of 16 bytes, up to its own alignment.
+    constexpr std::size_t fixed_bytes = 96;
+    constexpr std::size_t fixed_arguments = 8;
+    return instructions <= most_instructions &&
+           fixed_bytes + 32 * operands + 8 * scalars + 16 * wide_scalars <=
+               static_cast<std::size_t>(device.max_argument_bytes) &&
+           fixed_arguments + 3 * operands + scalars <=
+               static_cast<std::size_t>(device.max_arguments);
+}
 
 bool fits_one_kernel(const ir::statement& whole, const ir::target& device) {
     const shape& extents = whole.operands.back().where->shape;

@@ -32,6 +32,10 @@ struct split_statement {
     std::deque<temporary> temporaries; ///< Pieces point at their layouts.
 };
 
+/// Whether one kernel can have so many. `wide_scalars` counts those of 16 bytes again.
+bool within_limits(std::size_t operands, std::size_t scalars, std::size_t wide_scalars,
+                   std::size_t instructions, const ir::target& device);
+
 /// Whether the destinations have one shape, and the arguments and the length fit one kernel.
 bool fits_one_kernel(const ir::statement& whole, const ir::target& device);
 

@@ -33,6 +33,9 @@ std::span<const argument> stored_command::keep(std::span<const argument> argumen
     arguments_.assign(arguments.begin(), arguments.end());
     for (const argument& one : arguments_) {
         keep(one.memory);
+        if (one.live != nullptr) {
+            live_.push_back(node_ptr::share(one.live));
+        }
     }
     return arguments_;
 }

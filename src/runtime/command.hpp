@@ -52,6 +52,7 @@ struct copy_command {
 struct write_command {
     const storage* target;
     std::span<const std::byte> bytes;
+    std::uint64_t offset = 0; ///< Must be 0 in a write that is too large to be copied aside.
 };
 
 /// Work that another library enqueues. It may run later and many times, so it owns what it needs.
@@ -74,6 +75,8 @@ public:
     [[nodiscard]] const command& get() const noexcept { return command_; }
     /// A launch's arguments. Values may be changed, but not buffers.
     [[nodiscard]] std::span<argument> arguments() noexcept { return arguments_; }
+    /// One reference for each use.
+    [[nodiscard]] std::span<const storage_ptr> memory() const noexcept { return memory_; }
 
 private:
     void keep(const storage* memory);
@@ -84,6 +87,7 @@ private:
     std::vector<storage_ptr> memory_;
     std::shared_ptr<const program> program_;
     std::vector<argument> arguments_;
+    std::vector<node_ptr> live_;
     std::vector<std::byte> bytes_;
     std::unique_ptr<foreign_work> work_;
     command command_;

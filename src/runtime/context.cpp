@@ -62,6 +62,9 @@ context::context(runtime::device chosen, _cl_command_queue* theirs)
 context::~context() = default;
 
 storage_ptr context::allocate(const char* operation, std::uint64_t bytes) {
+    if (active_deferral != nullptr) {
+        return active_deferral->allocate(*this, operation, bytes);
+    }
     const device_info& info = device_.info;
     if (bytes > info.max_allocation_bytes) {
         fail<out_of_memory>(operation, ": ", bytes,

@@ -326,8 +326,8 @@ void lane::put(const write_command& next) {
     }
     const std::byte* const from = stage(next.bytes);
     attempt("uploading", [&](cl_event* event) {
-        return clEnqueueWriteBuffer(current_, next.target->buffer, CL_FALSE, 0, next.bytes.size(),
-                                    from, 0, nullptr, event);
+        return clEnqueueWriteBuffer(current_, next.target->buffer, CL_FALSE, next.offset,
+                                    next.bytes.size(), from, 0, nullptr, event);
     });
 }
 

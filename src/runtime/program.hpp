@@ -50,6 +50,7 @@ struct argument {
     bool is_read_only = false;
     bool is_local = false;
     const storage* memory = nullptr;
+    node* live = nullptr; ///< Borrowed: the scalar that a graph refreshes this value from.
 };
 
 class first_launch;

@@ -25,6 +25,13 @@ void queue::submit(const command& next) {
     }
 }
 
+void queue::write_in_pieces(const storage& target, std::span<const std::byte> bytes) {
+    for (std::size_t done = 0; done < bytes.size(); done += lane::largest_staged_write) {
+        const std::size_t size = std::min(bytes.size() - done, lane::largest_staged_write);
+        submit(write_command{&target, bytes.subspan(done, size), done});
+    }
+}
+
 void queue::read(const storage& source, std::uint64_t offset, std::span<std::byte> bytes) {
     settle_deferred("reading on the host");
     read_now(*this, source, offset, bytes);

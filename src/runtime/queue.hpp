@@ -50,6 +50,9 @@ public:
         submit(write_command{&target, bytes});
     }
 
+    /// The same in pieces that are each copied aside, so that it need not wait.
+    void write_in_pieces(const storage& target, std::span<const std::byte> bytes);
+
     /// Waits.
     void read(const storage& source, std::uint64_t offset, std::span<std::byte> bytes);
 

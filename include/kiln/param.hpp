@@ -1,0 +1,91 @@
+// Scalars that can change after an expression or a graph has been made.
+#pragma once
+
+#include <kiln/detail/operand.hpp>
+#include <kiln/tag.hpp>
+
+namespace kiln {
+
+namespace detail {
+
+node_ptr make_param(const scalar& value);
+const scalar& value_of_param(const node& source) noexcept;
+void set_param(node& source, const scalar& value) noexcept;
+
+/// A param under a name.
+template <number T>
+class tagged_param : public operand_base {
+public:
+    using value_type = T;
+
+    tagged_param(const operand& source, const char* name) noexcept
+        : source_{node_ptr::share(source.expression)}, name_{name} {}
+
+private:
+    friend struct access;
+
+    [[nodiscard]] operand as_operand() const noexcept {
+        return {.type = operand_type_of<T>(),
+                .expression = source_.get(),
+                .value = value_of_param(*source_),
+                .tag = name_};
+    }
+
+    node_ptr source_;
+    const char* name_;
+};
+
+} // namespace detail
+
+/// A scalar that is read when a statement or `graph::run` is issued, rather than when the
+/// expression is written. It is as weak as a plain scalar. As with arrays, a copy is independent,
+/// and expressions and graphs follow a param that is moved.
+template <detail::element T>
+class param : public detail::operand_base {
+public:
+    using value_type = T;
+
+    param() : param{T{}} {}
+    explicit param(T value) : value_{value}, source_{detail::make_param(detail::scalar{value})} {}
+    param(const param& other) : param{other.value_} {}
+    param(param&& other) noexcept = default;
+    ~param() = default;
+
+    param& operator=(T value) {
+        if (!source_) {
+            return *this = param{value};
+        }
+        value_ = value;
+        detail::set_param(*source_, detail::scalar{value});
+        return *this;
+    }
+
+    param& operator=(const param& other) { return this != &other ? *this = other.value_ : *this; }
+    param& operator=(param&& other) noexcept = default;
+
+    /// What was last assigned.
+    [[nodiscard]] T value() const noexcept { return value_; }
+
+private:
+    friend struct detail::access;
+
+    [[nodiscard]] detail::operand as_operand() const noexcept {
+        return {.type = detail::operand_type_of<T>(),
+                .expression = source_.get(),
+                .value = detail::scalar{value_}};
+    }
+
+    T value_;
+    detail::node_ptr source_; ///< Null once moved from, when the param is a plain scalar.
+};
+
+/// Names a param in the generated kernel.
+template <detail::fixed_string Name, class T>
+    requires detail::identifier<Name>
+[[nodiscard]] detail::tagged_param<T> tag(const param<T>& value) {
+    const detail::operand given = detail::operand_of(value);
+    return {given.expression != nullptr ? given : detail::operand_of(param<T>{value}),
+            Name.text.data()};
+}
+
+} // namespace kiln

@@ -1,0 +1,1 @@
+kiln_add_perf(batch main.cpp launches.cpp choices.cpp)

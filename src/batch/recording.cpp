@@ -1,0 +1,119 @@
+#include "batch/recording.hpp"
+
+#include <kiln/error.hpp>
+#include <kiln/param.hpp>
+
+#include "batch/nursery.hpp"
+#include "exec/index_faults.hpp"
+#include "front/replacement.hpp"
+#include "runtime/deferral.hpp"
+#include "support/text.hpp"
+
+namespace kiln::detail::batch {
+
+namespace {
+
+class recorder final : public runtime::deferral {
+public:
+    explicit recorder(recording& target) noexcept : deferral{true}, result{target} {}
+
+    bool take(const runtime::command& next) override {
+        runtime::stored_command kept{next};
+        for (const storage_ptr& memory : kept.memory()) {
+            enter(*memory->owner);
+        }
+        close();
+        for (const storage_ptr& memory : kept.memory()) {
+            young_.count_holder(memory.get());
+        }
+        result.parts.push_back({std::move(kept), nullptr});
+        return true;
+    }
+
+    bool take(runtime::context& owner, ir::statement& next) override {
+        enter(owner);
+        const pattern& form = result.patterns.intern(next);
+        if (form.does_nothing()) {
+            return true;
+        }
+        const ir::target& device = owner.device().target;
+        if (const char* const reason = open_.add(form, next, device, true)) {
+            close();
+            why_apart_ = reason;
+            open_.add(form, next, device, true);
+        }
+        return true;
+    }
+
+    storage_ptr allocate(runtime::context& owner, const char* operation,
+                         std::uint64_t bytes) override {
+        return young_.allocate(owner, operation, bytes, open_.all);
+    }
+
+    void settle(const char* operation) override {
+        fail<value_error>("record: ", operation,
+                          " cannot be replayed, and nothing runs during a recording; assign the "
+                          "value to an array, and do this after graph::run, or use batch");
+    }
+
+    void close() {
+        if (!open_.empty()) {
+            young_.mark_dead(open_.all);
+            open_.finish();
+            for (const sequence::buffer& held : open_.all.buffers) {
+                young_.count_holder(held.memory.get());
+            }
+            result.parts.push_back({std::exchange(open_, {}), why_apart_});
+        }
+        why_apart_ = nullptr;
+    }
+
+    recording& result;
+
+private:
+    void enter(runtime::context& owner) {
+        if (!result.context) {
+            result.context = std::static_pointer_cast<context_state>(owner.shared_from_this());
+        } else if (result.context.get() != &owner) {
+            fail<value_error>("record: the statements use two contexts, on ",
+                              result.context->device().info.name, " and on ",
+                              owner.device().info.name, "; record a graph for each");
+        }
+    }
+
+    run open_;
+    const char* why_apart_ = nullptr;
+    nursery young_;
+};
+
+} // namespace
+
+void record_into(recording& result, block body) {
+    if (runtime::active_deferral != nullptr && !runtime::active_deferral->is_recording()) {
+        runtime::settle_deferred("record");
+    }
+    recorder collector{result};
+    const runtime::deferring_to collecting{&collector};
+    const exec::lending_fault_record lent{result.fault_record};
+    const cache::storing_launches uncounted{result.programs};
+    const replacement_watch watch;
+    try {
+        body();
+    } catch (const error&) {
+        watch.check(); // A move that was refused is the likelier cause.
+        throw;
+    }
+    watch.check();
+    collector.close();
+}
+
+node_ptr record_draw(const draw_counter& counter) {
+    auto* const collector = dynamic_cast<recorder*>(runtime::active_deferral);
+    if (collector == nullptr) {
+        return {};
+    }
+    collector->result.draws.push_back({make_param(scalar{counter->load()}), counter});
+    return collector->result.draws.back().number;
+}
+
+} // namespace kiln::detail::batch

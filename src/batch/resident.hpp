@@ -1,0 +1,35 @@
+// Writes the table of steps with which one work-group runs a sequence of small statements.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "batch/run.hpp"
+#include "batch/table.hpp"
+
+namespace kiln::detail::batch {
+
+class step_writer {
+public:
+    /// Chooses the program's kinds. They do not depend on the order of the statements.
+    void choose_kinds(const run& source);
+
+    [[nodiscard]] std::span<const recipe* const> recipes() const noexcept { return recipes_; }
+    [[nodiscard]] std::span<const ir::step_kind* const> kinds() const noexcept { return kinds_; }
+
+    /// Writes `copies` copies of `source` to `result`. Its buffer `n` is the kernel's `n + 1`.
+    void write(const run& source, int copies, const ir::target& device, table& result);
+
+    std::int64_t scratch_bytes = 0;
+    std::int64_t widest = 0;         ///< The most elements in a step.
+    ir::bit_set written_buffers = 0; ///< By their numbers in the run.
+
+private:
+    void add(const step& next, const sequence& all, const sequence::statement& owner,
+             table& result);
+
+    std::vector<const recipe*> recipes_;
+    std::vector<const ir::step_kind*> kinds_;
+};
+
+} // namespace kiln::detail::batch

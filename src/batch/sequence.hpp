@@ -1,0 +1,74 @@
+// Statements that wait to be issued, in a few bytes each.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "batch/pattern.hpp"
+#include "runtime/storage.hpp"
+
+namespace kiln::detail::batch {
+
+/// Where an operand, or the memory of a gather, lies in one statement.
+struct place {
+    static constexpr int no_buffer = -1;
+
+    std::int64_t offset;
+    int buffer;          ///< In `sequence::buffers`.
+    std::uint32_t token; ///< The low bits of the view's.
+};
+
+class sequence {
+public:
+    struct statement {
+        const pattern* form;
+        std::uint32_t first_place; ///< Its operands, and then its gathered buffers.
+        std::uint32_t first_scalar;
+    };
+
+    struct buffer {
+        storage_ptr memory;
+        bool has_died = false; ///< An array in it was destroyed, and another may have its place.
+        bool is_dead = false;  ///< Nothing will read what the sequence leaves in it.
+    };
+
+    /// `keeps_sources` says to hold on to the scalars that follow a param or a random draw.
+    void push(const pattern& form, const ir::statement& work, bool keeps_sources);
+    /// Takes back the last `push`.
+    void pop() noexcept;
+    /// Empties it and keeps its memory.
+    void clear() noexcept;
+
+    /// The position of `memory` in `buffers`, or `place::no_buffer`.
+    [[nodiscard]] int find(const storage* memory) const noexcept;
+
+    [[nodiscard]] std::span<const place> places_of(const statement& one) const noexcept {
+        return {places_.data() + one.first_place,
+                one.form->operands.size() + one.form->buffers.size()};
+    }
+    [[nodiscard]] storage* memory_of(const place& where) const noexcept {
+        return where.buffer != place::no_buffer ? buffers[where.buffer].memory.get() : nullptr;
+    }
+    [[nodiscard]] ir::typed_value scalar_of(const statement& one, int slot) const noexcept {
+        const std::size_t position = one.first_scalar + slot;
+        return {scalars_[position], one.form->scalars[slot],
+                sources_.empty() ? nullptr : sources_[position].get()};
+    }
+
+    /// Makes `work` the statement `one` again. It points into `layouts`.
+    void restore(const statement& one, ir::statement& work, std::vector<layout>& layouts) const;
+
+    std::vector<statement> statements;
+    std::vector<buffer> buffers;
+
+private:
+    int hold(storage* memory);
+
+    std::vector<place> places_;
+    std::vector<ir::element_bytes> scalars_;
+    std::vector<node_ptr> sources_; ///< One for each scalar, or none at all.
+    std::size_t buffers_before_last_ = 0;
+};
+
+} // namespace kiln::detail::batch

@@ -1,0 +1,204 @@
+#include "batch/steps.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+
+#include "batch/cost.hpp"
+#include "ir/reduction.hpp"
+#include "plan/iteration.hpp"
+#include "support/arithmetic.hpp"
+
+namespace kiln::detail::batch {
+
+namespace {
+
+using std::int64_t;
+
+/// As many values as NumPy's pairwise sum adds in a row.
+constexpr int64_t most_blocks = 16;
+
+class step_planner {
+public:
+    step_planner(const recipe& formula, std::span<const ir::strided_operand> operands,
+                 step_plan& result)
+        : recipe_{formula}, operands_{operands}, result_{result} {}
+
+    const char* run() {
+        for (const pass& inner : std::span{recipe_.passes}.first(recipe_.passes.size() - 1)) {
+            add_reduction(inner);
+        }
+        add_stores(recipe_.passes.back());
+        return obstacle_;
+    }
+
+private:
+    /// An operand of a step, before its axes are merged.
+    struct located {
+        int source;
+        layout where;
+        dtype type;
+        op role;
+    };
+
+    /// Returns the first element of a new part of scratch memory.
+    int64_t reserve(int64_t count, dtype type) {
+        const int64_t first = result_.scratch_bytes / size_of(type);
+        // The CPU form reads a whole vector at the end.
+        result_.scratch_bytes += round_up((count + 16) * size_of(type), 64);
+        return first;
+    }
+
+    located in_scratch(layout where, dtype type, op role) {
+        where.offset = reserve(element_count(where.shape), type);
+        return {step_operand::in_scratch, where, type, role};
+    }
+
+    [[nodiscard]] std::vector<located> inputs_of(const pass& part) const {
+        std::vector<located> inputs;
+        for (const int slot : part.operands) {
+            const ir::strided_operand& operand = operands_[slot];
+            if (operand.role == op::result) {
+                inputs.push_back({slot, *operand.where, operand.type, op::result});
+                inputs.back().where.offset = totals_.at(recipe_.producers[slot]);
+            } else if (operand.role == op::load || operand.role == op::position) {
+                inputs.push_back({slot, *operand.where, operand.type, operand.role});
+            }
+        }
+        return inputs;
+    }
+
+    step make_map(const ir::step_kind* kind, const pass* values, const shape& extents,
+                  const std::vector<located>& places, std::size_t leader) {
+        std::vector<ir::strided_operand> operands;
+        operands.reserve(places.size());
+        for (const located& one : places) {
+            operands.push_back({nullptr, &one.where, one.type, one.role});
+        }
+        plan::iteration loops;
+        plan::merge_axes(loops, extents, operands, leader);
+        // The CPU form's vectors lie along the first axis.
+        if (loops.extents[0] < 8 && loops.extents[1] > loops.extents[0]) {
+            loops.swap_axes(0, 1);
+        }
+        if (loops.ndim > 3) {
+            obstacle_ = "it has more than three axes that do not merge";
+        }
+        const auto narrow = [&](int64_t value) {
+            if (std::abs(value) > largest_index) {
+                obstacle_ = "its elements lie too far apart";
+            }
+            return static_cast<std::int32_t>(value);
+        };
+        const int64_t count = element_count(extents);
+        step made{
+            kind, values, {narrow(loops.extents[0]), narrow(loops.extents[1]), narrow(count)}, {}};
+        for (std::size_t i = 0; i < places.size(); ++i) {
+            const plan::walk& walk = loops.walks[i];
+            const ir::footprint reach = ir::footprint_of(places[i].where);
+            narrow(reach.last - reach.first);
+            made.operands.push_back({places[i].source,
+                                     {narrow(walk.offset), narrow(walk.strides[0]),
+                                      narrow(walk.strides[1]), narrow(walk.strides[2])}});
+        }
+        result_.widest = std::max(result_.widest, count);
+        return made;
+    }
+
+    void count(const step& next, int weight) {
+        const step_cost own = cost_of(next, weight);
+        result_.cost = {result_.cost.gpu + own.gpu, result_.cost.cpu + own.cpu};
+    }
+
+    /// Lays the values out with the reduced axes outermost, and then folds blocks of them.
+    void add_reduction(const pass& inner) {
+        const int slot = inner.operands.back();
+        layout spread = *operands_[slot].where;
+        const ir::axis_set kept = ir::kept_axes(spread);
+        const layout reduced = ir::numbering(spread.shape, ~kept);
+        int64_t outputs = 1;
+        for (int axis = 0; axis < ndim_of(spread.shape); ++axis) {
+            outputs *= ir::contains(kept, axis) ? spread.shape[axis] : 1;
+        }
+        for (int axis = 0; axis < ndim_of(spread.shape); ++axis) {
+            spread.strides[axis] += reduced.strides[axis] * outputs;
+        }
+        std::vector<located> places = inputs_of(inner);
+        const std::size_t inputs = places.size();
+        for (const ir::instruction& operation : inner.map->code.instructions) {
+            if (operation.code == op::store) {
+                places.push_back(in_scratch(spread, operation.type, op::store));
+            }
+        }
+        count(result_.reductions.emplace_back(
+                  make_map(inner.map, &inner, spread.shape, places, places.size() - 1)),
+              inner.weight);
+
+        // A fold leaves its totals in the last whole block, next to the values that are left over.
+        int64_t done = 0;
+        for (int64_t length = element_count(spread.shape) / outputs; length > 1;) {
+            const int64_t blocks = std::min(length, most_blocks);
+            const int64_t each = length / blocks;
+            step fold{
+                inner.fold,
+                nullptr,
+                {static_cast<std::int32_t>(blocks), 1, static_cast<std::int32_t>(each * outputs)},
+                {}};
+            for (const located& stream : std::span{places}.subspan(inputs)) {
+                const auto first = static_cast<std::int32_t>(stream.where.offset + done * outputs);
+                fold.operands.push_back({step_operand::in_scratch, {first, 1, 0, 0}});
+            }
+            count(fold, 4 * static_cast<int>(inner.fold->code.instructions.size()));
+            result_.reductions.push_back(std::move(fold));
+            done += (blocks - 1) * each;
+            length -= (blocks - 1) * each;
+        }
+        totals_[slot] = places.back().where.offset + done * outputs;
+    }
+
+    void add_stores(const pass& last) {
+        const shape& extents = operands_.back().where->shape;
+        std::vector<located> direct = inputs_of(last);
+        std::vector<located> staged = direct;
+        const std::size_t inputs = direct.size();
+        for (const int slot : std::span{last.operands}.subspan(inputs)) {
+            const ir::strided_operand& store = operands_[slot];
+            direct.push_back({slot, *store.where, store.type, op::store});
+            staged.push_back(in_scratch(ir::contiguous_layout(extents), store.type, op::store));
+        }
+        result_.direct = make_map(last.map, &last, extents, direct, direct.size() - 1);
+        count(result_.direct, last.weight);
+        result_.staged.push_back(make_map(last.map, &last, extents, staged, staged.size() - 1));
+        for (std::size_t i = inputs; i < direct.size(); ++i) {
+            result_.staged.push_back(
+                make_map(recipe_.moves[i - inputs], nullptr, extents, {staged[i], direct[i]}, 1));
+        }
+    }
+
+    const recipe& recipe_;
+    std::span<const ir::strided_operand> operands_;
+    step_plan& result_;
+    std::map<int, int64_t> totals_; ///< Where each reduction's results start, by its slot.
+    const char* obstacle_ = nullptr;
+};
+
+} // namespace
+
+const char* plan_steps(const recipe& formula, std::span<const ir::strided_operand> operands,
+                       step_plan& result) {
+    for (const ir::strided_operand& operand : operands) {
+        if (operand.role != op::store && !is_reduction(operand.role)) {
+            continue;
+        }
+        const std::int64_t count = element_count(operand.where->shape);
+        if (count == 0) {
+            return "it reduces no elements";
+        }
+        if (count > most_resident_elements) {
+            return too_large;
+        }
+    }
+    return step_planner{formula, operands, result}.run();
+}
+
+} // namespace kiln::detail::batch

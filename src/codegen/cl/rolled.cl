@@ -1,0 +1,128 @@
+// The rounds of a fused batch. A work-item keeps its elements of each variable in registers, and a
+// row of `rows` says for each round what to read first, which statements to run, and what to write.
+
+//@ rolled_gpu
+// Any number of rounds. A work-item takes $lanes elements, `step` apart along x or along y.
+kernel void rolled(
+    $parameters)
+{
+    const int x = get_group_id(0) * max($lanes * step.x, (int)get_local_size(0)) + get_local_id(0) - lead;
+    const int y = get_group_id(1) * max($lanes * step.y, (int)get_local_size(1)) + get_local_id(1);
+    uint z = get_global_id(2);
+    if (x < 0 || x >= extent.x || y >= extent.y || z >= extent.z) {
+        return;
+    }
+    $locate
+    $arrays: $name += ${name}_offset + ${name}_index;
+    $operands: const int ${name}_step = step.x * ${name}_stride.x + step.y * ${name}_stride.y;
+    const int room = step.x != 0 ? extent.x - x : extent.y - y;
+
+    // A lane past the end repeats the first one.
+    int k[$lanes];
+    FOR_LANES k[lane] = lane * (step.x + step.y) < room ? lane : 0;
+    $operands: $T ${name}_lanes[$lanes];
+    global const uint* row = rows + (long)first_round * $row_words;
+    for (int left = rounds; left > 0; --left, row += $row_words) {
+        const uint loads = row[0];
+        const uint active = row[1];
+        const uint saves = row[2] | (left == 1 ? last_saves : 0);
+        $scalars: const $S $name = *(global const $S*)(row + $word);
+        if (loads != 0) {
+            $arrays: if (loads & $bit) FOR_LANES ${name}_lanes[lane] = ($name + $moved)[k[lane] * ${name}_step];
+            $positions: if (loads & $bit) FOR_LANES ${name}_lanes[lane] = ${name}_offset + $moved + (${name}_index + k[lane] * ${name}_step);
+        }
+        $members: if (active & $bit) FOR_LANES $call;
+        if (saves != 0) {
+            $written: if (saves & $bit) FOR_LANES ($name + $moved)[k[lane] * ${name}_step] = ${name}_lanes[lane];
+        }
+    }
+}
+
+//@ rolled_cpu
+// Any number of rounds. Each work-item takes a run of pieces of rows, `step.x` elements long.
+kernel void rolled(
+    $parameters)
+{
+    const uint across = (extent.x + step.x - 1) / step.x;
+    const ulong pieces = (ulong)across * extent.y * extent.z;
+    const uint last = pieces * (get_global_id(0) + 1) / get_global_size(0);
+
+    for (uint number = pieces * get_global_id(0) / get_global_size(0); number < last; ++number) {
+        const int x = number % across * step.x;
+        const int y = number / across % extent.y;
+        uint z = number / across / extent.y;
+        $locate
+        const int length = min(step.x, extent.x - x);
+
+        for (int first = 0; first < length; first += $lanes * $width) {
+            // A lane past the end repeats the first one.
+            int k[$lanes];
+            FOR_LANES k[lane] = first + lane * $width < length ? first + lane * $width : first;
+            $operands: const long ${name}_start = ${name}_offset + ${name}_index;
+            $operands: $T ${name}_lanes[$lanes];
+            global const uint* row = rows + (long)first_round * $row_words;
+            for (int left = rounds; left > 0; --left, row += $row_words) {
+                const uint loads = row[0];
+                const uint active = row[1];
+                const uint saves = row[2] | (left == 1 ? last_saves : 0);
+                $scalars: const $T $name = ($T)(*(global const $S*)(row + $word));
+                if (loads != 0) {
+                    $arrays: if (loads & $bit) FOR_LANES ${name}_lanes[lane] = @read_along($name + ${name}_start + $moved, ${name}_stride.x, k[lane], length);
+                    $positions: if (loads & $bit) FOR_LANES ${name}_lanes[lane] = @count_along(${name}_start + $moved, ${name}_stride.x, k[lane], length);
+                }
+                $members: if (active & $bit) FOR_LANES $call;
+                if (saves != 0) {
+                    $written: if (saves & $bit) FOR_LANES @write_along($name + ${name}_start + $moved, ${name}_stride.x, k[lane], length, ${name}_lanes[lane]);
+                }
+            }
+        }
+    }
+}
+
+//@ for_lanes
+#define FOR_LANES _Pragma("unroll") for (int lane = 0; lane < $lanes; ++lane)
+
+//@ vector_lanes
+typedef union {
+    $T vector;
+    $S lanes[$width];
+} @vector_lanes;
+
+//@ read_along
+// The vector from element `first` of a row. Lanes past its end repeat the last element.
+inline $T @read_along(global const $S* row, long stride, int first, int length)
+{
+    if (stride == 1 && first + $width <= length) {
+        return @read(row + first);
+    }
+    if (stride == 0) {
+        return ($T)(*row);
+    }
+    @vector_lanes picked;
+    #pragma unroll 1
+    for (int lane = 0; lane < $width; ++lane) {
+        picked.lanes[lane] = row[min(first + lane, length - 1) * stride];
+    }
+    return picked.vector;
+}
+
+//@ count_along
+inline $T @count_along(long start, long stride, int first, int length)
+{
+    return start + min(($T)($lane_numbers) + ($T)(first), ($T)(length - 1)) * stride;
+}
+
+//@ write_along
+inline void @write_along(global $S* row, long stride, int first, int length, $T value)
+{
+    if (stride == 1 && first + $width <= length) {
+        @write(row + first, value);
+        return;
+    }
+    @vector_lanes given;
+    given.vector = value;
+    #pragma unroll 1
+    for (int lane = 0; lane < min($width, length - first); ++lane) {
+        row[(first + lane) * stride] = given.lanes[lane];
+    }
+}

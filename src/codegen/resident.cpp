@@ -1,0 +1,139 @@
+// The program of dependent statements on small arrays, which one work-group runs.
+#include <algorithm>
+
+#include "codegen/batches.hpp"
+#include "codegen/parameters.hpp"
+#include "codegen/skeleton.hpp"
+#include "codegen/snippets.hpp"
+#include "codegen/values.hpp"
+#include "support/text.hpp"
+
+namespace kiln::detail::codegen {
+
+namespace {
+
+using role = parameter::role;
+using kind_list = std::span<const ir::step_kind* const>;
+using limits = ir::resident_limits;
+
+entry_point make_entry() {
+    entry_point entry{ir::entry::resident,
+                      "resident",
+                      {{role::table, 0, "global const int4* restrict", "table"},
+                       {role::setting, first_step, "int", "first_step"},
+                       {role::setting, step_count, "int", "steps"},
+                       {role::faults, 0, "global long*", "faults"}}};
+    for (int number = 0; number < limits::buffers; ++number) {
+        entry.parameters.push_back(
+            {role::scratch, number, "global uchar*", concat("buffer", number)});
+    }
+    return entry;
+}
+
+/// Defines where the values of a step come from in its row.
+void define_values(speller& spell, const ir::step_kind& kind, const value_names& names) {
+    const auto define = [&](const char* list, std::initializer_list<op> codes, const auto& word) {
+        std::vector<bindings> items;
+        for (std::size_t i = 0; i < names.size(); ++i) {
+            const ir::instruction& operation = kind.code.instructions[i];
+            if (std::ranges::count(codes, operation.code) != 0) {
+                items.push_back({operation.type,
+                                 {{"name", names[i]},
+                                  {"slot", concat(operation.slot)},
+                                  {"word", concat(word(operation.slot))}}});
+            }
+        }
+        spell.define_list(list, items);
+        return items;
+    };
+    const auto buffer_word = [&](int slot) { return kind.first_buffer + slot; };
+    define("operands", {op::load, op::position, op::store}, buffer_word);
+    define("arrays", {op::load, op::store}, buffer_word);
+    define("positions", {op::position}, buffer_word);
+    define("gathered", {op::buffer}, [&](int slot) { return kind.first_gathered + 2 * slot; });
+    define("scalars", {op::scalar}, [&](int slot) { return kind.scalars[slot]; });
+    std::vector<bindings> loads = define("loads", {op::load}, buffer_word);
+    const std::vector<bindings> stores = define("stores", {op::store}, buffer_word);
+    if (kind.is_fold) {
+        // Its loads are the totals and then the next values, and its stores are the new totals.
+        for (std::size_t i = 0; i < stores.size(); ++i) {
+            loads[i].words["next"] = loads[stores.size() + i].words["name"];
+            loads[i].words["merged"] = stores[i].words.at("name");
+        }
+        loads.resize(stores.size());
+        spell.define_list("streams", std::move(loads));
+    }
+}
+
+std::string write_source(kind_list kinds, const std::vector<value_names>& names,
+                         const program_text& program, const ir::target& device) {
+    const char* const form = device.cpu_form ? "_cpu" : "_gpu";
+    speller spell{device.cpu_form ? program.sizes.vector : 1};
+    spell.define("lanes", concat(limits::lanes));
+    if (!device.cpu_form) {
+        spell.require("for_lanes");
+        spell.require("distance_to");
+    }
+    std::string steps;
+    std::vector<bindings> numbers;
+    for (std::size_t number = 0; number < kinds.size(); ++number) {
+        const ir::step_kind& kind = *kinds[number];
+        for (const std::string& line : assignments(kind.code, names[number])) {
+            steps += concat("// ", line, '\n');
+        }
+        const compute_function compute =
+            write_compute(kind.code, names[number], spell, concat("compute", number));
+        define_values(spell, kind, names[number]);
+        spell.define("compute", compute.call);
+        spell.define("number", concat(number));
+        steps += concat(
+            compute.definition, "\n\n",
+            spell.expand(snippet(concat(kind.is_fold ? "fold" : "map", form), dtype::boolean)),
+            "\n\n");
+        numbers.push_back({dtype::boolean, {{"number", concat(number)}}});
+    }
+    spell.define_list("kinds", std::move(numbers));
+
+    std::vector<bindings> buffers;
+    buffers.reserve(limits::buffers);
+    for (int number = 0; number < limits::buffers; ++number) {
+        buffers.push_back(
+            {dtype::boolean, {{"number", concat(number)}, {"name", concat("buffer", number)}}});
+    }
+    spell.define_list("each_buffer", std::move(buffers));
+    spell.define("buffer_count", concat(limits::buffers));
+    spell.define("row_quads", concat(ir::row_words(kinds) / 4));
+    spell.define("staged_rows", concat(limits::staged_words / ir::row_words(kinds)));
+    spell.define("parameters", declarations(program.entries.front().parameters));
+    const std::string kernel = spell.expand(snippet(concat("resident", form), dtype::boolean));
+    return concat(spell.helpers(), steps, kernel, '\n');
+}
+
+} // namespace
+
+program_text generate(kind_list kinds, const ir::target& device) {
+    ir::formula all; // Only its types matter.
+    std::vector<value_names> names;
+    for (const ir::step_kind* kind : kinds) {
+        all.instructions.insert(all.instructions.end(), kind->code.instructions.begin(),
+                                kind->code.instructions.end());
+        names.push_back(automatic_names(kind->code));
+    }
+    program_text program;
+    program.sizes = ir::blocking_for(all, device);
+    program.entries = {make_entry()};
+
+    const std::string untagged = write_source(kinds, names, program, device);
+    std::vector<std::string> descriptions;
+    for (std::size_t number = 0; number < kinds.size(); ++number) {
+        names[number] = tagged_names(kinds[number]->code, untagged);
+        descriptions.push_back(describe(kinds[number]->code, names[number]));
+    }
+    program.description = "resident batch: " + join(descriptions, " | ");
+    program.source =
+        concat("// ", program.description, '\n', pragmas(all, program.description, device),
+               write_source(kinds, names, program, device));
+    return program;
+}
+
+} // namespace kiln::detail::codegen

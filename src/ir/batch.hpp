@@ -1,0 +1,97 @@
+// The two kinds of program that run many statements, and the tables that steer them. A table is
+// made of 32-bit words, in rows of one length.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "ir/statement.hpp"
+
+namespace kiln::detail::ir {
+
+/// Bit `i` stands for variable `i`, or for member `i`.
+using bit_set = std::uint32_t;
+
+/// The distinct statements of a run in which each touches only its own element. One *round* runs
+/// any of them, in order.
+struct period {
+    /// An element of an array, or a position, that a work-item holds in a register.
+    struct variable {
+        dtype type;
+        bool is_position;
+        bool is_read_first;
+        bool is_written;
+        bool is_temporary; ///< A single round does not store it.
+    };
+
+    struct member {
+        const formula* code;
+        int first_role; ///< Where its operands start in `roles`.
+    };
+
+    static constexpr int most_members = 32;
+    static constexpr int most_variables = 32;
+
+    std::vector<variable> variables;
+    std::vector<member> members;
+    std::vector<int> roles; ///< The variable of each operand of each member.
+};
+
+/// One round of every member as an ordinary statement, with the members' scalars in order.
+class joined_round {
+public:
+    /// The caller fills in the operands' memory and layouts, and the scalars' values.
+    void join(const period& repeated);
+
+    statement work;
+    std::vector<int> variable_of; ///< For each operand.
+
+private:
+    std::vector<int> placed_; ///< Where each instruction of one member went.
+};
+
+/// A row for a round: three bit sets, each variable's offset, and the members' scalars.
+struct round_row {
+    static constexpr int loads = 0;  ///< The variables to read before the round.
+    static constexpr int active = 1; ///< The members to run.
+    static constexpr int saves = 2;  ///< The variables to write after it.
+    static constexpr int offsets = 3;
+
+    void lay_out(const period& repeated);
+
+    std::vector<int> scalars;      ///< The word of each one.
+    std::vector<int> first_scalar; ///< Where each member's start in `scalars`.
+    int words = 0;
+};
+
+/// The CPU form's vectors that a work-item takes through the rounds together.
+int vectors_in_flight(const period& repeated) noexcept;
+
+/// What a resident work-group can do between two barriers. Its row has the kind's number and the
+/// extents in four words, then each operand's offset and strides in four more, each operand's
+/// buffer, each gathered buffer with its offset, and the scalars.
+struct step_kind {
+    /// `folds` says that `formula` merges two sets of values, which a step does many times over.
+    step_kind(formula computed, bool folds);
+
+    formula code;
+    bool is_fold;
+    int operands = 0;
+    int first_buffer = 0;
+    int first_gathered = 0;
+    std::vector<int> scalars; ///< The word of each one.
+    int words = 0;            ///< A multiple of four.
+};
+
+/// The constants of a resident program.
+struct resident_limits {
+    static constexpr int buffers = 32;        ///< Arguments; the first is scratch memory.
+    static constexpr int staged_words = 2048; ///< GPU form: of the table, in local memory.
+    static constexpr int lanes = 4;           ///< GPU form: elements in flight in a work-item.
+};
+
+/// The length of every row in a program of these kinds.
+int row_words(std::span<const step_kind* const> kinds) noexcept;
+
+} // namespace kiln::detail::ir

@@ -1,0 +1,13 @@
+kiln_add_test(batch BOTH_FORMS)
+kiln_add_test(random_batches BOTH_FORMS)
+kiln_add_test(plucked_string BOTH_FORMS)
+target_include_directories(plucked_string_test PRIVATE ${PROJECT_SOURCE_DIR}/doc/examples)
+kiln_add_test(graph BOTH_FORMS)
+target_link_libraries(graph_test PRIVATE kiln_opencl_spy)
+target_sources(graph_test PRIVATE ${PROJECT_SOURCE_DIR}/perf/statement/allocations.cpp)
+target_include_directories(graph_test PRIVATE ${PROJECT_SOURCE_DIR}/perf)
+
+if(KILN_OCLGRIND)
+    kiln_simulate(random_batches "a_few_*" cpu)
+    kiln_simulate(random_batches "a_few_*" gpu)
+endif()

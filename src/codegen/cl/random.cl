@@ -15,6 +15,21 @@ typedef uint @word;
 typedef ulong$N @word;
 #endif
 
+//@ low_product
+#if $width == 1
+#define @low_product(x, factor) ((x) * factor)
+#else
+#define @low_product(x, factor) (((x) & 0xffffffffu) * factor)
+#endif
+
+//@ high_product
+// A GPU makes both halves with one instruction, and spends more on a product of two ulongs.
+#if $width == 1
+#define @high_product(x, factor) mul_hi(x, factor)
+#else
+#define @high_product(x, factor) (@low_product(x, factor) >> 32)
+#endif
+
 //@ stream
 typedef struct {
     ulong$N start;
@@ -29,12 +44,11 @@ inline __attribute__((always_inline)) @stream @stream_of(ulong$N seed, ulong$N d
     @word key_low = seed, key_high = seed >> 32;
     #pragma unroll
     for (int pass = 0; pass < 10; ++pass, key_low += 0x9E3779B9u, key_high += 0xBB67AE85u) {
-        const ulong$N first = (a & 0xffffffffu) * 0xD2511F53ul;
-        const ulong$N second = (c & 0xffffffffu) * 0xCD9E8D57ul;
-        a = (@word)(second >> 32) ^ b ^ key_low;
-        b = second;
-        c = (@word)(first >> 32) ^ d ^ key_high;
-        d = first;
+        const @word next_a = @high_product(c, 0xCD9E8D57u) ^ b ^ key_low;
+        b = @low_product(c, 0xCD9E8D57u);
+        c = @high_product(a, 0xD2511F53u) ^ d ^ key_high;
+        d = @low_product(a, 0xD2511F53u);
+        a = next_a;
     }
     return (@stream){(ulong$N)(b) << 32 | (a & 0xffffffffu), c & 0xffffffffu};
 }
@@ -46,9 +60,9 @@ inline __attribute__((always_inline)) ulong$N @philox(ulong$N counter, ulong$N s
     @word a = counter, b = counter >> 32, key = stream_key;
     #pragma unroll
     for (int pass = 0; pass < 10; ++pass, key += 0x9E3779B9u) {
-        const ulong$N product = (a & 0xffffffffu) * 0xD256D193ul;
-        a = (@word)(product >> 32) ^ b ^ key;
-        b = product;
+        const @word next_a = @high_product(a, 0xD256D193u) ^ b ^ key;
+        b = @low_product(a, 0xD256D193u);
+        a = next_a;
     }
     return (ulong$N)(b) << 32 | (a & 0xffffffffu);
 }

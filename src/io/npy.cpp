@@ -1,7 +1,11 @@
 #include "io/npy.hpp"
 
 #include <algorithm>
+#include <array>
+#include <memory>
 #include <utility>
+
+#include <sys/mman.h>
 
 #include <kiln/error.hpp>
 
@@ -12,6 +16,7 @@
 #include "io/widen.hpp"
 #include "ir/axis_map.hpp"
 #include "runtime/deferral.hpp"
+#include "runtime/transfers.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail::io {
@@ -29,6 +34,16 @@ npy_header read_header(byte_source& source) {
     read_up_to(npy_prefix_bytes);
     read_up_to(npy_header_size(source.where(), start));
     return parse_npy_header(source.where(), start);
+}
+
+/// Touching new memory in small pages takes longer than reading a cached file into it.
+void prefer_huge_pages(std::span<std::byte> memory) noexcept {
+    constexpr std::size_t huge_page = 2 << 20;
+    void* first = memory.data();
+    std::size_t size = memory.size();
+    if (std::align(huge_page, huge_page, first, size) != nullptr) {
+        madvise(first, size - size % huge_page, MADV_HUGEPAGE);
+    }
 }
 
 /// Reads a file's elements in its own order, as the host's values of another type.
@@ -58,6 +73,14 @@ public:
     void read(const view_data& target) {
         const std::int64_t size = element_count(target.layout.shape) * size_of(type_);
         runtime::context& context = *target.memory->owner;
+        if (size > 0 && context.device().info.shares_host_memory) {
+            const auto bytes = static_cast<std::size_t>(size);
+            const runtime::mapped_region region{target.memory, 0, bytes, true};
+            const std::span elements{static_cast<std::byte*>(region.data()), bytes};
+            prefer_huge_pages(elements);
+            read(elements);
+            return;
+        }
         for (std::int64_t done = 0; done < size; done += block_bytes) {
             block_.resize(std::min(size - done, block_bytes));
             read(block_);

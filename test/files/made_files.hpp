@@ -47,7 +47,7 @@ struct with_file {
     std::filesystem::path file = folder.path() / "größe 1.data";
 
     /// Gives the file these bytes, and returns its path.
-    const std::filesystem::path& holding(std::string_view bytes) {
+    const std::filesystem::path& holding(std::string_view bytes) const {
         std::filesystem::remove(file);
         std::ofstream{file, std::ios::binary} << bytes;
         return file;

@@ -59,7 +59,7 @@ BOOST_AUTO_TEST_CASE(other_writers_spell_the_same_header_in_other_ways) {
 BOOST_AUTO_TEST_CASE(a_refusal_names_its_cause) {
     const std::vector<std::pair<std::string, const char*>> cases{
         {"", "the file is empty"},
-        {"1.0,2.0\n3.0,4.0\n", "not a .npy file: it starts with \"1.0,2.0\\x0a\""},
+        {"1.0,2.0\n3.0,4.0\n", R"(not a .npy file: it starts with "1.0,2.0\x0a")"},
         {"PK\3\4", "open it with npz_file"},
         {npy_start("{}", 4), "version 4.0"},
         {npy_start(std::string(1 << 20, ' '), 2), "the header claims 1048588 bytes"},

@@ -106,11 +106,11 @@ BOOST_FIXTURE_TEST_SUITE(npy, kiln_test::with_file)
 
 BOOST_AUTO_TEST_CASE(any_shape_comes_back_and_needs_no_program) {
     const kiln::compile_counter counter;
-    for (const kiln::shape& extents : {kiln::shape{}, {0}, {3, 0, 2}, {7}, {2, 1, 3}}) {
+    for (const kiln::shape& extents : {kiln::shape{}, {0}, {3, 0, 2}, {7}, {2, 1, 550'001}}) {
         std::vector<float> values(kiln::detail::element_count(extents));
         std::iota(values.begin(), values.end(), 0.5F);
         save(file, kiln::asarray(values, extents));
-        BOOST_TEST(contents_of(file).substr(128) == bytes_of(values));
+        BOOST_TEST((contents_of(file).substr(128) == bytes_of(values)));
         BOOST_TEST(load<float>(file.c_str()).shape() == extents);
         BOOST_TEST(holds(load<float>(file.string()), values));
         BOOST_TEST(holds(load<double>(file), std::vector<double>(values.begin(), values.end())));

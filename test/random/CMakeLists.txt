@@ -1,4 +1,10 @@
-kiln_add_test(random BOTH_FORMS)
+kiln_add_test(random)
+# In the GPU's form, PoCL is slow to sort and to draw by the hundred million.
+kiln_register_test(random.gpu_form
+    COMMAND random_test --run_test=!*permutation*:!*_compile_nothing:!*_never_rounds_up_*
+    ENVIRONMENT KILN_KERNEL_FORM=gpu POCL_WORK_GROUP_SPECIALIZATION=0)
+kiln_register_test(random.cpu_form COMMAND random_test --run_test=*_never_change
+    ENVIRONMENT KILN_KERNEL_FORM=cpu)
 if(KILN_OCLGRIND)
     kiln_simulate(random the_values_never_change gpu)
 endif()

@@ -23,11 +23,12 @@ typedef ulong$N @word;
 #endif
 
 //@ high_product
-// A GPU makes both halves with one instruction, and spends more on a product of two ulongs.
-#if $width == 1
+// A GPU makes both halves with one instruction, and spends more on a product of two ulongs. On PoCL
+// it is mul_hi that is slow.
+#if $width == 1 && !defined(POCL_DEVICE_ADDRESS_BITS)
 #define @high_product(x, factor) mul_hi(x, factor)
 #else
-#define @high_product(x, factor) (@low_product(x, factor) >> 32)
+#define @high_product(x, factor) (@word)(((x) & 0xfffffffful) * factor >> 32)
 #endif
 
 //@ stream

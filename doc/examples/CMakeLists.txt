@@ -45,6 +45,8 @@ kiln_add_page(testing doc/testing.md testing_boost.cpp testing_gtest.cpp testing
 include(test_frameworks.cmake)
 kiln_add_page(batches doc/batches.md)
 kiln_add_page(indexing doc/indexing.md)
+kiln_add_page(manipulation doc/manipulation.md)
+kiln_add_page(numpy doc/numpy.md)
 kiln_add_page(random doc/random.md)
 if(kiln_has_libzip)
     kiln_add_page(files doc/files.md)

@@ -6,7 +6,7 @@
 
 int main() {
     auto v = kiln::ones<float>({4});
-    const auto steps = kiln::asarray<short>({1, 2, 3, 4});
+    const kiln::array<short> steps{1, 2, 3, 4};
     std::cout << kiln::check_shapes(1, [&] {
         v = v + v["::-1"];
         v = v + steps;

@@ -79,6 +79,26 @@ void add_in_threads() {
     }
 }
 
+/// A result is read, and so saved, while another program's first launch is held back.
+void add_beside_held_work(bool is_released) {
+    const kiln::stream other;
+    const kiln::user_event go;
+    ints held;
+    other.wait(go);
+    {
+        const kiln::scope on{other};
+        held = kiln::zeros<int>({2}) * 10;
+    }
+    add();
+    if (is_released) {
+        go.set();
+        expect(held, {0, 0});
+    } else {
+        static const auto* const never_set = new kiln::user_event{go};
+        all_right = all_right && !never_set->ready();
+    }
+}
+
 struct grouped_digits : std::numpunct<char> {
     [[nodiscard]] char do_decimal_point() const override { return ','; }
     [[nodiscard]] char do_thousands_sep() const override { return '.'; }
@@ -94,6 +114,8 @@ const std::map<std::string, void (*)()> steps{
     {"add_in_new_context", [] { add_in({}); }},
     {"add_with_fast_math", [] { add_in({.fast_math = true}); }},
     {"add_in_threads", add_in_threads},
+    {"add_beside_released_work", [] { add_beside_held_work(true); }},
+    {"add_beside_stuck_work", [] { add_beside_held_work(false); }},
     {"add_unread",
      [] {
          static const ints kept = ints{1, 2, 3} + 10;

@@ -63,8 +63,11 @@ struct fresh_cache {
                        "from source 0"));
         const std::vector<fs::path> kernels = files_in(drivers.path(), ".so");
         BOOST_TEST(!kernels.empty());
-        return static_cast<int>(std::ranges::count_if(
-            kernels, [&](const fs::path& one) { return !has(known, contents_of(one)); }));
+        return static_cast<int>(std::ranges::count_if(kernels, [&](const fs::path& one) {
+            // Two variants can have the same code, and two programs the same names.
+            const fs::path variant = one.parent_path().filename() / one.filename();
+            return !has(known, contents_of(one)) || !has(known, variant.native());
+        }));
     }
 };
 
@@ -142,6 +145,14 @@ BOOST_AUTO_TEST_CASE(a_program_that_is_never_waited_for_or_never_launched_is_sav
     }
 }
 
+BOOST_AUTO_TEST_CASE(saving_never_waits_for_work_behind_a_user_event) {
+    for (const char* step : {"add_beside_released_work", "add_beside_stuck_work"}) {
+        fs::remove_all(location);
+        BOOST_TEST(counts(step) == "compiles 2, from source 2");
+        BOOST_TEST(entries().size() == 2U);
+    }
+}
+
 BOOST_AUTO_TEST_CASE(a_shared_library_with_work_queued_saves_and_exits_cleanly) {
     const std::string settings = "POCL_KERNEL_CACHE=0 KILN_CACHE_DIR=" + word(location);
     BOOST_TEST(run(settings, word(EXIT_FROM_LIBRARY)).status == 0);
@@ -159,6 +170,7 @@ BOOST_AUTO_TEST_CASE(pocl_compiles_no_variant_that_an_earlier_process_launched,
 
     // A variant that is new to a loaded program joins its entry.
     BOOST_TEST(hidden_compiles("wide_grid") == 1);
+    fs::remove_all(drivers.path());
     BOOST_TEST(counts("wide_grid", cold) == one_loaded);
     BOOST_TEST(hidden_compiles(steps + " wide_grid") == 0);
 }
@@ -212,14 +224,12 @@ BOOST_AUTO_TEST_CASE(an_entry_for_another_source_options_device_or_driver_is_not
 }
 
 BOOST_AUTO_TEST_CASE(six_processes_share_a_cold_cache) {
-    const scratch_folder drivers;
     std::array<outcome, 6> all{};
     {
         std::vector<std::jthread> starters;
         starters.reserve(all.size());
         for (outcome& one : all) {
-            starters.emplace_back(
-                [&] { one = start("groups_of_2", "POCL_CACHE_DIR=" + word(drivers.path())); });
+            starters.emplace_back([&] { one = start("groups_of_2"); });
         }
     }
     for (const outcome& one : all) {

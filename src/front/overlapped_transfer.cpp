@@ -7,6 +7,7 @@
 #include "exec/index_faults.hpp"
 #include "front/assign.hpp"
 #include "front/current.hpp"
+#include "front/overwrites.hpp"
 #include "front/stream_access.hpp"
 #include "ir/layout.hpp"
 #include "runtime/deferral.hpp"
@@ -59,6 +60,7 @@ event start_upload(dtype type, const view_data& target, const void* first, std::
     if (count == 0) {
         return mark_stream(owner);
     }
+    note_write(target);
     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): an upload only reads it.
     void* const source = const_cast<void*>(first);
     if (ir::is_contiguous(target.layout)) {
@@ -125,6 +127,7 @@ std::shared_ptr<void> map_elements(dtype type, const view_data& data, bool for_w
     }
     if (for_writing) {
         check_writable("map_to_host", data);
+        note_write(data);
     }
     runtime::settle_deferred("map_to_host");
     if (count == 0) {

@@ -194,6 +194,10 @@ BOOST_AUTO_TEST_CASE(a_stored_expression_warns_once_an_operand_was_overwritten) 
     const auto doubled = b * 2;
     kiln::kernel{"put", "kernel void put(global int* x) {\n  x[0] = 7;\n}"}.launch({1}, b);
     BOOST_TEST(has(log_of([&] { BOOST_TEST(holds(doubled, {14, 30, 12})); }), "reads x0"));
+    const auto raised = b + 1;
+    const std::vector<int> fresh{0, 1, 2};
+    kiln::upload(b, std::span{fresh}).wait();
+    BOOST_TEST(has(log_of([&] { BOOST_TEST(holds(raised, {1, 2, 3})); }), "reads x0"));
 }
 
 BOOST_AUTO_TEST_CASE(what_agrees_with_numpy_gets_no_warning) {

@@ -17,6 +17,11 @@ using exact = std::complex<double>;
 /// Values repeat after this many, which keeps the check short. It is no multiple of a vector.
 constexpr size_t period = 1021;
 
+/// Arrays of every type are as large as one of floats.
+size_t bytes_each(const perf::bench& bench) {
+    return sizeof(float) << std::max(bench.log2_size(26, 24), 12);
+}
+
 template <class T>
 exact exactly(T value) {
     return static_cast<kiln::result_type<T, double>>(value);
@@ -38,18 +43,22 @@ std::vector<T> random_values(std::uint32_t seed) {
 
 template <class T>
 kiln::array<T> repeated(const std::vector<T>& values, size_t count) {
-    return kiln::asarray(values)[kiln::arange<int>(count) % period];
+    std::vector<T> all(count);
+    for (size_t i = 0; i < count; ++i) {
+        all[i] = values[i % period];
+    }
+    return kiln::asarray(all);
 }
 
 template <class T>
-void measure(perf::bench& bench, const perf::table& table, const std::string& type, T s) {
-    const size_t bytes = size_t{4} << std::max(bench.log2_size(), 12);
+void measure(perf::bench& bench, const perf::table& table, const perf::contender& copy,
+             const std::string& type, T s) {
+    const size_t bytes = bytes_each(bench);
     const size_t count = bytes / sizeof(T);
     const std::vector<T> host_a = random_values<T>(1);
     const std::vector<T> host_b = random_values<T>(2);
     const kiln::array<T> a = repeated(host_a, count);
     const kiln::array<T> b = repeated(host_b, count);
-    const perf::contender copy = bench.copy(bytes);
     kiln::array<T> out;
 
     const auto row = [&](const char* work, size_t arrays, const kiln::expr<T>& value, auto wanted) {
@@ -89,11 +98,12 @@ void measure(perf::bench& bench, const perf::table& table, const std::string& ty
 int main(int argc, char** argv) {
     return perf::run(argc, argv, [](perf::bench& bench) {
         const perf::table table{{"work", 24}, {"GB/s"}, {"of copy"}, {"result"}};
-        measure(bench, table, "float", 0.75F);
-        measure(bench, table, "half", kiln::half{0.75});
-        measure(bench, table, "complex64", std::complex{0.75F, 0.25F});
+        const perf::contender copy = bench.copy(bytes_each(bench));
+        measure(bench, table, copy, "float", 0.75F);
+        measure(bench, table, copy, "half", kiln::half{0.75});
+        measure(bench, table, copy, "complex64", std::complex{0.75F, 0.25F});
         if (bench.device().has_double) {
-            measure(bench, table, "complex128", std::complex{0.75, 0.25});
+            measure(bench, table, copy, "complex128", std::complex{0.75, 0.25});
         }
     });
 }

@@ -111,9 +111,10 @@ void check_on_device(const case_list& cases) {
     }
 }
 
-void check_unconverted(std::initializer_list<detail::kind> kinds) {
+/// For the types from `first` to `last`, in the order of `dtype`.
+void check_unconverted(dtype first, dtype last) {
     for (const case_group* group : groups_named("unconverted")) {
-        if (std::ranges::count(kinds, kind_of(group->types[0])) != 0) {
+        if (first <= group->types[0] && group->types[0] <= last) {
             check_on_device(cases_of(*group));
         }
     }
@@ -136,21 +137,23 @@ bool has_double_literal(const std::string& source) {
 
 BOOST_AUTO_TEST_SUITE(bools_and_unsigned)
 BOOST_AUTO_TEST_CASE(every_operation_and_conversion_agrees) {
-    check_unconverted({detail::kind::boolean, detail::kind::unsigned_integer});
+    check_unconverted(dtype::boolean, dtype::uint64);
 }
 BOOST_AUTO_TEST_SUITE_END()
 
 BOOST_AUTO_TEST_SUITE(signed_integers)
 BOOST_AUTO_TEST_CASE(every_operation_and_conversion_agrees) {
-    check_unconverted({detail::kind::signed_integer});
+    check_unconverted(dtype::int8, dtype::int64);
 }
 BOOST_AUTO_TEST_SUITE_END()
 
 BOOST_AUTO_TEST_SUITE(floats)
 
 BOOST_AUTO_TEST_CASE(every_operation_and_conversion_agrees) {
-    check_unconverted({detail::kind::floating});
+    check_unconverted(dtype::float32, dtype::float64);
 }
+
+BOOST_AUTO_TEST_CASE(halves_agree_too) { check_unconverted(dtype::float16, dtype::float16); }
 
 BOOST_AUTO_TEST_CASE(code_holds_double_only_where_numpy_computes_in_it) {
     case_builder builder;
@@ -172,8 +175,11 @@ BOOST_AUTO_TEST_CASE(code_holds_double_only_where_numpy_computes_in_it) {
 BOOST_AUTO_TEST_SUITE_END()
 
 BOOST_AUTO_TEST_SUITE(complex_numbers)
-BOOST_AUTO_TEST_CASE(every_operation_and_conversion_agrees) {
-    check_unconverted({detail::kind::complex});
+BOOST_AUTO_TEST_CASE(every_operation_and_conversion_agrees_on_floats) {
+    check_unconverted(dtype::complex64, dtype::complex64);
+}
+BOOST_AUTO_TEST_CASE(every_operation_and_conversion_agrees_on_doubles) {
+    check_unconverted(dtype::complex128, dtype::complex128);
 }
 BOOST_AUTO_TEST_SUITE_END()
 

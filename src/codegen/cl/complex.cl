@@ -1,6 +1,7 @@
 // Operations on complex numbers, in which `.x` is the real part and `.y` the imaginary one. The
 // arithmetic rounds in NumPy's steps. The functions have the special values of C's Annex G, which
-// NumPy inherits, and no step overflows where the result does not.
+// NumPy inherits, and no step overflows where the result does not. Long ones are not inlined, since
+// a kernel holds many copies of `compute` and would take many seconds to compile.
 
 //@ multiply complex
 inline $T @multiply($T a, $T b)
@@ -121,7 +122,8 @@ inline $T @clip($T z, $T low, $T high)
 
 //@ pow complex
 // Small whole powers are products, as in NumPy.
-inline $T @pow($T base, $T power)
+__attribute__((noinline))
+$T @pow($T base, $T power)
 {
     if (power.x == 0 && power.y == 0) {
         return ($T)(1, 0);
@@ -146,7 +148,8 @@ inline $T @pow($T base, $T power)
 }
 
 //@ sqrt complex
-inline $T @sqrt($T z)
+__attribute__((noinline))
+$T @sqrt($T z)
 {
     if (isinf(z.y) || (z.x == 0 && z.y == 0)) {
         return ($T)(fabs(z.y), z.y);
@@ -174,7 +177,9 @@ inline $T @times_exp($T factors, $R x, $R scale)
 // The point of the unit circle at this angle.
 inline $T @turn($R angle)
 {
-    return ($T)(cos(angle), sin(angle));
+    $R cosine;
+    const $R sine = sincos(angle, &cosine);
+    return ($T)(cosine, sine);
 }
 
 //@ exp complex
@@ -190,15 +195,17 @@ inline $T @exp($T z)
 }
 
 //@ expm1 complex
-inline $T @expm1($T z)
+__attribute__((noinline))
+$T @expm1($T z)
 {
     const $R half_sine = sin(z.y / 2);
-    return ($T)(expm1(z.x) * cos(z.y) - 2 * half_sine * half_sine, exp(z.x) * sin(z.y));
+    return ($T)(expm1(z.x), exp(z.x)) * @turn(z.y) - ($T)(2 * half_sine * half_sine, 0);
 }
 
 //@ log_of_size complex
 // `log(abs(z))`. Near the unit circle, the squares keep what rounding takes from them.
-inline $R @log_of_size($T z)
+__attribute__((noinline))
+$R @log_of_size($T z)
 {
     const $R size = @larger_part(z);
     if (size > 0.5f && size < 1.25f) {
@@ -213,7 +220,8 @@ inline $R @log_of_size($T z)
 }
 
 //@ log complex
-inline $T @log($T z)
+__attribute__((noinline))
+$T @log($T z)
 {
     return ($T)(@log_of_size(z), atan2(z.y, z.x));
 }
@@ -248,7 +256,8 @@ inline $T @times_cosh_sinh($T factors, $R x)
 }
 
 //@ cosh complex
-inline $T @cosh($T z)
+__attribute__((noinline))
+$T @cosh($T z)
 {
     if (z.y == 0) {
         return ($T)(cosh(z.x), copysign(($R)0, z.x) * z.y);
@@ -260,7 +269,8 @@ inline $T @cosh($T z)
 }
 
 //@ sinh complex
-inline $T @sinh($T z)
+__attribute__((noinline))
+$T @sinh($T z)
 {
     if (z.y == 0) {
         return ($T)(sinh(z.x), z.y);
@@ -272,7 +282,8 @@ inline $T @sinh($T z)
 }
 
 //@ tanh complex
-inline $T @tanh($T z)
+__attribute__((noinline))
+$T @tanh($T z)
 {
     if (z.y == 0) {
         return ($T)(tanh(z.x), z.y);
@@ -309,7 +320,8 @@ inline $T @tan($T z)
 
 //@ asin complex
 // Kahan's formula, in which nothing cancels. Far out, the two roots have one size.
-inline $T @asin($T z)
+__attribute__((noinline))
+$T @asin($T z)
 {
     if (@larger_part(z) > 1 / ${FLT}_EPSILON) {
         return ($T)(atan2(z.x, fabs(z.y)), copysign(@log_of_size(z) + M_LN2$F, z.y));
@@ -321,7 +333,8 @@ inline $T @asin($T z)
 }
 
 //@ acos complex
-inline $T @acos($T z)
+__attribute__((noinline))
+$T @acos($T z)
 {
     const $R height = -@asin(z).y;
     if (@larger_part(z) > 1 / ${FLT}_EPSILON) {
@@ -345,7 +358,8 @@ inline $T @acosh($T z)
 }
 
 //@ atanh complex
-inline $T @atanh($T z)
+__attribute__((noinline))
+$T @atanh($T z)
 {
     const $R x = fabs(z.x);
     const $R y = fabs(z.y);

@@ -146,9 +146,12 @@ std::string speller::meaning_of(std::string_view word, const bindings& local) {
         const int part = bytes > 64 ? 8 : std::min(bytes, 4);
         return type_name(integer_type(part, false), bytes / part);
     }
-    auto words = words_for(local.type, width_);
+    auto& words = type_words_[local.type];
+    if (words.empty()) {
+        words = words_for(local.type, width_);
+    }
     if (const auto found = words.find(word); found != words.end()) {
-        return std::move(found->second);
+        return found->second;
     }
     fail<std::logic_error>("kiln has no kernel placeholder $", word);
 }

@@ -75,6 +75,7 @@ private:
     int width_;
     std::map<std::string, std::string, std::less<>> words_;
     std::map<std::string, std::vector<bindings>, std::less<>> lists_;
+    std::map<dtype, std::map<std::string_view, std::string>> type_words_;
     std::set<std::string> required_;
     std::map<std::string, std::string> names_;
     std::string helpers_;

@@ -14,6 +14,7 @@
 #include <kiln/error.hpp>
 #include <kiln/inspect.hpp>
 
+#include "front/flatten.hpp"
 #include "numpy/expected.hpp"
 
 namespace {
@@ -39,6 +40,13 @@ std::vector<std::size_t> lane_mixing_order(std::size_t count) {
     return order;
 }
 
+/// What a kernel's text follows from.
+detail::ir::formula formula_of(const lazy_value& value) {
+    detail::flattener flat;
+    flat.add(*value.root);
+    return flat.statement().code;
+}
+
 /// Builds the expressions of cases, on inputs whose elements are in one order.
 class case_builder {
 public:
@@ -62,8 +70,8 @@ public:
             const bool is_condition = wanted.operation == "where" && inputs.empty();
             inputs.push_back(converted(one, is_condition ? dtype::boolean : *wanted.loop));
         }
-        return detail::source(build(wanted)) ==
-               detail::source(call(op_named(wanted.operation), {inputs.begin(), inputs.end()}));
+        return formula_of(build(wanted)) ==
+               formula_of(call(op_named(wanted.operation), {inputs.begin(), inputs.end()}));
     }
 
 private:

@@ -166,6 +166,8 @@ partial scaled_near_one(partial x)
     return scaled;
 }
 
+// The unrolled kernels call this in hundreds of places, which is too many copies to compile.
+__attribute__((noinline))
 partial combine(partial first, partial second)
 {
     $T product = @product(first.value, second.value);

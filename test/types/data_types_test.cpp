@@ -59,6 +59,17 @@ static_assert(!has_finfo<int> && !has_iinfo<half> && !has_iinfo<bool>);
 static_assert(has_histogram<half> && !has_histogram<complex64>);
 static_assert(can_be_a_step<half> && !can_be_a_step<complex64>);
 
+// The overloads that refuse other operands leave a user's own alone.
+struct unit {
+    [[maybe_unused]] friend int operator*(const kiln::expr<float>& /*x*/, unit /*y*/) { return 0; }
+    template <kiln::expression X>
+    friend int operator/(unit /*x*/, const X& /*y*/) {
+        return 0;
+    }
+};
+static_assert(is_same_v<decltype(array<half>{} * unit{}), int>);
+static_assert(is_same_v<decltype(unit{} / array<half>{}), int>);
+
 template <class T, class Made>
 constexpr bool gives = is_same_v<typename Made::value_type, T>;
 

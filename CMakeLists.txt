@@ -29,6 +29,7 @@ endfunction()
 
 add_subdirectory(src)
 # Each of these adds what a static kiln must be linked with to `kiln_optional_libraries`.
+include(cmake/dlpack.cmake)
 include(cmake/libzip.cmake)
 include(cmake/clblast.cmake)
 include(cmake/vkfft.cmake)

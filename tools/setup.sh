@@ -122,6 +122,7 @@ set_up_tests() {
     has pkg-config || lack pkg-config "for the test of kiln.pc"
     has_header zip.h || lack libzip-dev "libzip, for .npz files"
     python3 -c 'import numpy' 2>/dev/null || lack python3-numpy "for the test of .npy files"
+    has_header dlpack/dlpack.h || lack libdlpack-dev "for from_dlpack and to_dlpack"
     has_header Random123/philox.h || lack librandom123-dev "for the test of Philox"
     has_header clblast.h || lack libclblast-dev "CLBlast, for large matrix products"
     has_header vkFFT.h || lack libvkfft-dev "VkFFT, for Fourier transforms"

@@ -4,7 +4,6 @@
 #include <array>
 #include <span>
 #include <string_view>
-#include <type_traits>
 
 #include <kiln/expr.hpp>
 
@@ -18,9 +17,6 @@ struct function_definition;
 
 /// So many arrays and a result fit the 1024 bytes of arguments that every device takes.
 inline constexpr int max_function_parameters = 24;
-
-template <class T>
-concept function_element = std::is_arithmetic_v<T> && element<T>;
 
 /// `signature` has the result's type, then each parameter's.
 const ir::function_definition& define_function(std::string_view name, std::string_view body,
@@ -37,9 +33,8 @@ class function;
 /// Functions with the same name, text and types are one and the same to the cache.
 template <class Result, class... Parameters>
 class function<Result(Parameters...)> {
-    static_assert((detail::function_element<Result> && ... && detail::function_element<Parameters>),
-                  "a kiln::function takes and returns bool, integers, float and double; pass a "
-                  "half as float, and a complex number as its real and imag parts");
+    static_assert((detail::element<Result> && ... && detail::element<Parameters>),
+                  "a kiln::function takes and returns, by value, the types that an array can hold");
     static_assert(sizeof...(Parameters) >= 1 &&
                       sizeof...(Parameters) <= detail::max_function_parameters,
                   "a kiln::function has 1 to 24 parameters");

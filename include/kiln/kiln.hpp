@@ -8,6 +8,7 @@
 #include <kiln/counters.hpp>
 #include <kiln/creation.hpp>
 #include <kiln/data_types.hpp>
+#include <kiln/dlpack.hpp>
 #include <kiln/elementwise.hpp>
 #include <kiln/error.hpp>
 #include <kiln/evaluate.hpp>

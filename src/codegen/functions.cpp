@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "codegen/widen.hpp"
 #include "ir/function.hpp"
 #include "support/c_text.hpp"
 #include "support/text.hpp"
@@ -39,7 +40,9 @@ std::string undefine_macros(const std::vector<c_token>& tokens) {
     return join(lines, "");
 }
 
-std::string user_type(dtype type) { return type == dtype::boolean ? "bool" : type_name(type); }
+std::string user_type(dtype type) {
+    return type == dtype::boolean ? "bool" : type_name(working_type(type));
+}
 
 std::string write_scalar_form(const ir::function_definition& function, const std::string& name,
                               speller& spell) {
@@ -67,30 +70,37 @@ std::string write_scalar_form(const ir::function_definition& function, const std
                   complaint, "}\n", undefine_macros(tokens), '\n');
 }
 
-/// The body is written for one element, so a vector goes through it a lane at a time.
+/// The body is written for one element, so a vector goes through it a lane at a time, unless it can
+/// be widened.
 std::string write_vector_form(const ir::function_definition& function, const std::string& name,
-                              bool prints, int width) {
+                              bool prints, speller& spell) {
+    const int width = spell.width();
+    const auto vector_of = [&](dtype type) { return type_name(working_type(type), width); };
     const auto lanes_of = [&](dtype type) {
-        return concat("union { ", type_name(type, width), " all; ", type_name(type), " each[",
-                      width, "]; } ");
+        return concat("union { ", vector_of(type), " all; ", type_name(working_type(type)),
+                      " each[", width, "]; } ");
     };
     std::vector<std::string> parameters;
     std::vector<std::string> arguments;
     std::string body;
     for (const dtype type : function.parameters) {
         const std::string x = concat('x', arguments.size());
-        parameters.push_back(concat(type_name(type, width), ' ', x));
+        parameters.push_back(concat(vector_of(type), ' ', x));
         arguments.push_back(x + "_lanes.each[lane]");
         body += concat("    const ", lanes_of(type), x, "_lanes = {", x, "};\n");
     }
     if (prints) {
         parameters.emplace_back("int live_lanes");
     }
-    const std::string result = type_name(function.result, width);
+    const std::string head = concat("inline ", vector_of(function.result), " each_", name, '(',
+                                    join(parameters, ", "), ")\n{\n");
+    if (const std::string wide = widened_body(function, spell); !wide.empty()) {
+        return concat(head, wide, "\n}\n\n");
+    }
     const std::string call = concat(name, '(', join(arguments, ", "), ')');
-    return concat("inline ", result, " each_", name, '(', join(parameters, ", "), ")\n{\n", body,
-                  "    ", lanes_of(function.result), "result;\n    for (int lane = 0; lane < ",
-                  width, "; ++lane) {\n        result.each[lane] = ",
+    return concat(head, body, "    ", lanes_of(function.result),
+                  "result;\n    for (int lane = 0; lane < ", width,
+                  "; ++lane) {\n        result.each[lane] = ",
                   // A lane that is not live copies the first, which is a real result.
                   prints ? concat("lane < live_lanes ? ", call, " : result.each[0]") : call,
                   ";\n    }\n    return result.all;\n}\n\n");
@@ -107,8 +117,7 @@ std::string write_call(const ir::instruction& call, std::vector<std::string> arg
     const bool is_vector = spell.width() > 1;
     if (spell.is_first(key)) {
         spell.add_helper(write_scalar_form(function, name, spell));
-        spell.add_helper(is_vector ? write_vector_form(function, name, call.prints(), spell.width())
-                                   : "");
+        spell.add_helper(is_vector ? write_vector_form(function, name, call.prints(), spell) : "");
     }
     if (is_vector && call.prints()) {
         arguments.emplace_back("live_lanes");

@@ -21,10 +21,6 @@ namespace {
 using tokens = std::span<const c_token>;
 using words = std::vector<std::string_view>;
 
-bool is_among(std::string_view word, std::string_view spaced_list) {
-    return spaced_list.find(concat(' ', word, ' ')) != std::string_view::npos;
-}
-
 /// `__global` as `global`.
 std::string_view plain(std::string_view word) {
     return word.starts_with("__") ? word.substr(2) : word;
@@ -251,11 +247,12 @@ private:
             next.what = says("local")                       ? user_parameter::kind::local
                         : says("const") || says("constant") ? user_parameter::kind::input
                                                             : user_parameter::kind::output;
-        } else if (next.element.empty() || next.lanes > 1 ||
-                   is_among(next.element, " bool half ")) {
-            fail<value_error>(result_.title, ", line ", text.front().line, ": kiln cannot pass `",
-                              next.declaration,
-                              "`; a parameter is a pointer, an integer, a float or a double");
+        } else if (next.element.empty() || is_among(next.element, " bool half ") ||
+                   next.lanes > (is_among(next.element, " float double ") ? 2 : 1)) {
+            fail<value_error>(
+                result_.title, ", line ", text.front().line, ": kiln cannot pass `",
+                next.declaration,
+                "`; a parameter is a pointer, a real number or a complex one (float2, double2)");
         }
         // The pointer itself has to move to its first element.
         for (const c_token& one :

@@ -16,13 +16,15 @@ layout layout_of(const ir::buffer_operand& buffer) {
 bool is_at_risk(const ir::strided_operand& load, const ir::statement& work, bool one_kernel) {
     if (const int target = work.code.scattered_buffer(); target >= 0) {
         return work.buffers[target].memory == load.memory &&
-               plan::may_overlap(*load.where, layout_of(work.buffers[target]));
+               plan::may_overlap(*load.where, load.type, layout_of(work.buffers[target]),
+                                 work.buffers[target].type);
     }
     for (auto store = work.operands.rbegin();
          store != work.operands.rend() && store->role == op::store; ++store) {
         if (store->memory == load.memory &&
-            !(one_kernel && ir::same_elements(*load.where, *store->where, store->where->shape)) &&
-            plan::may_overlap(*load.where, *store->where)) {
+            !(one_kernel && load.type == store->type &&
+              ir::same_elements(*load.where, *store->where, store->where->shape)) &&
+            plan::may_overlap(*load.where, load.type, *store->where, store->type)) {
             return true;
         }
     }
@@ -69,8 +71,11 @@ void snapshots::copy_buffer(context_state& context, ir::buffer_operand& buffer) 
 }
 
 void snapshots::copy_storage(context_state& context, ir::statement& work, const storage* original) {
-    const auto others = std::partition(at_risk_.begin(), at_risk_.end(),
-                                       [&](const auto* load) { return load->memory == original; });
+    // Views of a foreign buffer may differ in type, and each type then gets a copy of its own.
+    const auto reads_it = [original, type = at_risk_.front()->type](const auto* load) {
+        return load->memory == original && load->type == type;
+    };
+    const auto others = std::partition(at_risk_.begin(), at_risk_.end(), reads_it);
     const std::span loads{at_risk_.begin(), others};
 
     ir::footprint hull = ir::footprint_of(*loads.front()->where);
@@ -100,7 +105,7 @@ void snapshots::copy_storage(context_state& context, ir::statement& work, const 
         copy_runs({hull.first, span, 1, span});
     }
     for (ir::strided_operand& operand : work.operands) {
-        if (operand.role != op::load || operand.memory != original) {
+        if (operand.role != op::load || !reads_it(&operand)) {
             continue;
         }
         // A safe load also reads the copy if it can, which saves a stream of memory.

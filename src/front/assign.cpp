@@ -68,7 +68,8 @@ void check_disjoint(std::span<const destination> targets) {
             const view_data& one = *targets[first].data;
             const view_data& other = *targets[second].data;
             if (&one == &other || (one.memory.get() == other.memory.get() &&
-                                   plan::may_overlap(one.layout, other.layout))) {
+                                   plan::may_overlap(one.layout, targets[first].type, other.layout,
+                                                     targets[second].type))) {
                 fail<value_error>("assign: destinations ", first, " and ", second, " overlap");
             }
         }

@@ -1,6 +1,6 @@
 #include <kiln/function.hpp>
 
-#include "front/node.hpp"
+#include "front/apply.hpp"
 #include "ir/function.hpp"
 #include "support/c_text.hpp"
 
@@ -20,15 +20,18 @@ const ir::function_definition& define_function(std::string_view name, std::strin
 
 node_ptr call_function(const ir::function_definition& called, std::span<const operand> arguments) {
     const char* const name = called.name.c_str();
-    node_ptr list = convert(name, arguments[0], called.parameters[0]);
+    // A body sees a half as a float.
+    const auto argument = [&](std::size_t i) {
+        const dtype type = called.parameters[i];
+        return convert(name, operand_of(convert(name, arguments[i], type)), working_type(type));
+    };
+    node_ptr list = argument(0);
     for (std::size_t i = 1; i < arguments.size(); ++i) {
-        node_ptr next = convert(name, arguments[i], called.parameters[i]);
-        list =
-            make_operation(name, op::arguments, dtype::boolean, std::move(list), std::move(next));
+        list = make_operation(name, op::arguments, dtype::boolean, std::move(list), argument(i));
     }
-    node_ptr made = make_operation(name, op::call, called.result, std::move(list));
+    node_ptr made = make_operation(name, op::call, working_type(called.result), std::move(list));
     made->function = called.id;
-    return made;
+    return convert(name, operand_of(made), called.result);
 }
 
 } // namespace kiln::detail

@@ -57,18 +57,24 @@ cache::compiled_ptr program_for(context_state& context, const user_kernel& code)
 }
 
 /// The type of a scalar parameter.
-dtype type_spelled(const std::string& element) {
+dtype type_of_scalar(const user_parameter& parameter) {
     auto type = dtype::uint8;
-    while (codegen::type_name(type) != element) {
+    while (codegen::type_name(type) != parameter.element) {
         type = static_cast<dtype>(static_cast<int>(type) + 1);
     }
-    return type;
+    return parameter.lanes == 2 ? complex_type(type) : type;
 }
 
 bool points_to(const user_parameter& parameter, dtype type) {
     const std::string_view element = parameter.element;
-    return element.empty() || element == codegen::type_name(type) ||
-           (type == dtype::boolean && (element == "bool" || element == "char"));
+    return element.empty() || element == codegen::type_name(real_type(type)) ||
+           (type == dtype::boolean && (element == "bool" || element == "char")) ||
+           (type == dtype::float16 && element == "half");
+}
+
+/// Where a view starts, counted in real numbers.
+std::int64_t first_part(const layout& where, dtype type) {
+    return where.offset * (is_complex(type) ? 2 : 1);
 }
 
 /// What `given` is, if `parameter` cannot take it, and otherwise nothing.
@@ -78,9 +84,9 @@ std::string misfit(const user_parameter& parameter, const kernel_argument& given
         return parameter.what == parameter_kind::local ? "" : "local memory";
     }
     if (is_scalar) {
-        const bool fits = parameter.what == parameter_kind::scalar &&
-                          kind_of(type) <= std::max(kind_of(type_spelled(parameter.element)),
-                                                    kind::signed_integer);
+        const bool fits =
+            parameter.what == parameter_kind::scalar &&
+            kind_of(type) <= std::max(kind_of(type_of_scalar(parameter)), kind::signed_integer);
         return fits ? "" : concat("the ", type, " scalar ", ir::to_text(given.value.value));
     }
     if (parameter.what == parameter_kind::scalar || parameter.what == parameter_kind::local ||
@@ -228,7 +234,7 @@ private:
         wide_int local_bytes = 0;
         for (std::size_t i = 0; i < given.size(); ++i) {
             if (code.parameters[i].what == parameter_kind::scalar) {
-                const dtype type = type_spelled(code.parameters[i].element);
+                const dtype type = type_of_scalar(code.parameters[i]);
                 node& value = *scalars_.emplace_back(make_scalar(name_, given[i].value, type));
                 arguments_[i] = exec::argument_for(
                     ir::typed_value{value.bytes, type, value.source ? &value : nullptr});
@@ -254,7 +260,7 @@ private:
             const node_ptr root = convert(name_, value, value.type.type);
             temporaries_.push_back({evaluate_in(name_, *context_, *root), nullptr});
             data = &temporaries_.back().packed;
-        } else if (!can_point_into(parameter, data->layout)) {
+        } else if (!can_point_into(parameter, data->layout, value.type.type)) {
             temporaries_.push_back(
                 {allocate_array(name_, *context_, value.type.type, data->layout.shape),
                  is_written ? &value : nullptr});
@@ -265,14 +271,15 @@ private:
         const storage* const memory = is_empty ? nullptr : data->memory.get();
         arguments_[position] = is_written ? argument::buffer(memory) : argument::input(memory);
         if (parameter.has_offset()) {
-            arguments_.push_back(argument::value(
-                std::int64_t{is_empty ? 0 : data->layout.offset / parameter.lanes}));
+            arguments_.push_back(argument::value(std::int64_t{
+                is_empty ? 0 : first_part(data->layout, value.type.type) / parameter.lanes}));
         }
     }
 
-    static bool can_point_into(const user_parameter& parameter, const layout& where) {
-        const bool is_aligned =
-            parameter.has_offset() ? where.offset % parameter.lanes == 0 : where.offset == 0;
+    static bool can_point_into(const user_parameter& parameter, const layout& where, dtype type) {
+        const bool is_aligned = parameter.has_offset()
+                                    ? first_part(where, type) % parameter.lanes == 0
+                                    : where.offset == 0;
         return element_count(where.shape) == 0 || (is_aligned && ir::is_contiguous(where));
     }
 

@@ -99,6 +99,19 @@ bool may_overlap(const layout& first, const layout& second) {
     return steps.can_equal(other.last - one.first);
 }
 
+bool may_overlap(const layout& first, dtype first_type, const layout& second, dtype second_type) {
+    if (size_of(first_type) == size_of(second_type)) {
+        return may_overlap(first, second);
+    }
+    const auto bytes_spanned = [](const layout& where, dtype type) {
+        const ir::footprint reach = ir::footprint_of(where);
+        return layout{
+            {(reach.last - reach.first + 1) * size_of(type)}, {1}, reach.first * size_of(type)};
+    };
+    return element_count(first.shape) > 0 && element_count(second.shape) > 0 &&
+           may_overlap(bytes_spanned(first, first_type), bytes_spanned(second, second_type));
+}
+
 runs covering_runs(const layout& where) {
     const auto [first, last] = ir::footprint_of(where);
     const std::int64_t span = last - first + 1;

@@ -3,12 +3,16 @@
 
 #include <cstdint>
 
+#include <kiln/detail/dtype.hpp>
 #include <kiln/detail/layout.hpp>
 
 namespace kiln::detail::plan {
 
 /// False only if no element is in both. Exact, unless the search would take too long.
 bool may_overlap(const layout& first, const layout& second);
+
+/// The same where the elements may differ in size, as those of views of a foreign buffer can.
+bool may_overlap(const layout& first, dtype first_type, const layout& second, dtype second_type);
 
 /// Evenly spaced runs of elements: what a buffer copy can move without a kernel.
 struct runs {

@@ -22,6 +22,8 @@ void retain(storage* memory) noexcept {
 void release(storage* memory) noexcept {
     if (memory->references.fetch_sub(1, std::memory_order_acq_rel) == 1) {
         const std::shared_ptr<runtime::context> owner = std::move(memory->owner);
+        // It dies outside the pool's lock, because that runs foreign code.
+        const std::shared_ptr<void> keeper = std::move(memory->keeper);
         owner->pool().give_back(memory);
     }
 }

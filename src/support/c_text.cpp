@@ -43,8 +43,14 @@ std::size_t token_length(std::string_view text) {
         }
         return std::min(end + (end < text.size() && text[end] == first ? 1 : 0), text.size());
     }
-    while (is_identifier_character(first) && end < text.size() &&
-           is_identifier_character(text[end])) {
+    const bool is_number =
+        text.substr(0, 2).find_first_of("0123456789") == (first == '.' ? 1U : 0U);
+    const auto goes_on = [&](char before, char next) {
+        const bool is_exponent = (before == 'e' || before == 'E') && (next == '+' || next == '-');
+        return is_identifier_character(next) || (is_number && (next == '.' || is_exponent));
+    };
+    while ((is_number || is_identifier_character(first)) && end < text.size() &&
+           goes_on(text[end - 1], text[end])) {
         ++end;
     }
     return end;
@@ -75,6 +81,10 @@ std::vector<c_token> tokens_of(std::string_view source) {
 
 bool mentions(std::span<const c_token> tokens, std::string_view word) noexcept {
     return std::ranges::find(tokens, word, &c_token::text) != tokens.end();
+}
+
+bool is_among(std::string_view word, std::string_view spaced_list) {
+    return spaced_list.find(concat(' ', word, ' ')) != std::string_view::npos;
 }
 
 void check_user_code(const char* operation, std::string_view name, std::string_view source) {

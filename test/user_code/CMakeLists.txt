@@ -1,2 +1,3 @@
 kiln_add_test(function BOTH_FORMS)
 kiln_add_test(kernel)
+kiln_simulate(kernel any_view_or_expression_arrives_in_c_order_between_statements,exactly_the_items_asked_for_run,groups_have_barriers_and_local_memory gpu)

@@ -1,4 +1,6 @@
 // kiln::function: a user's OpenCL C inside expressions.
+#include <cmath>
+#include <complex>
 #include <cstdint>
 #include <string>
 #include <tuple>
@@ -90,6 +92,34 @@ BOOST_AUTO_TEST_CASE(arguments_convert_and_bools_stay_zero_or_one) {
             (void)test(bytes, array<int>{1, 2}, 0, 0);
         },
         "test: shapes (4,) and (2,)"));
+}
+
+BOOST_AUTO_TEST_CASE(a_body_sees_halves_as_floats_and_complex_numbers_as_vectors) {
+    const function<kiln::half(kiln::half)> plus{"plus", "return x0 + 1.0f;"};
+    BOOST_TEST(holds(kiln::astype<float>(plus(array<float>{1, 2049, 2050})), {2, 2048, 2052}));
+    using complex = std::complex<float>;
+    const function<complex(complex, float)> turn{"turn", "return (float2)(-x0.y, x0.x) * x1;"};
+    BOOST_TEST((kiln::to_vector(turn(complex{1, 2}, array<float>{1, 3})) ==
+                std::vector<complex>{{-2, 1}, {-6, 3}}));
+}
+
+BOOST_AUTO_TEST_CASE(a_body_means_the_same_whether_or_not_it_suits_vectors) {
+    const auto x = kiln::asarray(listed<float>(19, [](int i) { return i == 3 ? 1e6 : i - 4; }));
+    const auto apply = [&](const char* body) { return function<float(float)>{"f", body}(x); };
+    const auto wide = apply("const float exp = 1 / 2 + (float)1 / 2; x0 *= 1; // half\n"
+                            "return sin(x0) + pow(fmax(x0, 1e-1f), -exp) * M_PI_F + sqrt(4.f);");
+    const auto others = apply("return 0.5 * x0;") - apply("return x0 == x0;") +
+                        apply("return (x0++, .5f) * -x0;") + apply("return (int)1.5f;");
+    const std::vector<float> results = kiln::to_vector(wide + others);
+    const std::vector<float> given = kiln::to_vector(x);
+    for (std::size_t i = 0; i < given.size(); ++i) {
+        const double v = given[i];
+        const double expected = std::sin(v) + std::pow(std::fmax(v, 0.1), -0.5) * std::acos(-1) + 2;
+        BOOST_TEST(std::abs(results[i] - (expected - 0.5)) < 1e-5);
+    }
+    const kiln::scope cpu_form{kiln::context{"", {.form = kiln::kernel_form::cpu}}};
+    const function<float(float)> decay{"decay", "return exp(-x0);"};
+    BOOST_TEST(kiln::source(decay(array<float>{1})).find("return exp((float") != std::string::npos);
 }
 
 BOOST_AUTO_TEST_CASE(names_and_tags_may_be_keywords_built_ins_or_each_other) {

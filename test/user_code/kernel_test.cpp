@@ -1,4 +1,5 @@
 // kiln::kernel: whole kernels written by hand.
+#include <complex>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -124,6 +125,18 @@ BOOST_AUTO_TEST_CASE(vectors_structs_and_scalars_of_every_size_under_a_built_in_
     dot.launch({1}, out(0), v["1:5"], pairs["1:"], flags["::2"], -3, UINT64_MAX, 0.5, array<int>{});
     dot.launch({1}, out(1), v["4:"], pairs, flags, true, 0, 2, array<int>{});
     BOOST_TEST(holds(out, {1043.5, 19}));
+}
+
+BOOST_AUTO_TEST_CASE(complex_numbers_are_pairs_and_halves_are_loaded) {
+    using complex = std::complex<double>;
+    const kiln::kernel shift{"shift",
+                             "kernel void shift(global double2* z, global const double* parts,"
+                             " global const half* h, double2 by) {"
+                             " z[1] += by + parts[1] * vload_half(1, h); }"};
+    auto z = kiln::asarray(std::vector<complex>{{1, 2}, {3, 4}, {5, 6}});
+    const auto h = kiln::asarray(std::vector{kiln::half{1.F}, kiln::half{2.F}, kiln::half{10.F}});
+    shift.launch({1}, z["::2"], z["1:"], h["1:"], complex{100, 200});
+    BOOST_TEST((kiln::to_vector(z) == std::vector<complex>{{1, 2}, {3, 4}, {145, 246}}));
 }
 
 BOOST_AUTO_TEST_CASE(prints_once_for_each_item) {

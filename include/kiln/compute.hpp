@@ -1,0 +1,129 @@
+// kiln inside a Boost.Compute or OpenCL program, without copies. This header includes Boost.Compute
+// and OpenCL, so a program that uses it links with OpenCL itself.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include <boost/compute/buffer.hpp>
+#include <boost/compute/command_queue.hpp>
+#include <boost/compute/iterator/buffer_iterator.hpp>
+#include <boost/compute/iterator/strided_iterator.hpp>
+#include <boost/compute/type_traits/scalar_type.hpp>
+#include <boost/compute/type_traits/vector_size.hpp>
+
+#include <kiln/detail/foreign.hpp>
+#include <kiln/kiln.hpp>
+
+namespace kiln {
+
+namespace detail {
+
+template <class Iterator>
+inline constexpr bool is_buffer_iterator = false;
+template <class T>
+inline constexpr bool is_buffer_iterator<boost::compute::buffer_iterator<T>> = true;
+template <class Base>
+inline constexpr bool is_buffer_iterator<boost::compute::strided_iterator<Base>> =
+    is_buffer_iterator<Base>;
+
+/// `float` for `float4_`. A complex number is its own element.
+template <class T>
+using element_in = std::conditional_t<element<T>, T, typename boost::compute::scalar_type<T>::type>;
+
+/// An iterator over memory, and not one that computes its values.
+template <class Iterator>
+concept buffer_iterator =
+    is_buffer_iterator<Iterator> && element<element_in<typename Iterator::value_type>>;
+
+template <class Element, class Iterator>
+view<Element> view_between(const Iterator& first, const Iterator& last, cl_command_queue queue) {
+    using item = typename Iterator::value_type;
+    const auto start = static_cast<std::int64_t>(first.get_index());
+    const auto step = static_cast<std::int64_t>((first + 1).get_index()) - start;
+    const bool is_one_buffer = first.get_buffer().get() == last.get_buffer().get();
+    return access::make<view<Element>>(view_of_items(
+        queue, {first.get_buffer().get(), dtype_of<Element>, !std::is_const_v<Element>},
+        {start, is_one_buffer ? last - first : -1, step, sizeof(item) / sizeof(Element)}));
+}
+
+/// An array or a view that outlives the call.
+template <class X>
+concept lasting_memory =
+    is_view<std::remove_cvref_t<X>> || (std::is_lvalue_reference_v<X> && is_view<part_of<X>>);
+
+} // namespace detail
+
+/// The context that works on `queue`, in order with all else that is put there. The same queue
+/// gives the same context each time. A `boost::compute::command_queue` converts.
+[[nodiscard]] inline context context_of(cl_command_queue queue) {
+    return detail::context_on_queue(queue);
+}
+
+/// The queue on which other code can use the arrays of `shared`, in order with kiln's statements.
+[[nodiscard]] inline boost::compute::command_queue queue_of(const context& shared) {
+    return boost::compute::command_queue{detail::shared_queue_of(shared)};
+}
+
+/// The same for the context of an array or a view.
+template <expression X>
+[[nodiscard]] boost::compute::command_queue queue_of(const X& x) {
+    return boost::compute::command_queue{detail::shared_queue_of(detail::operand_of(x))};
+}
+
+/// A view of a range of buffer iterators or strided iterators, in `context_of(queue)`. Items such
+/// as `float4_` give a second axis. The view keeps the buffer alive.
+template <detail::buffer_iterator Iterator>
+[[nodiscard]] auto as_view(const Iterator& first, const Iterator& last, cl_command_queue queue) {
+    return detail::view_between<detail::element_in<typename Iterator::value_type>>(first, last,
+                                                                                   queue);
+}
+
+/// The same for all of a `vector`, an `array` or a `mapped_view`; read-only if that is const.
+template <class Container>
+    requires detail::buffer_iterator<decltype(std::declval<Container&>().begin())>
+[[nodiscard]] auto as_view(Container&& items, cl_command_queue queue) {
+    using element = detail::element_in<typename std::remove_cvref_t<Container>::value_type>;
+    constexpr bool is_const = std::is_const_v<std::remove_reference_t<Container>>;
+    return detail::view_between<std::conditional_t<is_const, const element, element>>(
+        items.begin(), items.end(), queue);
+}
+
+/// The same for as many `T` as fit in a buffer or a sub-buffer. `T` may be const.
+template <class T>
+    requires detail::element<std::remove_const_t<T>>
+[[nodiscard]] view<T> as_view(cl_mem buffer, cl_command_queue queue) {
+    return detail::access::make<view<T>>(
+        detail::view_of_buffer(queue, {buffer, detail::dtype_of<T>, !std::is_const_v<T>}));
+}
+
+template <class T>
+    requires detail::element<std::remove_const_t<T>>
+[[nodiscard]] view<T> as_view(const boost::compute::buffer& buffer, cl_command_queue queue) {
+    return as_view<T>(buffer.get(), queue);
+}
+
+/// The buffer that starts with the elements of `x` in C order, and may be longer. From now on, work
+/// on it in `queue_of(x)` and kiln's statements run in program order. A view that is not
+/// contiguous, or starts further on, is a `value_error`.
+template <expression X>
+    requires detail::is_view<detail::part_of<X>>
+[[nodiscard]] boost::compute::buffer buffer_of(const X& x) {
+    cl_mem buffer = detail::hand_over_start(detail::access::data_of(x));
+    return buffer != nullptr ? boost::compute::buffer{buffer} : boost::compute::buffer{};
+}
+
+/// The same as a first and a last iterator, for any contiguous view. They do not keep it alive.
+template <expression X>
+    requires detail::lasting_memory<X>
+[[nodiscard]] auto iterators_of(X&& x) {
+    const detail::view_data& data = detail::access::data_of(x);
+    const boost::compute::buffer_iterator<detail::value_of<X>> first{
+        boost::compute::buffer{detail::hand_over("iterators_of", data),
+                               data.memory.get() != nullptr},
+        static_cast<std::size_t>(x.size() > 0 ? data.layout.offset : 0)};
+    return std::pair{first, first + x.size()};
+}
+
+} // namespace kiln

@@ -1,0 +1,45 @@
+#include "runtime/foreign.hpp"
+
+#include <kiln/error.hpp>
+
+#include "runtime/opencl.hpp"
+#include "support/text.hpp"
+
+namespace kiln::detail::runtime {
+
+namespace {
+
+template <class T>
+T ask(cl_mem buffer, cl_mem_info what) {
+    T answer{};
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): some answers are handles.
+    check("describing a buffer", clGetMemObjectInfo(buffer, what, sizeof(T), &answer, nullptr));
+    return answer;
+}
+
+} // namespace
+
+buffer_region region_of(const char* operation, _cl_mem* buffer, _cl_context* home) {
+    if (buffer == nullptr || ask<cl_mem_object_type>(buffer, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER) {
+        fail<value_error>(operation, ": the memory object is ",
+                          buffer == nullptr ? "null" : "not a buffer");
+    }
+    if (ask<cl_context>(buffer, CL_MEM_CONTEXT) != home) {
+        fail<value_error>(operation,
+                          ": the buffer belongs to another OpenCL context than the queue");
+    }
+    auto* const parent = ask<cl_mem>(buffer, CL_MEM_ASSOCIATED_MEMOBJECT);
+    return {parent != nullptr ? parent : buffer,
+            parent != nullptr ? ask<std::size_t>(buffer, CL_MEM_OFFSET) : 0,
+            ask<std::size_t>(buffer, CL_MEM_SIZE),
+            (ask<cl_mem_flags>(buffer, CL_MEM_FLAGS) & CL_MEM_READ_ONLY) != 0};
+}
+
+unsigned reference_count(_cl_command_queue* queue) {
+    cl_uint count = 0;
+    check("describing a queue",
+          clGetCommandQueueInfo(queue, CL_QUEUE_REFERENCE_COUNT, sizeof count, &count, nullptr));
+    return count;
+}
+
+} // namespace kiln::detail::runtime

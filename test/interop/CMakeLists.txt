@@ -1,0 +1,15 @@
+kiln_add_test(compute BOTH_FORMS)
+kiln_simulate(compute no_kernel_reads_past_a_buffer_of_exact_size cpu)
+kiln_simulate(compute no_kernel_reads_past_a_buffer_of_exact_size gpu)
+set(users_of_opencl compute_test)
+
+if(kiln_has_dlpack)
+    kiln_add_test(dlpack)
+    target_include_directories(dlpack_test SYSTEM PRIVATE ${KILN_DLPACK_INCLUDE_DIR})
+    list(APPEND users_of_opencl dlpack_test)
+endif()
+
+foreach(program IN LISTS users_of_opencl)
+    target_compile_definitions(${program} PRIVATE CL_TARGET_OPENCL_VERSION=120)
+    target_link_libraries(${program} PRIVATE OpenCL::OpenCL)
+endforeach()

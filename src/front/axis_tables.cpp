@@ -20,10 +20,9 @@ void add_multiplier(table_divisor& divisor) {
     divisor.multiplier = (std::int64_t{1} << divisor.shift) / divisor.extent + 1;
 }
 
-/// Completes the divisors of `rows`, and applies `code` to their copy on the device.
+/// Completes the divisors of `rows`, and copies them to the device.
 template <class Row>
-node_ptr look_up(const char* operation, op code, context_state& context, std::span<Row> rows,
-                 node_ptr numbers) {
+view_data upload_rows(const char* operation, context_state& context, std::span<Row> rows) {
     std::int64_t count = 1;
     for (std::size_t i = rows.size(); i-- > 0;) {
         // What is divided by this extent counts through it and the axes outside it.
@@ -33,9 +32,13 @@ node_ptr look_up(const char* operation, op code, context_state& context, std::sp
         }
     }
     rows.back().divisor.extent = 0;
-    const view_data table = allocate_array(operation, context, dtype::int64,
-                                           {rows.size_bytes() / sizeof(std::int64_t)});
+    view_data table = allocate_array(operation, context, dtype::int64,
+                                     {rows.size_bytes() / sizeof(std::int64_t)});
     context.queue().write(*table.memory, std::as_bytes(rows));
+    return table;
+}
+
+node_ptr look_up(const char* operation, op code, const view_data& table, node_ptr numbers) {
     return make_operation(operation, code, dtype::int64, make_buffer(dtype::int64, table),
                           std::move(numbers));
 }
@@ -55,16 +58,21 @@ void axis_table::add(std::int64_t extent, std::int64_t stride) {
 
 node_ptr axis_table::addresses(const char* operation, context_state& context,
                                node_ptr numbers) const {
+    return look_up(operation, op::unravel, upload(operation, context), std::move(numbers));
+}
+
+view_data axis_table::upload(const char* operation, context_state& context) const {
     auto rows = rows_;
-    return look_up(operation, op::unravel, context, std::span{rows}.first(last_ + 1),
-                   std::move(numbers));
+    return upload_rows(operation, context, std::span{rows}.first(last_ + 1));
 }
 
 node_ptr padded_axis_table::addresses(const char* operation, context_state& context,
                                       node_ptr numbers) const {
     auto rows = rows_;
-    return look_up(operation, op::unravel_padded, context,
-                   std::span{rows}.first(std::max<std::size_t>(count_, 1)), std::move(numbers));
+    return look_up(
+        operation, op::unravel_padded,
+        upload_rows(operation, context, std::span{rows}.first(std::max<std::size_t>(count_, 1))),
+        std::move(numbers));
 }
 
 } // namespace kiln::detail

@@ -27,6 +27,9 @@ public:
     [[nodiscard]] node_ptr addresses(const char* operation, context_state& context,
                                      node_ptr numbers) const;
 
+    /// The table on the device, for a kernel that calls `unravel` itself.
+    [[nodiscard]] view_data upload(const char* operation, context_state& context) const;
+
 private:
     struct row {
         table_divisor divisor;

@@ -12,6 +12,7 @@
 #include "codegen/user_kernel.hpp"
 #include "exec/launch.hpp"
 #include "front/assign.hpp"
+#include "front/axis_tables.hpp"
 #include "front/current.hpp"
 #include "front/overwrites.hpp"
 #include "ir/shape.hpp"
@@ -297,26 +298,20 @@ private:
     /// Copies the elements of a view to `packed`, or back.
     void move(const operand& view, const view_data& packed, bool back) {
         const dtype type = view.type.type;
-        const std::array<ir::strided_operand, 2> both{
-            {{nullptr, &packed.layout, type, op::store},
-             {nullptr, &view.data->layout, type, op::load}}};
-        plan::merge_axes(loops_, packed.layout.shape, both, 0);
-        const int ndim = std::max(loops_.ndim, 1);
-        std::array<std::array<std::int64_t, 2>, max_ndim> axes{};
-        for (int axis = 0; axis < ndim; ++axis) {
-            axes[axis] = {loops_.walks[1].strides[axis],
-                          axis + 1 < ndim ? loops_.extents[axis] : 0};
+        const layout& where = view.data->layout;
+        axis_table axes;
+        for (int axis = ndim_of(where.shape) - 1; axis >= 0; --axis) {
+            axes.add(where.shape[axis], where.strides[axis]);
         }
-        const storage_ptr table =
-            exec::upload_table(*context_, std::as_bytes(std::span{axes}.first(ndim)));
+        const view_data table = axes.upload(name_, *context_);
         const storage* const spread = view.data->memory.get();
         const std::int64_t count = element_count(packed.layout.shape);
         const std::array arguments{argument::buffer(back ? spread : packed.memory.get()),
                                    argument::input(back ? packed.memory.get() : spread),
                                    argument::value(std::int32_t{back ? 1 : 0}),
                                    argument::value(std::int32_t{size_of(type)}),
-                                   argument::value(loops_.walks[1].offset),
-                                   argument::input(table.get()),
+                                   argument::value(where.offset),
+                                   argument::input(table.memory.get()),
                                    argument::value(count)};
         context_->queue().launch(*mover_, arguments,
                                  range_for(name_, {count}, nullptr, context_->device(), *mover_));
@@ -329,7 +324,6 @@ private:
     std::vector<argument> arguments_;
     std::vector<node_ptr> scalars_; ///< The arguments borrow from these.
     std::vector<temporary> temporaries_;
-    plan::iteration loops_;
 };
 
 } // namespace

@@ -22,6 +22,12 @@ view_data view_in_region(const char* operation, context_state& context,
     if (buffer.is_written && region.is_read_only) {
         fail<value_error>(operation, ": the buffer is CL_MEM_READ_ONLY; ask for const elements");
     }
+    // A GPU's driver copies such memory, but a CPU's hands the address to the kernel.
+    if (!region.is_aligned && !context.device().info.is_gpu && !context.device().target.cpu_form) {
+        fail<value_error>(
+            operation,
+            ": the GPU form of kernels on a CPU needs host memory that is aligned to 128 bytes");
+    }
     if (element_count(where.shape) == 0) {
         where = ir::contiguous_layout(where.shape);
     } else if (!is_addressable(where) || ir::footprint_of(where).first < 0 ||

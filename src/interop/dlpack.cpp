@@ -7,10 +7,8 @@
 #ifdef KILN_WITH_DLPACK
 
 #include <algorithm>
-#include <cstring>
+#include <cstdlib>
 #include <memory>
-#include <mutex>
-#include <optional>
 #include <vector>
 
 #include <dlpack/dlpack.h>
@@ -20,6 +18,7 @@
 #include "interop/buffers.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
+#include "runtime/foreign.hpp"
 
 namespace kiln::detail {
 
@@ -160,11 +159,7 @@ view_data share_on_device(DLManagedTensor& managed, layout where, dtype type, bo
         return data;
     }
     // Its maker may reuse the buffer once the deleter has run, however many still retain it.
-    static std::mutex adding;
-    const std::lock_guard lock{adding};
-    std::shared_ptr<void>& keeper = data.memory->keeper;
-    keeper = std::shared_ptr<DLManagedTensor>{
-        &managed, [earlier = keeper](DLManagedTensor* done) { dispose(done); }};
+    runtime::add_loan(*data.memory, std::shared_ptr<DLManagedTensor>{&managed, dispose});
     return data;
 }
 

@@ -7,6 +7,7 @@
 #include <kiln/error.hpp>
 
 #include "runtime/deferral.hpp"
+#include "runtime/foreign.hpp"
 #include "runtime/host_memory.hpp"
 #include "runtime/opencl.hpp"
 #include "runtime/scheduler.hpp"
@@ -22,8 +23,9 @@ void retain(storage* memory) noexcept {
 void release(storage* memory) noexcept {
     if (memory->references.fetch_sub(1, std::memory_order_acq_rel) == 1) {
         const std::shared_ptr<runtime::context> owner = std::move(memory->owner);
-        // It dies outside the pool's lock, because that runs foreign code.
-        const std::shared_ptr<void> keeper = std::move(memory->keeper);
+        // They die outside the pool's lock, because that runs foreign code.
+        const runtime::loans borrowed =
+            memory->usage.is_shared ? runtime::take_loans(*memory) : runtime::loans{};
         owner->pool().give_back(memory);
     }
 }

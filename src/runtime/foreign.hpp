@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <vector>
 
-#include "runtime/handles.hpp"
+#include "runtime/storage.hpp"
 
 namespace kiln::detail::runtime {
 
@@ -13,6 +15,7 @@ struct buffer_region {
     std::uint64_t offset;
     std::uint64_t size;
     bool is_read_only;
+    bool is_aligned; ///< False for the user's own host memory at an odd address.
 };
 
 /// Throws `value_error`, naming `operation`, unless `buffer` is a buffer of `home`.
@@ -20,5 +23,11 @@ buffer_region region_of(const char* operation, _cl_mem* buffer, _cl_context* hom
 
 /// How many owners the queue has, among which some drivers count its events.
 unsigned reference_count(_cl_command_queue* queue);
+
+/// What foreign code wants back once kiln is done with a shared storage.
+using loans = std::vector<std::shared_ptr<void>>;
+
+void add_loan(const storage& memory, std::shared_ptr<void> borrowed);
+loans take_loans(const storage& dying);
 
 } // namespace kiln::detail::runtime

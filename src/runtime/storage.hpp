@@ -47,7 +47,6 @@ public:
     std::uint64_t serial = 0;
     storage* next_spare = nullptr;
     bool is_adopted = false; ///< Its buffer was made by foreign code.
-    std::shared_ptr<void> keeper; ///< What foreign code wants back once kiln is done with it.
     mutable runtime::usage usage;
 };
 

@@ -39,6 +39,7 @@ auto grid_of(const Arguments& vectors, indexing order, std::index_sequence<Numbe
 template <class Range, class Change>
 auto map_each(const Range& range, const Change& change) {
     std::vector<shape> shapes;
+    shapes.reserve(count_of(range));
     for (const auto& item : range) {
         shapes.push_back(item.shape());
     }

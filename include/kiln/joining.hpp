@@ -7,8 +7,10 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <iterator>
 #include <optional>
 #include <span>
 #include <tuple>
@@ -41,6 +43,11 @@ using item_of = std::remove_cvref_t<decltype(*std::declval<const Range&>().begin
 
 template <class Range>
 concept expression_range = expression<item_of<Range>>;
+
+template <expression_range Range>
+std::size_t count_of(const Range& range) {
+    return static_cast<std::size_t>(std::ranges::distance(range));
+}
 
 /// An entry in braces that keeps the element type `Type`.
 template <dtype Type>
@@ -84,6 +91,7 @@ struct braced_joiner {
     [[nodiscard]] array<T> operator()(std::initializer_list<braced_piece<dtype_of<T>>> pieces,
                                       Axis... axis) const {
         std::vector<operand> operands;
+        operands.reserve(pieces.size());
         for (const auto& piece : pieces) {
             operands.push_back(piece.borrowed);
         }
@@ -117,6 +125,8 @@ struct joiner<How, std::tuple<Types...>> : braced_joiner<How, Types>... {
         // A range may make its items as it goes, and an expression keeps each alive.
         std::vector<expr<value>> held;
         std::vector<operand> operands;
+        held.reserve(count_of(pieces));
+        operands.reserve(held.capacity());
         for (const auto& piece : pieces) {
             operands.push_back(operand_of(held.emplace_back(piece)));
         }

@@ -218,6 +218,21 @@ BOOST_AUTO_TEST_CASE(tables_hold_sixteen_axes) {
         holds(corner(kiln::pad(x, 1, kiln::pad_mode::edge), 3), {32767, 32767, 65535, 65535}));
 }
 
+BOOST_AUTO_TEST_CASE(padding_and_joining_can_be_batched_and_recorded) {
+    array<int> v{1, 2, 4};
+    const auto step = [&] {
+        const auto around = kiln::pad(v, 1, kiln::pad_mode::wrap);
+        v["..."] = around[":-2"] + kiln::concat({v["1:"], v[":1"]});
+    };
+    kiln::batch([&] {
+        step();
+        step();
+    });
+    BOOST_TEST(holds(v, {8, 9, 11}));
+    kiln::record(step).run(2);
+    BOOST_TEST(holds(v, {36, 37, 39}));
+}
+
 BOOST_AUTO_TEST_CASE(a_named_result_type_is_the_one_computed_in) {
     const array<std::uint8_t> bytes{200, 100, 0};
     BOOST_TEST(kiln::sum<std::uint8_t>(bytes).item() == 44);

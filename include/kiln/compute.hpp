@@ -50,7 +50,7 @@ view<Element> view_between(const Iterator& first, const Iterator& last, cl_comma
 
 /// An array or a view that outlives the call.
 template <class X>
-concept lasting_memory =
+concept lasting_array =
     is_view<std::remove_cvref_t<X>> || (std::is_lvalue_reference_v<X> && is_view<part_of<X>>);
 
 } // namespace detail
@@ -116,7 +116,7 @@ template <expression X>
 
 /// The same as a first and a last iterator, for any contiguous view. They do not keep it alive.
 template <expression X>
-    requires detail::lasting_memory<X>
+    requires detail::lasting_array<X>
 [[nodiscard]] auto iterators_of(X&& x) {
     const detail::view_data& data = detail::access::data_of(x);
     const boost::compute::buffer_iterator<detail::value_of<X>> first{

@@ -3,7 +3,11 @@
 
 #include <array>
 #include <cstdint>
+#include <deque>
+#include <future>
 #include <span>
+#include <utility>
+#include <vector>
 
 #include <kiln/kiln.hpp>
 
@@ -54,14 +58,32 @@ public:
         }
     }
 
-    /// `decode(n, pixels)` fills frame `n` on this thread, and `encode(n, pixels)` takes its edges
-    /// on kiln's, in order.
+    /// `decode(n, pixels)` fills frame `n` on a thread of its own, and `encode(n, pixels)` takes
+    /// its edges on kiln's, in order.
     template <class Decode, class Encode>
     void run(int frames, const Decode& decode, const Encode& encode) {
+        // Each user event has one owner. If a stage throws, its events die unset, and that wakes
+        // the others.
+        std::future<void> decoder;
+        std::vector<kiln::user_event> decoding(frames);
+        std::deque<kiln::user_event> encoding(frames);
+        const std::vector<kiln::event> decoded(decoding.begin(), decoding.end());
+        std::vector<kiln::event> freed(slot_count);
+        freed.insert(freed.end(), encoding.begin(), encoding.end());
+
+        const auto decode_all = [this, freed, &decode](std::vector<kiln::user_event>&& given) {
+            const std::vector<kiln::user_event> done = std::move(given);
+            for (int n = 0; n < std::ssize(done); ++n) {
+                freed[n].wait();
+                decode(n, std::span{slots_[n % slot_count].input});
+                done[n].set();
+            }
+        };
+        decoder = std::async(std::launch::async, decode_all, std::move(decoding));
+
         for (int n = 0; n < frames; ++n) {
             slot& own = slots_[n % slot_count];
-            own.encoded.wait(); // the frame that last used this slot
-            decode(n, std::span{own.input});
+            decoded[n].wait();
             {
                 const kiln::scope on{uploads_};
                 kiln::upload(own.frame, own.input);
@@ -71,9 +93,11 @@ public:
                 filter_(own.frame, own.edges);
             }
             const kiln::scope on{downloads_};
-            own.encoded = kiln::download(own.output, own.edges).then([&own, &encode, n] {
+            kiln::download(own.output, own.edges).then([&own, &encode, n, done = encoding[0]] {
                 encode(n, std::span{own.output});
+                done.set();
             });
+            encoding.pop_front();
         }
         kiln::finish();
     }
@@ -85,7 +109,6 @@ private:
         image frame;
         image edges;
         kiln::pinned_buffer<std::uint8_t> output;
-        kiln::event encoded;
     };
 
     std::array<slot, slot_count> slots_;

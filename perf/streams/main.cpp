@@ -210,9 +210,11 @@ void measure_pipeline(bench& setting) {
              second.finish();
          }},
     });
-    const bool is_right = sink == expected;
-    std::ranges::fill(sink, 0);
-    pipeline.run(1, nothing, encode);
+    int right_frames = 0;
+    pipeline.run(frames, decode, [&](int /*n*/, byte_span pixels) {
+        right_frames += std::ranges::equal(pixels, expected) ? 1 : 0;
+        std::ranges::fill(pixels, 0);
+    });
 
     std::cout << "\nThe video pipeline on 3840 x 2160 frames, in ms a frame.\n";
     const table rows{{"stage", 22}, {"ms"}, {"of slowest", 11}, {"target", 12}, {"result"}};
@@ -223,14 +225,14 @@ void measure_pipeline(bench& setting) {
     }
     rows.print({"both host stages", each(seconds[7]), "", "", ""});
     rows.print({"both transfers, raw", each(seconds[8]), "", "", ""});
-    const auto print = [&](const char* name, double total, double slowest, bool is_good) {
+    const auto print = [&](const char* name, double total, double slowest) {
         rows.print({name, each(total), fixed(total / slowest, 2),
                     setting.device().is_gpu ? judged("1.15", total <= 1.15 * slowest) : "",
-                    setting.verdict(is_good)});
+                    setting.verdict(right_frames == frames)});
     };
     const std::span all{seconds};
-    print("all five", seconds[6], std::ranges::max(all.first(5)), is_right);
-    print("the middle three", seconds[5], std::ranges::max(all.subspan(1, 3)), sink == expected);
+    print("all five", seconds[6], std::ranges::max(all.first(5)));
+    print("the middle three", seconds[5], std::ranges::max(all.subspan(1, 3)));
 }
 
 /// Chains of statements that are each too small to fill the device.

@@ -1,6 +1,7 @@
 #include "exec/launch.hpp"
 
 #include <algorithm>
+#include <new>
 
 #include "cache/tally.hpp"
 #include "exec/index_faults.hpp"
@@ -81,10 +82,23 @@ std::uint64_t traffic_of(context_state& context, const ir::statement& work,
     for (int axis = 0; axis < loops.ndim; ++axis) {
         points *= loops.extents[axis];
     }
-    const auto reached = [&](std::size_t slot) {
+    const auto are_alike = [&](std::size_t first, std::size_t second) {
+        return work.operands[first].memory == work.operands[second].memory &&
+               work.operands[first].role == work.operands[second].role;
+    };
+    const auto reached = [&](std::size_t slot) -> std::int64_t {
+        const plan::walk& own = loops.walks[slot];
+        for (std::size_t earlier = 0; earlier < slot; ++earlier) {
+            const plan::walk& other = loops.walks[earlier];
+            if (are_alike(earlier, slot) && other.offset == own.offset &&
+                std::equal(own.strides.begin(), own.strides.begin() + loops.ndim,
+                           other.strides.begin())) {
+                return 0;
+            }
+        }
         std::int64_t count = 1;
         for (int axis = 0; axis < loops.ndim; ++axis) {
-            count *= loops.walks[slot].strides[axis] != 0 ? loops.extents[axis] : 1;
+            count *= own.strides[axis] != 0 ? loops.extents[axis] : 1;
         }
         return count * size_of(work.operands[slot].type);
     };
@@ -95,8 +109,7 @@ std::uint64_t traffic_of(context_state& context, const ir::statement& work,
         std::int64_t together = 0;
         bool is_first = own.memory != nullptr;
         for (std::size_t other = 0; is_first && other < walked; ++other) {
-            if (work.operands[other].memory == own.memory &&
-                work.operands[other].role == own.role) {
+            if (are_alike(other, slot)) {
                 is_first = other >= slot;
                 together += reached(other);
             }
@@ -145,9 +158,11 @@ void launcher::launch(context_state& context, const cache::compiled& program,
         const storage_ptr table = upload_table(context, std::as_bytes(std::span{table_}));
         const storage_ptr scratch = allocate_scratch(context, geometry.scratch_bytes);
         const launch_values values{work, loops_, geometry, table.get(), scratch.get(), &context};
-        arguments_.clear();
-        for (const codegen::parameter& parameter : text.entries[entry].parameters) {
-            arguments_.push_back(argument_for(parameter, values));
+        const std::vector<codegen::parameter>& parameters = text.entries[entry].parameters;
+        arguments_.resize(parameters.size());
+        for (std::size_t i = 0; i < parameters.size(); ++i) {
+            // In place: copying what was just written field by field stalls the processor.
+            ::new (&arguments_[i]) runtime::argument{argument_for(parameters[i], values)};
         }
         context.queue().launch(kernel, arguments_,
                                {geometry.dimensions, geometry.global, geometry.local},

@@ -30,8 +30,13 @@ void statement::clear() noexcept {
 
 int statement::add_operand(const strided_operand& operand, int stored_value) {
     operands.push_back(operand);
-    return add(
-        {operand.role, operand.type, 0, static_cast<int>(operands.size()) - 1, {stored_value}});
+    // In place: copying what was just written field by field stalls the processor.
+    instruction& added = code.instructions.emplace_back();
+    added.code = operand.role;
+    added.type = operand.type;
+    added.slot = static_cast<int>(operands.size()) - 1;
+    added.inputs[0] = stored_value;
+    return static_cast<int>(code.instructions.size()) - 1;
 }
 
 int statement::add_scalar(const typed_value& value) {

@@ -174,7 +174,7 @@ void scheduler::run(section& guard, lane& chosen, const step& next, std::span<co
                     std::uint64_t issued_at) {
     // Even a cancelled step waits, because later ones depend on it in place of its needs.
     for (const stamp& need : needs) {
-        chosen.wait_for(need);
+        chosen.wait_for(need, next.copy != nullptr);
     }
     failure_ptr failed = cancellation(chosen, next.touched, issued_at);
     for (const event_ptr& part : next.parts) {
@@ -197,12 +197,14 @@ void scheduler::run(section& guard, lane& chosen, const step& next, std::span<co
             chosen.enqueue(*next.copy);
         }
         if (is_beside_foreign_code && chosen.handle() != shared_queue_.get()) {
+            chosen.enqueue_waits();
             chain(chosen.handle(), shared_queue_.get());
         }
         if (!failures_.empty()) {
             spoil(next.touched, nullptr);
         }
     }
+    chosen.enqueue_waits();
     chosen.advance();
     if (next.done != nullptr) {
         outcome result{.failed = failed, .at = {&chosen, chosen.enqueued()}};

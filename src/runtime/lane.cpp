@@ -90,15 +90,31 @@ native_event lane::make_room(std::size_t bytes) {
     return {};
 }
 
-void lane::wait_for(const stamp& other) {
+void lane::wait_for(const stamp& other, bool is_for_transfer) {
     lane& source = *other.where;
     if (&source == this || source.has_completed(other.position)) {
         return;
     }
     awaited_.resize(std::max(awaited_.size(), source.index_ + 1));
-    if (other.position > awaited_[source.index_]) {
-        enqueue_wait(current_, source.event_after(other.position));
-        awaited_[source.index_] = other.position;
+    if (other.position <= awaited_[source.index_]) {
+        return;
+    }
+    native_event awaited = source.event_after(other.position);
+    if (is_for_transfer && has_ended(awaited)) {
+        source.note_completed(other.position);
+        return;
+    }
+    wait_list_.push_back(waits_.emplace_back(std::move(awaited)).get());
+    awaited_[source.index_] = other.position;
+}
+
+void lane::enqueue_waits() {
+    if (!waits_.empty()) {
+        check("ordering two queues",
+              clEnqueueBarrierWithWaitList(current_, static_cast<cl_uint>(wait_list_.size()),
+                                           wait_list_.data(), nullptr));
+        waits_.clear();
+        wait_list_.clear();
         needs_flush_ = true;
     }
 }
@@ -123,12 +139,12 @@ void lane::enqueue(const host_copy& next) {
         std::memcpy(next.bounce, next.host, next.size);
     }
     const auto put_it = [&] {
-        attempt(next.is_upload ? "uploading" : "downloading", [&](cl_event* event) {
+        attempt(next.is_upload ? "uploading" : "downloading", [&](auto... events) {
             cl_mem buffer = next.device->buffer;
             return next.is_upload ? clEnqueueWriteBuffer(current_, buffer, CL_FALSE, next.offset,
-                                                         next.size, host, 0, nullptr, event)
+                                                         next.size, host, events...)
                                   : clEnqueueReadBuffer(current_, buffer, CL_FALSE, next.offset,
-                                                        next.size, host, 0, nullptr, event);
+                                                        next.size, host, events...);
         });
     };
     if (timeline_.is_on() && !next.device->usage.is_status) {
@@ -179,24 +195,30 @@ void lane::flush() {
     }
 }
 
-/// Runs `call`, which returns OpenCL's status. GPUs find out only now that memory is short.
+/// Runs `call` with OpenCL's three arguments about events; it returns the status. GPUs find out
+/// only now that memory is short.
 template <class Call>
 void lane::attempt(const char* action, const Call& call) {
     cl_event made = nullptr;
     cl_event* const event = wants_event_ ? &made : nullptr;
-    cl_int status = call(event);
+    const auto count = static_cast<cl_uint>(wait_list_.size());
+    const cl_event* const awaited = count > 0 ? wait_list_.data() : nullptr;
+    cl_int status = call(count, awaited, event);
     if (is_out_of_memory(status)) {
         owner_.pool().clear();
         clFinish(current_);
-        status = call(event);
+        status = call(count, awaited, event);
     }
     check(action, status);
     latest_ = native_event::adopt(made);
+    waits_.clear();
+    wait_list_.clear();
 }
 
 template <class Describe, class Enqueue>
 void lane::measure(bool is_one_call, const Describe& describe, const Enqueue& enqueue_it) {
     follow_profiler();
+    enqueue_waits();
     sample taken = describe();
     taken.track = track;
     const bool has_device_clock = current_ == timed_.get();
@@ -217,7 +239,7 @@ void lane::measure(bool is_one_call, const Describe& describe, const Enqueue& en
     timeline_.add(std::move(taken));
 }
 
-/// The smallest command that has times: on NVIDIA a marker may have none.
+/// The smallest real command, since a driver need not run a marker on the device.
 native_event lane::tick(_cl_command_queue* queue) {
     const cl_int zero = 0;
     if (tick_target_ == nullptr) {
@@ -236,11 +258,14 @@ native_event lane::tick(_cl_command_queue* queue) {
 void lane::follow_profiler() {
     const bool is_on = timeline_.is_on();
     if (is_on && !std::exchange(has_tried_timing_, true)) {
-        if (native_queue made = open_queue(owner_.handle(), owner_.device(), true)) {
+        native_queue made = open_queue(owner_.handle(), owner_.device(), true);
+        if (made && !timeline_.driver_has_times) {
             const native_event probe = tick(made.get());
-            check("waiting for the queue", clFinish(made.get()));
-            timed_ = has_times(probe) ? std::move(made) : native_queue{};
+            check("flushing a queue", clFlush(made.get()));
+            runtime::wait_for(probe);
+            timeline_.driver_has_times = has_times(probe);
         }
+        timed_ = timeline_.driver_has_times ? std::move(made) : native_queue{};
     }
     _cl_command_queue* const wanted = is_on && timed_ ? timed_.get() : plain_.get();
     if (wanted != current_) {
@@ -270,10 +295,9 @@ const std::byte* lane::stage(std::span<const std::byte> bytes) {
 void lane::put(const launch_command& next) {
     const work_range& range = next.range;
     // A fixed local size and no offset keep PoCL from compiling variants behind the cache's back.
-    attempt("launching a kernel", [&](cl_event* event) {
+    attempt("launching a kernel", [&](auto... events) {
         return clEnqueueNDRangeKernel(current_, next.entry->bind(next.arguments), range.dimensions,
-                                      nullptr, range.global.data(), range.local.data(), 0, nullptr,
-                                      event);
+                                      nullptr, range.global.data(), range.local.data(), events...);
     });
     next.entry->note_launch(current_, range);
 }
@@ -283,9 +307,9 @@ void lane::put(const fill_command& next) {
     // have no such limit, so they repeat the first part.
     const std::uint64_t filled = std::min(next.size, largest_fill);
     if (filled > 0) {
-        attempt("filling a buffer", [&](cl_event* event) {
+        attempt("filling a buffer", [&](auto... events) {
             return clEnqueueFillBuffer(current_, next.target->buffer, next.pattern.data(),
-                                       next.pattern.size(), 0, filled, 0, nullptr, event);
+                                       next.pattern.size(), 0, filled, events...);
         });
     }
     for (std::uint64_t offset = filled; offset < next.size; offset += filled) {
@@ -305,17 +329,17 @@ void lane::put(const copy_command& next) {
         const std::array<std::size_t, 3> from{runs.from, 0, 0};
         const std::array<std::size_t, 3> to{runs.to, 0, 0};
         const std::array<std::size_t, 3> region{runs.length, in_rectangle, 1};
-        attempt("copying a buffer", [&](cl_event* event) {
+        attempt("copying a buffer", [&](auto... events) {
             return clEnqueueCopyBufferRect(current_, source.buffer, target.buffer, from.data(),
                                            to.data(), region.data(), runs.pitch, 0, runs.pitch, 0,
-                                           0, nullptr, event);
+                                           events...);
         });
     }
     for (std::uint64_t run = in_rectangle; run < runs.count; ++run) {
-        attempt("copying a buffer", [&](cl_event* event) {
+        attempt("copying a buffer", [&](auto... events) {
             return clEnqueueCopyBuffer(current_, source.buffer, target.buffer,
                                        runs.from + run * runs.pitch, runs.to + run * runs.pitch,
-                                       runs.length, 0, nullptr, event);
+                                       runs.length, events...);
         });
     }
 }
@@ -325,13 +349,14 @@ void lane::put(const write_command& next) {
         return;
     }
     const std::byte* const from = stage(next.bytes);
-    attempt("uploading", [&](cl_event* event) {
+    attempt("uploading", [&](auto... events) {
         return clEnqueueWriteBuffer(current_, next.target->buffer, CL_FALSE, next.offset,
-                                    next.bytes.size(), from, 0, nullptr, event);
+                                    next.bytes.size(), from, events...);
     });
 }
 
 void lane::put(const foreign_command& next) {
+    enqueue_waits();
     (*next.enqueue)(current_);
     if (wants_event_) {
         latest_ = enqueue_marker(current_);

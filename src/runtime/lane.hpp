@@ -47,8 +47,11 @@ public:
     /// for that and call again.
     native_event make_room(std::size_t bytes);
 
-    /// Later commands will run after `other`, which has been enqueued.
-    void wait_for(const stamp& other);
+    /// Later commands will run after `other`, which has been enqueued. `is_for_transfer` makes it
+    /// ask the driver whether that has ended, since a wait leaves the bus idle for a while.
+    void wait_for(const stamp& other, bool is_for_transfer);
+    /// The next `enqueue` passes the waits on. Anything else that uses `handle()` must call this.
+    void enqueue_waits();
 
     // These belong to the command at the next position, which `advance` ends.
     void enqueue(const command& next, bool wants_event);
@@ -96,6 +99,8 @@ private:
     bool needs_flush_ = false;
     std::vector<std::uint64_t> awaited_; ///< For each lane, the last position waited for.
 
+    std::vector<native_event> waits_;
+    std::vector<_cl_event*> wait_list_;
     bool wants_event_ = false;
     native_event latest_;        ///< Of the last OpenCL call of the command in hand.
     std::vector<marked> recent_; ///< A ring.

@@ -338,8 +338,18 @@ void scheduler::finish_enqueued(section& guard, lane_set lanes) {
         lane& one = *lane_at(i);
         const std::uint64_t position = one.enqueued();
         _cl_command_queue* const handle = one.handle();
+        // A delivery goes by its own event's status, which only a wait for that event assures.
+        std::vector<native_event> bounced;
+        for (const flight& late : flights_) {
+            if (late.at.where == &one && late.copy.bounce != nullptr && late.done->is_resolved()) {
+                bounced.push_back(late.done->result().device);
+            }
+        }
         guard.lock.unlock();
         wait_for(handle);
+        for (const native_event& arrival : bounced) {
+            wait_for(arrival);
+        }
         guard.lock.lock();
         one.note_completed(position);
     }

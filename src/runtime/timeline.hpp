@@ -62,6 +62,9 @@ public:
     /// The samples from number `first` on, all on the host's clock. Waits for their commands.
     std::vector<sample> since(std::size_t first);
 
+    /// Whether a lane has got times from the driver. The scheduler's lock guards it.
+    bool driver_has_times = false;
+
 private:
     void read_times(sample& ended);
 

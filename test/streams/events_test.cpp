@@ -279,6 +279,36 @@ BOOST_AUTO_TEST_CASE(work_outlives_its_arrays_its_stream_and_its_context) {
     }
 }
 
+BOOST_FIXTURE_TEST_CASE(a_batch_leaves_each_statement_on_its_stream, gated) {
+    ints d{0, 0, 0};
+    kiln::event done;
+    kiln::batch([&] {
+        c = a * 2;
+        {
+            const kiln::scope on{held};
+            d = a * 5;
+        }
+        done = kiln::download(host, c * 2);
+    });
+    done.wait();
+    BOOST_TEST(host == (std::vector{4, 8, 12}));
+    go->fail("late");
+    BOOST_TEST(throws<kiln::event_error>([&] { return kiln::to_vector(d); }, "late"));
+}
+
+BOOST_FIXTURE_TEST_CASE(a_graph_replays_on_the_current_stream_and_holds_no_transfer, gated) {
+    kiln::graph add = kiln::record([&] { c += b; });
+    {
+        const kiln::scope on{kiln::stream{}};
+        add.run(2);
+        BOOST_TEST(!kiln::current_stream().mark().ready());
+    }
+    go->set();
+    BOOST_TEST(holds(c, {6, 12, 18}));
+    BOOST_TEST(throws<kiln::value_error>(
+        [&] { return kiln::record([&] { kiln::upload(a, host); }).run(); }, "upload"));
+}
+
 BOOST_FIXTURE_TEST_CASE(a_new_stream_does_not_inherit_a_dead_ones_wait, gated) {
     held = kiln::stream{};
     {

@@ -131,6 +131,17 @@ BOOST_AUTO_TEST_CASE(a_new_stream_has_the_devices_times_for_copies_and_fills_too
     BOOST_TEST(profile.table().find("no times") == std::string::npos);
 }
 
+BOOST_AUTO_TEST_CASE(a_graph_recorded_earlier_is_profiled_when_it_runs) {
+    floats a = kiln::ones<float>({2 * size});
+    kiln::graph square = kiln::record([&] { a["::2"] = a["1::2"] * a["1::2"]; });
+    square.prepare();
+    const kiln::profiler profile;
+    square.run();
+    square.run();
+    BOOST_TEST(row_of(profile, " * ").launches == 2);
+    BOOST_TEST(row_of(profile, " * ").bytes == 16 * size);
+}
+
 BOOST_AUTO_TEST_CASE(a_long_run_loses_no_launch) {
     floats a = kiln::ones<float>({4});
     const kiln::profiler profile;

@@ -205,7 +205,8 @@ BOOST_AUTO_TEST_CASE(any_wait_that_follows_a_download_finds_it_in_ordinary_memor
         [](const kiln::event& /*done*/) { kiln::current_context().finish(); },
         [&](const kiln::event& /*done*/) { BOOST_TEST(a(1).item() > 0); },
     };
-    for (int i = 0; i < 120; ++i) {
+    const int turns = kiln::current_context().device().is_gpu ? 3000 : 60;
+    for (int i = 0; i < turns; ++i) {
         waits[i % waits.size()](kiln::download(host, a));
         BOOST_TEST_REQUIRE((host == counting_from(i, size)));
         a += 1;

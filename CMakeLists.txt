@@ -34,6 +34,8 @@ include(cmake/libzip.cmake)
 include(cmake/clblast.cmake)
 include(cmake/vkfft.cmake)
 
+include(cmake/mpi.cmake)
+
 if(KILN_INSTALL)
     include(cmake/install.cmake)
 endif()

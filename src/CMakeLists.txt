@@ -10,6 +10,7 @@ add_custom_target(kiln_snippets DEPENDS kiln_snippets.inc)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/tool/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/src/mpi/[^/]*$") # cmake/mpi.cmake builds those.
 add_library(kiln ${sources} kiln_snippets.inc)
 add_dependencies(kiln kiln_snippets)
 add_library(kiln::kiln ALIAS kiln)

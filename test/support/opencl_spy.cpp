@@ -14,6 +14,7 @@ struct record {
     std::atomic<int> builds{0};
     std::atomic<int> kernels{0};
     std::atomic<int> buffers{0};
+    std::atomic<long long> buffer_bytes{0};
     std::atomic<int> copies{0};
     bool watching = false;
     std::deque<cl_event> unfinished;
@@ -53,6 +54,7 @@ namespace kiln_test::spy {
 int builds() { return seen().builds; }
 int kernels_created() { return seen().kernels; }
 int buffers_created() { return seen().buffers; }
+long long buffer_bytes_created() { return seen().buffer_bytes; }
 int buffer_copies() { return seen().copies; }
 
 int platform_count() {
@@ -94,6 +96,7 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void*
                       cl_int* status) {
     static auto* const next = real(clCreateBuffer, "clCreateBuffer");
     ++seen().buffers;
+    seen().buffer_bytes += static_cast<long long>(size);
     return next(context, flags, size, host, status);
 }
 

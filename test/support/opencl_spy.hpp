@@ -10,6 +10,8 @@ int builds();
 int kernels_created();
 /// Calls of `clCreateBuffer` so far.
 int buffers_created();
+/// The bytes of those buffers.
+long long buffer_bytes_created();
 /// Calls of `clEnqueueCopyBuffer` and `clEnqueueCopyBufferRect` so far.
 int buffer_copies();
 

@@ -1,0 +1,123 @@
+// The compiled functions behind the sharded arrays of <kiln/mpi.hpp>.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <type_traits>
+
+#include <kiln/detail/core.hpp>
+#include <kiln/indexing.hpp>
+#include <kiln/reductions.hpp>
+
+namespace kiln::detail::sharding {
+
+/// kiln's own line to the ranks of one MPI communicator.
+class channel;
+
+/// An immutable node of a sharded expression. Arrays and views are its leaves.
+struct term;
+using term_ptr = std::shared_ptr<const term>;
+
+/// Builds a plain expression from some rows of each input.
+using rule = std::function<node_ptr(std::span<const operand>)>;
+
+/// Where a statement writes.
+struct target {
+    dtype type;
+    const term_ptr* data; ///< It points to null for a default array.
+    term_ptr* resizable;  ///< `data` again for an array, which takes on its value's shape.
+};
+
+/// The base of sharded arrays, views and expressions.
+struct sharded_base {};
+
+// Building expressions. Nothing runs.
+shape global_shape(const term_ptr& value) noexcept;
+channel& channel_of(const term_ptr& value);
+term_ptr local_term(const operand& value);
+term_ptr apply(op code, std::span<const term_ptr> operands);
+term_ptr convert(const term_ptr& value, dtype type);
+term_ptr tagged(const term_ptr& value, const char* name);
+term_ptr map_rows(const rule& build, dtype type, std::span<const term_ptr> operands);
+term_ptr indexed(const term_ptr& value, std::span<const subscript> index, bool as_view);
+term_ptr transposed(const char* operation, const term_ptr& value, const axes* order, bool as_view);
+term_ptr rolled(const term_ptr& value, const shifts& by, const axes* along);
+
+// Reducing. Over the split axis these run at once, and leave every rank with the result.
+term_ptr reduce(reduction what, const term_ptr& value, dtype result, const reduce_options& options);
+term_ptr dot(const term_ptr& x, const term_ptr& y);
+term_ptr vecdot(const term_ptr& x, const term_ptr& y, std::int64_t axis);
+term_ptr closeness(const term_ptr& x, const term_ptr& y, double rtol, double atol, bool equal_nan);
+/// Of a term that every rank holds whole.
+operand local_operand(const term_ptr& value) noexcept;
+
+// Running statements.
+void assign(std::span<const target> targets, std::span<const term_ptr> values);
+void update(op code, const target& where, const term_ptr& value);
+term_ptr evaluate(const term_ptr& value, dtype type, channel* over = nullptr);
+
+// Making arrays, and moving them between ranks and files.
+term_ptr make_array(const char* operation, channel& over, dtype type, const shape& extents,
+                    std::optional<scalar> fill);
+term_ptr make_like(const char* operation, const term_ptr& model, dtype type,
+                   std::optional<scalar> fill);
+term_ptr make_range(channel& over, dtype type, std::int64_t count);
+term_ptr from_local(channel& over, const operand& rows);
+term_ptr scatter(channel& over, const operand& whole, int root);
+view_data gather(const term_ptr& value, std::optional<int> root);
+void read_item(const char* operation, const term_ptr& value, void* element);
+term_ptr load(channel& over, const std::filesystem::path& path, dtype type);
+void save(const std::filesystem::path& path, const term_ptr& value);
+
+// This rank's part of an array.
+view_data own_rows(const term_ptr& whole);
+std::int64_t first_own_row(const term_ptr& whole) noexcept;
+
+} // namespace kiln::detail::sharding
+
+namespace kiln::mpi {
+
+/// A sharded array, view or lazy expression. It has `value_type`, `shape()`, `ndim()` and `size()`.
+template <class T>
+concept sharded = std::is_base_of_v<detail::sharding::sharded_base, std::remove_cvref_t<T>>;
+
+} // namespace kiln::mpi
+
+namespace kiln::detail::sharding {
+
+/// A sharded value, a local one or a scalar.
+template <class T>
+concept any_operand = mpi::sharded<T> || operand_like<T>;
+
+/// A sharded value or a local one.
+template <class T>
+concept any_expression = mpi::sharded<T> || expression<T>;
+
+template <class T>
+struct plain : std::type_identity<T> {};
+template <mpi::sharded T>
+struct plain<T> : std::type_identity<kiln::expr<value_of<T>>> {};
+
+/// What stands for `T` on one device.
+template <class T>
+using plain_of = typename plain<std::remove_cvref_t<T>>::type;
+
+template <any_operand T>
+term_ptr term_of(const T& source) {
+    if constexpr (mpi::sharded<T>) {
+        const term_ptr& held = access::data_of(source);
+        return held ? held : local_term({.type = {dtype_of<value_of<T>>}});
+    } else {
+        return local_term(detail::operand_of(source));
+    }
+}
+
+/// False, but only once a template is used.
+template <class...>
+inline constexpr bool is_supported = false;
+
+} // namespace kiln::detail::sharding

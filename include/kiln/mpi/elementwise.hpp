@@ -1,0 +1,219 @@
+// The lazy functions and operators on sharded values. Each is also found in namespace `kiln`, and
+// means what it means there. The table of operations supplies the elementwise ones.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <limits>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include <kiln/elementwise.hpp>
+#include <kiln/mpi/array.hpp>
+#include <kiln/tag.hpp>
+
+namespace kiln::detail::sharding {
+
+/// `Op` is defined for operands of these types, of which at least one is sharded.
+template <op Op, class... Operands>
+concept defined_for = (mpi::sharded<Operands> || ...) && sizeof...(Operands) == info_of(Op).arity &&
+                      detail::defined_for<Op, plain_of<Operands>...>;
+
+template <op Op, class... Operands>
+auto call(const Operands&... operands) {
+    using result = type_of<typing_of<Op, plain_of<Operands>...>.result>;
+    return access::make<mpi::expr<result>>(sharding::apply(Op, std::array{term_of(operands)...}));
+}
+
+/// The row of the table that has this C++ operator.
+consteval op spelled(std::string_view symbol, int arity) {
+    std::size_t row = 0;
+    while (op_table[row].symbol != symbol || op_table[row].arity != arity) {
+        ++row;
+    }
+    return static_cast<op>(row);
+}
+
+template <op Op, class Target, class Y>
+concept updatable = any_operand<Y> && (mpi::sharded<Target> || mpi::sharded<Y>) &&
+                    (writable<Target> || std::is_same_v<Target, mpi::expr<value_of<Target>>&> ||
+                     expression<Target>) &&
+                    defined_in_place<Op, plain_of<Target>, plain_of<Y>>;
+
+template <op Op, class Target, class Y>
+void update_in_place(Target& where, const Y& y) {
+    static_assert(mpi::sharded<Target>, "a sharded value cannot update a local array: use "
+                                        "kiln::mpi::gather(x), or u.local() for this rank's rows");
+    if constexpr (writable<Target>) {
+        sharding::update(Op, target_of(where), term_of(y));
+    } else if constexpr (mpi::sharded<Target>) {
+        where = sharding::call<Op>(where, y);
+    }
+}
+
+template <class Function, class... Operands>
+using mapped_value = value_of<std::invoke_result_t<const Function&, plain_of<Operands>...>>;
+
+template <class X>
+using part_of = decltype(std::declval<X&>()());
+
+} // namespace kiln::detail::sharding
+
+#define KILN_DETAIL_FUNCTION(name)                                                                 \
+    namespace mpi {                                                                                \
+    template <class... X>                                                                          \
+        requires detail::sharding::defined_for<detail::op::name, X...>                             \
+    [[nodiscard]] auto name(const X&... x) {                                                       \
+        return detail::sharding::call<detail::op::name>(x...);                                     \
+    }                                                                                              \
+    }                                                                                              \
+    using mpi::name;
+
+// A row whose rule is `internal` gets no function: only that rule expands to two arguments.
+#define KILN_DETAIL_NO_FUNCTION(name)
+#define KILN_DETAIL_RULE_internal ~, KILN_DETAIL_NO_FUNCTION
+#define KILN_DETAIL_SECOND(first, second, ...) second
+#define KILN_DETAIL_CHOOSE(...) KILN_DETAIL_SECOND(__VA_ARGS__, KILN_DETAIL_FUNCTION, ~)
+#define KILN_DETAIL_ROW(name, arity, rule, ...) KILN_DETAIL_CHOOSE(KILN_DETAIL_RULE_##rule)(name)
+
+#define KILN_DETAIL_UNARY(symbol)                                                                  \
+    template <class X>                                                                             \
+        requires detail::sharding::defined_for<detail::sharding::spelled(#symbol, 1), X>           \
+    [[nodiscard]] auto operator symbol(const X& x) {                                               \
+        return detail::sharding::call<detail::sharding::spelled(#symbol, 1)>(x);                   \
+    }
+
+#define KILN_DETAIL_BINARY(symbol)                                                                 \
+    template <class X, class Y>                                                                    \
+        requires detail::sharding::defined_for<detail::sharding::spelled(#symbol, 2), X, Y>        \
+    [[nodiscard]] auto operator symbol(const X& x, const Y& y) {                                   \
+        return detail::sharding::call<detail::sharding::spelled(#symbol, 2)>(x, y);                \
+    }
+
+#define KILN_DETAIL_COMPOUND(symbol)                                                               \
+    KILN_DETAIL_BINARY(symbol)                                                                     \
+    template <class Target, class Y>                                                               \
+        requires detail::sharding::updatable<detail::sharding::spelled(#symbol, 2), Target, Y>     \
+    Target operator symbol##=(Target&& target, const Y& y) {                                       \
+        detail::sharding::update_in_place<detail::sharding::spelled(#symbol, 2)>(target, y);       \
+        return std::forward<Target>(target);                                                       \
+    }
+
+namespace kiln {
+
+KILN_DETAIL_OPS(KILN_DETAIL_ROW)
+
+namespace mpi {
+
+// clang-format off
+KILN_DETAIL_UNARY(+) KILN_DETAIL_UNARY(-) KILN_DETAIL_UNARY(~) KILN_DETAIL_UNARY(!)
+KILN_DETAIL_BINARY(==) KILN_DETAIL_BINARY(!=) KILN_DETAIL_BINARY(&&) KILN_DETAIL_BINARY(||)
+KILN_DETAIL_BINARY(<) KILN_DETAIL_BINARY(<=) KILN_DETAIL_BINARY(>) KILN_DETAIL_BINARY(>=)
+KILN_DETAIL_COMPOUND(+) KILN_DETAIL_COMPOUND(-) KILN_DETAIL_COMPOUND(*) KILN_DETAIL_COMPOUND(/)
+KILN_DETAIL_COMPOUND(%) KILN_DETAIL_COMPOUND(&) KILN_DETAIL_COMPOUND(|) KILN_DETAIL_COMPOUND(^)
+KILN_DETAIL_COMPOUND(<<) KILN_DETAIL_COMPOUND(>>)
+// clang-format on
+
+/// Applies any code for one device to sharded values: `function` gets the same rows of each, as
+/// plain expressions, and must compute each row of its result from that row of its arguments alone.
+template <class Function, sharded... X>
+    requires(sizeof...(X) > 0)
+[[nodiscard]] auto map_rows(Function function, const X&... x) {
+    using result = detail::sharding::mapped_value<Function, X...>;
+    const auto build = [function = std::move(function)](std::span<const detail::operand> rows) {
+        return [&]<std::size_t... I>(std::index_sequence<I...>) {
+            const auto value = function(detail::access::make<detail::sharding::plain_of<X>>(
+                detail::convert("map_rows", rows[I], rows[I].type.type))...);
+            return detail::convert("map_rows", detail::operand_of(value), detail::dtype_of<result>);
+        }(std::index_sequence_for<X...>{});
+    };
+    return detail::access::make<expr<result>>(
+        detail::sharding::map_rows(build, detail::dtype_of<result>, std::array{detail::sharding::term_of(x)...}));
+}
+
+/// `clip` with no upper bound.
+template <sharded X, detail::sharding::any_operand Low>
+[[nodiscard]] auto clip(const X& x, const Low& low, detail::omitted_t /*high*/ = {}) {
+    if constexpr (detail::is_integer_bound<X, detail::sharding::plain_of<Low>>) {
+        return mpi::clip(x, low, std::numeric_limits<detail::value_of<X>>::max());
+    } else {
+        return mpi::maximum(x, low);
+    }
+}
+
+/// `clip` with no lower bound.
+template <sharded X, detail::sharding::any_operand High>
+[[nodiscard]] auto clip(const X& x, detail::omitted_t /*low*/, const High& high) {
+    if constexpr (detail::is_integer_bound<X, detail::sharding::plain_of<High>>) {
+        return mpi::clip(x, std::numeric_limits<detail::value_of<X>>::min(), high);
+    } else {
+        return mpi::minimum(x, high);
+    }
+}
+
+/// Converts each element to `T`.
+template <detail::element T, sharded X>
+[[nodiscard]] expr<T> astype(const X& x) {
+    return x;
+}
+
+/// Names a sharded array or an intermediate result in the kernel.
+template <detail::fixed_string Name, sharded X>
+    requires detail::identifier<Name>
+[[nodiscard]] auto tag(const X& x) {
+    return detail::access::make<expr<detail::value_of<X>>>(
+        detail::sharding::tagged(detail::sharding::term_of(x), Name.text.data()));
+}
+
+/// `x` moved along these axes, with what leaves at one end coming back at the other.
+template <sharded X>
+[[nodiscard]] auto roll(const X& x, const shifts& by, const axes& along) {
+    return detail::access::make<expr<detail::value_of<X>>>(
+        detail::sharding::rolled(detail::sharding::term_of(x), by, &along));
+}
+
+/// The same for an `x` of one axis. With more it is a `value_error`.
+template <sharded X>
+[[nodiscard]] auto roll(const X& x, detail::any_integer shift) {
+    return detail::access::make<expr<detail::value_of<X>>>(
+        detail::sharding::rolled(detail::sharding::term_of(x), shifts{shift}, nullptr));
+}
+
+/// `x` with axis `order[i]` as its axis `i`. The split axis must stay first.
+template <sharded X>
+[[nodiscard]] auto permute_dims(X&& x, const axes& order) {
+    using result = detail::sharding::part_of<X>;
+    return detail::access::make<result>(detail::sharding::transposed(
+        "permute_dims", detail::sharding::term_of(x), &order, detail::sharding::is_view<result>));
+}
+
+/// NumPy's name for `permute_dims`.
+template <sharded X>
+[[nodiscard]] auto transpose(X&& x, const axes& order) {
+    return mpi::permute_dims(x, order);
+}
+
+/// `x` with its axes reversed, which is a `value_error` if that moves the split axis.
+template <sharded X>
+[[nodiscard]] auto transpose(X&& x) {
+    using result = detail::sharding::part_of<X>;
+    return detail::access::make<result>(detail::sharding::transposed(
+        "transpose", detail::sharding::term_of(x), nullptr, detail::sharding::is_view<result>));
+}
+
+} // namespace mpi
+
+using mpi::astype, mpi::clip, mpi::permute_dims, mpi::roll, mpi::tag, mpi::transpose;
+
+} // namespace kiln
+
+#undef KILN_DETAIL_FUNCTION
+#undef KILN_DETAIL_NO_FUNCTION
+#undef KILN_DETAIL_RULE_internal
+#undef KILN_DETAIL_SECOND
+#undef KILN_DETAIL_CHOOSE
+#undef KILN_DETAIL_ROW
+#undef KILN_DETAIL_UNARY
+#undef KILN_DETAIL_BINARY
+#undef KILN_DETAIL_COMPOUND

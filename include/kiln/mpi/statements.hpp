@@ -1,0 +1,65 @@
+// Running sharded expressions: into new arrays, into several destinations, onto ranks or to a file.
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <optional>
+#include <tuple>
+#include <type_traits>
+
+#include <kiln/mpi/array.hpp>
+
+namespace kiln {
+
+namespace mpi {
+
+/// A new sharded array that holds the values of `x`.
+template <sharded X>
+[[nodiscard]] array<detail::value_of<X>> eval(const X& x) {
+    return x;
+}
+
+/// `target = value`, which also takes a view into a named view.
+template <detail::sharding::writable Target, detail::sharding::any_operand Value>
+void assign(Target&& target, const Value& value) {
+    detail::sharding::write(target, value);
+}
+
+/// Several assignments as one statement, in which all reads precede all writes. Targets whose rows
+/// lie alike share one exchange of halos.
+template <detail::sharding::writable... Targets, detail::sharding::any_operand... Values>
+    requires(sizeof...(Targets) == sizeof...(Values) && sizeof...(Targets) > 0)
+void assign(std::tuple<Targets...> targets, const Values&... values) {
+    static_assert(((std::is_reference_v<Targets> || detail::sharding::is_view<Targets>)&&...),
+                  "this tuple holds a copy of an array: use std::tie or std::forward_as_tuple");
+    const auto list = [](auto&... one) { return std::array{detail::sharding::target_of(one)...}; };
+    detail::sharding::assign(std::apply(list, targets),
+                             std::array{detail::sharding::term_of(values)...});
+}
+
+/// The whole of `x` as a local array, on every rank.
+template <sharded X>
+[[nodiscard]] auto gather(const X& x) {
+    return detail::access::make<kiln::array<detail::value_of<X>>>(
+        detail::sharding::gather(detail::sharding::term_of(x), std::nullopt));
+}
+
+/// The whole of `x` on the rank `root`. The others get an array of shape `{0}`.
+template <sharded X>
+[[nodiscard]] auto gather(const X& x, int root) {
+    return detail::access::make<kiln::array<detail::value_of<X>>>(
+        detail::sharding::gather(detail::sharding::term_of(x), root));
+}
+
+/// Writes `x` as one .npy file, each rank its own rows. If that fails, every rank throws `io_error`
+/// and an older file stays whole.
+template <sharded X>
+void save(const std::filesystem::path& path, const X& x) {
+    detail::sharding::save(path, detail::sharding::term_of(x));
+}
+
+} // namespace mpi
+
+using mpi::assign, mpi::eval, mpi::save;
+
+} // namespace kiln

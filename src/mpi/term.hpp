@@ -1,0 +1,125 @@
+// The graph of a sharded expression. It can be replayed as a plain one for any range of its rows.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include <kiln/detail/sharding.hpp>
+
+#include "mpi/channel.hpp"
+#include "mpi/rows.hpp"
+#include "support/token_map.hpp"
+
+namespace kiln::detail::sharding {
+
+/// The storage of a sharded array of at least one axis.
+struct shard {
+    partition shares;
+    dtype type;
+    shape extents;      ///< Of the whole.
+    std::int64_t pitch; ///< From one row to the next, in elements.
+    range own;          ///< This rank's rows.
+    view_data local;    ///< They, in C order.
+
+    [[nodiscard]] std::size_t row_bytes() const noexcept {
+        return element_count(extents) == 0 ? 0 : static_cast<std::size_t>(pitch * size_of(type));
+    }
+};
+
+/// A plain operand that keeps what it refers to alive.
+class held_operand {
+public:
+    held_operand() = default;
+    explicit held_operand(const operand& value);
+    held_operand(dtype type, view_data data) noexcept;
+    held_operand(dtype type, node_ptr expression) noexcept;
+
+    [[nodiscard]] operand get() const noexcept;
+    [[nodiscard]] const view_data& data() const noexcept { return data_; }
+
+private:
+    operand form_;
+    bool has_data_ = false;
+    view_data data_;
+    node_ptr expression_;
+};
+
+shape plain_shape(const operand& value) noexcept;
+
+struct term {
+    enum class form : std::uint8_t {
+        local,  ///< A plain operand, which every rank has. So is a sharded array of no axes.
+        leaf,   ///< A view of `store`, whose layout is that in the whole array.
+        window, ///< Rows of one input that is not split.
+        built,  ///< What `build` makes of the inputs, row for row.
+    };
+
+    form kind = form::local;
+    dtype type = dtype::boolean;
+    shape extents;
+
+    /// Its first axis has several rows, and a rank may need only some. Any other term is replayed
+    /// whole, and reads at most one row of each leaf. It has no split term under it.
+    bool is_split = false;
+
+    channel* over = nullptr; ///< Null if nothing sharded is in it.
+    /// Of a leaf. Otherwise that of some leaf under it, as a model for new arrays; or null.
+    std::shared_ptr<const shard> store;
+
+    held_operand value;    ///< Of a local term; and a leaf's layout and token.
+    std::vector<run> runs; ///< From a leaf's rows to the store's, or a window's to its input's.
+    std::vector<term_ptr> inputs;
+    rule build;
+
+    term() = default;
+    term(const term&) = default;
+    term& operator=(const term&) = delete;
+    ~term();
+};
+
+term_ptr local_term(held_operand value, channel* over);
+
+/// All of a new array, in the context of `like` or else the current one. With
+/// `shares` of another number of rows, or none, it is shared out evenly.
+term_ptr new_array(const char* operation, channel& over, dtype type, const shape& extents,
+                   const partition* shares, const operand* like, std::optional<scalar> fill = {});
+
+/// The same with the rows and the context of `model`, as far as it has any.
+term_ptr new_array_like(const char* operation, channel& over, dtype type, const term& model, std::optional<scalar> fill = {});
+
+/// The term that `build` makes of `inputs`. It is split if one of them is.
+term_ptr built_term(const char* operation, dtype type, const shape& extents,
+                    std::vector<term_ptr> inputs, rule build);
+
+/// `value`, ready to broadcast to `extents`, whose first axis is split or not. Throws `value_error`
+/// if that would need a split axis anywhere but there.
+term_ptr lined_up(const char* operation, const term_ptr& value, const shape& extents, bool is_split);
+
+/// The first channel among the terms, which may be null, or null.
+channel* first_channel(std::span<const term_ptr> terms) noexcept;
+
+/// Throws `value_error` unless the two are the same, or one is null.
+void check_same_ranks(const char* operation, const channel* first, const channel* second);
+
+/// Stands for `value` as a plain operand with no memory. The plain functions then check the whole's
+/// shapes, axes and scalars, and so throw the errors that they would on one device.
+held_operand stand_in(const term& value);
+
+/// Lists terms after their inputs, each once, without recursion.
+class term_list {
+public:
+    /// Adds `root` and what is under it; with `only_split`, just the split ones.
+    void add(const term& root, bool only_split = false);
+
+    [[nodiscard]] const std::vector<const term*>& terms() const noexcept { return terms_; }
+    /// `token_map::absent` if it is not listed.
+    [[nodiscard]] int position_of(const term& one) const noexcept {
+        return positions_.find(reinterpret_cast<std::uintptr_t>(&one));
+    }
+
+private:
+    std::vector<const term*> terms_;
+    token_map positions_;
+};
+
+} // namespace kiln::detail::sharding

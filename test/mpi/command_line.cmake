@@ -1,0 +1,11 @@
+# Sets `command` to the arguments of this script that follow the first `--`.
+set(command "")
+set(is_after_dashes FALSE)
+math(EXPR last "${CMAKE_ARGC} - 1")
+foreach(i RANGE ${last})
+    if(is_after_dashes)
+        list(APPEND command "${CMAKE_ARGV${i}}")
+    elseif("${CMAKE_ARGV${i}}" STREQUAL "--")
+        set(is_after_dashes TRUE)
+    endif()
+endforeach()

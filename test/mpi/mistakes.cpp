@@ -1,0 +1,37 @@
+// What sharded arrays refuse at compile time. The build compiles this without its mistakes.
+#include <iostream>
+#include <type_traits>
+
+#include <kiln/mpi.hpp>
+
+namespace mpi = kiln::mpi;
+
+template <class X, class Y>
+concept adds_in_place = requires(X x, Y y) { x += y; };
+template <class X, class Y>
+concept has_bitwise_and = requires(X x, Y y) { (x & y); };
+
+// The type rules are those of one device.
+static_assert(std::is_same_v<decltype(mpi::array<float>{} * 0.5), mpi::expr<float>>);
+static_assert(std::is_same_v<decltype(mpi::array<int>{} / kiln::array<int>{}), mpi::expr<double>>);
+static_assert(std::is_same_v<decltype(kiln::isnan(mpi::view<float>{})), mpi::expr<bool>>);
+static_assert(std::is_same_v<decltype(kiln::sum(mpi::array<int>{})), kiln::expr<std::int64_t>>);
+static_assert(adds_in_place<mpi::array<int>&, int> && !adds_in_place<mpi::array<int>&, double>);
+static_assert(!adds_in_place<const mpi::array<int>&, int>);
+static_assert(!adds_in_place<mpi::view<const int>, int>);
+static_assert(has_bitwise_and<mpi::array<int>, int> && !has_bitwise_and<mpi::array<float>, int>);
+static_assert(!std::is_assignable_v<mpi::view<int>&, mpi::view<int>>);
+static_assert(!std::is_constructible_v<mpi::view<int>, const mpi::array<int>&>);
+static_assert(!std::is_constructible_v<mpi::view<int>, mpi::view<const int>>);
+
+void make_mistakes([[maybe_unused]] mpi::array<float>& u, [[maybe_unused]] kiln::array<float>& a) {
+#ifdef MISTAKES
+    kiln::sort(u);         // says: sort takes no sharded value: call it inside kiln::mpi::map_rows
+    kiln::to_vector(u);    // says: to_vector takes no sharded value: use kiln::mpi::gather
+    kiln::reshape(u, {2}); // says: reshape takes no sharded value
+    u[u < 0] = 0;          // says: no index array or mask: write u = where
+    a = u + 1;             // says: does not convert to a local array: use kiln::mpi::gather
+    a += u;                // says: cannot update a local array
+    std::cout << u;        // says: cannot be printed: use kiln::mpi::gather
+#endif
+}

@@ -117,7 +117,13 @@ set_up_build() {
     install_missing
 }
 
+need_mpi() {
+    has mpicxx || lack libopenmpi-dev "MPI, for kiln::mpi"
+    has mpiexec || lack openmpi-bin "MPI's launcher"
+}
+
 set_up_tests() {
+    need_mpi
     has git || lack git "for the test of FetchContent"
     has pkg-config || lack pkg-config "for the test of kiln.pc"
     has_header zip.h || lack libzip-dev "libzip, for .npz files"
@@ -137,6 +143,7 @@ set_up_test_frameworks() {
 }
 
 set_up_baselines() {
+    need_mpi
     has_header eigen3/Eigen/Core || lack libeigen3-dev "Eigen, a baseline for the benchmarks"
     has_header viennacl/vector.hpp || lack libviennacl-dev "ViennaCL, a baseline for the benchmarks"
     install_missing || echo "dev: going on without them" >&2

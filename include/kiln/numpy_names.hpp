@@ -21,21 +21,24 @@ namespace kiln {
     }
 
 // Each is the elementwise function on its right.
-KILN_DETAIL_ALIAS(absolute, abs)
-KILN_DETAIL_ALIAS(arccos, acos)
-KILN_DETAIL_ALIAS(arccosh, acosh)
-KILN_DETAIL_ALIAS(arcsin, asin)
-KILN_DETAIL_ALIAS(arcsinh, asinh)
-KILN_DETAIL_ALIAS(arctan, atan)
-KILN_DETAIL_ALIAS(arctan2, atan2)
-KILN_DETAIL_ALIAS(arctanh, atanh)
-KILN_DETAIL_ALIAS(conjugate, conj)
-KILN_DETAIL_ALIAS(invert, bitwise_invert)
-KILN_DETAIL_ALIAS(left_shift, bitwise_left_shift)
-KILN_DETAIL_ALIAS(mod, remainder)
-KILN_DETAIL_ALIAS(power, pow)
-KILN_DETAIL_ALIAS(right_shift, bitwise_right_shift)
-KILN_DETAIL_ALIAS(true_divide, divide)
+#define KILN_DETAIL_ALIASES(X) \
+    X(absolute, abs) \
+    X(arccos, acos) \
+    X(arccosh, acosh) \
+    X(arcsin, asin) \
+    X(arcsinh, asinh) \
+    X(arctan, atan) \
+    X(arctan2, atan2) \
+    X(arctanh, atanh) \
+    X(conjugate, conj) \
+    X(invert, bitwise_invert) \
+    X(left_shift, bitwise_left_shift) \
+    X(mod, remainder) \
+    X(power, pow) \
+    X(right_shift, bitwise_right_shift) \
+    X(true_divide, divide)
+
+KILN_DETAIL_ALIASES(KILN_DETAIL_ALIAS)
 
 #undef KILN_DETAIL_ALIAS
 

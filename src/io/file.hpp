@@ -74,6 +74,8 @@ public:
     ~output_file();
 
     [[nodiscard]] const std::string& where() const noexcept { return where_; }
+    /// Where the new file is until `commit`; empty for a pipe or a device.
+    [[nodiscard]] const std::string& temporary_path() const noexcept { return temporary_; }
     void write(std::span<const std::byte> bytes);
     /// As `lseek`.
     std::int64_t seek(std::int64_t offset, int whence);

@@ -23,19 +23,6 @@ namespace kiln::detail::io {
 
 namespace {
 
-npy_header read_header(byte_source& source) {
-    std::string start;
-    const auto read_up_to = [&](std::uint64_t size) {
-        const std::size_t before = start.size();
-        start.resize(std::min(size, source.size()));
-        start.resize(before +
-                     source.read(std::as_writable_bytes(std::span{start}).subspan(before)));
-    };
-    read_up_to(npy_prefix_bytes);
-    read_up_to(npy_header_size(source.where(), start));
-    return parse_npy_header(source.where(), start);
-}
-
 /// Touching new memory in small pages takes longer than reading a cached file into it.
 void prefer_huge_pages(std::span<std::byte> memory) noexcept {
     constexpr std::size_t huge_page = 2 << 20;
@@ -139,6 +126,19 @@ axis_map block_walker::next() {
     }
     done_ += element_count(block.shape);
     return block;
+}
+
+npy_header read_header(byte_source& source) {
+    std::string start;
+    const auto read_up_to = [&](std::uint64_t size) {
+        const std::size_t before = start.size();
+        start.resize(std::min(size, source.size()));
+        start.resize(before +
+                     source.read(std::as_writable_bytes(std::span{start}).subspan(before)));
+    };
+    read_up_to(npy_prefix_bytes);
+    read_up_to(npy_header_size(source.where(), start));
+    return parse_npy_header(source.where(), start);
 }
 
 npy_info read_info(byte_source& source) {

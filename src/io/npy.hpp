@@ -11,6 +11,7 @@
 
 #include "front/node.hpp"
 #include "io/file.hpp"
+#include "io/npy_header.hpp"
 
 namespace kiln::detail::io {
 
@@ -32,6 +33,7 @@ private:
     std::int64_t done_ = 0;
 };
 
+npy_header read_header(byte_source& source);
 npy_info read_info(byte_source& source);
 
 /// A new array of `type` in the current context.

@@ -1,6 +1,5 @@
 // Making sharded arrays, and moving whole ones between ranks.
 #include <algorithm>
-#include <array>
 #include <climits>
 
 #include <kiln/creation.hpp>
@@ -41,15 +40,6 @@ struct row_table {
     int own_count = 0;
 };
 
-/// A new array with `shares` and the values of `rows`, which are this rank's.
-term_ptr with_own_rows(const char* operation, channel& over, const shape& extents,
-                       const partition* shares, dtype type, const operand& rows) {
-    term_ptr made = new_array(operation, over, type, extents, shares, &rows);
-    const view_data own = own_rows(made);
-    detail::assign(std::array{destination{type, &own, nullptr}}, {&rows, 1});
-    return made;
-}
-
 } // namespace
 
 term_ptr make_array(const char* operation, channel& over, dtype type, const shape& extents,
@@ -74,7 +64,7 @@ term_ptr make_range(channel& over, dtype type, std::int64_t count) {
         const held_operand numbers{
             dtype::int64,
             detail::make_range(dtype::int64, scalar{own.begin}, scalar{own.end}, scalar{1})};
-        term_ptr made = with_own_rows("arange", over, {shares.rows()}, &shares, type, numbers.get());
+        term_ptr made = array_around(over, type, shares, detail::evaluate(numbers.get(), type));
         over.agree({"arange", type, made->extents});
         return made;
     });
@@ -86,14 +76,16 @@ term_ptr from_local(channel& over, const operand& rows) {
         if (extents.empty()) {
             fail<shape_error>("from_local: a value of shape () has no rows");
         }
+        view_data own = detail::evaluate(rows, rows.type.type);
+        if (!own.memory) {
+            own = make_empty("from_local", rows.type.type, extents); // A default array has no context.
+        }
         std::vector<std::int64_t> counts(over.size(), std::exchange(extents[0], -1));
         over.collective({"from_local", rows.type.type, extents}, [&](MPI_Comm ranks, auto* request) {
             MPI_Iallgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, counts.data(), 1, MPI_INT64_T, ranks,
                            request);
         });
-        const partition shares{counts};
-        extents[0] = shares.rows();
-        return with_own_rows("from_local", over, extents, &shares, rows.type.type, rows);
+        return array_around(over, rows.type.type, partition{counts}, std::move(own));
     });
 }
 

@@ -108,36 +108,39 @@ term_ptr local_term(const operand& value) { return local_term(held_operand{value
 
 operand local_operand(const term_ptr& value) noexcept { return value->value.get(); }
 
+term_ptr array_around(channel& over, dtype type, const partition& shares, view_data own) {
+    shape extents = own.layout.shape;
+    if (extents.empty()) {
+        return local_term({type, std::move(own)}, &over);
+    }
+    extents[0] = shares.rows();
+    const layout whole = ir::contiguous_layout(extents);
+    auto made = std::make_shared<term>();
+    made->kind = term::form::leaf;
+    made->type = type;
+    made->extents = extents;
+    made->is_split = shares.rows() > 1;
+    made->over = &over;
+    made->store = std::make_shared<shard>(shard{shares, type, extents, whole.strides[0], shares.share_of(over.rank()), std::move(own)});
+    made->value = {type, whole_view({.memory = {}, .layout = whole})};
+    made->runs = {{{0, shares.rows()}, 0, 1}};
+    return made;
+}
+
 term_ptr new_array(const char* operation, channel& over, dtype type, const shape& extents,
                    const partition* shares, const operand* like, std::optional<scalar> fill) {
     if (ir::checked_count(operation, extents) < 0) {
         fail<out_of_memory>(operation, ": no devices can hold shape ", extents, " of ", type);
     }
-    const auto allocate = [&](const shape& own) {
-        return fill ? make_full(operation, type, own, *fill, like) : make_empty(operation, type, own, like);
-    };
-    if (extents.empty()) {
-        return local_term({type, allocate(extents)}, &over);
-    }
-    const std::int64_t rows = extents[0];
-    partition chosen =
+    const std::int64_t rows = extents.empty() ? 0 : extents[0];
+    const partition chosen =
         shares != nullptr && shares->rows() == rows ? *shares : partition{rows, over.size()};
-    const range own = chosen.share_of(over.rank());
-    shape own_extents = extents;
-    own_extents[0] = own.size();
-    const layout whole = ir::contiguous_layout(extents);
-
-    auto made = std::make_shared<term>();
-    made->kind = term::form::leaf;
-    made->type = type;
-    made->extents = extents;
-    made->is_split = rows > 1;
-    made->over = &over;
-    made->store = std::make_shared<shard>(shard{std::move(chosen), type, extents, whole.strides[0],
-                                                own, allocate(own_extents)});
-    made->value = {type, whole_view({.memory = {}, .layout = whole})};
-    made->runs = {{{0, rows}, 0, 1}};
-    return made;
+    shape own = extents;
+    if (!own.empty()) {
+        own[0] = chosen.share_of(over.rank()).size();
+    }
+    return array_around(over, type, chosen,
+                        fill ? make_full(operation, type, own, *fill, like) : make_empty(operation, type, own, like));
 }
 
 term_ptr new_array_like(const char* operation, channel& over, dtype type, const term& model, std::optional<scalar> fill) {

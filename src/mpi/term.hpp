@@ -79,6 +79,9 @@ struct term {
 
 term_ptr local_term(held_operand value, channel* over);
 
+/// The array of which this rank has the new, contiguous rows `own`.
+term_ptr array_around(channel& over, dtype type, const partition& shares, view_data own);
+
 /// All of a new array, in the context of `like` or else the current one. With
 /// `shares` of another number of rows, or none, it is shared out evenly.
 term_ptr new_array(const char* operation, channel& over, dtype type, const shape& extents,

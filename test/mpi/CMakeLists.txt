@@ -3,7 +3,7 @@ if(NOT TARGET kiln::mpi)
 endif()
 
 add_executable(mpi_test ranks.cpp programs_test.cpp halos_test.cpp reductions_test.cpp
-               distribution_test.cpp)
+               distribution_test.cpp files_test.cpp)
 target_link_libraries(mpi_test PRIVATE kiln_test_main kiln_opencl_spy kiln::mpi)
 target_include_directories(mpi_test PRIVATE ${PROJECT_SOURCE_DIR}/doc)
 kiln_set_warnings(mpi_test)
@@ -58,3 +58,16 @@ list(TRANSFORM MPI_CXX_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE mpi_includes)
 kiln_register_test(mpi.refusals_give_advice COMMAND ${CMAKE_COMMAND}
     -P ${CMAKE_CURRENT_SOURCE_DIR}/must_give_advice.cmake --
     ${CMAKE_CXX_COMPILER} -std=c++20 -I${PROJECT_SOURCE_DIR}/include ${mpi_includes})
+
+if(KILN_INSTALL)
+    kiln_mpi_launcher(launcher 2)
+    kiln_register_test(mpi.installed COMMAND ${CMAKE_COMMAND}
+        -DKILN_BINARY_DIR=${PROJECT_BINARY_DIR} -DWORK_DIR=${CMAKE_CURRENT_BINARY_DIR}/installed
+        -DCONFIG=$<CONFIG> -DLIBDIR=${CMAKE_INSTALL_LIBDIR} -DCOMPILER=${CMAKE_CXX_COMPILER}
+        -DFLAGS=${CMAKE_CXX_FLAGS} -DNM=${CMAKE_NM} -DPLAIN_LIBRARY=$<TARGET_FILE:kiln>
+        -P ${CMAKE_CURRENT_SOURCE_DIR}/installed.cmake -- ${launcher}
+        ENVIRONMENT MPIEXEC_TIMEOUT=120)
+endif()
+# Not built by default: it gives that project's program a compile command, for editors and linters.
+add_library(kiln_mpi_consumer OBJECT EXCLUDE_FROM_ALL consumer/main.cpp)
+target_link_libraries(kiln_mpi_consumer PRIVATE kiln::mpi)

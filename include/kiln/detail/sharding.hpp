@@ -2,11 +2,11 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <type_traits>
 
 #include <kiln/detail/core.hpp>
@@ -70,8 +70,8 @@ term_ptr from_local(channel& over, const operand& rows);
 term_ptr scatter(channel& over, const operand& whole, int root);
 view_data gather(const term_ptr& value, std::optional<int> root);
 void read_item(const char* operation, const term_ptr& value, void* element);
-term_ptr load(channel& over, const std::filesystem::path& path, dtype type);
-void save(const std::filesystem::path& path, const term_ptr& value);
+term_ptr load(channel& over, std::string_view path, dtype type);
+void save(std::string_view path, const term_ptr& value);
 
 // This rank's part of an array.
 view_data own_rows(const term_ptr& whole);

@@ -2,11 +2,11 @@
 // gets `n / p`, and the first `n % p` ranks one more.
 #pragma once
 
-#include <filesystem>
 #include <optional>
 #include <type_traits>
 
 #include <kiln/creation.hpp>
+#include <kiln/files.hpp>
 #include <kiln/mpi/array.hpp>
 
 namespace kiln::detail::sharding {
@@ -114,10 +114,10 @@ template <expression X>
 /// Reads a .npy file as `kiln::load` does, each rank its own rows. If that fails on one rank, all
 /// throw `io_error`.
 template <detail::element T>
-[[nodiscard]] array<T> load(const std::filesystem::path& path,
+[[nodiscard]] array<T> load(detail::file_path path,
                             const communicator& ranks = world()) {
     return detail::access::make<array<T>>(
-        detail::sharding::load(*detail::access::data_of(ranks), path, detail::dtype_of<T>));
+        detail::sharding::load(*detail::access::data_of(ranks), path.text, detail::dtype_of<T>));
 }
 
 } // namespace mpi

@@ -11,6 +11,7 @@
 
 #include <kiln/elementwise.hpp>
 #include <kiln/mpi/array.hpp>
+#include <kiln/numpy_names.hpp>
 #include <kiln/tag.hpp>
 
 namespace kiln::detail::sharding {
@@ -60,17 +61,18 @@ using part_of = decltype(std::declval<X&>()());
 
 } // namespace kiln::detail::sharding
 
-#define KILN_DETAIL_FUNCTION(name)                                                                 \
+#define KILN_DETAIL_NAMED(name, code)                                                                 \
     namespace mpi {                                                                                \
     template <class... X>                                                                          \
-        requires detail::sharding::defined_for<detail::op::name, X...>                             \
+        requires detail::sharding::defined_for<detail::op::code, X...>                             \
     [[nodiscard]] auto name(const X&... x) {                                                       \
-        return detail::sharding::call<detail::op::name>(x...);                                     \
+        return detail::sharding::call<detail::op::code>(x...);                                     \
     }                                                                                              \
     }                                                                                              \
     using mpi::name;
 
 // A row whose rule is `internal` gets no function: only that rule expands to two arguments.
+#define KILN_DETAIL_FUNCTION(name) KILN_DETAIL_NAMED(name, name)
 #define KILN_DETAIL_NO_FUNCTION(name)
 #define KILN_DETAIL_RULE_internal ~, KILN_DETAIL_NO_FUNCTION
 #define KILN_DETAIL_SECOND(first, second, ...) second
@@ -103,6 +105,7 @@ using part_of = decltype(std::declval<X&>()());
 namespace kiln {
 
 KILN_DETAIL_OPS(KILN_DETAIL_ROW)
+KILN_DETAIL_ALIASES(KILN_DETAIL_NAMED)
 
 namespace mpi {
 
@@ -208,6 +211,7 @@ using mpi::astype, mpi::clip, mpi::permute_dims, mpi::roll, mpi::tag, mpi::trans
 
 } // namespace kiln
 
+#undef KILN_DETAIL_NAMED
 #undef KILN_DETAIL_FUNCTION
 #undef KILN_DETAIL_NO_FUNCTION
 #undef KILN_DETAIL_RULE_internal

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <array>
-#include <filesystem>
 #include <optional>
 #include <tuple>
 #include <type_traits>
 
+#include <kiln/files.hpp>
 #include <kiln/mpi/array.hpp>
 
 namespace kiln {
@@ -54,8 +54,8 @@ template <sharded X>
 /// Writes `x` as one .npy file, each rank its own rows. If that fails, every rank throws `io_error`
 /// and an older file stays whole.
 template <sharded X>
-void save(const std::filesystem::path& path, const X& x) {
-    detail::sharding::save(path, detail::sharding::term_of(x));
+void save(detail::file_path path, const X& x) {
+    detail::sharding::save(path.text, detail::sharding::term_of(x));
 }
 
 } // namespace mpi

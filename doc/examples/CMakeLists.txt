@@ -59,4 +59,17 @@ target_compile_definitions(kiln_from_boost_compute PRIVATE CL_TARGET_OPENCL_VERS
 target_link_libraries(kiln_from_boost_compute PRIVATE OpenCL::OpenCL)
 if(kiln_has_dlpack)
     kiln_add_page(dlpack doc/dlpack.md)
+
+if(TARGET kiln::mpi AND BUILD_TESTING)
+    add_executable(kiln_mpi_page mpi.cpp)
+    target_link_libraries(kiln_mpi_page PRIVATE kiln::mpi)
+    target_compile_options(kiln_mpi_page PRIVATE -O0)
+    kiln_set_warnings(kiln_mpi_page)
+    kiln_mpi_launcher(launcher 3)
+    list(JOIN launcher "$<SEMICOLON>" launcher)
+    kiln_register_test(example.mpi COMMAND ${CMAKE_COMMAND}
+        -DPAGE=${PROJECT_SOURCE_DIR}/doc/mpi.md -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/mpi.cpp
+        -DPROGRAM=${launcher}$<SEMICOLON>$<TARGET_FILE:kiln_mpi_page>
+        -P ${CMAKE_CURRENT_SOURCE_DIR}/check_page.cmake
+        ENVIRONMENT MPIEXEC_TIMEOUT=120)
 endif()

@@ -6,8 +6,8 @@ namespace examples {
 /// One explicit step, with the border held fixed.
 template <class Array>
 void diffuse(Array& u, float k) {
-    u["1:-1, 1:-1"] += k * (u["2:, 1:-1"] + u[":-2, 1:-1"] + u["1:-1, 2:"] + u["1:-1, :-2"] -
-                            4 * u["1:-1, 1:-1"]);
+    u["1:-1, 1:-1"] +=
+        k * (u["2:, 1:-1"] + u[":-2, 1:-1"] + u["1:-1, 2:"] + u["1:-1, :-2"] - 4 * u["1:-1, 1:-1"]);
 }
 
 /// The same on a torus.

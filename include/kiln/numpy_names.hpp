@@ -21,21 +21,21 @@ namespace kiln {
     }
 
 // Each is the elementwise function on its right.
-#define KILN_DETAIL_ALIASES(X) \
-    X(absolute, abs) \
-    X(arccos, acos) \
-    X(arccosh, acosh) \
-    X(arcsin, asin) \
-    X(arcsinh, asinh) \
-    X(arctan, atan) \
-    X(arctan2, atan2) \
-    X(arctanh, atanh) \
-    X(conjugate, conj) \
-    X(invert, bitwise_invert) \
-    X(left_shift, bitwise_left_shift) \
-    X(mod, remainder) \
-    X(power, pow) \
-    X(right_shift, bitwise_right_shift) \
+#define KILN_DETAIL_ALIASES(X)                                                                     \
+    X(absolute, abs)                                                                               \
+    X(arccos, acos)                                                                                \
+    X(arccosh, acosh)                                                                              \
+    X(arcsin, asin)                                                                                \
+    X(arcsinh, asinh)                                                                              \
+    X(arctan, atan)                                                                                \
+    X(arctan2, atan2)                                                                              \
+    X(arctanh, atanh)                                                                              \
+    X(conjugate, conj)                                                                             \
+    X(invert, bitwise_invert)                                                                      \
+    X(left_shift, bitwise_left_shift)                                                              \
+    X(mod, remainder)                                                                              \
+    X(power, pow)                                                                                  \
+    X(right_shift, bitwise_right_shift)                                                            \
     X(true_divide, divide)
 
 KILN_DETAIL_ALIASES(KILN_DETAIL_ALIAS)

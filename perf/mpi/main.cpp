@@ -15,7 +15,8 @@ namespace {
 
 namespace mpi = kiln::mpi;
 
-using sharded_solver = examples::basic_conjugate_gradient<mpi::array<float>, mpi::view<const float>>;
+using sharded_solver =
+    examples::basic_conjugate_gradient<mpi::array<float>, mpi::view<const float>>;
 
 const auto heat = [](auto& u) { examples::diffuse(u, 0.2F); };
 const auto periodic_heat = [](auto& u) { examples::diffuse_periodic(u, 0.2F); };
@@ -42,11 +43,13 @@ void compare_one_rank(perf::bench& bench) {
     const std::int64_t side = std::int64_t{1} << (bench.log2_size() / 2);
     const perf::table table{
         {"one rank", 34}, {"plain us", 10}, {"sharded us"}, {"of plain"}, {"result"}};
-    const auto print = [&](const std::string& name, const std::vector<double>& seconds, bool right) {
+    const auto print = [&](const std::string& name, const std::vector<double>& seconds,
+                           bool right) {
         table.print({name, perf::fixed(1e6 * seconds[0], 1), perf::fixed(1e6 * seconds[1], 1),
                      perf::percent(seconds[1] / seconds[0]), bench.verdict(right)});
     };
-    const auto row = [&](const std::string& work, std::int64_t n, const auto& step, double tolerance) {
+    const auto row = [&](const std::string& work, std::int64_t n, const auto& step,
+                         double tolerance) {
         const std::string name = work + ", " + std::to_string(n) + " x " + std::to_string(n);
         if (bench.wants(name)) {
             const bool right = agrees(step, {n, n}, tolerance);
@@ -65,7 +68,8 @@ void compare_one_rank(perf::bench& bench) {
     row("u * a + b", side, scale_and_shift, 0);
     row("u /= mean(u)", side, normalise, 1e-6);
 
-    if (const std::string name = "conjugate gradient, n = " + std::to_string(side); bench.wants(name)) {
+    if (const std::string name = "conjugate gradient, n = " + std::to_string(side);
+        bench.wants(name)) {
         const auto index = kiln::arange<float>(side);
         const kiln::array<float> a = 1 / (1 + kiln::abs(index(kiln::_, kiln::newaxis) - index));
         const kiln::array<float> b = noise({side});
@@ -81,9 +85,13 @@ void compare_one_rank(perf::bench& bench) {
             }
             solution = std::move(solver.x);
         };
-        const std::vector<double> seconds = bench.time(
-            {perf::kiln_contender([&] { solve(examples::conjugate_gradient{a, b}, x); }),
-             perf::kiln_contender([&] { solve(sharded_solver{shared_a, shared_b}, shared_x); })});
+        const std::vector<double> seconds =
+            bench.time({perf::kiln_contender([&] {
+                            solve(examples::conjugate_gradient{a, b}, x);
+                        }),
+                        perf::kiln_contender([&] {
+                            solve(sharded_solver{shared_a, shared_b}, shared_x);
+                        })});
         print(name, {seconds[0] / iterations, seconds[1] / iterations},
               kiln::allclose(shared_x, x, 1e-3, 1e-4));
     }
@@ -148,5 +156,6 @@ int main(int argc, char** argv) {
     if (mpi::world().rank() > 0) {
         std::cout.setstate(std::ios::failbit);
     }
-    return perf::run(argc, argv, mpi::world().size() == 1 ? compare_one_rank : compare_weak_scaling);
+    return perf::run(argc, argv,
+                     mpi::world().size() == 1 ? compare_one_rank : compare_weak_scaling);
 }

@@ -54,16 +54,16 @@ term_ptr make_array(const char* operation, channel& over, dtype type, const shap
 term_ptr make_like(const char* operation, const term_ptr& model, dtype type,
                    std::optional<scalar> fill) {
     channel& over = channel_of(model);
-    return channel::guard(&over, [&] { return new_array_like(operation, over, type, *model, fill); });
+    return channel::guard(&over,
+                          [&] { return new_array_like(operation, over, type, *model, fill); });
 }
 
 term_ptr make_range(channel& over, dtype type, std::int64_t count) {
     return channel::guard(&over, [&] {
         const partition shares{std::max<std::int64_t>(count, 0), over.size()};
         const range own = shares.share_of(over.rank());
-        const held_operand numbers{
-            dtype::int64,
-            detail::make_range(dtype::int64, scalar{own.begin}, scalar{own.end}, scalar{1})};
+        const held_operand numbers{dtype::int64, detail::make_range(dtype::int64, scalar{own.begin},
+                                                                    scalar{own.end}, scalar{1})};
         term_ptr made = array_around(over, type, shares, detail::evaluate(numbers.get(), type));
         over.agree({"arange", type, made->extents});
         return made;
@@ -78,13 +78,15 @@ term_ptr from_local(channel& over, const operand& rows) {
         }
         view_data own = detail::evaluate(rows, rows.type.type);
         if (!own.memory) {
-            own = make_empty("from_local", rows.type.type, extents); // A default array has no context.
+            own = make_empty("from_local", rows.type.type,
+                             extents); // A default array has no context.
         }
         std::vector<std::int64_t> counts(over.size(), std::exchange(extents[0], -1));
-        over.collective({"from_local", rows.type.type, extents}, [&](MPI_Comm ranks, auto* request) {
-            MPI_Iallgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, counts.data(), 1, MPI_INT64_T, ranks,
-                           request);
-        });
+        over.collective({"from_local", rows.type.type, extents},
+                        [&](MPI_Comm ranks, auto* request) {
+                            MPI_Iallgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, counts.data(), 1,
+                                           MPI_INT64_T, ranks, request);
+                        });
         return array_around(over, rows.type.type, partition{counts}, std::move(own));
     });
 }
@@ -125,7 +127,7 @@ view_data gather(const term_ptr& value, std::optional<int> root) {
     return channel::guard(&over, [&]() -> view_data {
         check_root("gather", over, root.value_or(0));
         const bool receives = root.value_or(over.rank()) == over.rank();
-        if (!value->is_split) {
+        if (!value->is_split && !is_whole_array(*value)) {
             const view_data whole = on_every_rank("gather", value);
             return receives ? whole : view_data{};
         }
@@ -136,7 +138,7 @@ view_data gather(const term_ptr& value, std::optional<int> root) {
         }
         over.check_usable("gather");
         const row_table table{"gather", over, store};
-        const operand like{.type = {store.type}, .data = &store.local};
+        const operand like = context_model(*source);
         view_data whole =
             receives ? make_empty("gather", store.type, store.extents, &like) : view_data{};
         const host_rows all{store, {0, receives ? store.extents[0] : 0}};
@@ -150,7 +152,8 @@ view_data gather(const term_ptr& value, std::optional<int> root) {
                 function(own.bytes().data(), table.own_count, row.type(), all.bytes().data(),
                          table.counts.data(), table.starts.data(), row.type(), rest...);
             };
-            root ? start(MPI_Igatherv, *root, ranks, request) : start(MPI_Iallgatherv, ranks, request);
+            root ? start(MPI_Igatherv, *root, ranks, request)
+                 : start(MPI_Iallgatherv, ranks, request);
         });
         if (receives) {
             overwrite(whole, all.bytes());
@@ -161,9 +164,11 @@ view_data gather(const term_ptr& value, std::optional<int> root) {
 
 void read_item(const char* operation, const term_ptr& value, void* element) {
     channel::guard(value->over, [&] {
-        const bool must_fetch = value->kind != term::form::local && element_count(value->extents) == 1;
-        const held_operand whole =
-            must_fetch ? held_operand{value->type, on_every_rank(operation, value)} : stand_in(*value);
+        const bool must_fetch =
+            value->kind != term::form::local && element_count(value->extents) == 1;
+        const held_operand whole = must_fetch
+                                       ? held_operand{value->type, on_every_rank(operation, value)}
+                                       : stand_in(*value);
         download_item(operation, whole.get(), element);
     });
 }

@@ -20,7 +20,8 @@ namespace {
 class rank_file {
 public:
     rank_file(std::string where, const std::string& path, int mode) : where_{std::move(where)} {
-        // Some MPIs take the text before a colon for the name of a file system, unless it has a slash.
+        // Some MPIs take the text before a colon for the name of a file system, unless it has a
+        // slash.
         const std::string name = std::filesystem::path{"."} / path;
         check("open it", MPI_File_open(MPI_COMM_SELF, name.c_str(), mode, MPI_INFO_NULL, &file_));
     }
@@ -99,8 +100,9 @@ public:
             file_.show(header.data_offset + rows.begin * (bytes / rows.size()));
         } else {
             MPI_Datatype columns{};
-            MPI_Type_create_resized(byte_block{static_cast<std::uint64_t>(rows.size() * element)}.type(),
-                                    0, all_rows * element, &columns);
+            MPI_Type_create_resized(
+                byte_block{static_cast<std::uint64_t>(rows.size() * element)}.type(), 0,
+                all_rows * element, &columns);
             const on_exit free{[&] { MPI_Type_free(&columns); }};
             MPI_Type_commit(&columns);
             file_.show(header.data_offset + rows.begin * element, columns);
@@ -139,7 +141,8 @@ void all_or_none(channel& over, const step& next, const Action& action) {
     try {
         action();
     } catch (const io_error& failure) {
-        trouble = concat(failure.what(), over.size() > 1 ? concat(" (on rank ", over.rank(), ')') : "");
+        trouble =
+            concat(failure.what(), over.size() > 1 ? concat(" (on rank ", over.rank(), ')') : "");
     }
     trouble = over.first_text(next, std::move(trouble));
     if (!trouble.empty()) {

@@ -22,8 +22,9 @@ struct parcel {
 
 /// Sorts the parcels, and joins those that touch. The two ends of a message then agree on it.
 void tidy(std::vector<parcel>& parcels) {
-    std::ranges::sort(parcels, {},
-                      [](const parcel& one) { return std::tuple{one.store, one.peer, one.rows.begin}; });
+    std::ranges::sort(parcels, {}, [](const parcel& one) {
+        return std::tuple{one.store, one.peer, one.rows.begin};
+    });
     std::size_t kept = 0;
     for (const parcel next : parcels) {
         parcel* const last = kept > 0 ? &parcels[kept - 1] : nullptr;
@@ -219,9 +220,29 @@ bool placement::matches(const partition& shares, const run& rows) const noexcept
     return shares_ && rows == rows_ && shares == *shares_;
 }
 
+std::optional<partition> placement::as_partition(int ranks) const {
+    if (rows_.step < 0) {
+        return std::nullopt;
+    }
+    std::vector<std::int64_t> counts(ranks);
+    for (int rank = 0; rank < ranks; ++rank) {
+        counts[rank] = indices_of(rank).size();
+    }
+    return partition{counts};
+}
+
 void placement::add_to(digest& details) const noexcept {
     details.add(shares_ ? shares_->rows() : -1);
     add_run(details, rows_);
+}
+
+placement natural_placement(const replay& values, std::int64_t rows, int ranks) {
+    for (const term* one : values.terms()) {
+        if (one->kind == term::form::leaf && one->is_split && one->runs.size() == 1) {
+            return {one->store->shares, one->runs.front()};
+        }
+    }
+    return {partition{rows, ranks}, {{0, rows}}};
 }
 
 void for_each_segment(const char* operation, channel& over, replay& values, const placement& where,

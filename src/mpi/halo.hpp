@@ -26,6 +26,9 @@ public:
     /// Whether every rank holds the rows of `shares` that `rows` leads its indices to.
     [[nodiscard]] bool matches(const partition& shares, const run& rows) const noexcept;
 
+    /// The same as shares of the indices, unless they go down as the ranks go up.
+    [[nodiscard]] std::optional<partition> as_partition(int ranks) const;
+
     void add_to(digest& details) const noexcept;
 
     friend bool operator==(const placement&, const placement&) = default;
@@ -34,6 +37,10 @@ private:
     std::optional<partition> shares_;
     run rows_{{0, 1}};
 };
+
+/// For split values of `rows` rows that go to no array: where their first leaf lies, so that a mere
+/// slice needs no halo.
+placement natural_placement(const replay& values, std::int64_t rows, int ranks);
 
 /// Gets the roots as plain operands for some indices, or for blank rows whose results are to be
 /// dropped. Those give a rank the statement's program even when it has nothing to compute yet.

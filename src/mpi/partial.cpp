@@ -49,7 +49,7 @@ void write(std::byte* first, std::int64_t position, const T& value) noexcept {
 template <class T>
 T accumulated(op how, T first, T second) noexcept {
     using wide = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;
-    const auto left = static_cast<wide>(first); // NOLINT(bugprone-signed-char-misuse)
+    const auto left = static_cast<wide>(first);   // NOLINT(bugprone-signed-char-misuse)
     const auto right = static_cast<wide>(second); // NOLINT(bugprone-signed-char-misuse)
     return static_cast<T>(how == op::sum ? left + right : left * right);
 }
@@ -67,7 +67,8 @@ bool beats(op how, T first, T second) noexcept {
             return value;
         }
     };
-    return how == op::min || how == op::argmin ? key(first) < key(second) : key(second) < key(first);
+    return how == op::min || how == op::argmin ? key(first) < key(second)
+                                               : key(second) < key(first);
 }
 
 template <class T>
@@ -118,7 +119,9 @@ std::span<std::int64_t> partial::positions() noexcept {
             about.position_count()};
 }
 
-void partial::mark_filled() noexcept { write(bytes_.data() + offsetof(header, is_filled), 0, true); }
+void partial::mark_filled() noexcept {
+    write(bytes_.data() + offsetof(header, is_filled), 0, true);
+}
 
 void partial::set_history(std::int64_t history) noexcept {
     write(bytes_.data() + offsetof(header, history), 0, history);

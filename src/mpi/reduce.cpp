@@ -35,16 +35,6 @@ term_ptr flattened(const term_ptr& value, dtype type) {
     return local_term({type, detail::convert("", plain.on_blank_rows()[0], type)}, value->over);
 }
 
-/// The rank that holds a row of the first split leaf reduces it, so a plain slice needs no halo.
-placement placement_for(const channel& over, const replay& values, std::int64_t rows) {
-    for (const term* one : values.terms()) {
-        if (one->kind == term::form::leaf && one->is_split && one->runs.size() == 1) {
-            return {one->store->shares, one->runs.front()};
-        }
-    }
-    return {partition{rows, over.size()}, {{0, rows}}};
-}
-
 /// Reduces split terms of one shape along axes that include the first.
 class reducer {
 public:
@@ -79,20 +69,22 @@ public:
         channel& over = *x->over;
         std::vector<piece> pieces;
         replay plain{{&x, 1}};
-        for_each_segment(info_of(how).name, over, plain, placement_for(over, plain, x->extents[0]), {},
-                         [&](std::optional<range> rows, std::span<const operand> values) {
-                             piece& next = pieces.emplace_back(piece{rows});
-                             for (std::size_t i = 0; i < (finds ? 2 : 1); ++i) {
-                                 const held_operand lazy{
-                                     types[i], detail::reduce(kinds[i], values[0], types[i], options)};
-                                 next.results[i] = {types[i], detail::evaluate(lazy.get(), types[i])};
-                             }
-                         });
+        for_each_segment(
+            info_of(how).name, over, plain, natural_placement(plain, x->extents[0], over.size()),
+            {}, [&](std::optional<range> rows, std::span<const operand> values) {
+                piece& next = pieces.emplace_back(piece{rows});
+                for (std::size_t i = 0; i < (finds ? 2 : 1); ++i) {
+                    const held_operand lazy{types[i],
+                                            detail::reduce(kinds[i], values[0], types[i], options)};
+                    next.results[i] = {types[i], detail::evaluate(lazy.get(), types[i])};
+                }
+            });
         const held_operand& result = pieces.front().results[finds ? 1 : 0];
         if (over.size() > 1 || pieces.size() > 1) {
             over.check_usable(info_of(how).name);
             partial total = merged(how, types[0], pieces);
-            over.merge({info_of(how).name, x->type, x->extents, digest{result.data().layout.shape}.value()},
+            over.merge({info_of(how).name, x->type, x->extents,
+                        digest{result.data().layout.shape}.value()},
                        total);
             overwrite(result.data(),
                       finds ? std::as_bytes(total.positions()) : std::as_bytes(total.values()));
@@ -107,7 +99,8 @@ private:
     };
 
     [[nodiscard]] partial merged(op how, dtype type, const std::vector<piece>& pieces) const {
-        const partial nothing{how, type, element_count(pieces.front().results[0].data().layout.shape)};
+        const partial nothing{how, type,
+                              element_count(pieces.front().results[0].data().layout.shape)};
         partial total = nothing;
         for (const piece& one : pieces) {
             if (!one.rows) {
@@ -139,7 +132,8 @@ term_ptr squared_magnitude(const term_ptr& x) {
 }
 
 term_ptr variance(const reducer& along, const term_ptr& x, double correction) {
-    const term_ptr mean = compute(op::divide, along.fold(reduction::sum, op::sum, x, true), along.count());
+    const term_ptr mean =
+        compute(op::divide, along.fold(reduction::sum, op::sum, x, true), along.count());
     const term_ptr squares = squared_magnitude(compute(op::subtract, x, mean));
     return compute(op::divide, along.fold(reduction::sum, op::sum, squares),
                    std::max(along.count() - correction, 0.0));
@@ -205,23 +199,27 @@ term_ptr sum_of_products(const term_ptr& x, const term_ptr& y, std::int64_t axis
 
 } // namespace
 
-term_ptr reduce(reduction what, const term_ptr& value, dtype result, const reduce_options& options) {
+term_ptr reduce(reduction what, const term_ptr& value, dtype result,
+                const reduce_options& options) {
     return channel::guard(value->over, [&] {
-        const shape extents = shape_of(*detail::reduce(what, stand_in(*value).get(), result, options));
+        const shape extents =
+            shape_of(*detail::reduce(what, stand_in(*value).get(), result, options));
         const bool includes_rows = reducer::includes(options, 0, ndim_of(value->extents));
         if (includes_rows && value->is_split) {
             const term_ptr whole = across_ranks(what, value, options);
-            return whole->kind == term::form::local ? convert(whole, result) : flattened(whole, result);
+            return whole->kind == term::form::local ? convert(whole, result)
+                                                    : flattened(whole, result);
         }
         const std::optional chosen =
             options.chosen != nullptr ? std::optional{*options.chosen} : std::nullopt;
-        term_ptr lazy = built_term("reduce", result, extents, {value},
-                                   [=](std::span<const operand> rows) {
-                                       reduce_options same = options;
-                                       same.chosen = chosen ? &*chosen : nullptr;
-                                       return detail::reduce(what, rows[0], result, same);
-                                   });
-        return includes_rows ? local_term({result, on_every_rank("reduce", lazy)}, value->over) : lazy;
+        term_ptr lazy =
+            built_term("reduce", result, extents, {value}, [=](std::span<const operand> rows) {
+                reduce_options same = options;
+                same.chosen = chosen ? &*chosen : nullptr;
+                return detail::reduce(what, rows[0], result, same);
+            });
+        return includes_rows ? local_term({result, on_every_rank("reduce", lazy)}, value->over)
+                             : lazy;
     });
 }
 
@@ -243,8 +241,9 @@ term_ptr dot(const term_ptr& x, const term_ptr& y) {
                               "; pass kiln::mpi::gather(x) in its place");
         }
         const term_ptr whole = y->is_split ? local_term({y->type, gather(y, {})}, y->over) : y;
-        return built_term("dot", promote(x->type, y->type), extents, {x, whole},
-                          [](std::span<const operand> rows) { return detail::dot(rows[0], rows[1]); });
+        return built_term(
+            "dot", promote(x->type, y->type), extents, {x, whole},
+            [](std::span<const operand> rows) { return detail::dot(rows[0], rows[1]); });
     });
 }
 
@@ -263,7 +262,8 @@ term_ptr closeness(const term_ptr& x, const term_ptr& y, double rtol, double ato
     const term_ptr equal = compute(op::equal, x, y);
     return built_term("allclose", dtype::boolean, equal->extents, equal->inputs,
                       [=](std::span<const operand> rows) {
-                          const scalar verdict{detail::allclose(rows[0], rows[1], rtol, atol, equal_nan)};
+                          const scalar verdict{
+                              detail::allclose(rows[0], rows[1], rtol, atol, equal_nan)};
                           const view_data one = make_full("allclose", dtype::boolean, {}, verdict);
                           const shape extents = shape_of(*detail::apply(op::equal, rows));
                           return detail::mapped(operand{.type = {dtype::boolean}, .data = &one},

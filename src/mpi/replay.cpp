@@ -8,7 +8,7 @@ namespace {
 
 /// A leaf with no memory of its own to read: it keeps its shape, its token and its context.
 view_data blank_view(const term& leaf) {
-    const operand like{.type = {leaf.type}, .data = &leaf.store->local};
+    const operand like = context_model(leaf);
     view_data blank = make_full("assign", leaf.type, {1}, scalar{0}, &like);
     blank.layout = {leaf.extents};
     if (leaf.is_split) {

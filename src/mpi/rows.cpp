@@ -29,10 +29,10 @@ range run::indices_in(const range& rows) const noexcept {
     if (step == 0) {
         return rows.contains(first_row) ? indices : range{};
     }
-    const range taken = step > 0 ? range{ceiling(rows.begin - first_row, step),
-                                         ceiling(rows.end - first_row, step)}
-                                 : range{ceiling(first_row - rows.end + 1, -step),
-                                         ceiling(first_row - rows.begin + 1, -step)};
+    const range taken =
+        step > 0 ? range{ceiling(rows.begin - first_row, step), ceiling(rows.end - first_row, step)}
+                 : range{ceiling(first_row - rows.end + 1, -step),
+                         ceiling(first_row - rows.begin + 1, -step)};
     return intersection(indices, {indices.begin + taken.begin, indices.begin + taken.end});
 }
 

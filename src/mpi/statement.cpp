@@ -62,7 +62,8 @@ bool is_scalar(const term& value) noexcept { return value.value.get().type.weak;
 /// The targets that lie like the first sharded one share a statement. The values of the rest wait
 /// in temporaries, since all reads come before all writes.
 void write_all(channel& over, std::span<const term_ptr> targets, std::span<const term_ptr> values) {
-    const auto sharded = std::ranges::find_if(targets, [](const auto& one) { return !!one->store; });
+    const auto sharded =
+        std::ranges::find_if(targets, [](const auto& one) { return !!one->store; });
     const placement common{sharded != targets.end() ? **sharded : *targets.front()};
     std::array<std::vector<term_ptr>, 2> together;
     std::vector<std::pair<term_ptr, term_ptr>> later;
@@ -76,8 +77,9 @@ void write_all(channel& over, std::span<const term_ptr> targets, std::span<const
         static_cast<void>(lined_up("assign", values[i], where->extents, where->is_split));
         term_ptr value = values[i];
         if (!is_scalar(*value)) {
-            value = value->is_split ? evaluate(value, where->type, &over)
-                                    : local_term({value->type, on_every_rank("assign", value)}, &over);
+            value = value->is_split
+                        ? evaluate(value, where->type, &over)
+                        : local_term({value->type, on_every_rank("assign", value)}, &over);
         }
         later.emplace_back(where, std::move(value));
     }
@@ -162,7 +164,8 @@ void update(op code, const target& where, const term_ptr& value) {
         const term_ptr result = sharding::apply(code, operands);
         if (result->extents != global_shape(place)) {
             fail<shape_error>(name, ": a value of shape ", value->extents,
-                              " does not broadcast to the destination's shape ", global_shape(place));
+                              " does not broadcast to the destination's shape ",
+                              global_shape(place));
         }
         if (place && place->over != nullptr) {
             write_to(name, place, result);
@@ -180,23 +183,35 @@ term_ptr evaluate(const term_ptr& value, dtype type, channel* over) {
 }
 
 view_data on_every_rank(const char* operation, const term_ptr& value) {
-    const operand like = value->store ? operand{.type = {value->type}, .data = &value->store->local}
-                                      : value->value.get();
+    const operand like = context_model(*value);
     view_data whole = make_empty(operation, value->type, value->extents, &like);
     write_to(operation, local_term({value->type, whole}, value->over), value);
     return whole;
 }
 
-term_ptr as_whole_array(const char* operation, const term_ptr& value) {
-    if (value->kind == term::form::leaf && value->extents == value->store->extents &&
-        value->runs.size() == 1 && value->runs.front() == run{{0, value->extents[0]}}) {
-        layout within_rows = value->value.data().layout;
-        within_rows.strides[0] = value->store->pitch;
-        if (ir::is_contiguous(within_rows)) {
-            return value;
-        }
+bool is_whole_array(const term& value) {
+    if (value.kind != term::form::leaf || value.extents != value.store->extents ||
+        value.runs.size() != 1 || value.runs.front() != run{{0, value.extents[0]}}) {
+        return false;
     }
-    term_ptr made = new_array_like(operation, channel_of(value), value->type, *value);
+    layout within_rows = value.value.data().layout;
+    within_rows.strides[0] = value.store->pitch;
+    return ir::is_contiguous(within_rows);
+}
+
+term_ptr as_whole_array(const char* operation, const term_ptr& value) {
+    if (is_whole_array(*value)) {
+        return value;
+    }
+    channel& over = channel_of(value);
+    std::optional<partition> shares;
+    if (value->is_split) {
+        shares = natural_placement(replay{{&value, 1}}, value->extents[0], over.size())
+                     .as_partition(over.size());
+    }
+    const operand like = context_model(*value);
+    term_ptr made =
+        new_array(operation, over, value->type, value->extents, shares ? &*shares : nullptr, &like);
     write_to(operation, made, value);
     return made;
 }

@@ -34,7 +34,9 @@ shape plain_shape(const operand& value) noexcept {
     if (value.data != nullptr) {
         return value.data->layout.shape;
     }
-    return value.expression != nullptr ? shape_of(*value.expression) : value.type.weak ? shape{} : shape{0};
+    return value.expression != nullptr ? shape_of(*value.expression)
+           : value.type.weak           ? shape{}
+                                       : shape{0};
 }
 
 term::~term() {
@@ -63,7 +65,8 @@ void term_list::add(const term& root, bool only_split) {
         if (inputs_seen < top->inputs.size()) {
             enter(*top->inputs[inputs_seen++]);
         } else {
-            positions_.insert(reinterpret_cast<std::uintptr_t>(top), static_cast<int>(terms_.size()));
+            positions_.insert(reinterpret_cast<std::uintptr_t>(top),
+                              static_cast<int>(terms_.size()));
             terms_.push_back(top);
             path.pop_back();
         }
@@ -108,6 +111,11 @@ term_ptr local_term(const operand& value) { return local_term(held_operand{value
 
 operand local_operand(const term_ptr& value) noexcept { return value->value.get(); }
 
+operand context_model(const term& value) noexcept {
+    return value.store ? operand{.type = {value.store->type}, .data = &value.store->local}
+                       : value.value.get();
+}
+
 term_ptr array_around(channel& over, dtype type, const partition& shares, view_data own) {
     shape extents = own.layout.shape;
     if (extents.empty()) {
@@ -121,7 +129,8 @@ term_ptr array_around(channel& over, dtype type, const partition& shares, view_d
     made->extents = extents;
     made->is_split = shares.rows() > 1;
     made->over = &over;
-    made->store = std::make_shared<shard>(shard{shares, type, extents, whole.strides[0], shares.share_of(over.rank()), std::move(own)});
+    made->store = std::make_shared<shard>(shard{shares, type, extents, whole.strides[0],
+                                                shares.share_of(over.rank()), std::move(own)});
     made->value = {type, whole_view({.memory = {}, .layout = whole})};
     made->runs = {{{0, shares.rows()}, 0, 1}};
     return made;
@@ -140,13 +149,14 @@ term_ptr new_array(const char* operation, channel& over, dtype type, const shape
         own[0] = chosen.share_of(over.rank()).size();
     }
     return array_around(over, type, chosen,
-                        fill ? make_full(operation, type, own, *fill, like) : make_empty(operation, type, own, like));
+                        fill ? make_full(operation, type, own, *fill, like)
+                             : make_empty(operation, type, own, like));
 }
 
-term_ptr new_array_like(const char* operation, channel& over, dtype type, const term& model, std::optional<scalar> fill) {
+term_ptr new_array_like(const char* operation, channel& over, dtype type, const term& model,
+                        std::optional<scalar> fill) {
     const shard* const store = model.store.get();
-    const operand like =
-        store != nullptr ? operand{.type = {store->type}, .data = &store->local} : model.value.get();
+    const operand like = context_model(model);
     return new_array(operation, over, type, model.extents,
                      store != nullptr ? &store->shares : nullptr, &like, fill);
 }
@@ -220,9 +230,9 @@ term_ptr apply(op code, std::span<const term_ptr> operands) {
         for (const term_ptr& one : operands) {
             inputs.push_back(lined_up(name, one, extents, is_split));
         }
-        return built_term(name, resolve(code, std::span{types}.first(count)).result, extents,
-                          std::move(inputs),
-                          [code](std::span<const operand> rows) { return detail::apply(code, rows); });
+        return built_term(
+            name, resolve(code, std::span{types}.first(count)).result, extents, std::move(inputs),
+            [code](std::span<const operand> rows) { return detail::apply(code, rows); });
     });
 }
 
@@ -232,7 +242,8 @@ term_ptr convert(const term_ptr& value, dtype type) {
     }
     return channel::guard(value->over, [&] {
         if (value->kind == term::form::local) {
-            return local_term({type, detail::convert("expr", value->value.get(), type)}, value->over);
+            return local_term({type, detail::convert("expr", value->value.get(), type)},
+                              value->over);
         }
         return built_term("astype", type, value->extents, {value},
                           [type](std::span<const operand> rows) {
@@ -242,8 +253,9 @@ term_ptr convert(const term_ptr& value, dtype type) {
 }
 
 term_ptr tagged(const term_ptr& value, const char* name) {
-    return built_term("tag", value->type, value->extents, {value},
-                      [name](std::span<const operand> rows) { return detail::tagged(rows[0], name); });
+    return built_term(
+        "tag", value->type, value->extents, {value},
+        [name](std::span<const operand> rows) { return detail::tagged(rows[0], name); });
 }
 
 term_ptr map_rows(const rule& build, dtype type, std::span<const term_ptr> operands) {

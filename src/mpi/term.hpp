@@ -79,6 +79,9 @@ struct term {
 
 term_ptr local_term(held_operand value, channel* over);
 
+/// A plain operand in the context of `value`, or else one with no context.
+operand context_model(const term& value) noexcept;
+
 /// The array of which this rank has the new, contiguous rows `own`.
 term_ptr array_around(channel& over, dtype type, const partition& shares, view_data own);
 
@@ -88,7 +91,8 @@ term_ptr new_array(const char* operation, channel& over, dtype type, const shape
                    const partition* shares, const operand* like, std::optional<scalar> fill = {});
 
 /// The same with the rows and the context of `model`, as far as it has any.
-term_ptr new_array_like(const char* operation, channel& over, dtype type, const term& model, std::optional<scalar> fill = {});
+term_ptr new_array_like(const char* operation, channel& over, dtype type, const term& model,
+                        std::optional<scalar> fill = {});
 
 /// The term that `build` makes of `inputs`. It is split if one of them is.
 term_ptr built_term(const char* operation, dtype type, const shape& extents,
@@ -96,7 +100,8 @@ term_ptr built_term(const char* operation, dtype type, const shape& extents,
 
 /// `value`, ready to broadcast to `extents`, whose first axis is split or not. Throws `value_error`
 /// if that would need a split axis anywhere but there.
-term_ptr lined_up(const char* operation, const term_ptr& value, const shape& extents, bool is_split);
+term_ptr lined_up(const char* operation, const term_ptr& value, const shape& extents,
+                  bool is_split);
 
 /// The first channel among the terms, which may be null, or null.
 channel* first_channel(std::span<const term_ptr> terms) noexcept;

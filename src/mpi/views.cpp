@@ -75,7 +75,8 @@ term_ptr mapped(const char* operation, const term_ptr& value, axis_map map, bool
     term_ptr chosen = value;
     if (value->is_split) {
         const std::int64_t count = keeps_rows ? map.shape[0] : 1;
-        const run pick{{0, count}, std::exchange(map.start[0], 0),
+        const run pick{{0, count},
+                       std::exchange(map.start[0], 0),
                        keeps_rows ? std::exchange(map.step[0], 1) : 1};
         chosen = with_rows(*value, {&pick, 1}, count);
     }

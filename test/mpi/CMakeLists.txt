@@ -13,18 +13,19 @@ foreach(ranks RANGE 1 4)
     kiln_register_test(mpi.ranks_${ranks} COMMAND ${launcher} $<TARGET_FILE:mpi_test>
                        ENVIRONMENT MPIEXEC_TIMEOUT=600)
     if(ranks GREATER 1)
-        # One rank fills the disk cache, or each would compile the same programs.
+        # One rank fills the driver's cache, or each would compile the same programs.
         set_tests_properties(mpi.ranks_${ranks} PROPERTIES DEPENDS mpi.ranks_1)
     endif()
 endforeach()
 
 add_executable(mpi_jobs jobs.cpp)
 target_link_libraries(mpi_jobs PRIVATE kiln::mpi)
+target_include_directories(mpi_jobs PRIVATE ${PROJECT_SOURCE_DIR}/test)
 target_compile_options(mpi_jobs PRIVATE -O0)
 kiln_set_warnings(mpi_jobs)
 kiln_mpi_launcher(launcher 3)
 
-foreach(job IN ITEMS own_mpi all_ranks_throw)
+foreach(job IN ITEMS own_mpi all_ranks_throw shared_cache)
     kiln_register_test(mpi.${job} COMMAND ${launcher} $<TARGET_FILE:mpi_jobs> ${job}
                        ENVIRONMENT MPIEXEC_TIMEOUT=120)
 endforeach()

@@ -23,7 +23,8 @@ BOOST_AUTO_TEST_CASE(any_rank_scatters_and_gathers_with_no_program) {
     for (const kiln::shape& extents : {kiln::shape{9, 2, 3}, {2}, {5, 0}, {40, 1000}}) {
         for (int root = 0; root < ranks(); ++root) {
             const kiln::array<int> whole = scrambled<int>(extents, root);
-            const auto u = mpi::scatter(rank() == root ? whole["..."] : kiln::view<const int>{}, root);
+            const auto u =
+                mpi::scatter(rank() == root ? whole["..."] : kiln::view<const int>{}, root);
             BOOST_TEST(matches(u, whole));
             const kiln::array<int> back = mpi::gather(u, root);
             BOOST_TEST(back.shape() == (rank() == root ? extents : kiln::shape{0}));

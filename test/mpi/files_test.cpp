@@ -60,8 +60,8 @@ BOOST_FIXTURE_TEST_CASE(a_file_is_that_of_one_device_and_needs_no_program, share
     const kiln::compile_counter counter;
     // The last is several blocks long.
     for (const kiln::shape& extents : {kiln::shape{11, 2, 3}, {2}, {0, 3}, {3, 0}, {5, 450000}}) {
-        const kiln::array<float> plain = extents[-1] < 100 ? scrambled<float>(extents)
-                                                           : kiln::full<float>(extents, 0.1);
+        const kiln::array<float> plain =
+            extents[-1] < 100 ? scrambled<float>(extents) : kiln::full<float>(extents, 0.1);
         mpi::save(together, mpi::scatter(plain));
         kiln::save(alone, plain);
         BOOST_TEST((bytes_of(together) == bytes_of(alone)));

@@ -7,6 +7,9 @@
 
 #include <kiln/mpi.hpp>
 
+#include "support/environment.hpp"
+#include "support/scratch_folder.hpp"
+
 namespace {
 
 namespace mpi = kiln::mpi;
@@ -39,7 +42,10 @@ void throw_own_exception(mpi::array<float>& /*u*/, bool is_odd_one) {
 
 /// Each is what the last rank does differently.
 const std::map<std::string, void (*)(mpi::array<float>&, bool)> mistakes{
-    {"other_global_shape", [](auto& u, bool odd) { u = mpi::zeros<float>({odd ? 10 : 9, 4}); }},
+    {"other_global_shape",
+     [](auto& u, bool odd) {
+         u = mpi::zeros<float>({odd ? 10 : 9, 4});
+     }},
     {"other_local_shape", add_local_row},
     {"error_is_caught", [](auto& u, bool odd) { ignoring_errors([&] { add_local_row(u, odd); }); }},
     {"error_then_own_barrier",
@@ -110,7 +116,8 @@ void use_own_mpi() {
         shift(u);
         shift(everywhere);
         require(u.communicator().size() == 2 - rank % 2, "an array knows its group");
-        require(kiln::to_vector(mpi::gather(u)) == std::vector<float>{rank == 1 ? 1.0F : 0, 1, 2, 3},
+        require(kiln::to_vector(mpi::gather(u)) ==
+                    std::vector<float>{rank == 1 ? 1.0F : 0, 1, 2, 3},
                 "each group has its own values");
         bool is_refused = false;
         try {
@@ -141,6 +148,32 @@ void take_devices_in_turn() {
     require(running.device_index() == cpus[mpi::world().rank() % 2], "ranks take them in turn");
 }
 
+void share_the_disk_cache() {
+    const kiln_test::scratch_folder own;
+    std::string folder = own.path();
+    MPI_Init(nullptr, nullptr);
+    MPI_Bcast(folder.data(), static_cast<int>(folder.size()), MPI_CHAR, 0, MPI_COMM_WORLD);
+    {
+        const kiln_test::with_variable is_on{"KILN_CACHE", nullptr};
+        const kiln_test::with_variable place{"KILN_CACHE_DIR", folder.c_str()};
+        const mpi::environment running;
+        mpi::array<float> u = mpi::ones<float>({9, 4});
+        const kiln::compile_counter counter;
+        for (int turn = 0; turn < 3; ++turn) {
+            if (turn == mpi::world().rank()) {
+                u.local() += 1;
+                kiln::finish();
+            }
+            mpi::world().barrier();
+        }
+        u += 1;
+        require(counter.compiles() == 1, "each rank needs one program");
+        require(counter.source_builds() == (mpi::world().rank() == 0 ? 1 : 0),
+                "only the first builds it");
+    }
+    MPI_Finalize();
+}
+
 /// An error that leaves the environment's block on every rank is no reason to abort.
 int let_all_ranks_throw() {
     try {
@@ -167,6 +200,8 @@ int main(int argc, char** argv) {
         use_own_mpi();
     } else if (job == "devices_in_turn") {
         take_devices_in_turn();
+    } else if (job == "shared_cache") {
+        share_the_disk_cache();
     } else if (job == "all_ranks_throw") {
         return let_all_ranks_throw();
     } else if (job == "own_exception_in_main") {

@@ -28,9 +28,9 @@ BOOST_AUTO_TEST_CASE(any_axes_and_any_number_of_rows_share_one_program) {
         const mpi::array<int> u = mpi::scatter(plain);
         for (const kiln::axes& axes : choices) {
             BOOST_TEST(matches(kiln::sum(u, axes), kiln::sum(plain, axes)));
-            BOOST_TEST(matches(kiln::sum(kiln::roll(u, 2, 0)["::-1"], axes, kiln::keepdims),
-                               kiln::sum(kiln::eval(kiln::roll(plain, 2, 0))["::-1"], axes,
-                                         kiln::keepdims)));
+            BOOST_TEST(matches(
+                kiln::sum(kiln::roll(u, 2, 0)["::-1"], axes, kiln::keepdims),
+                kiln::sum(kiln::eval(kiln::roll(plain, 2, 0))["::-1"], axes, kiln::keepdims)));
         }
         BOOST_TEST(kiln::sum(u).item() == kiln::sum(plain).item());
     }

@@ -114,8 +114,7 @@ template <expression X>
 /// Reads a .npy file as `kiln::load` does, each rank its own rows. If that fails on one rank, all
 /// throw `io_error`.
 template <detail::element T>
-[[nodiscard]] array<T> load(detail::file_path path,
-                            const communicator& ranks = world()) {
+[[nodiscard]] array<T> load(detail::file_path path, const communicator& ranks = world()) {
     return detail::access::make<array<T>>(
         detail::sharding::load(*detail::access::data_of(ranks), path.text, detail::dtype_of<T>));
 }

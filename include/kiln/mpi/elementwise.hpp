@@ -37,10 +37,10 @@ consteval op spelled(std::string_view symbol, int arity) {
 }
 
 template <op Op, class Target, class Y>
-concept updatable = any_operand<Y> && (mpi::sharded<Target> || mpi::sharded<Y>) &&
-                    (writable<Target> || std::is_same_v<Target, mpi::expr<value_of<Target>>&> ||
-                     expression<Target>) &&
-                    defined_in_place<Op, plain_of<Target>, plain_of<Y>>;
+concept updatable = any_operand<Y> &&
+                    (mpi::sharded<Target> || mpi::sharded<Y>)&&(
+                        writable<Target> || std::is_same_v<Target, mpi::expr<value_of<Target>>&> ||
+                        expression<Target>)&&defined_in_place<Op, plain_of<Target>, plain_of<Y>>;
 
 template <op Op, class Target, class Y>
 void update_in_place(Target& where, const Y& y) {
@@ -61,7 +61,7 @@ using part_of = decltype(std::declval<X&>()());
 
 } // namespace kiln::detail::sharding
 
-#define KILN_DETAIL_NAMED(name, code)                                                                 \
+#define KILN_DETAIL_NAMED(name, code)                                                              \
     namespace mpi {                                                                                \
     template <class... X>                                                                          \
         requires detail::sharding::defined_for<detail::op::code, X...>                             \
@@ -131,8 +131,8 @@ template <class Function, sharded... X>
             return detail::convert("map_rows", detail::operand_of(value), detail::dtype_of<result>);
         }(std::index_sequence_for<X...>{});
     };
-    return detail::access::make<expr<result>>(
-        detail::sharding::map_rows(build, detail::dtype_of<result>, std::array{detail::sharding::term_of(x)...}));
+    return detail::access::make<expr<result>>(detail::sharding::map_rows(
+        build, detail::dtype_of<result>, std::array{detail::sharding::term_of(x)...}));
 }
 
 /// `clip` with no upper bound.

@@ -24,7 +24,8 @@ kiln::expr<T> as_local(const term_ptr& whole) {
 
 /// Two arrays or expressions, of which at least one is sharded.
 template <class X, class Y>
-concept sharded_pair = any_expression<X> && any_expression<Y> && (mpi::sharded<X> || mpi::sharded<Y>);
+concept sharded_pair =
+    any_expression<X> && any_expression<Y> && (mpi::sharded<X> || mpi::sharded<Y>);
 
 template <class X, class Y>
 using product_of = mpi::expr<value_of<detail::product_of<plain_of<X>, plain_of<Y>>>>;

@@ -59,6 +59,7 @@ target_compile_definitions(kiln_from_boost_compute PRIVATE CL_TARGET_OPENCL_VERS
 target_link_libraries(kiln_from_boost_compute PRIVATE OpenCL::OpenCL)
 if(kiln_has_dlpack)
     kiln_add_page(dlpack doc/dlpack.md)
+endif()
 
 if(TARGET kiln::mpi AND BUILD_TESTING)
     add_executable(kiln_mpi_page mpi.cpp)

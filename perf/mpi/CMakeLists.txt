@@ -15,6 +15,7 @@ list(JOIN two_ranks "' '" two_ranks)
 file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/perf/perf_mpi
      CONTENT "#!/bin/sh
 set -e
+export KILN_CACHE=\${KILN_CACHE:-off}
 '${one_rank}' '$<TARGET_FILE:perf_mpi>' \"$@\"
 KILN_DEVICE=cpu POCL_MAX_PTHREAD_COUNT=1 POCL_CPU_MAX_CU_COUNT=1 \\
     '${two_ranks}' '$<TARGET_FILE:perf_mpi>' \"$@\"

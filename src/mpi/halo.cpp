@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <tuple>
 
+#include "ir/layout.hpp"
 #include "mpi/transfer.hpp"
+#include "plan/overlap.hpp"
 
 namespace kiln::detail::sharding {
 
@@ -38,12 +40,25 @@ void tidy(std::vector<parcel>& parcels) {
     parcels.resize(kept);
 }
 
+/// Whether `one` is a leaf that fills most of its rows, and that writing `target` would spoil.
+bool is_mostly_overwritten(const term& one, const term& target, const range& indices) {
+    if (one.kind != term::form::leaf || !one.is_split || one.store != target.store) {
+        return false;
+    }
+    const row_block own{one.store->own, {}};
+    const layout read = view_in(one, indices, own).layout;
+    const layout written = view_in(target, indices, own).layout;
+    const std::int64_t rows = run_at(one.runs, indices.begin).rows_at(indices).size();
+    return 2 * element_count(read.shape) >= rows * one.store->pitch &&
+           !ir::same_elements(read, written, written.shape) && plan::may_overlap(read, written);
+}
+
 /// What one rank must send, receive and keep for a statement. Its cost grows with the number of
 /// its neighbours, not with that of all ranks.
 class halo_plan {
 public:
     halo_plan(const channel& over, const replay& values, const placement& where,
-              std::span<const shard* const> written)
+              std::span<const term_ptr> written)
         : rank_{over.rank()}, ranks_{over.size()}, where_{where}, mine_{where.indices_of(rank_)} {
         where.add_to(details);
         for (const term* one : values.terms()) {
@@ -53,7 +68,7 @@ public:
         tidy(outgoing);
         cut_segments();
         if (segments.size() + (interior ? 1 : 0) > 1) {
-            keep_old_rows(written);
+            keep_old_rows(values, written);
         }
     }
 
@@ -61,6 +76,7 @@ public:
     std::vector<parcel> incoming;
     std::vector<parcel> outgoing;
     std::vector<parcel> kept; ///< This rank's own, which an earlier segment may overwrite.
+    std::vector<const shard*> interior_reads_kept; ///< It reads other stores in place.
 
     std::optional<range> interior;
     std::vector<range> segments; ///< The others. In each, a leaf reads one run from one rank.
@@ -154,14 +170,22 @@ private:
         }
     }
 
-    void keep_old_rows(std::span<const shard* const> written) {
-        for (const reading& one : readings_) {
-            if (std::ranges::count(written, stores[one.store]) == 0) {
-                continue;
+    void keep_old_rows(const replay& values, std::span<const term_ptr> written) {
+        for (const term_ptr& target : written) {
+            std::vector<range> readers = segments;
+            // The plain statement would copy these rows anyway, and so one copy serves all.
+            if (interior && std::ranges::any_of(values.terms(), [&](const term* one) {
+                    return is_mostly_overwritten(*one, *target, *interior);
+                })) {
+                readers.push_back(*interior);
+                interior_reads_kept.push_back(target->store.get());
             }
-            for (const range& segment : segments) {
-                if (one.rows.indices.contains(segment.begin) && is_at_hand(one, segment)) {
-                    kept.push_back({one.store, rank_, one.rows.rows_at(segment)});
+            for (const reading& one : readings_) {
+                for (const range& segment : readers) {
+                    if (stores[one.store] == target->store.get() &&
+                        one.rows.indices.contains(segment.begin) && is_at_hand(one, segment)) {
+                        kept.push_back({one.store, rank_, one.rows.rows_at(segment)});
+                    }
                 }
             }
         }
@@ -246,7 +270,7 @@ placement natural_placement(const replay& values, std::int64_t rows, int ranks) 
 }
 
 void for_each_segment(const char* operation, channel& over, replay& values, const placement& where,
-                      std::span<const shard* const> written, const segment_visitor& visit) {
+                      std::span<const term_ptr> written, const segment_visitor& visit) {
     const halo_plan plan{over, values, where, written};
     if (plan.needs_exchange) {
         over.check_usable(operation);
@@ -262,11 +286,20 @@ void for_each_segment(const char* operation, channel& over, replay& values, cons
         aside.emplace_back(&store, copy_of_rows(store, one.rows));
     }
 
-    const auto in_place = [](const shard& store, std::int64_t /*row*/) {
-        return row_block{store.own, store.local.memory};
+    const auto find = [&](const shard& store, std::int64_t row, bool may_be_aside) {
+        const auto found = std::ranges::find_if(aside, [&](const auto& one) {
+            return may_be_aside && one.first == &store && one.second.rows.contains(row);
+        });
+        return found != aside.end() ? found->second : row_block{store.own, store.local.memory};
+    };
+    const auto for_interior = [&](const shard& store, std::int64_t row) {
+        return find(store, row, std::ranges::count(plan.interior_reads_kept, &store) > 0);
+    };
+    const auto for_others = [&](const shard& store, std::int64_t row) {
+        return find(store, row, true);
     };
     visit(plan.interior,
-          plan.interior ? values.on_rows(*plan.interior, in_place) : values.on_blank_rows());
+          plan.interior ? values.on_rows(*plan.interior, for_interior) : values.on_blank_rows());
 
     // The step comes only now, so that a rank that has failed by here has not taken it.
     if (plan.needs_exchange) {
@@ -281,14 +314,8 @@ void for_each_segment(const char* operation, channel& over, replay& values, cons
         aside.emplace_back(&rows.store(), rows.upload_aside());
     }
 
-    const auto aside_or_in_place = [&](const shard& store, std::int64_t row) {
-        const auto found = std::ranges::find_if(aside, [&](const auto& one) {
-            return one.first == &store && one.second.rows.contains(row);
-        });
-        return found != aside.end() ? found->second : in_place(store, row);
-    };
     for (const range& segment : plan.segments) {
-        visit(segment, values.on_rows(segment, aside_or_in_place));
+        visit(segment, values.on_rows(segment, for_others));
     }
 }
 

@@ -48,8 +48,8 @@ using segment_visitor = std::function<void(std::optional<range>, std::span<const
 
 /// Calls `visit` first for the longest range that needs no other rank, or else for blank rows; then
 /// exchanges halos while the device works; then calls it for the other ranges. Each call sees the
-/// stores in `written` as they were before the first.
+/// arrays and views in `written` as they were before the first.
 void for_each_segment(const char* operation, channel& over, replay& values, const placement& where,
-                      std::span<const shard* const> written, const segment_visitor& visit);
+                      std::span<const term_ptr> written, const segment_visitor& visit);
 
 } // namespace kiln::detail::sharding

@@ -33,10 +33,8 @@ view_data part_of(const term& where, const std::optional<range>& indices) {
 void write_together(const char* operation, channel& over, std::span<const term_ptr> targets,
                     std::span<const term_ptr> given) {
     std::vector<term_ptr> values;
-    std::vector<const shard*> written;
     for (std::size_t i = 0; i < targets.size(); ++i) {
         values.push_back(lined_up(operation, given[i], targets[i]->extents, targets[i]->is_split));
-        written.push_back(targets[i]->store.get());
     }
     const bool has_no_spare_axis = std::ranges::any_of(targets, [](const term_ptr& one) {
         return !one->is_split && ndim_of(one->extents) == max_ndim;
@@ -44,7 +42,7 @@ void write_together(const char* operation, channel& over, std::span<const term_p
     std::vector<view_data> parts(targets.size());
     std::vector<destination> destinations(targets.size());
     replay plain{values};
-    for_each_segment(operation, over, plain, placement{*targets.front()}, written,
+    for_each_segment(operation, over, plain, placement{*targets.front()}, targets,
                      [&](std::optional<range> indices, std::span<const operand> rows) {
                          if (!indices && has_no_spare_axis) {
                              return;
@@ -76,7 +74,13 @@ void write_all(channel& over, std::span<const term_ptr> targets, std::span<const
         }
         static_cast<void>(lined_up("assign", values[i], where->extents, where->is_split));
         term_ptr value = values[i];
-        if (!is_scalar(*value)) {
+        const storage* const memory =
+            value->kind == term::form::local ? value->value.data().memory.get() : nullptr;
+        const bool is_safe =
+            memory != nullptr && std::ranges::none_of(targets, [&](const term_ptr& one) {
+                return context_model(*one).data->memory.get() == memory;
+            });
+        if (!is_scalar(*value) && !is_safe) {
             value = value->is_split
                         ? evaluate(value, where->type, &over)
                         : local_term({value->type, on_every_rank("assign", value)}, &over);

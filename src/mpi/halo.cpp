@@ -3,9 +3,13 @@
 #include <algorithm>
 #include <tuple>
 
+#include <kiln/detail/moves.hpp>
+#include <kiln/error.hpp>
+
 #include "ir/layout.hpp"
 #include "mpi/transfer.hpp"
 #include "plan/overlap.hpp"
+#include "support/text.hpp"
 
 namespace kiln::detail::sharding {
 
@@ -271,6 +275,10 @@ placement natural_placement(const replay& values, std::int64_t rows, int ranks) 
 
 void for_each_segment(const char* operation, channel& over, replay& values, const placement& where,
                       std::span<const term_ptr> written, const segment_visitor& visit) {
+    if (is_recording) {
+        fail<value_error>("record: a graph cannot hold a statement on sharded arrays; use batch, "
+                          "or record statements on u.local()");
+    }
     const halo_plan plan{over, values, where, written};
     if (plan.needs_exchange) {
         over.check_usable(operation);
@@ -303,14 +311,14 @@ void for_each_segment(const char* operation, channel& over, replay& values, cons
 
     // The step comes only now, so that a rank that has failed by here has not taken it.
     if (plan.needs_exchange) {
-        for (const host_rows& rows : outgoing.buffers()) {
+        for (host_rows& rows : outgoing.buffers()) {
             rows.wait();
         }
         const shard& first = *plan.stores.front();
         over.exchange({operation, first.type, first.extents, plan.details.value()},
                       outgoing.messages(), incoming.messages());
     }
-    for (host_rows& rows : incoming.buffers()) {
+    for (const host_rows& rows : incoming.buffers()) {
         aside.emplace_back(&rows.store(), rows.upload_aside());
     }
 

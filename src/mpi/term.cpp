@@ -34,9 +34,10 @@ shape plain_shape(const operand& value) noexcept {
     if (value.data != nullptr) {
         return value.data->layout.shape;
     }
-    return value.expression != nullptr ? shape_of(*value.expression)
-           : value.type.weak           ? shape{}
-                                       : shape{0};
+    if (value.type.weak) {
+        return {};
+    }
+    return value.expression != nullptr ? shape_of(*value.expression) : shape{0};
 }
 
 term::~term() {

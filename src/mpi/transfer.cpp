@@ -1,6 +1,9 @@
 #include "mpi/transfer.hpp"
 
+#include <utility>
+
 #include <kiln/creation.hpp>
+#include <kiln/transfer.hpp>
 
 #include "runtime/context.hpp"
 
@@ -34,16 +37,24 @@ host_rows::host_rows(const shard& store, const range& rows)
     : store_{&store}, rows_{rows}, size_{rows.size() * store.row_bytes()},
       bytes_{new std::byte[size_]} {}
 
+host_rows::~host_rows() {
+    try {
+        wait();
+    } catch (const error&) { // NOLINT(bugprone-empty-catch): another error is on its way out.
+    }
+}
+
 void host_rows::start_download() {
     view_data some = store_->local;
     some.layout.shape[0] = rows_.size();
     some.layout.offset = (rows_.begin - store_->own.begin) * store_->pitch;
-    download({.type = {store_->type}, .data = &some}, bytes_.get());
+    download_ = detail::start_download({.type = {store_->type}, .data = &some}, bytes_.get(),
+                                       size_ / size_of(store_->type));
 }
 
-void host_rows::wait() const {}
+void host_rows::wait() { std::exchange(download_, {}).wait(); }
 
-row_block host_rows::upload_aside() {
+row_block host_rows::upload_aside() const {
     const view_data room = room_for(*store_, rows_);
     overwrite(room, bytes());
     return {rows_, room.memory};

@@ -5,6 +5,8 @@
 #include <memory>
 #include <span>
 
+#include <kiln/event.hpp>
+
 #include "mpi/replay.hpp"
 
 namespace kiln::detail::sharding {
@@ -19,6 +21,9 @@ row_block copy_of_rows(const shard& store, const range& rows);
 class host_rows {
 public:
     host_rows(const shard& store, const range& rows);
+    host_rows(host_rows&&) noexcept = default;
+    /// Waits for a download that is still under way.
+    ~host_rows();
 
     [[nodiscard]] const shard& store() const noexcept { return *store_; }
     [[nodiscard]] std::span<std::byte> bytes() const noexcept { return {bytes_.get(), size_}; }
@@ -26,15 +31,16 @@ public:
     /// Starts to fill it from this rank's own rows.
     void start_download();
     /// Waits for that.
-    void wait() const;
+    void wait();
 
     /// Puts the rows in new memory on the shard's device.
-    [[nodiscard]] row_block upload_aside();
+    [[nodiscard]] row_block upload_aside() const;
 
 private:
     const shard* store_;
     range rows_;
     std::size_t size_;
+    event download_;
     std::unique_ptr<std::byte[]> bytes_; // NOLINT(modernize-avoid-c-arrays): it is not zeroed.
 };
 

@@ -137,7 +137,7 @@ BOOST_AUTO_TEST_CASE(functions_tags_and_shared_operands_give_the_program_of_one_
     twins u{{9, 2, 3}};
     const auto formula = [](const auto& a) {
         const auto shifted = kiln::tag<"east">(kiln::astype<float>(a["1:"]));
-        const auto wave = kiln::floor(kiln::sqrt(shifted) * kiln::tag<"gain">(3));
+        const auto wave = kiln::floor(kiln::sqrt(kiln::absolute(shifted)) * kiln::tag<"gain">(3));
         const auto mixed = kiln::where(!(a[":-1"] < 50), wave * wave, kiln::clip(-wave, -20));
         return kiln::transpose(mixed + shifted, {0, 2, 1})(slice(_, _, -2), newaxis);
     };

@@ -44,6 +44,30 @@ BOOST_AUTO_TEST_CASE(periodic_borders_are_bit_identical_and_compile_one_program)
     }
 }
 
+BOOST_AUTO_TEST_CASE(batches_params_and_streams_give_the_same_bits) {
+    kiln::array<float> plain = scrambled<float>({9, 5});
+    mpi::array<float> u = mpi::scatter(plain);
+    const kiln::stream side;
+    const auto run = [&](auto& a) {
+        kiln::param<float> gain{1};
+        const auto scaled = a * gain;
+        kiln::batch([&] {
+            for (int step = 0; step < 3; ++step) {
+                gain = 0.5F + static_cast<float>(step);
+                a = scaled;
+                examples::diffuse(a, 0.2F);
+            }
+        });
+        const kiln::scope on{side};
+        examples::diffuse(a, 0.2F);
+    };
+    run(plain);
+    run(u);
+    BOOST_TEST(
+        throws<kiln::value_error>([&] { return kiln::record([&] { u += 1; }); }, "use batch"));
+    BOOST_TEST(matches(u, plain));
+}
+
 BOOST_AUTO_TEST_CASE(a_step_sends_one_row_to_each_neighbour) {
     mpi::array<float> u = mpi::scatter(scrambled<float>({40, 25}));
     const unsigned neighbours = (rank() > 0 ? 1 : 0) + (rank() + 1 < ranks() ? 1 : 0);

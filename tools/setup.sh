@@ -122,6 +122,11 @@ need_mpi() {
     has mpiexec || lack openmpi-bin "MPI's launcher"
 }
 
+need_numerical_libraries() {
+    has_header clblast.h || lack libclblast-dev "CLBlast, for large matrix products"
+    has_header vkFFT.h || lack libvkfft-dev "VkFFT, for Fourier transforms"
+}
+
 set_up_tests() {
     need_mpi
     has git || lack git "for the test of FetchContent"
@@ -130,8 +135,7 @@ set_up_tests() {
     python3 -c 'import numpy' 2>/dev/null || lack python3-numpy "for the test of .npy files"
     has_header dlpack/dlpack.h || lack libdlpack-dev "for from_dlpack and to_dlpack"
     has_header Random123/philox.h || lack librandom123-dev "for the test of Philox"
-    has_header clblast.h || lack libclblast-dev "CLBlast, for large matrix products"
-    has_header vkFFT.h || lack libvkfft-dev "VkFFT, for Fourier transforms"
+    need_numerical_libraries
     install_missing
 }
 
@@ -144,6 +148,7 @@ set_up_test_frameworks() {
 
 set_up_baselines() {
     need_mpi
+    need_numerical_libraries
     has_header eigen3/Eigen/Core || lack libeigen3-dev "Eigen, a baseline for the benchmarks"
     has_header viennacl/vector.hpp || lack libviennacl-dev "ViennaCL, a baseline for the benchmarks"
     install_missing || echo "dev: going on without them" >&2

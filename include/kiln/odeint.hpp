@@ -75,7 +75,8 @@ struct is_resizeable<kiln::array<T>> : boost::true_type {};
 template <class T, kiln::expression State>
 struct same_size_impl<kiln::array<T>, State> {
     static bool same_size(const kiln::array<T>& own, const State& state) {
-        return own.shape() == state.shape();
+        // A default array has shape {0} too, but belongs to no context.
+        return kiln::detail::access::data_of(own).memory && own.shape() == state.shape();
     }
 };
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include <kiln/error.hpp>
 
@@ -107,14 +108,21 @@ public:
         : operation_{call.operation}, job_{resolve(call, shape_of(x))},
           complex_{spectrum_type(x.type.type)}, real_{real_type(complex_)},
           context_{context_or_current(context_of(x))} {
-        if (ir::checked_count(operation_, job_.signal) < 0) {
-            fail<out_of_memory>(operation_, ": no device can hold shape ", job_.signal);
+        // Before any plan, whose tables can be as large as the data.
+        const std::int64_t count = ir::checked_count(operation_, job_.signal);
+        const device_info& device = context_.device().info;
+        if (count < 0 || std::cmp_greater(count * size_of(real_), device.max_allocation_bytes)) {
+            fail<out_of_memory>(operation_, ": ", device.name, " cannot hold shape ", job_.signal);
+        }
+        if (needs_double(real_) && !device.has_double) {
+            fail<device_error>(operation_, ": ", device.name, " has no float64, in which ",
+                               x.type.type, " is transformed; use float");
         }
         for (int axis = 0; axis < ndim_of(job_.signal); ++axis) {
             if (ir::contains(job_.transformed, axis)) {
                 points_ *= static_cast<double>(job_.signal[axis]);
                 // One point is its own transform, and VkFFT refuses it.
-                active_ |= job_.signal[axis] > 1 && element_count(job_.signal) > 0 ? 1U << axis : 0;
+                active_ |= job_.signal[axis] > 1 && count > 0 ? 1U << axis : 0;
             }
         }
     }

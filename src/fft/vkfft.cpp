@@ -60,6 +60,7 @@ bool is_inverse(kind what) noexcept { return what == kind::inverse || what == ki
 
 /// VkFFT keeps the addresses of all of these, and reads the buffers' handles at each launch.
 struct plan::state {
+    enum : std::uint8_t { read_source, work_is_source, copy_to_work } start = read_source;
     cl_context context = nullptr;
     cl_device_id device = nullptr;
     kind what = kind::forward;
@@ -97,8 +98,9 @@ plan::plan(cl_context context, cl_device_id device, const problem& wanted)
     settings.normalize = 1;
     (is_inverse(wanted.what) ? settings.makeInversePlanOnly : settings.makeForwardPlanOnly) = 1;
     settings.performR2C = is_real ? 1 : 0;
-    // Two real rows in one complex transform would share their NaNs and their rounding errors.
-    settings.disableMergeSequencesR2C = 1;
+    // Two real rows in one complex transform would share their NaNs and their rounding errors. That
+    // is harmless only where the next axis mixes those rows anyway.
+    settings.disableMergeSequencesR2C = wanted.what == kind::from_real && wanted.ndim > 1 ? 0 : 1;
     settings.bufferSize = &own.complex_bytes;
     settings.userTempBuffer = 1;
     settings.tempBufferSize = &own.temporary_bytes;
@@ -116,8 +118,15 @@ plan::plan(cl_context context, cl_device_id device, const problem& wanted)
         made.multiUploadR2C != 0 || std::any_of(made.numAxisUploads + settings.omitDimension[0],
                                                 made.numAxisUploads + wanted.ndim,
                                                 [](std::uint64_t count) { return count > 1; });
+    // The first kernel of a long `to_real` over one axis reads the work buffer, not the input. It
+    // overwrites that too, unless the passes are of the kind that goes through the temporary one.
+    if (wanted.what == kind::to_real && wanted.ndim == 1 && made.numAxisUploads[0] > 1) {
+        own.start =
+            own.application.useBluesteinFFT[0] != 0 ? state::copy_to_work : state::work_is_source;
+    }
     // A real target is too small for the complex values on the way to it.
-    const bool needs_room = wanted.what == kind::to_real && (has_passes || wanted.ndim > 1);
+    const bool needs_room = wanted.what == kind::to_real && own.start != state::work_is_source &&
+                            (has_passes || wanted.ndim > 1);
     scratch_bytes_ = {has_passes ? own.temporary_bytes : 0, needs_room ? own.complex_bytes : 0};
 }
 
@@ -127,6 +136,15 @@ void plan::enqueue(cl_command_queue queue, const buffers& memory) const {
     state& own = *state_;
     const std::lock_guard lock{own.launching};
     own.memory = memory;
+    if (own.start == state::work_is_source) {
+        own.memory.scratch[1] = memory.source;
+    } else if (own.start == state::copy_to_work) {
+        const cl_int status = clEnqueueCopyBuffer(queue, memory.source, memory.scratch[1], 0, 0,
+                                                  own.complex_bytes, 0, nullptr, nullptr);
+        if (status != CL_SUCCESS) {
+            throw failure{failure::cause::other, status};
+        }
+    }
     VkFFTLaunchParams launch{};
     launch.commandQueue = &queue;
     launch.inputBuffer = &own.memory.source;

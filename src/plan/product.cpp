@@ -67,9 +67,7 @@ bool suits_tiles(const matrix_product& product) noexcept {
 }
 
 bool suits_blas(const matrix_product& product) noexcept {
-    // CLBlast takes a batch one matrix at a time, so each must fill the device by itself.
-    const double least = product.batches.all().empty() ? 0x1p30 : 0x1p33;
-    return is_blas_type(product.type) && multiplications(product) >= least &&
+    return is_blas_type(product.type) && multiplications(product) >= 0x1p32 &&
            std::min({product.rows.extent, product.columns.extent, product.depth.extent}) >= 512;
 }
 

@@ -1,6 +1,7 @@
 kiln_add_test(frequencies)
 if(kiln_has_vkfft)
     kiln_add_test(fft)
+    kiln_simulate(fft a_real_inverse_that_outgrows_local_memory gpu)
 else()
     kiln_add_test(missing_vkfft)
 endif()

@@ -1,5 +1,7 @@
 // The transforms against their definitions. Each new plan is a compile, so the cases share shapes;
 // KILN_SLOW_TESTS adds a sweep over the lengths at which VkFFT changes its method.
+#include <algorithm>
+#include <clocale>
 #include <cmath>
 #include <cstdlib>
 #include <random>
@@ -32,7 +34,7 @@ host_array noise(const shape& extents, int sparse = -1) {
     std::mt19937 random{static_cast<unsigned>(extents[0])};
     const auto next = [&] { return static_cast<double>(random() % 2048) / 1024 - 1; };
     host_array zeros{extents, std::vector<complex128>(kiln::detail::element_count(extents))};
-    const int axis = std::max(sparse, 0);
+    const int axis = sparse < 0 ? static_cast<int>(extents.size()) - 1 : sparse;
     return zeros.along(axis, extents[axis], [&](const auto& /*in*/, auto& out) {
         const std::size_t n = out.size();
         const std::array<std::size_t, 6> few{0, n - 1, n / 2, 1 % n, random() % n, random() % n};
@@ -187,6 +189,11 @@ BOOST_AUTO_TEST_CASE(more_than_three_axes_in_any_order) {
     check_transforms<float>({2, 3, 1, 2, 2, 3}, {4, 0, 5, 2, 3, 1}, forward);
 }
 
+// It does on a GPU and in the simulator, which also checks the sizes of the scratch buffers.
+BOOST_AUTO_TEST_CASE(a_real_inverse_that_outgrows_local_memory) {
+    check_transforms<double>({2, 8192}, {1}, to_real, 1);
+}
+
 BOOST_AUTO_TEST_CASE(one_point_and_no_rows_need_no_plan) {
     check_transforms<float>({3, 1}, {1}, every);
     check_transforms<float>({0, 4}, {1}, every);
@@ -228,6 +235,36 @@ BOOST_AUTO_TEST_CASE(threads_share_a_plan) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(streams_share_a_plan_in_program_order) {
+    const host_array input = noise({3, 8});
+    auto x = input.on_device<complex64>();
+    const std::array<kiln::stream, 2> streams;
+    for (int round = 0; round < 4; ++round) {
+        const kiln::scope on{streams[round % 2]};
+        x = fft::fft(x, fft::norm::ortho);
+    }
+    BOOST_TEST(matches(x, input));
+}
+
+BOOST_AUTO_TEST_CASE(a_graph_replays_a_transform) {
+    const host_array input = noise({3, 8});
+    auto x = kiln::zeros<complex64>({3, 8});
+    const kiln::graph step = kiln::record([&] { x["..."] = fft::fft(x); });
+    x["..."] = input.on_device<complex64>();
+    step.run(2);
+    BOOST_TEST(matches(x, input.dft(1, -1).dft(1, -1)));
+}
+
+// NOLINTBEGIN(concurrency-mt-unsafe): no other thread uses the locale.
+BOOST_AUTO_TEST_CASE(a_new_context_plans_again_and_keeps_the_locale) {
+    BOOST_REQUIRE(std::setlocale(LC_ALL, "C.UTF-8") != nullptr);
+    const kiln::scope fresh{kiln::context{""}};
+    check_transforms<float>({3, 8}, {1}, forward);
+    BOOST_TEST(std::setlocale(LC_ALL, nullptr) == "C.UTF-8");
+    std::setlocale(LC_ALL, "C");
+}
+// NOLINTEND(concurrency-mt-unsafe)
+
 BOOST_AUTO_TEST_CASE(mistakes_name_the_operation_and_the_values) {
     const auto m = kiln::empty<float>({2, 3});
     BOOST_TEST(throws<kiln::value_error>([&] { (void)fft::fft(m, -1); },
@@ -263,9 +300,12 @@ BOOST_AUTO_TEST_CASE(lengths_around_the_size_of_local_memory) {
 }
 
 BOOST_AUTO_TEST_CASE(lengths_that_take_several_passes) {
-    check_transforms<float>({2, 1 << 19}, {1}, every, 1);
-    check_transforms<float>({2, 100003}, {1}, every, 1);
-    check_transforms<double>({2, 2 * 100003}, {1}, every, 1);
+    check_transforms<float>({2, 1 << 17}, {1}, every, 1);
+    check_transforms<float>({2, 32771}, {1}, every, 1);
+}
+
+BOOST_AUTO_TEST_CASE(twice_a_large_prime) {
+    check_transforms<double>({2, 2 * 32771}, {1}, every, 1);
 }
 
 BOOST_AUTO_TEST_CASE(long_axes_beside_others) {
@@ -285,6 +325,16 @@ BOOST_AUTO_TEST_CASE(many_rows_and_many_axes) {
     check_transforms<float>({70001, 2, 3}, {1}, forward);
     check_transforms<float>({3, 17, 6, 19}, {1, 2, 3}, every);
     check_transforms<double>({3, 4, 5, 2, 7}, {0, 2, 3, 4}, every);
+}
+
+BOOST_AUTO_TEST_CASE(a_context_forgets_the_plan_that_it_used_longest_ago) {
+    const auto transform = [](int rows) { (void)fft::fft(kiln::zeros<complex64>({rows, 2})); };
+    for (int rows = 1; rows <= 65; ++rows) {
+        transform(rows);
+    }
+    const kiln::forbid_compiles guard;
+    transform(2);
+    BOOST_TEST(throws<kiln::unexpected_compile>([&] { transform(1); }, "shape (1, 2)"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -149,8 +149,22 @@ BOOST_AUTO_TEST_CASE(any_number_of_batch_axes_broadcast) {
 
 BOOST_AUTO_TEST_CASE(partial_tiles_stay_inside_their_arrays) {
     check_product(numbers<float>({17, 35}, 1), numbers<float>({35, 19}, 2));
+    check_product(numbers<float>({9, 5}, 1), numbers<float>({5, 131}, 2));
+    check_product(numbers<float>({33, 3}, 1), numbers<float>({3, 65}, 2));
+    check_product(numbers<float>({37, 113}, 1), numbers<float>({113, 1}, 2));
     // Few tiles and a long depth, which several groups share.
     check_product(kiln::transpose(numbers<float>({1031, 9}, 3)), numbers<float>({1031, 29}, 4));
+}
+
+BOOST_AUTO_TEST_CASE(a_matrix_and_a_vector_at_any_sizes_and_strides) {
+    std::mt19937 random{3};
+    for (const auto& [m, k] :
+         {std::pair{4, 9001}, {5, 1030}, {67, 131}, {300, 45}, {1500, 3}, {4100, 1}}) {
+        for (int round = 0; round < 3; ++round) {
+            check_product(scrambled({2, 1, m, k}, random), scrambled({2, 1, k, 1}, random), {2, 1});
+            check_product(scrambled({1, 1, 1, k}, random), scrambled({1, 1, k, m}, random), {1, 1});
+        }
+    }
 }
 
 BOOST_AUTO_TEST_CASE(integers_wrap_and_bools_say_whether_any_pair_is_true) {
@@ -161,6 +175,8 @@ BOOST_AUTO_TEST_CASE(integers_wrap_and_bools_say_whether_any_pair_is_true) {
                       numbers<std::int64_t>({40, side}, 4, -1000000000, 1000000000));
         check_product(numbers<bool>({side, 2}, 5, 0, 1), numbers<bool>({2, side}, 6, 0, 1));
     }
+    check_product(numbers<std::int8_t>({9, 999}, 7, -128, 127),
+                  numbers<std::int8_t>({999, 1}, 8, -128, 127));
     BOOST_TEST(holds(kiln::matmul(kiln::ones<bool>({16, 256}), kiln::ones<bool>({256, 16})),
                      std::vector<bool>(256, true)));
 }
@@ -196,6 +212,9 @@ BOOST_AUTO_TEST_CASE(an_infinity_reaches_only_its_own_row) {
     std::vector<float> expected(16 * 17, 19);
     expected.resize(17 * 17, infinity);
     BOOST_TEST(holds(kiln::matmul(x, kiln::ones<float>({19, 17})), expected));
+    auto wide = kiln::ones<float>({4, 1025});
+    wide(3, 1024) = infinity;
+    BOOST_TEST(holds(kiln::matmul(wide, kiln::ones<float>({1025})), {1025, 1025, 1025, infinity}));
 }
 
 BOOST_AUTO_TEST_CASE(a_large_dot_stays_lazy_and_uses_the_kernels_of_matmul) {
@@ -220,6 +239,18 @@ BOOST_AUTO_TEST_CASE(a_large_dot_may_overwrite_its_own_factor) {
     kiln_test::structured_product<float> product{260, 260, 260};
     product.x = kiln::dot(product.x, product.y);
     BOOST_TEST(holds(product.x, product.expected));
+}
+
+BOOST_AUTO_TEST_CASE(a_graph_replays_a_product) {
+    const auto step = numbers<float>({20, 20}, 1);
+    auto x = numbers<float>({20, 20}, 2);
+    std::vector<float> expected = kiln::to_vector(x);
+    const kiln::graph product = kiln::record([&] { x["..."] = kiln::matmul(x, step); });
+    product.run(3);
+    for (int round = 0; round < 3; ++round) {
+        expected = host_product(expected, kiln::to_vector(step), 1, 20, 20, 20);
+    }
+    BOOST_TEST(holds(x, expected));
 }
 
 BOOST_AUTO_TEST_CASE(tensordot_sums_over_any_pairs_of_axes) {

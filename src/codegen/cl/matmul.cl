@@ -34,7 +34,6 @@
 #pragma OPENCL FP_CONTRACT ON
 #include "whole_group"
 #include "unrolled"
-#include "each_$form"
 
 // Two batch axes, inner first, and the rows and columns of each matrix. With more than one part,
 // each takes a share of the depth and leaves its sums in `partials`, in C order.
@@ -66,25 +65,20 @@
     result = parts > 1 ? partials + layer * rows * columns : result + START_OF(result); \
     result_stride = parts > 1 ? (long2)(size.s1, 1) : result_stride
 
-#include "tiles_$form"
+// `add_parts` numbers the elements of the result in C order.
+#define FIND_ELEMENT(at) \
+    const long columns = PARTS * size.s1, elements = size.s0 * columns; \
+    const long matrix = (at) / elements, place = (at) % elements
+#define PARTIAL(part) partials[(matrix * parts + (part)) * elements + place]
+#define STORE_ELEMENT(sum) \
+    result[START_OF(result) + PLACE_OF(place / columns, place % columns)] = (sum)
 
-kernel void add_parts(RESULT_PARAMETERS)
-{
-    const long columns = PARTS * size.s1, elements = size.s0 * columns;
-    FOR_EACH(at, batch.s0 * batch.s1 * elements) {
-        const long matrix = at / elements, place = at % elements;
-        $T1 sum = 0;
-        for (long part = 0; part < parts; ++part) {
-            sum = PLUS(sum, partials[(matrix * parts + part) * elements + place]);
-        }
-        result[START_OF(result) + PLACE_OF(place / columns, place % columns)] = sum;
-    }
-}
+#include "tiles_$form"
 
 //@ tiles_gpu
 // Each work-item keeps 4 x 4 sums. The group brings STEP columns of x and rows of y into local
 // memory at a time, and neighbours load along whichever axis has the shorter stride.
-#define ITEMS_ACROSS ($group < 16 ? $group : 16)
+#define ITEMS_ACROSS ($group < MOST_ACROSS ? $group : MOST_ACROSS)
 #define TILE_COLUMNS (4 * ITEMS_ACROSS)
 #define TILE_ROWS (4 * $group / ITEMS_ACROSS)
 #define STEP 16
@@ -111,8 +105,106 @@ kernel void add_parts(RESULT_PARAMETERS)
         y_next[load] = p < end ? Y_AT(p, j) : 0; \
     }
 
+#define MOST_ACROSS 16
 WHOLE_GROUP
 kernel void multiply_tiles(TILE_PARAMETERS)
+#include "gpu_tile_body"
+
+// The same with tiles twice as tall and half as wide.
+#undef MOST_ACROSS
+#define MOST_ACROSS 8
+WHOLE_GROUP
+kernel void multiply_narrow_tiles(TILE_PARAMETERS)
+#include "gpu_tile_body"
+
+// A matrix times a vector. The group is `slots` wide and `team` deep: a work-item takes four rows,
+// `slots` apart, and every `team`th column of them. Neighbours lie along the shorter stride.
+#undef TILE_ROWS
+#undef TILE_COLUMNS
+#define TILE_ROWS (4 * slots)
+#define TILE_COLUMNS 1
+WHOLE_GROUP
+kernel void multiply_vector(TILE_PARAMETERS, uint team)
+{
+    local $T1 shares[4 * $group];
+    const uint item = get_local_id(0), slots = $group / team;
+    FIND_TILE;
+    const bool depth_first = abs(x_stride.s1) <= abs(x_stride.s0);
+    const uint member = depth_first ? item % team : item / slots;
+    const uint slot = depth_first ? item / team : item % slots;
+    global const $T* lines[4];
+    UNROLLED
+    for (int r = 0; r < 4; ++r) {
+        lines[r] = x + min(top + slot + r * slots, rows - 1) * x_stride.s0;
+    }
+    $T1 sums[4] = {0, 0, 0, 0};
+    long p = begin + member;
+    // This loop holds no condition, since a compiler may move a load into the branch that uses it,
+    // and then it is no longer in flight with the others.
+    for (; p + 3 * team < end; p += 4 * team) {
+        $T1 a[4][4], b[4];
+        UNROLLED
+        for (int u = 0; u < 4; ++u) {
+            b[u] = y[(p + u * team) * y_stride.s0];
+            UNROLLED
+            for (int r = 0; r < 4; ++r) {
+                a[u][r] = lines[r][(p + u * team) * x_stride.s1];
+            }
+        }
+        UNROLLED
+        for (int r = 0; r < 4; ++r) {
+            sums[r] = PLUS(sums[r], PLUS(PLUS(TIMES(a[0][r], b[0]), TIMES(a[1][r], b[1])),
+                                         PLUS(TIMES(a[2][r], b[2]), TIMES(a[3][r], b[3]))));
+        }
+    }
+    for (; p < end; p += team) {
+        const $T1 b = y[p * y_stride.s0];
+        UNROLLED
+        for (int r = 0; r < 4; ++r) {
+            sums[r] = PLUS(sums[r], TIMES(lines[r][p * x_stride.s1], b));
+        }
+    }
+    UNROLLED
+    for (int r = 0; r < 4; ++r) {
+        shares[(slot + r * slots) * team + member] = sums[r];
+    }
+    LOCAL_BARRIER;
+    for (uint row = item; row < TILE_ROWS && top + row < rows; row += $group) {
+        $T1 sum = 0;
+        for (uint k = 0; k < team; ++k) {
+            // Each starts at another place, and so in another bank.
+            sum = PLUS(sum, shares[row * team + ((k + row) & (team - 1))]);
+        }
+        result[PLACE_OF(top + row, 0)] = sum;
+    }
+}
+
+// A group takes PARTS_ACROSS elements, and shares out their parts.
+#define PARTS_ACROSS ($group < 16 ? $group : 16)
+WHOLE_GROUP
+kernel void add_parts(RESULT_PARAMETERS)
+{
+    local $T1 shares[$group];
+    const uint item = get_local_id(0);
+    const long count = batch.s0 * batch.s1 * size.s0 * PARTS * size.s1;
+    const long at = (long)get_group_id(0) * PARTS_ACROSS + item % PARTS_ACROSS;
+    FIND_ELEMENT(min(at, count - 1));
+    $T1 sum = 0;
+#pragma unroll 8
+    for (int part = item / PARTS_ACROSS; part < (int)parts; part += $group / PARTS_ACROSS) {
+        sum = PLUS(sum, PARTIAL(part));
+    }
+    shares[item] = sum;
+    LOCAL_BARRIER;
+    if (item < PARTS_ACROSS && at < count) {
+        for (uint other = item + PARTS_ACROSS; other < $group; other += PARTS_ACROSS) {
+            sum = PLUS(sum, shares[other]);
+        }
+        STORE_ELEMENT(sum);
+    }
+}
+
+//@ gpu_tile_body
 {
     // The extra vector in each row spreads a column over the banks.
     local ${T1}4 x_slab[STEP][TILE_ROWS / 4 + 1];
@@ -235,5 +327,19 @@ kernel void multiply_tiles(TILE_PARAMETERS)
         for (int j = 0; j < width; ++j) {
             result[PLACE_OF(top + i, left + j)] = ((local $T1*)sums[i])[j];
         }
+    }
+}
+
+#include "each_cpu"
+
+kernel void add_parts(RESULT_PARAMETERS)
+{
+    FOR_EACH(at, batch.s0 * batch.s1 * size.s0 * PARTS * size.s1) {
+        FIND_ELEMENT(at);
+        $T1 sum = 0;
+        for (long part = 0; part < parts; ++part) {
+            sum = PLUS(sum, PARTIAL(part));
+        }
+        STORE_ELEMENT(sum);
     }
 }

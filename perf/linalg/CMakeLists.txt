@@ -1,0 +1,11 @@
+# Each of these measures kiln against the library that it calls.
+if(kiln_has_clblast)
+    kiln_add_perf(matmul matmul.cpp)
+    target_include_directories(perf_matmul SYSTEM PRIVATE ${KILN_CLBLAST_INCLUDE_DIR})
+    target_link_libraries(perf_matmul PRIVATE ${KILN_CLBLAST_LIBRARY})
+endif()
+if(kiln_has_vkfft)
+    kiln_add_perf(fft fft.cpp with_vkfft.cpp)
+    target_include_directories(perf_fft SYSTEM PRIVATE ${KILN_VKFFT_INCLUDE_DIR})
+    set_source_files_properties(with_vkfft.cpp PROPERTIES COMPILE_OPTIONS "${kiln_vkfft_options}")
+endif()

@@ -51,9 +51,10 @@ cache::compiled_ptr program_for(context_state& context, const user_kernel& code)
         const std::string_view written = std::string_view{code.key}.substr(code.title.size() + 1);
         const std::string_view rest = std::string_view{failure.what()}.substr(
             point_at_user_line(failure.source(), failure.log()).size());
-        throw build_error{
-            concat(point_at_user_line(user_lines(code.title, written), failure.log()), rest),
-            failure.source(), failure.log()};
+        const std::string source =
+            without_user_lines(failure.source()) + user_lines(code.title, written);
+        throw build_error{concat(point_at_user_line(source, failure.log()), rest), failure.source(),
+                          failure.log()};
     }
 }
 
@@ -163,7 +164,7 @@ runtime::work_range range_for(const char* name, const shape& counts, const shape
     const shape size =
         given_size != nullptr ? *given_size : group_size_for(counts, device, entry.group_limit());
     runtime::work_range range{static_cast<unsigned>(counts.size()), {1, 1, 1}, {1, 1, 1}};
-    for (int axis = 0; axis < ndim_of(counts); ++axis) {
+    for (std::size_t axis = 0; axis < std::min(counts.size(), range.local.size()); ++axis) {
         const int most = std::min(device.target.max_group_extents[axis], entry.group_limit());
         if (size[axis] > most || element_count(size) > entry.group_limit()) {
             fail<value_error>(name, ": groups of size ", size, " are too large for ",

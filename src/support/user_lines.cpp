@@ -38,15 +38,24 @@ std::vector<section> sections_of(std::string_view source) {
     return found;
 }
 
-/// Where `message` says "title:line:", that line; otherwise 0.
-std::size_t line_named(std::string_view message, std::string_view title) {
-    const std::size_t at = message.find(concat(title, ':'));
-    std::size_t line = 0;
+/// Where `message` says "file:line:", that line; otherwise 0.
+std::ptrdiff_t line_named(std::string_view message, std::string_view file) {
+    const std::size_t at = message.find(concat(file, ':'));
+    std::ptrdiff_t line = 0;
     if (at != std::string_view::npos) {
-        std::from_chars(message.data() + at + title.size() + 1, message.data() + message.size(),
+        std::from_chars(message.data() + at + file.size() + 1, message.data() + message.size(),
                         line);
     }
     return line;
+}
+
+/// The line that `message` is about, counted from the start of `part`; it may lie outside.
+std::ptrdiff_t line_in(std::string_view source, const section& part, std::string_view message) {
+    // NVIDIA's log ignores `#line`, and counts through the whole program.
+    if (const std::ptrdiff_t line = line_named(message, "<kernel>"); line > 0) {
+        return line - std::count(source.data(), part.text.data(), '\n');
+    }
+    return line_named(message, part.title);
 }
 
 } // namespace
@@ -70,8 +79,8 @@ std::string point_at_user_line(std::string_view source, std::string_view log) {
     for (const std::string_view message : split(log, '\n')) {
         for (const section& one : sections) {
             const std::vector<std::string_view> lines = split(one.text, '\n');
-            if (const std::size_t line = line_named(message, one.title);
-                line >= 1 && line <= lines.size()) {
+            if (const std::ptrdiff_t line = line_in(source, one, message);
+                line >= 1 && line <= std::ssize(lines)) {
                 return concat(one.title, ", line ", line, ":\n    ", lines[line - 1], '\n');
             }
         }

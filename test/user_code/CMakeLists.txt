@@ -1,3 +1,4 @@
 kiln_add_test(function BOTH_FORMS)
 kiln_add_test(kernel)
 kiln_simulate(kernel any_view_or_expression_arrives_in_c_order_between_statements,exactly_the_items_asked_for_run,groups_have_barriers_and_local_memory gpu)
+kiln_add_test(user_lines INTERNAL)

@@ -190,21 +190,23 @@ BOOST_AUTO_TEST_CASE(can_be_sliced_gathered_and_scattered) {
 }
 
 BOOST_AUTO_TEST_CASE(takes_24_arguments_in_order_also_in_a_split_statement) {
-    constexpr int terms = 48;
-    const array<int> m = counted({terms, 3});
-    std::vector<kiln::expr<int>> first;
-    std::vector<kiln::expr<int>> second;
+    // No device takes the arguments of 144 arrays in one kernel.
+    constexpr int calls = 6;
+    const array<int> m = counted({calls, 24, 3});
+    kiln::expr<int> total = 0;
     std::vector<int> expected(3);
-    for (int i = 0; i < terms; ++i) {
-        (i < 24 ? first : second).emplace_back(i % 2 == 0 ? kiln::expr<int>{m(i)} : -m(i));
-        for (int j = 0; j < 3; ++j) {
-            expected[j] += (i % 24 + 1) * (i % 2 == 0 ? 1 : -1) * (3 * i + j) * (i < 24 ? 1 : -1);
+    for (int call = 0; call < calls; ++call) {
+        std::vector<kiln::expr<int>> terms;
+        for (int i = 0; i < 24; ++i) {
+            terms.emplace_back(i % 2 == 0 ? kiln::expr<int>{m(call, i)} : -m(call, i));
+            for (int j = 0; j < 3; ++j) {
+                expected[j] += (i + 1) * (i % 2 == 0 ? 1 : -1) * (72 * call + 3 * i + j);
+            }
         }
+        total += weighted_sum(terms, std::make_index_sequence<24>{});
     }
-    const auto all = std::make_index_sequence<24>{};
-    const auto difference = weighted_sum(first, all) - weighted_sum(second, all);
     const kiln::compile_counter counter;
-    BOOST_TEST(holds(difference, expected));
+    BOOST_TEST(holds(total, expected));
     BOOST_TEST(counter.launches() > 1);
 }
 
@@ -238,6 +240,24 @@ BOOST_AUTO_TEST_CASE(prints_once_for_each_element_among_reductions) {
     BOOST_TEST(printed_by([&] { result = kiln::max(show(kiln::max(m, 1))); }) ==
                (std::vector{6, 13, 20}));
     BOOST_TEST(holds(result, {21}));
+}
+
+BOOST_AUTO_TEST_CASE(fuses_into_a_batch_unless_it_prints) {
+    array<float> a{0, 16, 32};
+    const kiln::compile_counter counter;
+    kiln::batch([&] {
+        for (int i = 0; i < 2; ++i) {
+            a = mix(a, 4 * i);
+        }
+    });
+    BOOST_TEST(counter.launches() == 1);
+    BOOST_TEST(holds(a, {3, 4, 5}));
+    array<int> n{0, 2, 4};
+    const auto twice = [&] {
+        n = show(n);
+        n = show(n);
+    };
+    BOOST_TEST(printed_by([&] { kiln::batch(twice); }) == first_numbers(6));
 }
 
 BOOST_AUTO_TEST_CASE(a_build_error_quotes_the_line_and_loses_nothing) {

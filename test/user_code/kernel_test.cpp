@@ -85,6 +85,20 @@ BOOST_AUTO_TEST_CASE(any_view_or_expression_arrives_in_c_order_between_statement
     BOOST_TEST(holds(m, {-103, -103, -103, 215, 216, 217}));
 }
 
+BOOST_AUTO_TEST_CASE(is_recorded_and_replayed_among_statements) {
+    array<int> y{1, 2, 3};
+    const array<int> x{1, 1};
+    kiln::param<int> a{10};
+    kiln::graph steps = kiln::record([&] {
+        axpy.launch({2}, y["::2"], x, a);
+        y += 1;
+    });
+    steps.run(2);
+    a = 100;
+    steps.run(1);
+    BOOST_TEST(holds(y, {124, 5, 126}));
+}
+
 BOOST_AUTO_TEST_CASE(exactly_the_items_asked_for_run) {
     const kiln::kernel number{"number", several};
     for (const kiln::shape& items : {kiln::shape{70}, {0}, {3, 19}, {5, 3, 2}}) {

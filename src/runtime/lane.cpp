@@ -178,7 +178,7 @@ native_event lane::event_after(std::uint64_t position) {
         }
         closest = &one;
     }
-    const native_event found = closest != nullptr ? closest->event : enqueue_marker(current_);
+    native_event found = closest != nullptr ? closest->event : enqueue_marker(current_);
     if (closest == nullptr) {
         remember(enqueued_, found);
         needs_flush_ = true;

@@ -94,7 +94,7 @@ private:
     class section;
 
     backlog& backlog_of(const lane& one) noexcept;
-    void make_room(section& guard, lane_set stream, std::size_t staged_bytes);
+    static void make_room(section& guard, lane_set stream, std::size_t staged_bytes);
     void find_needs(std::span<const argument> touched);
     void forget_ended_flights(section& guard);
     std::vector<event_ptr> add_host_needs(const host_copy& copy);

@@ -27,7 +27,7 @@ void on(const kiln::stream& chosen, const Work& work) {
 }
 
 order::findings clean_findings() {
-    const order::findings found = order::take_findings();
+    order::findings found = order::take_findings();
     BOOST_TEST(found.faults == std::vector<std::string>{}, boost::test_tools::per_element());
     return found;
 }

@@ -171,25 +171,25 @@ int device_number(const context_state& context) {
 
 } // namespace
 
-view_data import_tensor(DLManagedTensor* managed, dtype type, bool is_written) {
-    if (managed == nullptr) {
+view_data import_tensor(DLManagedTensor* tensor, dtype type, bool is_written) {
+    if (tensor == nullptr) {
         fail<value_error>(importing, ": the tensor is null");
     }
-    const DLTensor& tensor = managed->dl_tensor;
-    if (const std::string held = describe(tensor.dtype); held != name_of(type)) {
+    const DLTensor& given = tensor->dl_tensor;
+    if (const std::string held = describe(given.dtype); held != name_of(type)) {
         fail<value_error>(importing, ": the tensor holds ", held, ", not ", type);
     }
-    const layout where = layout_of(tensor);
-    const DLDeviceType device = tensor.device.device_type;
+    const layout where = layout_of(given);
+    const DLDeviceType device = given.device.device_type;
     if (device == kDLOpenCL) {
-        return share_on_device(*managed, where, type, is_written);
+        return share_on_device(*tensor, where, type, is_written);
     }
     if (device != kDLCPU && device != kDLCUDAHost && device != kDLROCMHost) {
         fail<value_error>(importing, ": the tensor is on a device of type ", int{device},
                           "; kiln takes host and OpenCL tensors, so move it to the host first");
     }
-    view_data copy = copy_from_host(tensor, where, type);
-    dispose(managed);
+    view_data copy = copy_from_host(given, where, type);
+    dispose(tensor);
     return copy;
 }
 

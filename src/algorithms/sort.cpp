@@ -132,8 +132,8 @@ sorted_rows sort_complex_rows(const char* operation, context_state& context, con
                          {.direction = direction, .order = true})
             .order;
     };
-    const auto arranged = [](const view_data& data, dtype of, const view_data& order) {
-        return take_along_axis(operand_of(data, of), operand_of(order, dtype::int64), -1);
+    const auto arranged = [](const view_data& data, dtype of, const view_data& places) {
+        return take_along_axis(operand_of(data, of), operand_of(places, dtype::int64), -1);
     };
     view_data order = order_by(op::imag, make_load(type, rows), wanted.direction);
     for (const op key : {op::real, op::isnan}) {

@@ -98,7 +98,7 @@ std::string with_sign(const std::string& number) {
 
 template <class Float>
 std::string spell_complex(std::complex<Float> value) {
-    const std::string imaginary = spell_float(value.imag(), "") + 'j';
+    std::string imaginary = spell_float(value.imag(), "") + 'j';
     if (value.real() == 0 && !std::signbit(value.real())) {
         return imaginary;
     }

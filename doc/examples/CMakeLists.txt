@@ -67,7 +67,7 @@ if(kiln_has_dlpack)
     kiln_add_page(dlpack doc/dlpack.md)
 endif()
 
-if(TARGET kiln::mpi AND BUILD_TESTING)
+if(TARGET kiln::mpi AND MPIEXEC_EXECUTABLE AND BUILD_TESTING)
     add_executable(kiln_mpi_page mpi.cpp)
     target_link_libraries(kiln_mpi_page PRIVATE kiln::mpi)
     target_compile_options(kiln_mpi_page PRIVATE -O0)

@@ -56,9 +56,9 @@ T accumulated(op how, T first, T second) noexcept {
 
 /// A NaN beats any number, and complex numbers compare by their real parts first.
 template <class T>
-bool beats(op how, T first, T second) noexcept {
-    if (first != first || second != second) {
-        return second == second;
+bool beats(op how, T one, T rival) noexcept {
+    if (one != one || rival != rival) {
+        return rival == rival;
     }
     const auto key = [](T value) {
         if constexpr (complex_number<T>) {
@@ -67,8 +67,7 @@ bool beats(op how, T first, T second) noexcept {
             return value;
         }
     };
-    return how == op::min || how == op::argmin ? key(first) < key(second)
-                                               : key(second) < key(first);
+    return how == op::min || how == op::argmin ? key(one) < key(rival) : key(rival) < key(one);
 }
 
 template <class T>

@@ -1,6 +1,6 @@
 // Indexing, transposing and rolling. What they do to the split axis goes down to the leaves, so
 // that every other term stays row for row.
-#include <algorithm>
+#include <array>
 
 #include <kiln/error.hpp>
 
@@ -90,6 +90,39 @@ term_ptr mapped(const char* operation, const term_ptr& value, axis_map map, bool
                       });
 }
 
+term_ptr rolled_along(const term_ptr& value, const shifts& by, const axes& along) {
+    static_cast<void>(detail::roll(stand_in(*value).get(), by, along));
+
+    // A first axis that is not split is rolled like any other, unless there is nothing to move.
+    const std::int64_t rows = value->is_split ? value->extents[0] : 1;
+    std::int64_t down = 0;
+    bool moves_rows = false;
+    shifts other_shifts;
+    axes other_axes;
+    for (std::size_t i = 0; i < (by.size() == 1 ? along.size() : by.size()); ++i) {
+        const std::int64_t shift = by[by.size() == 1 ? 0 : i];
+        const std::int64_t axis = along[along.size() == 1 ? 0 : i];
+        if (ir::checked_axis("roll", axis, value->extents) == 0 && value->extents[0] <= rows) {
+            down = (down + shift % rows + rows) % rows;
+            moves_rows = value->is_split;
+        } else {
+            other_shifts.push_back(shift);
+            other_axes.push_back(axis);
+        }
+    }
+    // Even a shift of 0 makes new leaves, so that no amount is a shape of its own.
+    const std::array picks{run{{0, down}, rows - down}, run{{down, rows}, 0}};
+    term_ptr moved = moves_rows ? with_rows(*value, picks, rows) : value;
+    if (other_axes.empty()) {
+        return moved;
+    }
+    return built_term(
+        "roll", value->type, value->extents, {moved}, [=](std::span<const operand> some) {
+            return other_axes.size() == 1 ? detail::roll(some[0], other_shifts[0], other_axes[0])
+                                          : detail::roll(some[0], other_shifts, other_axes);
+        });
+}
+
 } // namespace
 
 term_ptr indexed(const term_ptr& value, std::span<const subscript> index, bool as_view) {
@@ -108,49 +141,18 @@ term_ptr transposed(const char* operation, const term_ptr& value, const axes* or
 }
 
 term_ptr rolled(const term_ptr& value, const shifts& by, const axes* along) {
-    return channel::guard(value->over, [&]() -> term_ptr {
-        const auto roll_within_rows = [](const term_ptr& source, rule build) {
-            return built_term("roll", source->type, source->extents, {source}, std::move(build));
-        };
-        if (along == nullptr && !value->is_split && value->extents.size() != 1) {
-            return roll_within_rows(value, [shift = by[0]](std::span<const operand> rows) {
-                return detail::roll(rows[0], shift, std::nullopt);
-            });
+    return channel::guard(value->over, [&] {
+        if (along != nullptr || value->extents.size() == 1) {
+            return rolled_along(value, by, along != nullptr ? *along : axes{0});
         }
-        if (along == nullptr && value->extents.size() > 1) {
+        if (value->is_split) {
             fail<value_error>("roll: a sharded value of shape ", value->extents,
                               " cannot be rolled flat; name the axis, as in roll(x, 1, 0)");
         }
-        const axes chosen = along != nullptr ? *along : axes{0};
-        static_cast<void>(detail::roll(stand_in(*value).get(), by, chosen));
-
-        // A first axis that is not split is rolled like any other, unless there is nothing to move.
-        const std::int64_t rows = value->is_split ? value->extents[0] : 1;
-        std::int64_t down = 0;
-        shifts other_shifts;
-        axes other_axes;
-        for (std::size_t i = 0; i < (by.size() == 1 ? chosen.size() : by.size()); ++i) {
-            const std::int64_t shift = by[by.size() == 1 ? 0 : i];
-            const std::int64_t axis = chosen[chosen.size() == 1 ? 0 : i];
-            if (ir::checked_axis("roll", axis, value->extents) == 0 && value->extents[0] <= rows) {
-                down = (down + shift % rows + rows) % rows;
-            } else {
-                other_shifts.push_back(shift);
-                other_axes.push_back(axis);
-            }
-        }
-        // Even a shift of 0 makes new leaves, so that no amount is a shape of its own.
-        const std::array picks{run{{0, down}, rows - down}, run{{down, rows}, 0}};
-        const bool moves_rows =
-            value->is_split && other_axes.size() < std::max(by.size(), chosen.size());
-        term_ptr moved = moves_rows ? with_rows(*value, picks, rows) : value;
-        if (other_axes.empty()) {
-            return moved;
-        }
-        return roll_within_rows(moved, [=](std::span<const operand> some) {
-            return other_axes.size() == 1 ? detail::roll(some[0], other_shifts[0], other_axes[0])
-                                          : detail::roll(some[0], other_shifts, other_axes);
-        });
+        return built_term("roll", value->type, value->extents, {value},
+                          [shift = by[0]](std::span<const operand> rows) {
+                              return detail::roll(rows[0], shift, std::nullopt);
+                          });
     });
 }
 

@@ -1,4 +1,4 @@
-if(NOT TARGET kiln::mpi)
+if(NOT TARGET kiln::mpi OR NOT MPIEXEC_EXECUTABLE)
     return()
 endif()
 
@@ -31,6 +31,7 @@ foreach(job IN ITEMS own_mpi all_ranks_throw shared_cache)
 endforeach()
 kiln_register_test(mpi.devices_in_turn COMMAND ${launcher} $<TARGET_FILE:mpi_jobs> devices_in_turn
                    ENVIRONMENT MPIEXEC_TIMEOUT=120 KILN_DEVICE=cpu "POCL_DEVICES=pthread pthread")
+set_tests_properties(mpi.devices_in_turn PROPERTIES SKIP_REGULAR_EXPRESSION "skipped:")
 
 # The job must fail by itself, in good time, and print something that matches `reason`.
 function(kiln_must_end_job job reason)

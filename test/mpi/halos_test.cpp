@@ -96,6 +96,13 @@ BOOST_AUTO_TEST_CASE(random_statements_match_one_device_and_share_one_program) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(roll_takes_several_axes_and_a_flat_vector) {
+    const twins u{{5, 3}};
+    BOOST_TEST(matches(kiln::roll(u.sharded, {1, -1, 7}, {0, 1, -2}),
+                       kiln::roll(u.plain, {1, -1, 7}, {0, 1, -2})));
+    BOOST_TEST(matches(kiln::roll(u.sharded(_, 1), -2), kiln::roll(u.plain(_, 1), -2, 0)));
+}
+
 BOOST_AUTO_TEST_CASE(single_rows_and_elements_are_read_and_written_wherever_they_lie) {
     twins u{{7, 5}};
     const auto edit = [](auto& a) {

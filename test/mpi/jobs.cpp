@@ -1,9 +1,11 @@
 // Whole jobs for three ranks, most of which go wrong on one. The argument names the job.
+#include <algorithm>
 #include <cstdlib>
 #include <iostream>
 #include <map>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include <kiln/mpi.hpp>
 
@@ -136,11 +138,16 @@ void use_own_mpi() {
 }
 
 void take_devices_in_turn() {
+    const std::vector<kiln::device_info> all = kiln::devices();
+    const auto first_cpu = std::ranges::find_if(all, &kiln::device_info::is_cpu);
+    if (first_cpu == all.end() || first_cpu->platform != "Portable Computing Language") {
+        std::cout << "skipped: only PoCL can offer a device twice\n";
+        return;
+    }
     const mpi::environment running;
     std::vector<int> cpus;
-    const std::vector<kiln::device_info> all = kiln::devices();
     for (int index = 0; index < std::ssize(all); ++index) {
-        if (all[index].is_cpu && all[index].platform == all[running.device_index()].platform) {
+        if (all[index].is_cpu && all[index].platform == first_cpu->platform) {
             cpus.push_back(index);
         }
     }

@@ -122,6 +122,18 @@ void measure_products(perf::bench& bench) {
     }
 }
 
+std::vector<float> host_product(const std::vector<float>& matrix, std::size_t rows,
+                                std::size_t columns, bool is_turned,
+                                const std::vector<float>& weights) {
+    std::vector<float> sums(is_turned ? columns : rows);
+    for (std::size_t i = 0; i < rows; ++i) {
+        for (std::size_t j = 0; j < columns; ++j) {
+            sums[is_turned ? j : i] += matrix[i * columns + j] * weights[is_turned ? i : j];
+        }
+    }
+    return sums;
+}
+
 void measure_vectors(perf::bench& bench) {
     if (!bench.wants("matrix and vector")) {
         return;
@@ -145,13 +157,7 @@ void measure_vectors(perf::bench& bench) {
                                 result = kiln::matmul(is_turned ? kiln::transpose(a) : a, v);
                             }),
                             copy});
-            std::vector<float> expected(is_turned ? columns : rows);
-            for (std::size_t i = 0; i < rows; ++i) {
-                for (std::size_t j = 0; j < columns; ++j) {
-                    expected[is_turned ? j : i] +=
-                        values[i * columns + j] * weights[is_turned ? i : j];
-                }
-            }
+            const auto expected = host_product(values, rows, columns, is_turned, weights);
             const std::size_t bytes = (rows * columns + rows + columns) * sizeof(float);
             const double copy_rate = 2.0 * double(count * sizeof(float)) / seconds[1];
             table.print({kiln::to_string(a.shape()) + (is_turned ? ".T @ v" : " @ v"),

@@ -215,10 +215,10 @@ BOOST_AUTO_TEST_CASE(a_nan_stays_in_its_own_real_row) {
 }
 
 BOOST_AUTO_TEST_CASE(threads_share_a_plan) {
-    std::vector<host_array> inputs;
+    std::vector<host_array> inputs(4);
     std::vector<array<complex64>> results(4);
     for (int i = 0; i < 4; ++i) {
-        inputs.push_back(noise({3 + i, 8}).resized(0, 3));
+        inputs[i] = noise({3 + i, 8}).resized(0, 3);
     }
     {
         std::vector<std::jthread> threads;

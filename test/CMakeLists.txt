@@ -35,8 +35,11 @@ endfunction()
 
 find_program(KILN_OCLGRIND oclgrind)
 
-# Registers some cases of <program>_test to run in the simulator.
+# Registers some cases of <program>_test to run in the simulator, if that is installed.
 function(kiln_simulate program cases form)
+    if(NOT KILN_OCLGRIND)
+        return()
+    endif()
     set(name ${program}.oclgrind.${form}_form)
     kiln_register_test(${name}
         COMMAND ${CMAKE_COMMAND} -DOCLGRIND=${KILN_OCLGRIND} -DCASES=${cases}

@@ -128,18 +128,18 @@ need_numerical_libraries() {
 }
 
 set_up_tests() {
-    need_mpi
     has git || lack git "for the test of FetchContent"
     has pkg-config || lack pkg-config "for the test of kiln.pc"
+    install_missing
+
+    # The build leaves out the tests that need one of these.
+    need_mpi
+    need_numerical_libraries
+    has oclgrind || lack oclgrind "Oclgrind, to find races and stray accesses in kernels"
     has_header zip.h || lack libzip-dev "libzip, for .npz files"
     python3 -c 'import numpy' 2>/dev/null || lack python3-numpy "for the test of .npy files"
     has_header dlpack/dlpack.h || lack libdlpack-dev "for from_dlpack and to_dlpack"
     has_header Random123/philox.h || lack librandom123-dev "for the test of Philox"
-    need_numerical_libraries
-    install_missing
-}
-
-set_up_test_frameworks() {
     has_header gtest/gtest.h || lack libgtest-dev "GoogleTest, for an example"
     has_header catch2/catch.hpp || has_header catch2/catch_test_macros.hpp ||
         lack catch2 "Catch2, for an example"

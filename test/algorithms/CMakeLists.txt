@@ -4,8 +4,6 @@ foreach(name IN ITEMS scan searching sorting)
         COMMAND ${name}_test --run_test=small_inputs_*,*_one_warm_call
         ENVIRONMENT KILN_KERNEL_FORM=gpu POCL_MAX_WORK_GROUP_SIZE=12
                     POCL_WORK_GROUP_SPECIALIZATION=0)
-    if(KILN_OCLGRIND)
-        kiln_simulate(${name} small_inputs_* cpu)
-        kiln_simulate(${name} small_inputs_* gpu)
-    endif()
+    kiln_simulate(${name} small_inputs_* cpu)
+    kiln_simulate(${name} small_inputs_* gpu)
 endforeach()

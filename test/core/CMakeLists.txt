@@ -15,8 +15,6 @@ foreach(form cpu gpu)
         COMMAND promise_test --run_test=thousands_*
         ENVIRONMENT KILN_KERNEL_FORM=${form} POCL_MAX_WORK_GROUP_SIZE=12
                     POCL_WORK_GROUP_SPECIALIZATION=0)
-    if(KILN_OCLGRIND)
-        kiln_simulate(promise small_layouts_* ${form})
-        kiln_simulate(overlap shifts_*,a_column_*,a_stencil_*,several_* ${form})
-    endif()
+    kiln_simulate(promise small_layouts_* ${form})
+    kiln_simulate(overlap shifts_*,a_column_*,a_stencil_*,several_* ${form})
 endforeach()

@@ -1,8 +1,6 @@
 kiln_add_test(npy)
-if(KILN_OCLGRIND)
-    # Its memory is not the host's, so this takes a GPU's route.
-    kiln_simulate(npy npy/any_shape_* gpu)
-endif()
+# Its memory is not the host's, so this takes a GPU's route.
+kiln_simulate(npy npy/any_shape_* gpu)
 kiln_add_test(npz)
 target_compile_definitions(npz_test PRIVATE KILN_HAS_LIBZIP=$<BOOL:${kiln_has_libzip}>)
 

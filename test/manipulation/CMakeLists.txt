@@ -10,6 +10,4 @@ foreach(name IN ITEMS manipulation numpy_results)
     kiln_register_test(${name}.gpu_form COMMAND ${name}_test --run_test=*tables_*
                        ENVIRONMENT KILN_KERNEL_FORM=gpu POCL_WORK_GROUP_SPECIALIZATION=0)
 endforeach()
-if(KILN_OCLGRIND)
-    kiln_simulate(numpy_results tables_* gpu)
-endif()
+kiln_simulate(numpy_results tables_* gpu)

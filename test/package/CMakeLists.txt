@@ -19,4 +19,8 @@ foreach(way IN ITEMS installed fetched)
         -P ${CMAKE_CURRENT_SOURCE_DIR}/${way}.cmake)
 endforeach()
 # It builds the whole library, so it should start first.
-set_tests_properties(package.fetched PROPERTIES COST 1000)
+set_tests_properties(package.fetched PROPERTIES COST 1000 TIMEOUT 2400)
+
+# Not built by default: it gives that project's program a compile command, for editors and linters.
+add_library(kiln_consumer OBJECT EXCLUDE_FROM_ALL consumer/main.cpp)
+target_link_libraries(kiln_consumer PRIVATE kiln::kiln)

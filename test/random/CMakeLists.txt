@@ -5,9 +5,7 @@ kiln_register_test(random.gpu_form
     ENVIRONMENT KILN_KERNEL_FORM=gpu POCL_WORK_GROUP_SPECIALIZATION=0)
 kiln_register_test(random.cpu_form COMMAND random_test --run_test=*_never_change
     ENVIRONMENT KILN_KERNEL_FORM=cpu)
-if(KILN_OCLGRIND)
-    kiln_simulate(random the_values_never_change gpu)
-endif()
+kiln_simulate(random the_values_never_change gpu)
 
 find_path(KILN_RANDOM123_INCLUDE_DIR Random123/philox.h DOC "Random123's headers")
 if(KILN_RANDOM123_INCLUDE_DIR)

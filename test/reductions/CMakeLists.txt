@@ -7,7 +7,5 @@ set(cases a_fused_sum_*,a_row_wise_pattern_*)
 kiln_register_test(reduction_layouts.groups_of_12.gpu_form
     COMMAND reduction_layouts_test --run_test=${cases}
     ENVIRONMENT KILN_KERNEL_FORM=gpu POCL_MAX_WORK_GROUP_SIZE=12 POCL_WORK_GROUP_SPECIALIZATION=0)
-if(KILN_OCLGRIND)
-    kiln_simulate(reduction_layouts ${cases} cpu)
-    kiln_simulate(reduction_layouts ${cases} gpu)
-endif()
+kiln_simulate(reduction_layouts ${cases} cpu)
+kiln_simulate(reduction_layouts ${cases} gpu)

@@ -6,7 +6,5 @@ kiln_register_test(half_and_complex.gpu_form
     COMMAND half_and_complex_test --run_test=any_layout*:sums*complex*:indices*half*
     ENVIRONMENT KILN_KERNEL_FORM=gpu POCL_WORK_GROUP_SPECIALIZATION=0)
 
-if(KILN_OCLGRIND)
-    kiln_simulate(half_and_complex simulated cpu)
-    kiln_simulate(half_and_complex simulated gpu)
-endif()
+kiln_simulate(half_and_complex simulated cpu)
+kiln_simulate(half_and_complex simulated gpu)

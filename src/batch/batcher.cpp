@@ -1,6 +1,9 @@
 // `kiln::batch`: collects a thread's statements into runs, and issues each run as it ends.
 #include <kiln/batch.hpp>
 
+#include <array>
+#include <memory>
+
 #include <kiln/error.hpp>
 
 #include "batch/issuer.hpp"
@@ -21,18 +24,18 @@ public:
     batcher() noexcept : deferral{false} {}
 
     bool take(const runtime::command& /*next*/) override {
-        close();
+        flush();
         return false;
     }
 
     bool take(runtime::context& owner, ir::statement& next) override {
         constexpr std::size_t most_patterns = 2048;
         if (&owner != context_) {
-            close();
+            flush();
             context_ = &state_of(owner);
         }
         if (patterns_->size() >= most_patterns) {
-            close();
+            flush();
             patterns_ = std::make_unique<pattern_table>();
         }
         const ir::target& device = owner.device().target;
@@ -40,17 +43,17 @@ public:
         if (form.does_nothing()) {
             return true;
         }
-        if (stands_alone(form, device)) {
-            close();
-        } else {
-            if (open_.add(form, next, device, false) != nullptr) {
-                close();
-                open_.add(form, next, device, false);
-            }
-            if (!open_.is_lone()) {
+        const bool is_alone = stands_alone(form, device);
+        if (!is_alone && !open().empty() && open().add(form, next, device, false) == nullptr) {
+            return true;
+        }
+        close(false);
+        if (!is_alone || closed_ > 0) {
+            open().add(form, next, device, false);
+            if (!open().is_lone() || closed_ > 0) {
                 return true;
             }
-            forget_run();
+            open().clear();
         }
         const runtime::deferring_to none{nullptr};
         issuer_.issue_alone(*context_, next);
@@ -60,48 +63,82 @@ public:
     storage_ptr allocate(runtime::context& owner, const char* operation,
                          std::uint64_t bytes) override {
         try {
-            return young_.allocate(owner, operation, bytes, open_.all);
+            return young_.allocate(owner, operation, bytes, open().all);
         } catch (const out_of_memory&) {
-            close(); // That frees the arrays which died since the run began.
-            return young_.allocate(owner, operation, bytes, open_.all);
+            flush(); // That frees the arrays which died while statements held them.
+            return young_.allocate(owner, operation, bytes, open().all);
         }
     }
 
-    void settle(const char* /*operation*/) override { close(); }
+    void settle(const char* /*operation*/) override { flush(); }
 
-    /// Issues the open run. If a compile is forbidden, the run stays for a later try.
-    void close() {
-        if (open_.empty()) {
-            young_.release(open_.all);
-            return;
-        }
-        const runtime::deferring_to none{nullptr};
-        young_.mark_dead(open_.all);
-        open_.finish();
-        const cache::compiled_ptr program = find_program();
-        const on_exit forget{[this] { forget_run(); }};
-        if (program) {
-            issuer_.issue(*context_, open_, *program);
-        } else {
-            issuer_.issue_one_by_one(*context_, open_);
-        }
+    /// Issues every statement. If a compile is forbidden, its run stays for a later try.
+    void flush() {
+        close(true);
+        young_.trim();
     }
 
     /// Lets go of all storage.
     void clear() noexcept {
-        open_.clear();
         young_.clear();
+        for (std::size_t i = 0; i <= closed_; ++i) {
+            run_at(i).clear();
+        }
+        first_ = closed_ = 0;
         context_ = nullptr;
     }
 
     batcher* next_spare = nullptr;
 
 private:
+    static constexpr std::size_t most_runs = 8;
+
+    run& run_at(std::size_t position) noexcept { return runs_[(first_ + position) % most_runs]; }
+    run& open() noexcept { return run_at(closed_); }
+
+    /// Ends the open run, and issues the closed ones. Unless `all` must go, a fused run waits for a
+    /// while if one of its arrays may still die unread, because then it need not be stored.
+    void close(bool all) {
+        if (closed_ + 1 == most_runs) {
+            issue_first();
+        }
+        if (!open().empty()) {
+            young_.count_holder(open().all);
+            ++closed_;
+        }
+        young_.mark_dead(open().all);
+        while (closed_ > 0 && (all || run_at(0).why_not_fused() != nullptr ||
+                               !young_.may_yet_die_in(run_at(0).all))) {
+            issue_first();
+        }
+    }
+
+    void issue_first() {
+        const runtime::deferring_to none{nullptr};
+        run& ready = run_at(0);
+        ready.finish();
+        const cache::compiled_ptr program = find_program(ready);
+        try {
+            if (program) {
+                issuer_.issue(*context_, ready, *program);
+            } else {
+                issuer_.issue_one_by_one(*context_, ready);
+            }
+        } catch (...) {
+            clear(); // Without the batch, nothing after the failure would have run.
+            throw;
+        }
+        young_.release(ready.all);
+        ready.clear();
+        // Starting over keeps a loop to the runs whose memory is warm.
+        first_ = --closed_ == 0 && run_at(1).empty() ? 0 : first_ + 1;
+    }
+
     /// Null if the statements are to run one by one. If one of them cannot be built, that runs
     /// those before it, and reports the error in its own terms.
-    cache::compiled_ptr find_program() {
+    cache::compiled_ptr find_program(const run& ready) {
         try {
-            return open_.method() != method::plain ? issuer_.program_for(*context_, open_)
+            return ready.method() != method::plain ? issuer_.program_for(*context_, ready)
                                                    : nullptr;
         } catch (const build_error&) {
             return nullptr;
@@ -110,14 +147,12 @@ private:
         }
     }
 
-    void forget_run() noexcept {
-        young_.release(open_.all);
-        open_.clear();
-    }
-
     std::unique_ptr<pattern_table> patterns_ = std::make_unique<pattern_table>();
-    context_state* context_ = nullptr; ///< The open run's storage keeps it alive.
-    run open_;
+    context_state* context_ = nullptr; ///< The runs' storage keeps it alive.
+    /// A ring: `closed_` runs from `first_` on, and then the open one.
+    std::array<run, most_runs> runs_;
+    std::size_t first_ = 0;
+    std::size_t closed_ = 0;
     nursery young_;
     issuer issuer_{false};
 };
@@ -137,10 +172,10 @@ void run_batch(block body) {
     try {
         body();
     } catch (...) {
-        collector->close();
+        collector->flush();
         throw;
     }
-    collector->close();
+    collector->flush();
 }
 
 } // namespace kiln::detail

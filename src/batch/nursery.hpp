@@ -18,23 +18,32 @@ public:
     storage_ptr allocate(runtime::context& owner, const char* operation, std::uint64_t bytes,
                          sequence& open);
 
-    /// Tells `open` which of its buffers nothing else refers to.
-    void mark_dead(sequence& open) const noexcept;
-
-    /// Notes that a graph has taken a reference of its own.
+    /// Notes that `closed` takes no more statements. It must stay where it is until `release`.
+    void count_holder(sequence& closed) noexcept;
+    /// Notes one reference of a stored command.
     void count_holder(const storage* memory) noexcept;
 
-    /// Lets go of the buffers of `issued`, and of all that is dead.
+    /// Tells the closed sequence that last used each dead array that nothing will read it.
+    void mark_dead(const sequence& open) noexcept;
+
+    /// Whether an array that `closed` was the last to use could still turn out to be a temporary.
+    [[nodiscard]] bool may_yet_die_in(const sequence& closed) const noexcept;
+
+    /// Lets go of the buffers that `issued` was the last to use.
     void release(const sequence& issued) noexcept;
+    /// Lets go of what is dead, when no statement is held.
+    void trim() noexcept;
     void clear() noexcept { young_.clear(); }
 
 private:
     struct entry {
         storage_ptr memory;
         std::uint64_t bytes;
-        int holders; ///< References that are no array's, this one included.
+        int holders = 1; ///< Its own reference, and those of closed sequences and of commands.
+        sequence* last_user = nullptr; ///< Of the array that is in it now, among closed ones.
 
         [[nodiscard]] bool is_dead(const sequence& open) const noexcept;
+        void tell_last_user() noexcept;
     };
 
     std::vector<entry> young_;

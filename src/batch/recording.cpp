@@ -58,14 +58,21 @@ public:
 
     void close() {
         if (!open_.empty()) {
-            young_.mark_dead(open_.all);
-            open_.finish();
-            for (const sequence::buffer& held : open_.all.buffers) {
-                young_.count_holder(held.memory.get());
-            }
             result.parts.push_back({std::exchange(open_, {}), why_apart_});
+            young_.count_holder(std::get<run>(result.parts.back().work).all);
         }
         why_apart_ = nullptr;
+    }
+
+    /// Only now is it known which arrays were temporaries.
+    void finish() {
+        close();
+        young_.mark_dead(open_.all);
+        for (recording::part& part : result.parts) {
+            if (run* const statements = std::get_if<run>(&part.work)) {
+                statements->finish();
+            }
+        }
     }
 
     recording& result;
@@ -104,7 +111,7 @@ void record_into(recording& result, block body) {
         throw;
     }
     watch.check();
-    collector.close();
+    collector.finish();
 }
 
 node_ptr record_draw(const draw_counter& counter) {

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <variant>
 #include <vector>
@@ -33,7 +34,7 @@ struct recording {
 
     std::shared_ptr<context_state> context; ///< Null if there are no parts.
     pattern_table patterns;
-    std::vector<part> parts;
+    std::deque<part> parts;
     std::vector<draw> draws;
     cache::record_list programs;
     storage_ptr fault_record; ///< Its kernels note indices out of range here.

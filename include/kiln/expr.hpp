@@ -55,7 +55,7 @@ template <op Op, class... Operands>
 auto call(const Operands&... operands) {
     const std::array<operand, sizeof...(Operands)> packed{operand_of(operands)...};
     return access::make<expr<type_of<typing_of<Op, Operands...>.result>>>(
-        detail::apply(Op, packed));
+        detail::apply(Op, packed, typing_of<Op, Operands...>));
 }
 
 } // namespace detail

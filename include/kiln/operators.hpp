@@ -54,7 +54,8 @@ concept updatable =
 template <op Op, class Target, class Y>
 void update_one(Target& target, const Y& y) {
     if constexpr (writable<Target>) {
-        update(Op, operand_of(target), operand_of(y));
+        update(Op, operand_of(target), operand_of(y),
+               typing_of<Op, std::remove_cvref_t<Target>, Y>);
     } else if constexpr (is_selection<std::remove_const_t<Target>>) {
         update(Op, *access::data_of(target), operand_of(y));
     } else {

@@ -53,14 +53,19 @@ public:
 
     param& operator=(T value) {
         if (!source_) {
-            return *this = param{value};
+            source_ = detail::make_param(detail::scalar{value});
         }
         value_ = value;
         detail::set_param(*source_, detail::scalar{value});
         return *this;
     }
 
-    param& operator=(const param& other) { return this != &other ? *this = other.value_ : *this; }
+    param& operator=(const param& other) {
+        if (this != &other) {
+            *this = other.value_;
+        }
+        return *this;
+    }
     param& operator=(param&& other) noexcept = default;
 
     /// What was last assigned.

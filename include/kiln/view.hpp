@@ -69,6 +69,8 @@ private:
     friend struct detail::access;
 
     view(detail::access /*key*/, detail::view_data data) noexcept : data_{std::move(data)} {}
+    template <class Build>
+    view(detail::access /*key*/, std::in_place_t /*unused*/, const Build& build) : data_{build()} {}
 
     [[nodiscard]] detail::operand as_operand() const noexcept {
         return {.type = {detail::dtype_of<element>}, .data = &data_};

@@ -29,6 +29,9 @@ public:
     }
 
     bool take(runtime::context& owner, ir::statement& next) override {
+        if (open().add_repeat(next, false)) {
+            return true;
+        }
         constexpr std::size_t most_patterns = 2048;
         if (&owner != context_) {
             flush();

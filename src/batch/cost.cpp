@@ -7,9 +7,9 @@ namespace kiln::detail::batch {
 namespace {
 
 // In nanoseconds: on one of a GPU's compute units, and on one core.
-constexpr step_cost launch{4500, 15000};
+constexpr step_cost launch{5500, 15000};
 constexpr step_cost empty_step{300, 20};
-constexpr step_cost instruction{0.008, 0.03}; ///< For one element.
+constexpr step_cost instruction{0.01, 0.03};  ///< For one element.
 constexpr step_cost scattered_access{0.1, 1}; ///< Of an element with no neighbour beside it.
 constexpr step_cost new_row{0, 10};           ///< For each operand, with its ragged end.
 constexpr step_cost dependent_round{600, 10}; ///< A round that waits for memory.
@@ -37,8 +37,8 @@ step_cost cost_of(const step& next, int weight) noexcept {
             total(&step_cost::cpu, weight)};
 }
 
-bool beats_a_launch(const ir::target& device, const step_cost& cost) noexcept {
-    return cost_on(device, cost) < cost_on(device, launch);
+bool beats_launches(const ir::target& device, const step_cost& cost, std::size_t passes) noexcept {
+    return cost_on(device, cost) < cost_on(device, launch) * static_cast<double>(passes);
 }
 
 std::int64_t most_rounds(const ir::target& device, std::int64_t count, int weight) noexcept {

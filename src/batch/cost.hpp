@@ -29,8 +29,8 @@ inline double cost_on(const ir::target& device, const step_cost& cost) noexcept 
     return device.cpu_form ? cost.cpu : cost.gpu;
 }
 
-/// Whether steps of this cost are quicker than the launch of their statement.
-bool beats_a_launch(const ir::target& device, const step_cost& cost) noexcept;
+/// Whether steps of this cost are quicker than the launches of a statement of so many passes.
+bool beats_launches(const ir::target& device, const step_cost& cost, std::size_t passes) noexcept;
 
 /// The most rounds that one launch may run over `count` elements; at least 1.
 std::int64_t most_rounds(const ir::target& device, std::int64_t count, int weight) noexcept;

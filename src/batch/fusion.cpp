@@ -42,12 +42,16 @@ const char* fusion::add(const sequence& all, const ir::target& device) {
     if (is_new && !add_member(form, places, device)) {
         return "one kernel cannot take so many statements or operands";
     }
-    member = is_new ? members : member;
-    for (std::size_t i = 0; i < places.size(); ++i) {
-        homes[period.roles[period.members[member].first_role + i]].latest_offset = places[i].offset;
-    }
-    member_of.push_back(static_cast<std::uint8_t>(member));
+    add_instance(static_cast<std::uint8_t>(is_new ? members : member), places);
     return nullptr;
+}
+
+void fusion::add_instance(std::uint8_t member, std::span<const place> places) {
+    const int* variable = &period.roles[period.members[member].first_role];
+    for (const place& one : places) {
+        homes[*variable++].latest_offset = one.offset;
+    }
+    member_of.push_back(member);
 }
 
 bool fusion::is_instance(std::size_t member, const pattern& form,

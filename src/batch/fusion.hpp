@@ -24,6 +24,8 @@ public:
     /// Takes in the last statement of `all`, whose others it has. Otherwise it returns the reason,
     /// and takes no more.
     const char* add(const sequence& all, const ir::target& device);
+    /// Takes in a statement that is known to fit, as one that it has taken before does.
+    void add_instance(std::uint8_t member, std::span<const place> places);
     void clear() noexcept;
 
     /// Marks the temporaries, once `all` knows which of its buffers died.

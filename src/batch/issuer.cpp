@@ -182,7 +182,7 @@ void issuer::issue_steps(context_state& context, const cache::compiled& program)
 
     const ir::target& device = context.device().target;
     runtime::kernel& kernel = *program.kernels.front();
-    const std::int64_t wanted = round_up(divide_up(steps_.widest, ir::resident_limits::lanes), 32);
+    const std::int64_t wanted = round_up(steps_.work_items, 32);
     const auto group = static_cast<std::size_t>(
         device.cpu_form
             ? 1

@@ -21,6 +21,9 @@ bool are_entangled(const pattern::operand& first, std::int64_t first_offset,
     if (first_offset == second_offset && is_shift_of(first, second)) {
         return false;
     }
+    if (first.is_dense() && second.is_dense()) {
+        return ranges_meet(first.reach, first_offset, second.reach, second_offset);
+    }
     layout one = first.where;
     layout other = second.where;
     one.offset = first_offset;

@@ -37,6 +37,12 @@ private:
     std::int64_t spacing_ = 0; ///< Divides the distance between any two.
 };
 
+inline bool ranges_meet(const ir::footprint& first, std::int64_t first_offset,
+                        const ir::footprint& second, std::int64_t second_offset) noexcept {
+    return first.first + first_offset <= second.last + second_offset &&
+           second.first + second_offset <= first.last + first_offset;
+}
+
 /// Whether both have the same type, and the same strides once they are broadcast.
 bool is_shift_of(const pattern::operand& first, const pattern::operand& second) noexcept;
 

@@ -18,6 +18,11 @@ struct pattern {
         ir::footprint reach{};
         /// If the statement can fuse: `where` broadcast to `extents`, with 0 for unused strides.
         layout spread{};
+
+        /// Whether it runs along one axis, over every element within its reach.
+        [[nodiscard]] bool is_dense() const noexcept {
+            return where.shape.size() == 1 && (where.strides[0] == 1 || where.strides[0] == -1);
+        }
     };
 
     pattern(const recipe& its_formula, const ir::statement& work);

@@ -31,6 +31,9 @@ public:
     }
 
     bool take(runtime::context& owner, ir::statement& next) override {
+        if (open_.add_repeat(next, true)) {
+            return true;
+        }
         enter(owner);
         const pattern& form = result.patterns.intern(next);
         if (form.does_nothing()) {

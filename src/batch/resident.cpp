@@ -8,31 +8,31 @@ namespace kiln::detail::batch {
 
 namespace {
 
-bool meet(const ir::footprint& first, std::int64_t first_offset, const ir::footprint& second,
-          std::int64_t second_offset) noexcept {
-    return first.first + first_offset <= second.last + second_offset &&
-           second.first + second_offset <= first.last + first_offset;
-}
-
 /// Whether the last step may read an element that another work-item writes in it.
 bool overlaps_itself(const pattern& form, std::span<const place> places) noexcept {
     const std::vector<step_operand>& operands = form.steps.direct.operands;
     const std::span stores = std::span{operands}.last(form.formula.moves.size());
     for (const step_operand& store : stores) {
         const place& target = places[store.source];
-        const ir::footprint& written = form.operands[store.source].reach;
+        const pattern::operand& written = form.operands[store.source];
+        // Views of a foreign buffer can differ in type, and then their offsets do not compare.
+        const auto meets = [&](const place& source, const ir::footprint& reach, dtype type) {
+            return source.buffer == target.buffer &&
+                   (type != written.type ||
+                    ranges_meet(reach, source.offset, written.reach, target.offset));
+        };
         for (const step_operand& load : std::span{operands.data(), stores.data()}) {
             const place& source = places[load.source];
-            if (source.buffer == target.buffer &&
-                (source.offset != target.offset || load.walk != store.walk) &&
-                meet(form.operands[load.source].reach, source.offset, written, target.offset)) {
+            const pattern::operand& read = form.operands[load.source];
+            const bool is_same = read.type == written.type && source.offset == target.offset &&
+                                 load.walk == store.walk;
+            if (!is_same && meets(source, read.reach, read.type)) {
                 return true;
             }
         }
         for (const int slot : form.steps.direct.values->buffers) {
             const place& source = places[form.operands.size() + slot];
-            if (source.buffer == target.buffer &&
-                meet(form.buffers[slot].reach, source.offset, written, target.offset)) {
+            if (meets(source, form.buffers[slot].reach, form.buffers[slot].type)) {
                 return true;
             }
         }
@@ -59,7 +59,7 @@ void step_writer::choose_kinds(const run& source) {
 void step_writer::write(const run& source, int copies, const ir::target& device, table& result) {
     result.clear();
     result.row_words = static_cast<std::size_t>(ir::row_words(kinds_));
-    scratch_bytes = widest = 0;
+    scratch_bytes = work_items = 0;
     written_buffers = 0;
     const sequence& all = source.all;
     double time = 0;
@@ -71,7 +71,7 @@ void step_writer::write(const run& source, int copies, const ir::target& device,
                 time = 0;
             }
             time += cost_on(device, steps.cost);
-            widest = std::max(widest, steps.widest);
+            work_items = std::max(work_items, steps.work_items);
             for (const step& one : steps.reductions) {
                 add(one, all, next, result);
             }

@@ -21,7 +21,7 @@ public:
     void write(const run& source, int copies, const ir::target& device, table& result);
 
     std::int64_t scratch_bytes = 0;
-    std::int64_t widest = 0;         ///< The most elements in a step.
+    std::int64_t work_items = 0;     ///< The most that a step can use.
     ir::bit_set written_buffers = 0; ///< By their numbers in the run.
 
 private:

@@ -13,7 +13,8 @@ const char* why_not_small(const pattern& form, const ir::target& device) noexcep
     if (form.cannot_reside != nullptr) {
         return form.cannot_reside;
     }
-    return beats_a_launch(device, form.steps.cost) ? nullptr : too_large;
+    return beats_launches(device, form.steps.cost, form.formula.passes.size()) ? nullptr
+                                                                               : too_large;
 }
 
 } // namespace
@@ -43,7 +44,37 @@ const char* run::add(const pattern& form, const ir::statement& work, const ir::t
         recipes.push_back(&form.formula);
         resident_length_ += form.formula.code.instructions.size();
     }
+    expect_loop();
     return nullptr;
+}
+
+/// Looks a short way back for the last statement's twin, and expects what followed that.
+void run::expect_loop() noexcept {
+    constexpr std::size_t longest_period = 32;
+    const std::size_t count = all.statements.size();
+    const sequence::statement& last = all.statements.back();
+    expected_ = count;
+    for (std::size_t period = 1; period < std::min(count, longest_period); ++period) {
+        const sequence::statement& earlier = all.statements[count - 1 - period];
+        if (earlier.form == last.form &&
+            all.places_of(earlier).back().buffer == all.places_of(last).back().buffer) {
+            expected_ = count - period;
+            return;
+        }
+    }
+}
+
+bool run::add_repeat(const ir::statement& work, bool keeps_sources) {
+    if (expected_ >= all.statements.size() || all.statements.size() >= long_enough ||
+        !all.is_repeat(all.statements[expected_], work)) {
+        return false;
+    }
+    all.push_repeat(all.statements[expected_], work, keeps_sources);
+    if (why_not_fused_ == nullptr) {
+        fused.add_instance(fused.member_of[expected_], all.places_of(all.statements.back()));
+    }
+    ++expected_;
+    return true;
 }
 
 const char* run::obstacle_to_residing(const ir::target& device) const {
@@ -83,7 +114,7 @@ void run::clear() noexcept {
     fused.clear();
     recipes.clear();
     why_not_fused_ = why_not_resident_ = nullptr;
-    resident_length_ = 0;
+    expected_ = resident_length_ = 0;
 }
 
 void run::finish() {

@@ -26,6 +26,10 @@ public:
     const char* add(const pattern& form, const ir::statement& work, const ir::target& device,
                     bool keeps_sources);
 
+    /// A quicker `add` for a loop that stays on the same elements: takes `work` if it is the
+    /// statement that came at this point of the last trip.
+    bool add_repeat(const ir::statement& work, bool keeps_sources);
+
     /// Whether it can take nothing more, whatever comes.
     [[nodiscard]] bool is_lone() const noexcept {
         return why_not_fused_ != nullptr && why_not_resident_ != nullptr;
@@ -47,10 +51,12 @@ public:
 
 private:
     [[nodiscard]] const char* obstacle_to_residing(const ir::target& device) const;
+    void expect_loop() noexcept;
     [[nodiscard]] bool starts_period(const pattern& form) const;
 
     const char* why_not_fused_ = nullptr;
     const char* why_not_resident_ = nullptr;
+    std::size_t expected_ = 0; ///< The statement that the next is likely to repeat.
     std::size_t resident_length_ = 0;
     batch::method method_ = batch::method::plain;
 };

@@ -14,13 +14,37 @@ void sequence::push(const pattern& form, const ir::statement& work, bool keeps_s
     for (const ir::buffer_operand& gathered : work.buffers) {
         places_.push_back({gathered.reach.first, hold(gathered.memory), 0});
     }
+    push_scalars(work, keeps_sources);
+    statements.push_back(added);
+}
+
+bool sequence::is_repeat(const statement& earlier, const ir::statement& work) const noexcept {
+    if (!earlier.form->matches(work) || !work.buffers.empty()) {
+        return false;
+    }
+    const place* known = &places_[earlier.first_place];
+    for (const ir::strided_operand& operand : work.operands) {
+        if (operand.where->offset != known->offset || operand.memory != memory_of(*known)) {
+            return false;
+        }
+        ++known;
+    }
+    return true;
+}
+
+void sequence::push_repeat(statement earlier, const ir::statement& work, bool keeps_sources) {
+    earlier.first_scalar = static_cast<std::uint32_t>(scalars_.size());
+    push_scalars(work, keeps_sources);
+    statements.emplace_back() = earlier;
+}
+
+void sequence::push_scalars(const ir::statement& work, bool keeps_sources) {
     for (const ir::typed_value& value : work.scalars) {
         scalars_.push_back(value.bytes);
         if (keeps_sources) {
             sources_.push_back(node_ptr::share(value.live));
         }
     }
-    statements.push_back(added);
 }
 
 void sequence::pop() noexcept {

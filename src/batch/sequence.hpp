@@ -35,6 +35,11 @@ public:
 
     /// `keeps_sources` says to hold on to the scalars that follow a param or a random draw.
     void push(const pattern& form, const ir::statement& work, bool keeps_sources);
+    /// Whether `work` is `earlier` again, but for its scalars.
+    [[nodiscard]] bool is_repeat(const statement& earlier,
+                                 const ir::statement& work) const noexcept;
+    /// Appends such a repeat, which shares the places of `earlier`.
+    void push_repeat(statement earlier, const ir::statement& work, bool keeps_sources);
     /// Takes back the last `push`.
     void pop() noexcept;
     /// Empties it and keeps its memory.
@@ -64,6 +69,7 @@ public:
 
 private:
     int hold(storage* memory);
+    void push_scalars(const ir::statement& work, bool keeps_sources);
 
     std::vector<place> places_;
     std::vector<ir::element_bytes> scalars_;

@@ -101,7 +101,9 @@ private:
                                      {narrow(walk.offset), narrow(walk.strides[0]),
                                       narrow(walk.strides[1]), narrow(walk.strides[2])}});
         }
-        result_.widest = std::max(result_.widest, count);
+        result_.work_items =
+            std::max(result_.work_items,
+                     loops.ndim > 1 ? count : divide_up(count, ir::resident_limits::lanes));
         return made;
     }
 

@@ -38,8 +38,8 @@ struct step_plan {
     std::vector<step>
         staged; ///< The same through scratch memory, if the statement overlaps itself.
     std::int64_t scratch_bytes = 0;
-    std::int64_t widest = 0; ///< The most elements in a step.
-    step_cost cost;          ///< Without staging.
+    std::int64_t work_items = 0; ///< The most that a step can use, in the GPU form.
+    step_cost cost;              ///< Without staging.
 };
 
 /// Plans the non-empty statement with these operands, whose offsets are 0. Returns null, or why

@@ -1,4 +1,6 @@
 // The program of statements that each touch only their own element.
+#include <algorithm>
+
 #include "codegen/batches.hpp"
 #include "codegen/parameters.hpp"
 #include "codegen/skeleton.hpp"
@@ -96,6 +98,8 @@ std::string write_members(speller& spell, const ir::period& repeated) {
     spell.define_list("scalars", std::move(scalars));
     spell.define_list("members", std::move(calls));
     spell.define("row_words", concat(row.words));
+    constexpr int staged_words = 1024; // Few enough to leave room for many work-groups.
+    spell.define("staged_rows", concat(std::max(staged_words / row.words, 1)));
     return functions;
 }
 

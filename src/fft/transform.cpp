@@ -173,7 +173,7 @@ public:
         if (factor == 1) {
             data.layout = ir::contiguous_layout({0});
         }
-        update(op::multiply, operand_of(data, type), operand_of(factor));
+        update(op::multiply, operand_of(data, type), operand_of(factor), {true, type, type});
     }
 
 private:

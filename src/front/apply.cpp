@@ -4,7 +4,8 @@ namespace kiln::detail {
 
 node_ptr convert(const char* operation, const operand& value, dtype type) {
     if (value.type.weak) {
-        return with_tag(make_scalar(operation, value, type), value.tag);
+        return value.tag != nullptr ? with_tag(make_scalar(operation, value, type), value.tag)
+                                    : make_scalar(operation, value, type);
     }
     node_ptr own = value.expression != nullptr ? node_ptr::share(value.expression)
                    : value.data != nullptr     ? make_load(value.type.type, *value.data)
@@ -20,12 +21,15 @@ node_ptr tagged(const operand& value, const char* name) {
 }
 
 node_ptr apply(op code, std::span<const operand> operands) {
-    const op_info& info = info_of(code);
     std::array<operand_type, max_arity> types;
     for (std::size_t i = 0; i < operands.size(); ++i) {
         types[i] = operands[i].type;
     }
-    const typing typed = resolve(code, std::span{types}.first(operands.size()));
+    return detail::apply(code, operands, resolve(code, std::span{types}.first(operands.size())));
+}
+
+node_ptr apply(op code, std::span<const operand> operands, typing typed) {
+    const op_info& info = info_of(code);
     if (node_ptr special = apply_with_any_integer(code, operands, typed.computed)) {
         return special;
     }

@@ -53,7 +53,24 @@ struct workspace {
         }
         runner.run(context, flat.statement());
     }
+
+    /// `target op= value` in the target's own type. So small a statement needs no graph, and in a
+    /// batch the graph would cost more than all the rest.
+    void update(op code, const view_data& target, const ir::typed_value& value) {
+        flat.clear();
+        ir::statement& work = flat.statement();
+        storage* const memory = target.memory.get();
+        const int old = work.add_operand({memory, &target.layout, value.type, op::load, false,
+                                          static_cast<std::uint32_t>(target.token)});
+        const int result = work.add({code, value.type, 0, 0, {old, work.add_scalar(value)}});
+        work.add_operand({memory, &target.layout, value.type, op::store}, result);
+        runner.run(*owner_of(memory), work);
+    }
 };
+
+bool is_plain_scalar(const operand& value) noexcept {
+    return value.type.weak && value.expression == nullptr && value.tag == nullptr;
+}
 
 using spare_workspaces = recycler<workspace, 4>;
 
@@ -87,6 +104,9 @@ void check_writable(const char* operation, const view_data& target) {
 }
 
 void check_fits(const char* operation, const shape& value, const shape& target, const char* kind) {
+    if (value == target) {
+        return;
+    }
     shape trimmed;
     for (int axis = 0; axis < ndim_of(value); ++axis) {
         if (!trimmed.empty() || value[axis] != 1) {
@@ -147,10 +167,16 @@ void assign(std::span<const destination> targets, std::span<const operand> value
     }
 }
 
-void update(op code, const operand& target, const operand& value) {
+void update(op code, const operand& target, const operand& value, typing typed) {
     const char* const name = info_of(code).name;
     check_writable(name, *target.data);
-    node_ptr result = detail::apply(code, std::array{target, value});
+    if (is_plain_scalar(value) && typed.computed == target.type.type && target.data->memory &&
+        !watches_overwrites()) {
+        spare_workspaces::borrow()->update(
+            code, *target.data, {ir::encode(name, value.value, typed.computed), typed.computed});
+        return;
+    }
+    node_ptr result = detail::apply(code, std::array{target, value}, typed);
     if (shape_of(*result) != shape_of(target)) {
         fail<shape_error>(name, ": a value of shape ", shape_of(value),
                           " does not broadcast to the destination's shape ", shape_of(target));

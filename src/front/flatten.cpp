@@ -56,10 +56,29 @@ void flattener::clear() noexcept {
 }
 
 int flattener::add(node& root) {
-    walker_.walk(
-        root, [this](const node& next) { return is_placed(next); },
-        [this](node& next) { positions_.insert(next.identity(), place(next)); });
-    return positions_.find(root.identity());
+    constexpr int safe_depth = 64;
+    return add(root, safe_depth);
+}
+
+/// Recursion is quicker than the walker, which takes over where a graph is deep, or has a tag.
+int flattener::add(node& next, int depth_left) {
+    const std::uint64_t identity = next.identity();
+    if (const int known = positions_.find(identity); known != token_map::absent) {
+        return known;
+    }
+    if (depth_left == 0 || next.code == op::tag) {
+        walker_.walk(
+            next, [this](const node& one) { return is_placed(one); },
+            [this](node& one) {
+                positions_.insert(one.identity(), place(one, [this](const node& input) {
+                                      return positions_.find(input.identity());
+                                  }));
+            });
+        return positions_.find(identity);
+    }
+    const int position = place(next, [&](node& input) { return add(input, depth_left - 1); });
+    positions_.insert(identity, position);
+    return position;
 }
 
 bool flattener::is_placed(const node& next) {
@@ -95,7 +114,8 @@ const node* flattener::find_twin(const node& tagged) const {
     return nullptr;
 }
 
-int flattener::place(node& next) {
+template <class PositionOf>
+int flattener::place(node& next, const PositionOf& position_of) {
     switch (next.code) {
     case op::load:
     case op::position:
@@ -113,7 +133,7 @@ int flattener::place(node& next) {
     }
     ir::instruction operation{next.code, next.type};
     for (std::size_t i = 0; i < next.used_inputs().size(); ++i) {
-        operation.inputs[i] = positions_.find(next.inputs[i]->identity());
+        operation.inputs[i] = position_of(*next.inputs[i]);
     }
     if (next.code == op::call) {
         operation.slot = next.function;

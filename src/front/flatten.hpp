@@ -22,10 +22,12 @@ public:
     ir::statement& statement() noexcept { return statement_; }
 
 private:
+    int add(node& next, int depth_left);
     bool is_placed(const node& next);
     /// An earlier tag of this name that can be the same argument. Throws if its value differs.
     [[nodiscard]] const node* find_twin(const node& tagged) const;
-    int place(node& next);
+    template <class PositionOf>
+    int place(node& next, const PositionOf& position_of);
 
     ir::statement statement_;
     token_map positions_;

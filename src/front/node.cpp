@@ -16,6 +16,10 @@ using spare_nodes = recycler<node, 2048>;
 constexpr shape no_axes;
 constexpr shape no_elements{0};
 
+// A thread takes its tokens in blocks, which spares each view an atomic update.
+constexpr std::uint64_t tokens_in_block = 1024;
+constinit thread_local std::uint64_t next_token = 0;
+
 /// The caller sets the shape, and the inputs before anything can throw.
 node_ptr new_node(op code, dtype type) {
     node* const made = spare_nodes::take();
@@ -65,13 +69,24 @@ void release(node* expression) noexcept {
 }
 
 std::uint64_t new_token() noexcept {
-    static std::atomic<std::uint64_t> last{0};
-    return last.fetch_add(1, std::memory_order_relaxed) + 1;
+    return next_token % tokens_in_block != 0 ? next_token++ : skip_to_newest_token();
+}
+
+std::uint64_t skip_to_newest_token() noexcept {
+    static std::atomic<std::uint64_t> next_block{tokens_in_block};
+    next_token = next_block.fetch_add(tokens_in_block, std::memory_order_relaxed);
+    return next_token++;
 }
 
 node_ptr make_load(dtype type, const view_data& data) {
     node_ptr made = new_node(op::load, type);
-    made->data = data;
+    // Part by part, because compilers copy the whole with a slow string instruction.
+    made->data.memory = data.memory;
+    made->data.layout.shape = data.layout.shape;
+    made->data.layout.strides = data.layout.strides;
+    made->data.layout.offset = data.layout.offset;
+    made->data.token = data.token;
+    made->data.is_copy = data.is_copy;
     made->context = owner_of(data.memory.get());
     made->made_at = overwrite_clock.load(std::memory_order_relaxed);
     return made;
@@ -93,17 +108,15 @@ node_ptr make_buffer(dtype type, const view_data& data) {
 }
 
 node_ptr make_scalar(const char* operation, const scalar& value, dtype type) {
-    node_ptr made = new_node(op::scalar, type);
-    made->data.layout.shape = no_axes;
-    made->bytes = ir::encode(operation, value, type);
-    made->given = value;
-    made->rule = {};
-    return made;
+    return make_scalar(operation, operand{.type = {value.type, true}, .value = value}, type);
 }
 
 node_ptr make_scalar(const char* operation, const operand& given, dtype type,
                      const scalar_rule& rule) {
-    node_ptr made = make_scalar(operation, adjusted(given.value, rule), type);
+    node_ptr made = new_node(op::scalar, type);
+    made->data.layout.shape = no_axes;
+    made->bytes = rule.adjust != nullptr ? ir::encode(operation, adjusted(given.value, rule), type)
+                                         : ir::encode(operation, given.value, type);
     made->given = given.value;
     made->rule = rule;
     made->source = node_ptr::share(given.expression);
@@ -130,10 +143,15 @@ node_ptr make_operation(const char* operation, op code, dtype type, std::span<no
         made->holds_reduction = made->holds_reduction || inputs[i]->holds_reduction;
         made->inputs[i] = inputs[i].detach();
     }
-    made->data.layout.shape = shape_of(*made->inputs[0]);
+    shape& extents = made->data.layout.shape;
+    extents = shape_of(*made->inputs[0]);
     made->context = made->inputs[0]->context;
     for (const node* input : made->used_inputs().subspan(1)) {
-        ir::broadcast_with(operation, made->data.layout.shape, shape_of(*input));
+        if (extents.empty()) {
+            extents = shape_of(*input);
+        } else if (!shape_of(*input).empty() && shape_of(*input) != extents) {
+            ir::broadcast_with(operation, extents, shape_of(*input));
+        }
         made->context = common_context(operation, made->context, input->context);
     }
     return made;

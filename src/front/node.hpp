@@ -68,6 +68,8 @@ struct node {
 };
 
 std::uint64_t new_token() noexcept;
+/// A token above all that exist, and below all that this thread will make.
+std::uint64_t skip_to_newest_token() noexcept;
 
 node_ptr make_load(dtype type, const view_data& data);
 /// Each element's address in `where`, as an int64: a range that needs no memory.

@@ -17,7 +17,7 @@ constinit thread_local replacement_watch* innermost = nullptr;
 } // namespace
 
 replacement_watch::replacement_watch() noexcept
-    : outer_{std::exchange(innermost, this)}, first_token_{new_token()} {
+    : outer_{std::exchange(innermost, this)}, first_token_{skip_to_newest_token()} {
     is_recording = true;
 }
 

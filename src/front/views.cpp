@@ -2,6 +2,7 @@
 #include <kiln/matrices.hpp>
 
 #include "front/graph_copier.hpp"
+#include "ir/axis_map.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
 
@@ -60,6 +61,13 @@ view_data diagonal_of(const view_data& data, const axis_map& square) {
 view_data mapped(const view_data& data, const axis_map& map) {
     return {data.memory, ir::apply_map(data.layout, map, ndim_of(data.layout.shape)), new_token(),
             data.is_copy};
+}
+
+view_data indexed(const view_data& data, std::span<const subscript> index) {
+    static constexpr layout no_axes{};
+    view_data part{data.memory, no_axes, new_token(), data.is_copy};
+    apply_index(data.layout, index, part.layout);
+    return part;
 }
 
 view_data whole_view(const view_data& data) {

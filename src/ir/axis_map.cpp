@@ -2,6 +2,7 @@
 #include "ir/axis_map.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include <kiln/error.hpp>
 
@@ -12,7 +13,14 @@ namespace kiln::detail {
 
 namespace {
 
-void add_range(axis_map& map, const subscript& range, int axis, std::int64_t extent) {
+/// The indices that a slice takes along an axis.
+struct selected_range {
+    std::int64_t start;
+    std::int64_t count;
+    std::int64_t step;
+};
+
+selected_range select_range(const subscript& range, int axis, std::int64_t extent) {
     if (range.step == 0) {
         fail<value_error>("index: the slice on axis ", axis, " has a step of zero");
     }
@@ -28,18 +36,21 @@ void add_range(axis_map& map, const subscript& range, int axis, std::int64_t ext
     const std::int64_t start = bound(range.has_start, range.start, forwards);
     const std::int64_t distance = bound(range.has_stop, range.stop, !forwards) - start;
     const bool empty = forwards ? distance <= 0 : distance >= 0;
-    const std::int64_t count = empty ? 0 : (distance + (forwards ? -1 : 1)) / range.step + 1;
-    map.start[axis] = empty ? 0 : start;
+    const std::int64_t count = empty ? 0
+                               : range.step == 1
+                                   ? distance
+                                   : (distance + (forwards ? -1 : 1)) / range.step + 1;
     // A step that is never taken could overflow the stride.
-    add_axis(map, count, axis, count > 1 ? range.step : 1);
+    return {empty ? 0 : start, count, count > 1 ? range.step : 1};
 }
 
 /// The number of source axes that the ellipsis, or else the end of the index, stands for.
 int unindexed_axes(const shape& source, std::span<const subscript> index) {
-    const auto count = [&](subscript::form kind) {
-        return static_cast<int>(std::count_if(index.begin(), index.end(),
-                                              [&](const auto& one) { return one.kind == kind; }));
-    };
+    std::array<int, 4> counts{};
+    for (const subscript& one : index) {
+        ++counts[static_cast<std::size_t>(one.kind)];
+    }
+    const auto count = [&](subscript::form kind) { return counts[static_cast<std::size_t>(kind)]; };
     const int positions = count(subscript::form::position);
     const int indexed = positions + count(subscript::form::range);
     if (indexed > ndim_of(source)) {
@@ -54,6 +65,46 @@ int unindexed_axes(const shape& source, std::span<const subscript> index) {
                           max_ndim);
     }
     return ndim_of(source) - indexed;
+}
+
+/// Calls `start` with the first index along each source axis that has one other than 0, and `add`
+/// with the extent of each axis of the result, the source axis that it walks, and its step.
+template <class Start, class Add>
+void walk_index(const shape& source, std::span<const subscript> index, const Start& start,
+                const Add& add) {
+    const int unindexed = unindexed_axes(source, index);
+    const std::int64_t* const extents = source.begin();
+    int axis = 0;
+    const auto keep_axes_until = [&](int end) {
+        for (; axis < end; ++axis) {
+            add(extents[axis], axis, 1);
+        }
+    };
+    for (const subscript& entry : index) {
+        switch (entry.kind) {
+        case subscript::form::range: {
+            const selected_range range = select_range(entry, axis, extents[axis]);
+            start(axis, range.start);
+            add(range.count, axis++, range.step);
+            break;
+        }
+        case subscript::form::position:
+            if (entry.start < -extents[axis] || entry.start >= extents[axis]) {
+                fail<index_error>("index: ", entry.start, " is out of range for axis ", axis,
+                                  " of shape ", source);
+            }
+            start(axis, entry.start < 0 ? entry.start + extents[axis] : entry.start);
+            ++axis;
+            break;
+        case subscript::form::new_axis:
+            add(1, 0, 0);
+            break;
+        case subscript::form::ellipsis:
+            keep_axes_until(axis + unindexed);
+            break;
+        }
+    }
+    keep_axes_until(ndim_of(source));
 }
 
 } // namespace
@@ -74,38 +125,27 @@ axis_map identity_map(const shape& extents) {
 }
 
 axis_map index_map(const shape& source, std::span<const subscript> index) {
-    const int unindexed = unindexed_axes(source, index);
     axis_map map;
-    int axis = 0;
-    const auto keep_axes_until = [&](int end) {
-        for (; axis < end; ++axis) {
-            add_axis(map, source[axis], axis, 1);
-        }
-    };
-    for (const subscript& entry : index) {
-        switch (entry.kind) {
-        case subscript::form::range:
-            add_range(map, entry, axis, source[axis]);
-            ++axis;
-            break;
-        case subscript::form::position:
-            if (entry.start < -source[axis] || entry.start >= source[axis]) {
-                fail<index_error>("index: ", entry.start, " is out of range for axis ", axis,
-                                  " of shape ", source);
-            }
-            map.start[axis] = entry.start < 0 ? entry.start + source[axis] : entry.start;
-            ++axis;
-            break;
-        case subscript::form::new_axis:
-            add_axis(map, 1, 0, 0);
-            break;
-        case subscript::form::ellipsis:
-            keep_axes_until(axis + unindexed);
-            break;
-        }
-    }
-    keep_axes_until(ndim_of(source));
+    walk_index(
+        source, index, [&](int axis, std::int64_t first) { map.start[axis] = first; },
+        [&](std::int64_t extent, int axis, std::int64_t step) {
+            add_axis(map, extent, axis, step);
+        });
     return map;
+}
+
+void apply_index(const layout& source, std::span<const subscript> index, layout& result) {
+    const auto stride = [&](int axis) {
+        return source.shape.begin()[axis] == 1 ? 0 : source.strides[axis];
+    };
+    result.offset = source.offset;
+    walk_index(
+        source.shape, index,
+        [&](int axis, std::int64_t first) { result.offset += first * stride(axis); },
+        [&](std::int64_t extent, int axis, std::int64_t step) {
+            result.strides[result.shape.size()] = step != 0 ? step * stride(axis) : 0;
+            result.shape.push_back(extent);
+        });
 }
 
 axis_map reversed_axes_map(const shape& source) {

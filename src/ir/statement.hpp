@@ -96,13 +96,34 @@ struct statement {
     std::vector<buffer_operand> buffers;
 
     /// Empties the statement and keeps its memory.
-    void clear() noexcept;
+    void clear() noexcept {
+        code.instructions.clear();
+        code.tags.clear();
+        operands.clear();
+        scalars.clear();
+        buffers.clear();
+    }
 
-    // Each appends one instruction and returns its position.
-    int add_operand(const strided_operand& operand, int stored_value = 0);
-    int add_scalar(const typed_value& value);
-    int add_buffer(const buffer_operand& buffer);
-    int add(const instruction& operation);
+    // Each appends one instruction and returns its position. They are inline, so that a record is
+    // written where it belongs, and not in parts on the stack to be copied whole, which stalls.
+    [[gnu::always_inline]] int add_operand(const strided_operand& operand, int stored_value = 0) {
+        const auto slot = static_cast<int>(operands.size());
+        operands.emplace_back() = operand;
+        return add({operand.role, operand.type, 0, slot, {stored_value}});
+    }
+    [[gnu::always_inline]] int add_scalar(const typed_value& value) {
+        const auto slot = static_cast<int>(scalars.size());
+        scalars.emplace_back() = value;
+        return add({op::scalar, value.type, 0, slot});
+    }
+    int add_buffer(const buffer_operand& buffer) {
+        buffers.push_back(buffer);
+        return add({op::buffer, buffer.type, 0, static_cast<int>(buffers.size()) - 1});
+    }
+    [[gnu::always_inline]] int add(const instruction& operation) {
+        code.instructions.emplace_back() = operation;
+        return static_cast<int>(code.instructions.size()) - 1;
+    }
 
     /// Tags an instruction, unless it has a tag already.
     void name(int position, std::string_view tag);

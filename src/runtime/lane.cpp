@@ -287,7 +287,7 @@ const std::byte* lane::stage(std::span<const std::byte> bytes) {
         return overflow_.emplace_back(bytes.begin(), bytes.end()).data();
     }
     std::byte* const copy = &staging_[half_ * half_bytes + staged_];
-    std::ranges::copy(bytes, copy);
+    std::memcpy(copy, bytes.data(), bytes.size());
     staged_ += bytes.size();
     return copy;
 }

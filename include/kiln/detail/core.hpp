@@ -38,18 +38,20 @@ struct host_elements {
 // Building expressions. Nothing runs.
 const shape& shape_of(const node& expression) noexcept;
 node_ptr apply(op code, std::span<const operand> operands);
+node_ptr apply(op code, std::span<const operand> operands, typing typed);
 node_ptr convert(const char* operation, const operand& value, dtype type);
 node_ptr tagged(const operand& value, const char* name);
 node_ptr mapped(const operand& value, const axis_map& map);
 
 // Making views.
 view_data mapped(const view_data& data, const axis_map& map);
+view_data indexed(const view_data& data, std::span<const subscript> index);
 view_data whole_view(const view_data& data);
 view_data reshaped(const operand& value, const shape& target);
 
 // Running statements.
 void assign(std::span<const destination> targets, std::span<const operand> values);
-void update(op code, const operand& target, const operand& value);
+void update(op code, const operand& target, const operand& value, typing typed);
 view_data evaluate(const operand& value, dtype type);
 
 // Moving data between the host and the device.

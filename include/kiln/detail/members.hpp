@@ -124,9 +124,13 @@ public:
     }
 
     /// Basic indexing in NumPy's own syntax, parsed at compile time: `m["1:-1, ::2"]`.
-    Part operator[](const index_literal& index) { return select<Part>(index.entries()); }
+    Part operator[](const index_literal& index) {
+        return index.with_entries(
+            [this](auto entries) { return this->template select<Part>(entries); });
+    }
     ConstPart operator[](const index_literal& index) const {
-        return select<ConstPart>(index.entries());
+        return index.with_entries(
+            [this](auto entries) { return this->template select<ConstPart>(entries); });
     }
 
 private:
@@ -134,7 +138,12 @@ private:
 
     template <class Result>
     [[nodiscard]] Result select(std::span<const subscript> index) const {
-        return make_part<Result>(self(), index_map(self().shape(), index));
+        if constexpr (is_view<Result>) {
+            return access::make_with<Result>(
+                [&] { return indexed(access::data_of(self()), index); });
+        } else {
+            return make_part<Result>(self(), index_map(self().shape(), index));
+        }
     }
 
     template <class Result>

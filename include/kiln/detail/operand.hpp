@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include <kiln/detail/dtype.hpp>
 #include <kiln/detail/handle.hpp>
@@ -83,6 +84,12 @@ struct access {
     template <class T, class Contents>
     static T make(Contents&& contents) {
         return T(access{}, std::forward<Contents>(contents));
+    }
+
+    /// Builds the contents in place, since a layout is long enough for a move to show.
+    template <class T, class Build>
+    static T make_with(const Build& build) {
+        return T(access{}, std::in_place, build);
     }
 };
 

@@ -42,12 +42,10 @@ concept basic_index = std::convertible_to<const T&, subscript>;
 /// Not constexpr: reaching it stops the compile, and the diagnostic quotes `reason`.
 void invalid_index_literal(const char* reason);
 
-/// An index in NumPy's syntax: integers, slices, `...` and `None`, between commas.
-class index_literal {
+/// Parses an index in NumPy's syntax: integers, slices, `...` and `None`, between commas.
+class index_parser {
 public:
-    template <std::size_t Size>
-    // NOLINTNEXTLINE(modernize-avoid-c-arrays): a pointer parameter would also match `m[0]`.
-    consteval index_literal(const char (&text)[Size]) : rest_{text, Size - 1} {
+    constexpr explicit index_parser(std::string_view text) : rest_{text} {
         do {
             if (count_ == entries_.size()) {
                 invalid_index_literal("too many indices");
@@ -57,7 +55,6 @@ public:
         if (!at_end()) {
             invalid_index_literal("expected a comma");
         }
-        rest_ = {};
     }
 
     [[nodiscard]] constexpr std::span<const subscript> entries() const noexcept {
@@ -123,6 +120,37 @@ private:
 
     std::string_view rest_;
     std::array<subscript, max_ndim + 4> entries_{};
+    std::size_t count_ = 0;
+};
+
+index_parser parse_index(std::string_view valid_text);
+
+/// An index that is checked at compile time. Each use copies it, so it keeps only a few entries,
+/// and a longer one is parsed again.
+class index_literal {
+public:
+    template <std::size_t Size>
+    // NOLINTNEXTLINE(modernize-avoid-c-arrays): a pointer parameter would also match `m[0]`.
+    consteval index_literal(const char (&text)[Size]) : text_{text, Size - 1} {
+        const index_parser parsed{text_};
+        count_ = parsed.entries().size();
+        for (std::size_t i = 0; i < count_ && i < first_.size(); ++i) {
+            first_[i] = parsed.entries()[i];
+        }
+    }
+
+    /// Calls `use` on a span of the entries.
+    template <class Use>
+    auto with_entries(const Use& use) const {
+        if (count_ > first_.size()) {
+            return use(parse_index(text_).entries());
+        }
+        return use(std::span<const subscript>{first_.data(), count_});
+    }
+
+private:
+    std::string_view text_;
+    std::array<subscript, 3> first_{};
     std::size_t count_ = 0;
 };
 

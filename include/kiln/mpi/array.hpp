@@ -73,9 +73,13 @@ public:
     ConstPart operator[](const Index& index) const {
         return (*this)(index);
     }
-    Part operator[](const index_literal& index) { return part<Part>(index.entries()); }
+    Part operator[](const index_literal& index) {
+        return index.with_entries(
+            [this](auto entries) { return this->template part<Part>(entries); });
+    }
     ConstPart operator[](const index_literal& index) const {
-        return part<ConstPart>(index.entries());
+        return index.with_entries(
+            [this](auto entries) { return this->template part<ConstPart>(entries); });
     }
 
     template <class... Index>

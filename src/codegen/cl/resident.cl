@@ -34,31 +34,40 @@ inline void step$number(local const int4* row, global uchar* local* buffers, glo
 {
     const int4 extent = row[0]; // The kind, the width, the height and the number of elements.
     local const int* words = (local const int*)row;
-    for (int first = get_local_id(0); first < extent.w; first += $lanes * get_local_size(0)) {
-        $operands: const int4 ${name}_walk = row[1 + $slot];
-        $arrays: global $S* $name = (global $S*)buffers[words[$word]] + ${name}_walk.x;
-        $gathered: global const $S* $name = (global const $S*)buffers[words[$word]];
-        $gathered: const int ${name}_offset = words[$word + 1];
-        $scalars: const $S $name = *(local const $S*)(words + $word);
+    $operands: const int4 ${name}_walk = row[1 + $slot];
+    $arrays: global $S* $name = (global $S*)buffers[words[$word]] + ${name}_walk.x;
+    $gathered: global const $S* $name = (global const $S*)buffers[words[$word]];
+    $gathered: const int ${name}_offset = words[$word + 1];
+    $scalars: const $S $name = *(local const $S*)(words + $word);
 
-        // A lane past the end repeats the first one.
-        int3 at[$lanes];
-        FOR_LANES {
-            const int i = first + lane * get_local_size(0);
-            at[lane] = (int3)(i < extent.w ? i : first, 0, 0);
-        }
-        if (extent.y != extent.w) FOR_LANES {
-            const uint line = (uint)at[lane].x / extent.y;
-            at[lane] = (int3)(at[lane].x - line * extent.y, line % extent.z, line / extent.z);
-        }
-        $loads: $T ${name}_lanes[$lanes];
-        $loads: FOR_LANES ${name}_lanes[lane] = $name[distance_to(at[lane], ${name}_walk)];
-        FOR_LANES {
-            $loads: const $T ${name}_value = ${name}_lanes[lane];
-            $positions: const long ${name}_value = ${name}_walk.x + distance_to(at[lane], ${name}_walk);
+    if (extent.y != extent.w) {
+        #pragma unroll 1
+        for (uint i = get_local_id(0); i < extent.w; i += get_local_size(0)) {
+            const uint line = i / extent.y;
+            const int3 at = (int3)(i - line * extent.y, line % extent.z, line / extent.z);
+            $loads: const $T ${name}_value = $name[distance_to(at, ${name}_walk)];
+            $positions: const long ${name}_value = ${name}_walk.x + distance_to(at, ${name}_walk);
             $stores: $T ${name}_value;
             $compute;
-            $stores: $name[distance_to(at[lane], ${name}_walk)] = ${name}_value;
+            $stores: $name[distance_to(at, ${name}_walk)] = ${name}_value;
+        }
+        return;
+    }
+
+    // A single row. A lane past its end repeats the first one.
+    const int items = get_local_size(0);
+    #pragma unroll 1
+    for (int first = get_local_id(0); first < extent.w; first += $lanes * items) {
+        int at[$lanes];
+        FOR_LANES at[lane] = first + lane * items < extent.w ? first + lane * items : first;
+        $loads: $T ${name}_lanes[$lanes];
+        $loads: FOR_LANES ${name}_lanes[lane] = $name[at[lane] * ${name}_walk.y];
+        FOR_LANES {
+            $loads: const $T ${name}_value = ${name}_lanes[lane];
+            $positions: const long ${name}_value = ${name}_walk.x + at[lane] * ${name}_walk.y;
+            $stores: $T ${name}_value;
+            $compute;
+            $stores: $name[at[lane] * ${name}_walk.y] = ${name}_value;
         }
     }
 }

@@ -9,9 +9,8 @@ kernel void rolled(
     const int x = get_group_id(0) * max($lanes * step.x, (int)get_local_size(0)) + get_local_id(0) - lead;
     const int y = get_group_id(1) * max($lanes * step.y, (int)get_local_size(1)) + get_local_id(1);
     uint z = get_global_id(2);
-    if (x < 0 || x >= extent.x || y >= extent.y || z >= extent.z) {
-        return;
-    }
+    // A work-item past the edge runs no round, but stays for the barriers.
+    const bool is_inside = x >= 0 && x < extent.x && y < extent.y && z < extent.z;
     $locate
     $arrays: $name += ${name}_offset + ${name}_index;
     $operands: const int ${name}_step = step.x * ${name}_stride.x + step.y * ${name}_stride.y;
@@ -21,20 +20,35 @@ kernel void rolled(
     int k[$lanes];
     FOR_LANES k[lane] = lane * (step.x + step.y) < room ? lane : 0;
     $operands: $T ${name}_lanes[$lanes];
-    global const uint* row = rows + (long)first_round * $row_words;
-    for (int left = rounds; left > 0; --left, row += $row_words) {
-        const uint loads = row[0];
-        const uint active = row[1];
-        const uint saves = row[2] | (left == 1 ? last_saves : 0);
-        $scalars: const $S $name = *(global const $S*)(row + $word);
-        if (loads != 0) {
-            $arrays: if (loads & $bit) FOR_LANES ${name}_lanes[lane] = ($name + $moved)[k[lane] * ${name}_step];
-            $positions: if (loads & $bit) FOR_LANES ${name}_lanes[lane] = ${name}_offset + $moved + (${name}_index + k[lane] * ${name}_step);
+
+    // Rows come through local memory, many at a time, so that no round waits for its own.
+    local uint staged[$staged_rows * $row_words] __attribute__((aligned(16)));
+    const int item = get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2));
+    const int items = get_local_size(0) * get_local_size(1) * get_local_size(2);
+    rows += (long)first_round * $row_words;
+    for (int done = 0; done < rounds; done += $staged_rows) {
+        const int taken = min(rounds - done, $staged_rows);
+        for (int i = item; i < taken * $row_words; i += items) {
+            const bool is_last_saves = done * $row_words + i == (rounds - 1) * $row_words + 2;
+            staged[i] = rows[done * $row_words + i] | (is_last_saves ? last_saves : 0);
         }
-        $members: if (active & $bit) FOR_LANES $call;
-        if (saves != 0) {
-            $written: if (saves & $bit) FOR_LANES ($name + $moved)[k[lane] * ${name}_step] = ${name}_lanes[lane];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (int number = 0; number < (is_inside ? taken : 0); ++number) {
+            local const uint* row = staged + number * $row_words;
+            const uint loads = row[0];
+            const uint active = row[1];
+            const uint saves = row[2];
+            $scalars: const $S $name = *(local const $S*)(row + $word);
+            if (loads != 0) {
+                $arrays: if (loads & $bit) FOR_LANES ${name}_lanes[lane] = ($name + $moved)[k[lane] * ${name}_step];
+                $positions: if (loads & $bit) FOR_LANES ${name}_lanes[lane] = ${name}_offset + $moved + (${name}_index + k[lane] * ${name}_step);
+            }
+            $members: if (active & $bit) FOR_LANES $call;
+            if (saves != 0) {
+                $written: if (saves & $bit) FOR_LANES ($name + $moved)[k[lane] * ${name}_step] = ${name}_lanes[lane];
+            }
         }
+        barrier(CLK_LOCAL_MEM_FENCE);
     }
 }
 

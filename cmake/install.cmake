@@ -21,7 +21,7 @@ install(FILES ${PROJECT_BINARY_DIR}/kiln-config.cmake
 
 file(RELATIVE_PATH libdir_to_includedir
      ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-set(dependencies "-lOpenCL -pthread")
+set(dependencies "-lOpenCL -ldl -pthread")
 cmake_path(GET OpenCL_LIBRARY PARENT_PATH opencl_dir)
 if(NOT opencl_dir IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)
     string(PREPEND dependencies "-L${opencl_dir} ")

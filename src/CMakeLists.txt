@@ -22,7 +22,7 @@ target_include_directories(kiln
     PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(kiln SYSTEM PRIVATE ${KILN_BOOST_INCLUDE_DIR})
 target_compile_definitions(kiln PRIVATE CL_TARGET_OPENCL_VERSION=120)
-target_link_libraries(kiln PRIVATE OpenCL::OpenCL Threads::Threads)
+target_link_libraries(kiln PRIVATE OpenCL::OpenCL Threads::Threads ${CMAKE_DL_LIBS})
 # Calls inside the library stay direct, although it is position-independent.
 target_compile_options(kiln PRIVATE -fno-semantic-interposition)
 set_target_properties(kiln PROPERTIES

@@ -11,6 +11,7 @@
 #include <kiln/error.hpp>
 
 #include "cache/disk_cache.hpp"
+#include "runtime/nvidia.hpp"
 #include "runtime/variants.hpp"
 #include "support/environment.hpp"
 #include "support/log.hpp"
@@ -263,7 +264,8 @@ builder::outcome builder::build(compiled& program) {
         }
     } else if (result.is_from_source && disk.takes_entries()) {
         try {
-            contents.binary = program.binary->binary();
+            contents.binary = runtime::quickest_to_load(
+                owner_.handle(), device, program.binary->binary(), contents.key.options);
             disk.store(contents);
         } catch (const std::exception& failure) {
             warn_of_disk(failure);

@@ -12,7 +12,6 @@ if(NOT KILN_DLPACK_INCLUDE_DIR)
 endif()
 
 set(kiln_has_dlpack TRUE)
-set(dlpack_source
-    SOURCE ${PROJECT_SOURCE_DIR}/src/interop/dlpack.cpp TARGET_DIRECTORY kiln APPEND PROPERTY)
-set_property(${dlpack_source} COMPILE_DEFINITIONS KILN_WITH_DLPACK)
-set_property(${dlpack_source} INCLUDE_DIRECTORIES ${KILN_DLPACK_INCLUDE_DIR})
+target_include_directories(kiln SYSTEM PRIVATE ${KILN_DLPACK_INCLUDE_DIR})
+set_property(SOURCE ${PROJECT_SOURCE_DIR}/src/interop/dlpack.cpp TARGET_DIRECTORY kiln
+             APPEND PROPERTY COMPILE_DEFINITIONS KILN_WITH_DLPACK)

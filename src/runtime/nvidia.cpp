@@ -43,17 +43,17 @@ unsigned capability_of(const device& target) {
 } // namespace
 
 std::string assemble_ptx(const std::string& ptx, unsigned capability, std::string_view options) {
-    // Code made with other options than the driver's own can crash it, and these are those of the
-    // drivers of CUDA 13. GPUs after capability 9 have another kind of cubin.
+    // Code made with other options than the driver's own can crash it, and these are known to be
+    // right only for the drivers of CUDA 13 at capability 9.0.
     static const assembler driver;
     unsigned major = 0;
     unsigned minor = 0;
-    if (!driver.call("nvPTXCompilerGetVersion", &major, &minor) || major != 13 || capability > 90) {
+    if (!driver.call("nvPTXCompilerGetVersion", &major, &minor) || major != 13 ||
+        capability != 90) {
         return {};
     }
-    std::vector<std::string> flags{
-        concat("--gpu-name=sm_", capability, capability == 90 ? "a" : ""), "--reserve-null-pointer",
-        "--position-independent-code=false"};
+    std::vector<std::string> flags{"--gpu-name=sm_90a", "--reserve-null-pointer",
+                                   "--position-independent-code=false"};
     constexpr std::string_view register_option = "-cl-nv-maxrregcount=";
     for (const std::string_view option : split(options, ' ')) {
         if (option.starts_with(register_option)) {

@@ -13,7 +13,7 @@ std::string quickest_to_load(_cl_context* context, const device& target, std::st
                              const std::string& options);
 
 /// The cubin that NVIDIA's driver makes of `ptx` for a program with these OpenCL `options`, at a
-/// compute capability such as 86. Empty if there is no suitable assembler, or if it fails.
+/// compute capability such as 90. Empty if there is no suitable assembler, or if it fails.
 std::string assemble_ptx(const std::string& ptx, unsigned capability, std::string_view options);
 
 } // namespace kiln::detail::runtime

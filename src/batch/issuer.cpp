@@ -117,6 +117,7 @@ void issuer::place_table(context_state& context) {
     if (keeps_tables_) {
         const runtime::deferring_to none{nullptr};
         steering_memory = context.allocate("record", bytes.size());
+        steering_memory->usage.is_status = true; // It is uploaded once, even to a failed stream.
     } else {
         steering_memory = exec::upload_table(context, bytes);
     }

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "front/current.hpp"
+#include "runtime/deferral.hpp"
 
 namespace kiln::detail {
 
@@ -32,8 +33,11 @@ view_data upload_rows(const char* operation, context_state& context, std::span<R
         }
     }
     rows.back().divisor.extent = 0;
+    // A table is a constant of its expression: no batch, recording or failed stream holds it back.
+    const runtime::deferring_to none{nullptr};
     view_data table = allocate_array(operation, context, dtype::int64,
                                      {rows.size_bytes() / sizeof(std::int64_t)});
+    table.memory->usage.is_status = true;
     context.queue().write(*table.memory, std::as_bytes(rows));
     return table;
 }

@@ -8,6 +8,7 @@
 #include "front/stream_access.hpp"
 #include "runtime/callbacks.hpp"
 #include "runtime/deferral.hpp"
+#include "runtime/lifetime.hpp"
 #include "runtime/scheduler.hpp"
 #include "support/text.hpp"
 
@@ -28,7 +29,7 @@ struct promise {
     detail::runtime::event_ptr state;
 
     ~promise() {
-        if (!state->is_resolved()) {
+        if (!state->is_resolved() && !detail::runtime::is_exiting()) {
             fail_with(*state, "user_event: it was destroyed before it was set, so the work that "
                               "waited for it did not run");
         }
@@ -111,6 +112,7 @@ void stream::finish() const {
     const event end = mark();
     queue_->finish();
     end.wait();
+    queue_->owner().owner().after_wait(false);
     detail::exec::throw_index_faults();
 }
 

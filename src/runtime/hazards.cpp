@@ -5,7 +5,6 @@
 #include <kiln/error.hpp>
 
 #include "runtime/context.hpp"
-#include "runtime/lifetime.hpp"
 #include "runtime/opencl.hpp"
 #include "runtime/scheduler_parts.hpp"
 #include "support/text.hpp"
@@ -245,9 +244,6 @@ void scheduler::release_after(const event_ptr& gate) {
 }
 
 void scheduler::release_held() noexcept {
-    if (is_exiting()) {
-        return;
-    }
     section guard{*this};
     const auto can_run = [](const held_step& next) {
         return (next.plan.gate == nullptr || next.plan.gate->is_resolved()) &&

@@ -12,6 +12,21 @@
 
 namespace kiln::detail::runtime {
 
+namespace {
+
+struct block_list {
+    std::mutex mutex;
+    std::map<const std::byte*, std::weak_ptr<pinned_block>> by_address;
+};
+
+/// Process-wide, because a transfer must keep another context's block alive too. Never destroyed.
+block_list& pinned_blocks() {
+    static auto* const only = new block_list;
+    return *only;
+}
+
+} // namespace
+
 pinned_block::pinned_block(_cl_context* context, native_queue queue, std::size_t size)
     : queue_{std::move(queue)} {
     cl_int status = CL_SUCCESS;
@@ -49,16 +64,18 @@ native_queue host_memory::idle_queue() {
 
 std::shared_ptr<pinned_block> host_memory::pin(std::size_t size) {
     auto block = std::make_shared<pinned_block>(context_, idle_queue(), size);
-    const std::lock_guard lock{mutex_};
-    std::erase_if(blocks_, [](const auto& entry) { return entry.second.expired(); });
-    blocks_[block->bytes().data()] = block;
+    auto& [mutex, blocks] = pinned_blocks();
+    const std::lock_guard lock{mutex};
+    std::erase_if(blocks, [](const auto& entry) { return entry.second.expired(); });
+    blocks[block->bytes().data()] = block;
     return block;
 }
 
 std::shared_ptr<pinned_block> host_memory::find(const std::byte* address) {
-    const std::lock_guard lock{mutex_};
-    auto after = blocks_.upper_bound(address);
-    if (after == blocks_.begin()) {
+    auto& [mutex, blocks] = pinned_blocks();
+    const std::lock_guard lock{mutex};
+    auto after = blocks.upper_bound(address);
+    if (after == blocks.begin()) {
         return nullptr;
     }
     std::shared_ptr<pinned_block> block = (--after)->second.lock();

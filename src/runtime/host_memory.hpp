@@ -47,8 +47,8 @@ public:
     native_queue idle_queue();
 
     std::shared_ptr<pinned_block> pin(std::size_t size);
-    /// The block that holds `address`, or null.
-    std::shared_ptr<pinned_block> find(const std::byte* address);
+    /// The block that holds `address`, whichever context pinned it, or null.
+    static std::shared_ptr<pinned_block> find(const std::byte* address);
 
     relay borrow_relay();
     void give_back(relay spare);
@@ -71,7 +71,6 @@ private:
     const device& device_;
     std::mutex mutex_;
     native_queue idle_queue_;
-    std::map<const std::byte*, std::weak_ptr<pinned_block>> blocks_;
     std::vector<relay> relays_;
     std::shared_ptr<bounce_shelf> bounces_ = std::make_shared<bounce_shelf>();
 };

@@ -63,10 +63,16 @@ struct early_finisher {
     ~early_finisher() { finish_quietly(true); }
 };
 
-[[maybe_unused]] const bool armed_on_main_thread = [] {
-    finish_if_this_thread_exits();
-    return true;
-}();
+/// A library may be loaded on any thread, and that thread's end is not the process's.
+bool arm_if_main_thread() {
+    const bool is_main = gettid() == getpid();
+    if (is_main) {
+        finish_if_this_thread_exits();
+    }
+    return is_main;
+}
+
+[[maybe_unused]] const bool armed_at_start = arm_if_main_thread();
 
 /// Once the process is exiting, the driver may be gone, so a context is left as it is.
 void retire(context* dead) {
@@ -86,6 +92,7 @@ std::shared_ptr<context> enlist(std::unique_ptr<context> made) {
         finish_quietly(false);
         live().exiting = true;
     });
+    arm_if_main_thread();
     std::shared_ptr<context> shared{made.release(), retire};
     registry& all = live();
     const std::lock_guard lock{all.mutex};

@@ -163,7 +163,8 @@ std::vector<event_ptr> scheduler::add_host_needs(const host_copy& copy) {
     for (const flight& one : flights_) {
         if (conflicts(one.copy, copy)) {
             needs_.push_back(one.at);
-            if (!one.copy.is_upload && (copy.is_upload || one.copy.bounce != nullptr)) {
+            if (!one.copy.is_upload && (copy.is_upload || one.copy.bounce != nullptr) &&
+                !one.done->is_ready()) {
                 gates.push_back(completion_of(one.done));
             }
         }
@@ -182,6 +183,18 @@ event_ptr scheduler::transfer(lane_set stream, host_copy copy, route way) {
     if (shared_queue_) {
         // Foreign code would overtake what staging holds back, and its waits deliver no bounce.
         way = {.keep = std::move(way.keep)};
+        // It would overtake a gate too, so the host waits here for a download into this memory.
+        const auto is_arriving = [&](const flight& one) {
+            return copy.is_upload && conflicts(one.copy, copy) && one.done->is_resolved() &&
+                   !one.done->is_ready();
+        };
+        for (auto busy = std::ranges::find_if(flights_, is_arriving); busy != flights_.end();
+             busy = std::ranges::find_if(flights_, is_arriving)) {
+            const native_event arrival = busy->done->result().device;
+            guard.lock.unlock();
+            wait_for(arrival);
+            guard.lock.lock();
+        }
     }
     copy.bounce = way.bounce.get();
     forget_ended_flights(guard);

@@ -25,7 +25,7 @@ constexpr std::size_t chunk_bytes = host_memory::chunk_bytes;
 
 /// A driver takes pageable memory through a pinned buffer too, but slowly.
 route route_for(context& owner, const host_copy& copy) {
-    if (auto pinned = owner.host_memory().find(copy.host)) {
+    if (auto pinned = host_memory::find(copy.host)) {
         return {.keep = std::move(pinned)};
     }
     return {.bounce = owner.host_memory().borrow_bounce(copy.size),

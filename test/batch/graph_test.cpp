@@ -260,6 +260,18 @@ BOOST_AUTO_TEST_CASE(what_cannot_be_replayed_is_refused_and_loses_nothing) {
         "two contexts");
 }
 
+BOOST_AUTO_TEST_CASE(a_cancelled_replay_leaves_the_graph_usable) {
+    auto v = kiln::zeros<float>({2});
+    const kiln::graph g = kiln::record([&] { v += 1; });
+    const kiln::user_event go;
+    kiln::current_stream().wait(go);
+    g.run(8);
+    go.fail("no input");
+    BOOST_TEST(throws<kiln::event_error>([] { kiln::finish(); }, "no input"));
+    g.run(8);
+    BOOST_TEST(holds(v, {8, 8}));
+}
+
 BOOST_AUTO_TEST_CASE(graphs_and_batches_nest) {
     auto v = kiln::ones<float>({2});
     kiln::batch([&] {

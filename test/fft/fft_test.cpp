@@ -9,6 +9,7 @@
 
 #include "fft/host_dft.hpp"
 #include "support/checks.hpp"
+#include "support/environment.hpp"
 
 using kiln::_;
 using kiln::array;
@@ -119,7 +120,7 @@ void check_transforms(const shape& extents, const kiln::axes& along, unsigned di
 }
 
 boost::test_tools::assertion_result wants_slow_tests(boost::unit_test::test_unit_id /*unused*/) {
-    return std::getenv("KILN_SLOW_TESTS") != nullptr; // NOLINT(concurrency-mt-unsafe)
+    return kiln_test::wants_slow_tests();
 }
 
 } // namespace

@@ -175,6 +175,33 @@ BOOST_AUTO_TEST_CASE(statements_wait_for_the_users_work_on_an_out_of_order_queue
     BOOST_TEST(on_host(target, 4, loose) == ramp(4, 103));
 }
 
+BOOST_AUTO_TEST_CASE(an_upload_that_follows_a_download_is_not_overtaken) {
+    constexpr int count = 1 << 20;
+    const bc::vector<float> source = on_device(ramp(count));
+    bc::vector<float> target = on_device(std::vector<float>(count));
+    std::vector<float> host(count);
+    kiln::download(host, as_view(source, queue()) + 1);
+    kiln::upload(as_view(target, queue()), host);
+    std::vector<float> seen(count);
+    bc::copy(target.begin(), target.end(), seen.begin(), queue());
+    BOOST_TEST((seen == ramp(count, 1)));
+}
+
+BOOST_AUTO_TEST_CASE(a_transfer_keeps_the_pinned_memory_of_another_context_alive) {
+    constexpr int count = 1 << 20;
+    bc::vector<float> target = on_device(std::vector<float>(count));
+    const kiln::view<float> shared = as_view(target, queue());
+    bc::user_event go{queue().get_context()};
+    queue().enqueue_barrier(bc::wait_list{go});
+    {
+        kiln::pinned_buffer<float> host(count);
+        std::iota(host.begin(), host.end(), 0.0F);
+        kiln::upload(shared, host);
+    }
+    go.set_status(CL_COMPLETE);
+    BOOST_TEST(holds(shared, ramp(count)));
+}
+
 BOOST_AUTO_TEST_CASE(algorithms_work_on_kilns_own_arrays) {
     kiln::array<float> m{{0, 1, 2}, {3, 4, 5}};
     bc::command_queue own = kiln::queue_of(m);

@@ -1,9 +1,28 @@
 // Passes by exiting with status 0 while kernels, transfers, held work and callbacks are pending.
 // The argument says how: "return", "call" or "callback".
 #include <cstdlib>
+#include <memory>
 #include <string_view>
 
 #include <kiln/kiln.hpp>
+
+namespace {
+
+struct held_job {
+    held_job() { stream.wait(go); }
+    ~held_job() {
+        go.set();
+        stream.finish();
+    }
+
+    kiln::user_event go;
+    kiln::stream stream;
+};
+
+/// Older than any context, so it is destroyed after kiln has seen the exit coming.
+std::unique_ptr<held_job> late;
+
+} // namespace
 
 int main(int argument_count, char** arguments) {
     const std::string_view way = argument_count > 1 ? arguments[1] : "return";
@@ -14,6 +33,7 @@ int main(int argument_count, char** arguments) {
     kiln::pinned_buffer<float> host(x.size());
     const kiln::stream busy;
 
+    late = std::make_unique<held_job>();
     held.wait(never);
     for (int i = 0; i < 50; ++i) {
         {

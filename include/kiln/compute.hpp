@@ -43,9 +43,10 @@ view<Element> view_between(const Iterator& first, const Iterator& last, cl_comma
     const auto start = static_cast<std::int64_t>(first.get_index());
     const auto step = static_cast<std::int64_t>((first + 1).get_index()) - start;
     const bool is_one_buffer = first.get_buffer().get() == last.get_buffer().get();
+    constexpr std::size_t element_bytes = sizeof(Element);
     return access::make<view<Element>>(view_of_items(
         queue, {first.get_buffer().get(), dtype_of<Element>, !std::is_const_v<Element>},
-        {start, is_one_buffer ? last - first : -1, step, sizeof(item) / sizeof(Element)}));
+        {start, is_one_buffer ? last - first : -1, step, sizeof(item) / element_bytes}));
 }
 
 /// An array or a view that outlives the call.

@@ -16,7 +16,8 @@ bool holds(const sequence& statements, const storage_ptr& memory) noexcept {
 
 bool nursery::entry::is_dead(const sequence& open) const noexcept {
     const int others = memory->references.load(std::memory_order_acquire) - holders;
-    return others == 0 || (others == 1 && holds(open, memory));
+    // Foreign code may have a buffer without a reference that shows here.
+    return (others == 0 || (others == 1 && holds(open, memory))) && !memory->usage.is_shared;
 }
 
 void nursery::entry::tell_last_user() noexcept {

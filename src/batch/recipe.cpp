@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "ir/function.hpp"
 #include "ir/reduction.hpp"
@@ -182,8 +183,9 @@ const ir::step_kind* step_kinds::intern(const ir::formula& code, bool folds) {
     return found != kinds_.end() ? &*found : &kinds_.emplace_back(code, folds);
 }
 
-recipe::recipe(const ir::formula& given, step_kinds& known)
-    : code{given}, key{concat(code.instructions.size(), ' ', code.tags.size(), ' ', code.tags)},
+recipe::recipe(ir::formula given, step_kinds& known)
+    : code{std::move(given)},
+      key{concat(code.instructions.size(), ' ', code.tags.size(), ' ', code.tags)},
       cannot_fuse{obstacle_in(code)}, cannot_reside{cannot_fuse} {
     const auto bytes = std::as_bytes(std::span{code.instructions});
     key.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());

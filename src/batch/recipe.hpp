@@ -32,7 +32,7 @@ private:
 };
 
 struct recipe {
-    recipe(const ir::formula& given, step_kinds& known);
+    recipe(ir::formula given, step_kinds& known);
 
     ir::formula code;
     std::string key; ///< Equal only for equal formulas, and no prefix of another's.

@@ -1,10 +1,11 @@
 #include "batch/recording.hpp"
 
 #include <kiln/error.hpp>
-#include <kiln/param.hpp>
 
 #include "batch/nursery.hpp"
 #include "exec/index_faults.hpp"
+#include "front/current.hpp"
+#include "front/param.hpp"
 #include "front/replacement.hpp"
 #include "runtime/deferral.hpp"
 #include "support/text.hpp"
@@ -21,6 +22,9 @@ public:
         runtime::stored_command kept{next};
         for (const storage_ptr& memory : kept.memory()) {
             enter(*memory->owner);
+        }
+        if (!result.context) {
+            enter(context_or_current());
         }
         close();
         for (const storage_ptr& memory : kept.memory()) {
@@ -122,7 +126,7 @@ node_ptr record_draw(const draw_counter& counter) {
     if (collector == nullptr) {
         return {};
     }
-    collector->result.draws.push_back({make_param(scalar{counter->load()}), counter});
+    collector->result.draws.push_back({make_source(scalar{counter->load()}), counter});
     return collector->result.draws.back().number;
 }
 

@@ -27,6 +27,10 @@ replacement_watch::~replacement_watch() {
 }
 
 void replacement_watch::check() const {
+    if (saw_param_set) {
+        fail<value_error>("record: a param was set, which a replay cannot repeat; set it before "
+                          "graph::run, or use a plain scalar");
+    }
     if (offender_) {
         fail<value_error>("record: an array of shape ", *offender_,
                           " that is older than the recording was moved or swapped, which a replay "
@@ -71,6 +75,12 @@ void move_while_recording(view_data& target, view_data& source, bool is_new) noe
 
 void swap_while_recording(view_data& first, view_data& second) noexcept {
     innermost->swap(first, second);
+}
+
+void note_param_was_set() noexcept {
+    if (innermost != nullptr) {
+        innermost->saw_param_set = true;
+    }
 }
 
 void check_replaceable(const view_data& target, const shape& wanted) {

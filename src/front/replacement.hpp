@@ -1,4 +1,5 @@
-// A graph binds storage, so a recording must not replace that of an array which outlives it.
+// A graph binds storage and params, so a recording must not replace the storage of an array which
+// outlives it, nor the value of a param.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +18,7 @@ public:
     replacement_watch& operator=(const replacement_watch&) = delete;
     ~replacement_watch();
 
-    /// Throws `value_error` if an older array was moved or swapped.
+    /// Throws `value_error` if an older array was moved or swapped, or a param was set.
     void check() const;
 
     [[nodiscard]] bool is_older(const view_data& data) const noexcept {
@@ -27,6 +28,8 @@ public:
     void move(view_data& target, view_data& source, bool is_new) noexcept;
     void swap(view_data& first, view_data& second) noexcept;
 
+    bool saw_param_set = false;
+
 private:
     replacement_watch* outer_;
     std::uint64_t first_token_;
@@ -35,6 +38,8 @@ private:
     const view_data* emptied_ = nullptr;
     view_data contents_;
 };
+
+void note_param_was_set() noexcept;
 
 /// Throws `value_error` if a recording forbids giving `target` new storage, of shape `wanted`.
 void check_replaceable(const view_data& target, const shape& wanted);

@@ -149,6 +149,8 @@ npy_info read_info(byte_source& source) {
 
 view_data read_array(byte_source& source, dtype type) {
     runtime::settle_deferred("load");
+    // A batch would hand a block's storage out again while its statement still waits to read it.
+    const runtime::deferring_to none{nullptr};
     const npy_header header = read_header(source);
     check_lossless(source.where(), header.type, type);
     check_npy_size(source.where(), header, source.trusted_size());

@@ -67,7 +67,7 @@ std::string assemble_ptx(const std::string& ptx, unsigned capability, std::strin
     }
 
     void* job = nullptr;
-    const std::string_view text = ptx.c_str();
+    const std::string_view text = std::string_view{ptx}.substr(0, ptx.find('\0'));
     if (!driver.call("nvPTXCompilerCreate", &job, text.size(), text.data())) {
         return {};
     }

@@ -219,6 +219,14 @@ BOOST_AUTO_TEST_CASE(a_hand_written_kernel_follows_its_param) {
         throws<kiln::value_error>([&] { static_cast<void>(kiln::record(search)); }, "param"));
 }
 
+BOOST_AUTO_TEST_CASE(a_kernel_with_no_arrays_is_recorded) {
+    const kiln::kernel idle{"idle", "kernel void idle(int n) {}"};
+    const kiln::graph g = kiln::record([&] { idle.launch({1}, 3); });
+    const kiln::compile_counter counter;
+    g.run(2);
+    BOOST_TEST(counter.launches() == 2U);
+}
+
 BOOST_AUTO_TEST_CASE(a_bad_index_is_reported_after_the_replay_that_met_it) {
     auto v = kiln::asarray(floats{1, 2});
     kiln::array<std::int64_t> where{1, 0};
@@ -250,6 +258,9 @@ BOOST_AUTO_TEST_CASE(what_cannot_be_replayed_is_refused_and_loses_nothing) {
     refuses([&] { std::swap(a, b); }, "a[\"...\"] = b");
     refuses([&] { a.swap(b); }, "a[\"...\"] = b");
     refuses([&] { a = kiln::eval(a + b); }, "a[\"...\"] = b");
+    kiln::param<float> gain;
+    refuses([&] { a *= kiln::param<float>{gain}; }, "by reference");
+    refuses([&] { gain = 2; }, "set it before graph::run");
     refuses([&] { a = b(0) + 1; }, "shape (2,)");
     refuses(
         [&] {

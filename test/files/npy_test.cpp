@@ -160,6 +160,15 @@ BOOST_AUTO_TEST_CASE(any_byte_but_zero_is_true) {
     BOOST_TEST(holds(kiln::astype<int>(load<bool>(file)), {0, 1, 1, 1}));
 }
 
+BOOST_AUTO_TEST_CASE(every_block_of_a_file_arrives_inside_a_batch) {
+    std::vector<int> values(2048 * 1024);
+    std::iota(values.begin(), values.end(), 1);
+    holding(npy_start("<i4", "(2048, 1024)", true) + bytes_of(values));
+    kiln::array<int> loaded;
+    kiln::batch([&] { loaded = load<int>(file); });
+    BOOST_TEST((to_vector(kiln::transpose(loaded)) == values));
+}
+
 BOOST_AUTO_TEST_CASE(large_files_stream_in_either_order_and_compile_nothing_more) {
     BOOST_TEST(holds(
         load<long>(holding(npy_start("<i2", "(2, 3)", true) + bytes_of<short>({0, 3, 1, 4, 2, 5}))),

@@ -202,6 +202,21 @@ BOOST_AUTO_TEST_CASE(a_transfer_keeps_the_pinned_memory_of_another_context_alive
     BOOST_TEST(holds(shared, ramp(count)));
 }
 
+BOOST_AUTO_TEST_CASE(a_buffer_that_was_handed_over_is_no_temporary_of_a_batch) {
+    const kiln::scope on{kiln::context_of(queue())};
+    bc::buffer kept;
+    kiln::array<float> other;
+    kiln::batch([&] {
+        {
+            auto handed = kiln::asarray(ramp(4));
+            kept = kiln::buffer_of(handed);
+            handed += 1;
+        }
+        other = kiln::zeros<float>({4});
+    });
+    BOOST_TEST(on_host(kept, 4, queue()) == ramp(4, 1));
+}
+
 BOOST_AUTO_TEST_CASE(algorithms_work_on_kilns_own_arrays) {
     kiln::array<float> m{{0, 1, 2}, {3, 4, 5}};
     bc::command_queue own = kiln::queue_of(m);

@@ -108,6 +108,7 @@ void check_rows(const std::string& call, const std::array<result_row, kind_count
         template <class... Operands>                                                               \
         static auto on(Operands&... operands) -> decltype(name(operands...));                      \
     };
+// NOLINTNEXTLINE(performance-type-promotion-in-math-fn): a plain scalar finds the C library's.
 KILN_DETAIL_OPS(KILN_TEST_FUNCTION)
 
 template <op Op, class Call>

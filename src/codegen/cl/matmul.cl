@@ -135,33 +135,42 @@ kernel void multiply_vector(TILE_PARAMETERS, uint team)
     global const $T* lines[4];
     UNROLLED
     for (int r = 0; r < 4; ++r) {
-        lines[r] = x + min(top + slot + r * slots, rows - 1) * x_stride.s0;
+        lines[r] = x + min(top + slot + r * slots, rows - 1) * x_stride.s0
+                     + (begin + member) * x_stride.s1;
     }
+    y += (begin + member) * y_stride.s0;
+    const long x_step = team * x_stride.s1, y_step = team * y_stride.s0;
     $T1 sums[4] = {0, 0, 0, 0};
-    long p = begin + member;
-    // This loop holds no condition, since a compiler may move a load into the branch that uses it,
-    // and then it is no longer in flight with the others.
-    for (; p + 3 * team < end; p += 4 * team) {
+    long p = begin;
+    // This loop holds no condition and no product of indices, and is not unrolled further. That is
+    // what leaves a compiler the registers to keep the loads in flight together.
+#pragma unroll 1
+    for (; p + 4 * team <= end; p += 4 * team) {
         $T1 a[4][4], b[4];
         UNROLLED
-        for (int u = 0; u < 4; ++u) {
-            b[u] = y[(p + u * team) * y_stride.s0];
+        for (int u = 0; u < 4; ++u, y += y_step) {
+            b[u] = *y;
             UNROLLED
             for (int r = 0; r < 4; ++r) {
-                a[u][r] = lines[r][(p + u * team) * x_stride.s1];
+                a[u][r] = *lines[r];
+                lines[r] += x_step;
             }
         }
         UNROLLED
         for (int r = 0; r < 4; ++r) {
-            sums[r] = PLUS(sums[r], PLUS(PLUS(TIMES(a[0][r], b[0]), TIMES(a[1][r], b[1])),
-                                         PLUS(TIMES(a[2][r], b[2]), TIMES(a[3][r], b[3]))));
+            UNROLLED
+            for (int u = 0; u < 4; ++u) {
+                sums[r] = PLUS(sums[r], TIMES(a[u][r], b[u]));
+            }
         }
     }
-    for (; p < end; p += team) {
-        const $T1 b = y[p * y_stride.s0];
+#pragma unroll 1
+    for (p += member; p < end; p += team, y += y_step) {
+        const $T1 b = *y;
         UNROLLED
         for (int r = 0; r < 4; ++r) {
-            sums[r] = PLUS(sums[r], TIMES(lines[r][p * x_stride.s1], b));
+            sums[r] = PLUS(sums[r], TIMES(*lines[r], b));
+            lines[r] += x_step;
         }
     }
     UNROLLED

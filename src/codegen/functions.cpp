@@ -95,7 +95,7 @@ std::string write_vector_form(const ir::function_definition& function, const std
     const std::string head = concat("inline ", vector_of(function.result), " each_", name, '(',
                                     join(parameters, ", "), ")\n{\n");
     if (const std::string wide = widened_body(function, spell); !wide.empty()) {
-        return concat(head, wide, "\n}\n\n");
+        return concat(head, user_lines(concat("function ", function.name), wide), "}\n\n");
     }
     const std::string call = concat(name, '(', join(arguments, ", "), ')');
     return concat(head, body, "    ", lanes_of(function.result),

@@ -21,10 +21,12 @@ bool is_at_risk(const ir::strided_operand& load, const ir::statement& work, bool
     }
     for (auto store = work.operands.rbegin();
          store != work.operands.rend() && store->role == op::store; ++store) {
-        if (store->memory == load.memory &&
-            !(one_kernel && load.type == store->type &&
-              ir::same_elements(*load.where, *store->where, store->where->shape)) &&
-            plan::may_overlap(*load.where, load.type, *store->where, store->type)) {
+        if (store->memory != load.memory) {
+            continue;
+        }
+        const bool is_in_place = one_kernel && load.type == store->type &&
+                                 ir::same_elements(*load.where, *store->where, store->where->shape);
+        if (!is_in_place && plan::may_overlap(*load.where, load.type, *store->where, store->type)) {
             return true;
         }
     }

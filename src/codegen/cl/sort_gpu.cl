@@ -1,0 +1,308 @@
+// The GPU form of the sort that sort.cl describes.
+
+//@ sort_gpu
+#include "whole_group"
+
+#include "sum_before"
+
+#define SHORT_ROW $short_row
+#define HELD (SHORT_ROW / $group)
+#define EACH_HELD(k) UNROLLED for (int k = 0; k < HELD; ++k)
+
+// A merge sort of as many whole rows as fit a tile. A work-item holds its keys throughout, and at
+// each level finds their new places by a binary search of the neighbouring run. `out` or `order`
+// may be null.
+WHOLE_GROUP
+kernel void sort_short_rows(global const $K* in, long offset, global $K* out, global long* order,
+                            long rows, int length, int descending)
+{
+    local $U tile[SHORT_ROW];
+    const int item = get_local_id(0);
+    const int rows_each = SHORT_ROW / length;
+    const long first = (long)get_group_id(0) * rows_each * length;
+    const int count = min((long)rows_each * length, rows * length - first);
+    const $U flip = descending ? ALL_BITS : 0;
+    in += offset + first;
+
+    $U keys[HELD];
+    int starts[HELD];
+    int places[HELD];
+    EACH_HELD(k) {
+        // Past the end, a work-item shadows the last element and writes nothing.
+        const int i = min(item + k * $group, count - 1);
+        keys[k] = key_of(in[i], flip);
+        places[k] = (uint)i % length;
+        starts[k] = i - places[k];
+    }
+    for (int width = 1; width < length; width *= 2) {
+        EACH_HELD(k) {
+            if (item + k * $group < count) {
+                tile[starts[k] + places[k]] = keys[k];
+            }
+        }
+        LOCAL_BARRIER;
+        // Four searches go in step, to hide the latency of local memory.
+        UNROLLED
+        for (int four = 0; four < HELD; four += 4) {
+            int passed[4];
+            int last[4];
+            $U bound[4];
+            UNROLLED
+            for (int j = 0; j < 4; ++j) {
+                const int k = four + j;
+                const int other_run = (places[k] & -width) ^ width;
+                // Equal keys of the left run go first.
+                const bool is_left = (places[k] & width) == 0;
+                const int size = is_left && keys[k] == 0 ? 0 : min(width, length - other_run);
+                bound[j] = keys[k] - is_left;
+                passed[j] = starts[k] + other_run - 1;
+                last[j] = passed[j] + size;
+                places[k] = (places[k] & ~width) - passed[j];
+            }
+            #pragma unroll 1
+            for (int step = width; step > 0; step /= 2) {
+                UNROLLED
+                for (int j = 0; j < 4; ++j) {
+                    const int probe = passed[j] + step;
+                    const bool is_before = (probe <= last[j]) & (tile[min(probe, count - 1)] <= bound[j]);
+                    passed[j] = is_before ? probe : passed[j];
+                }
+            }
+            UNROLLED
+            for (int j = 0; j < 4; ++j) {
+                places[four + j] += passed[j];
+            }
+        }
+        LOCAL_BARRIER;
+    }
+
+    EACH_HELD(k) {
+        if (item + k * $group < count) {
+            tile[starts[k] + places[k]] = item + k * $group;
+        }
+    }
+    LOCAL_BARRIER;
+    EACH_HELD(k) {
+        const int i = item + k * $group;
+        if (i < count && out) {
+            out[first + i] = in[tile[i]];
+        }
+        if (i < count && order) {
+            order[first + i] = tile[i] - starts[k];
+        }
+    }
+}
+
+#define TILE ($group * $lanes)
+#define EACH_LANE(lane) UNROLLED for (int lane = 0; lane < $lanes; ++lane)
+#define OWN_DIGITS (DIGITS / $group)
+#define EACH_OWN_DIGIT(digit) \
+    for (int digit = get_local_id(0) * OWN_DIGITS; digit < (get_local_id(0) + 1) * OWN_DIGITS; ++digit)
+
+WHOLE_GROUP
+kernel void count_digits(PASS_PARAMETERS)
+{
+    local uint counts[DIGITS];
+    LOCATE_CHUNK;
+    EACH_OWN_DIGIT(digit) {
+        counts[digit] = 0;
+    }
+    LOCAL_BARRIER;
+    for (long i = first + get_local_id(0); i < end; i += TILE) {
+        const int left = min(end - i, (long)TILE);
+        $U values[$lanes];
+        EACH_LANE(lane) {
+            values[lane] = lane * $group < left ? in[i + lane * $group] : 0;
+        }
+        EACH_LANE(lane) {
+            if (lane * $group < left) {
+                atomic_inc(&counts[digit_of(values[lane], flip, shift)]);
+            }
+        }
+    }
+    LOCAL_BARRIER;
+    EACH_OWN_DIGIT(digit) {
+        table_entry(table, row, number, chunks)[digit] = counts[digit];
+    }
+}
+
+typedef struct {
+    $U tile[$group * ($lanes > 9 ? $lanes : 9)];
+    uint sums[2 * $group];
+    uint next[DIGITS];      // Where in the row each digit's next element goes.
+    uint distance[DIGITS];  // From a digit's place in the sorted tile to its place in the row.
+    ushort run_start[DIGITS];
+    ushort run_end[DIGITS];
+} workspace;
+
+// Takes this work-item's $lanes neighbours from the tile, which is then free.
+__attribute__((always_inline)) void take_neighbours(local workspace* shared, $U* values)
+{
+    LOCAL_BARRIER;
+    EACH_LANE(lane) {
+        values[lane] = shared->tile[get_local_id(0) * $lanes + lane];
+    }
+    LOCAL_BARRIER;
+}
+
+__attribute__((always_inline)) void put_at(local workspace* shared, const $U* values, const uint* places)
+{
+    EACH_LANE(lane) {
+        shared->tile[places[lane]] = values[lane];
+    }
+}
+
+// Where a stable sort of the tile by four bits of the key puts each of `values`.
+__attribute__((always_inline)) void rank_by_nibble(local workspace* shared, const $U* values, $U flip,
+                                                   int shift, uint* places)
+{
+    const int item = get_local_id(0);
+    ulong counts = 0;  // Four bits for each nibble.
+    EACH_LANE(lane) {
+        const uint nibble = digit_of(values[lane], flip, shift) % 16;
+        places[lane] = ((uint)(counts >> 4 * nibble) & 15) | nibble << 4;
+        counts += (ulong)1 << 4 * nibble;
+    }
+
+    // A word holds a work-item's counts of nibbles n and n + 8, so that one scan sums both. With a
+    // ninth row of zeros, each work-item scans an odd number of words, free of bank conflicts.
+    UNROLLED
+    for (int n = 0; n < 8; ++n) {
+        shared->tile[n * $group + item] =
+            ((uint)counts >> 4 * n & 15) | ((uint)(counts >> 32) >> 4 * n & 15) << 16;
+    }
+    shared->tile[8 * $group + item] = 0;
+    LOCAL_BARRIER;
+    uint before[9];
+    uint own = 0;
+    UNROLLED
+    for (int k = 0; k < 9; ++k) {
+        before[k] = own;
+        own += (uint)shared->tile[item * 9 + k];
+    }
+    uint total;
+    uint base = sum_before(own, shared->sums, &total);
+    base += total << 16;
+    UNROLLED
+    for (int k = 0; k < 9; ++k) {
+        shared->tile[item * 9 + k] = base + before[k];
+    }
+    LOCAL_BARRIER;
+
+    EACH_LANE(lane) {
+        const uint word = shared->tile[(places[lane] >> 4 & 7) * $group + item];
+        places[lane] = (places[lane] & 15) + (places[lane] >= 8 << 4 ? word >> 16 : word & 0xffff);
+    }
+    LOCAL_BARRIER;
+}
+
+// Sorts each tile by its digit in local memory, so that the writes for a digit lie side by side.
+__attribute__((always_inline)) void scatter(PASS_PARAMETERS, global $K* out, INDEX_PARAMETERS,
+                                            bool has_indices, local workspace* shared)
+{
+    const int item = get_local_id(0);
+    LOCATE_CHUNK;
+    global const uint* totals = table_entry(table, row, chunks, chunks);
+    uint own = 0;
+    EACH_OWN_DIGIT(digit) {
+        own += totals[digit];
+    }
+    uint total;
+    uint start = sum_before(own, shared->sums, &total);
+    EACH_OWN_DIGIT(digit) {
+        shared->next[digit] = start + table_entry(table, row, number, chunks)[digit];
+        shared->run_start[digit] = 0;
+        shared->run_end[digit] = 0;
+        start += totals[digit];
+    }
+
+    for (long tile_start = first; tile_start < end; tile_start += TILE) {
+        const int count = min(end - tile_start, (long)TILE);
+        const int left = count - item;
+        $U values[$lanes];
+        EACH_LANE(lane) {
+            values[lane] = lane * $group < left ? in[tile_start + item + lane * $group] : last_in_order(flip);
+        }
+        EACH_LANE(lane) {
+            shared->tile[item + lane * $group] = values[lane];
+        }
+        uint by_low[$lanes];
+        take_neighbours(shared, values);
+        rank_by_nibble(shared, values, flip, shift, by_low);
+        put_at(shared, values, by_low);
+        uint by_high[$lanes];
+        take_neighbours(shared, values);
+        rank_by_nibble(shared, values, flip, shift + 4, by_high);
+        put_at(shared, values, by_high);
+        LOCAL_BARRIER;
+
+        // The padding sorts last, so it can only lengthen the last digit's run in the last tile.
+        uint places[$lanes];
+        EACH_LANE(lane) {
+            const int i = item + lane * $group;
+            values[lane] = shared->tile[i];
+            places[lane] = digit_of(values[lane], flip, shift);
+            const uint previous = digit_of(shared->tile[max(i - 1, 0)], flip, shift);
+            if (previous != places[lane]) {
+                shared->run_end[previous] = i;
+                shared->run_start[places[lane]] = i;
+            }
+        }
+        if (item == $group - 1) {
+            shared->run_end[places[$lanes - 1]] = TILE;
+        }
+        LOCAL_BARRIER;
+        EACH_OWN_DIGIT(digit) {
+            shared->distance[digit] = shared->next[digit] - shared->run_start[digit];
+            shared->next[digit] = shared->distance[digit] + shared->run_end[digit];
+            shared->run_start[digit] = 0;
+            shared->run_end[digit] = 0;
+        }
+        LOCAL_BARRIER;
+        EACH_LANE(lane) {
+            places[lane] = shared->distance[places[lane]] + item + lane * $group;
+            if (lane * $group < left && (!has_indices || out)) {
+                out[row * length + places[lane]] = values[lane];
+            }
+        }
+        if (!has_indices) {
+            continue;
+        }
+
+        // The indices repeat the values' moves.
+        EACH_LANE(lane) {
+            const long i = tile_start + item + lane * $group;
+            values[lane] = indices_in && lane * $group < left ? indices_in[row * length + i] : (uint)i;
+        }
+        EACH_LANE(lane) {
+            shared->tile[item + lane * $group] = values[lane];
+        }
+        take_neighbours(shared, values);
+        put_at(shared, values, by_low);
+        take_neighbours(shared, values);
+        put_at(shared, values, by_high);
+        LOCAL_BARRIER;
+        EACH_LANE(lane) {
+            const uint index = shared->tile[item + lane * $group];
+            if (lane * $group < left && order) {
+                order[row * length + places[lane]] = index;
+            } else if (lane * $group < left) {
+                indices_out[row * length + places[lane]] = index;
+            }
+        }
+    }
+}
+
+WHOLE_GROUP
+kernel void scatter_values(PASS_PARAMETERS, global $K* out)
+{
+    local workspace shared;
+    scatter(PASS_ARGUMENTS, out, 0, 0, 0, false, &shared);
+}
+
+WHOLE_GROUP
+kernel void scatter_pairs(PASS_PARAMETERS, global $K* out, INDEX_PARAMETERS)
+{
+    local workspace shared;
+    scatter(PASS_ARGUMENTS, out, indices_in, indices_out, order, true, &shared);
+}

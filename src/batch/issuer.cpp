@@ -6,6 +6,7 @@
 #include "batch/cost.hpp"
 #include "cache/tally.hpp"
 #include "codegen/batches.hpp"
+#include "codegen/values.hpp"
 #include "exec/index_faults.hpp"
 #include "runtime/deferral.hpp"
 #include "support/on_exit.hpp"
@@ -29,11 +30,6 @@ std::int64_t most_rounds(const fusion& fused, const ir::target& device) noexcept
         weight += form->formula.weight;
     }
     return batch::most_rounds(device, fused.forms.front()->count, weight);
-}
-
-bool checks_indices(const recipe* formula) noexcept {
-    return std::ranges::count(formula->code.instructions, op::checked_index,
-                              &ir::instruction::code) != 0;
 }
 
 } // namespace
@@ -167,7 +163,8 @@ void issuer::issue_rounds(context_state& context, const cache::compiled& program
 void issuer::issue_steps(context_state& context, const cache::compiled& program) {
     place_table(context);
     const storage_ptr scratch = exec::allocate_scratch(context, steps_.scratch_bytes);
-    const bool may_fault = std::ranges::any_of(steps_.recipes(), checks_indices);
+    const bool may_fault =
+        std::ranges::any_of(steps_.recipes(), codegen::checks_indices, &recipe::code);
     arguments_.assign(codegen::first_buffer + ir::resident_limits::buffers,
                       argument::input(nullptr));
     arguments_[codegen::step_table] = argument::input(steering_memory.get());

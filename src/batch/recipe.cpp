@@ -65,7 +65,7 @@ ir::formula merge_numbered(op reduction, dtype type) {
 }
 
 ir::formula merge_of(op reduction, dtype type) {
-    if (reduction == op::argmin || reduction == op::argmax) {
+    if (ir::is_numbered(reduction)) {
         return merge_numbered(reduction, type);
     }
     const op merge = reduction == op::min    ? op::minimum
@@ -209,7 +209,7 @@ recipe::recipe(ir::formula given, step_kinds& known)
             cannot_fuse = "it reduces";
             pass_writer inner{code};
             const int value = inner.copy(operation.inputs[0]);
-            const bool is_numbered = operation.code == op::argmin || operation.code == op::argmax;
+            const bool is_numbered = ir::is_numbered(operation.code);
             const int number = is_numbered ? inner.copy(operation.inputs[1]) : -1;
             inner.store(operation.slot, value);
             if (is_numbered) {

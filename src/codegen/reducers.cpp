@@ -4,6 +4,7 @@
 
 #include "codegen/snippets.hpp"
 #include "codegen/values.hpp"
+#include "ir/reduction.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail::codegen {
@@ -56,7 +57,7 @@ std::string write_reducer(const ir::formula& code, int position, const std::stri
                           speller& spell, bool cpu_form) {
     const ir::instruction& reduction = code.instructions[position];
     const dtype type = code.instructions[reduction.inputs[0]].type;
-    const bool numbered = is_numbered(reduction.code);
+    const bool numbered = ir::is_numbered(reduction.code);
     const bool is_sum = reduction.code == op::sum || reduction.code == op::mean;
     const char* const add = is_sum && is_inexact(type) ? "compensated_add" : "plain_add";
 

@@ -143,7 +143,7 @@ private:
         if (reduction.code == op::mean) {
             return " / " + names_[reduction.inputs[1]];
         }
-        return is_numbered(reduction.code) ? ".number" : "";
+        return ir::is_numbered(reduction.code) ? ".number" : "";
     }
 
     [[nodiscard]] bindings sink_item(int number) const {
@@ -151,7 +151,7 @@ private:
         const ir::instruction& operation = at(one.instruction);
         const std::string& name = names_[one.instruction];
         const std::string& numbers = names_[operation.inputs[1]];
-        const bool numbered = is_numbered(operation.code);
+        const bool numbered = ir::is_numbered(operation.code);
         return {
             at(operation.inputs[0]).type,
             {{"name", name},

@@ -69,10 +69,6 @@ std::string text_for_halves(const ir::formula& code, const ir::instruction& oper
                       working_type(operation.type), operation.type, spell);
 }
 
-bool checks_indices(const ir::formula& code) {
-    return std::ranges::count(code.instructions, op::checked_index, &ir::instruction::code) != 0;
-}
-
 /// What a statement gathers it does not write, since it reads a copy where the two overlap.
 std::string pointer_type(const ir::formula& code, const ir::instruction& buffer) {
     return buffer.slot == code.scattered_buffer()
@@ -126,6 +122,10 @@ std::string value_text(const ir::formula& code, const ir::instruction& operation
 }
 
 } // namespace
+
+bool checks_indices(const ir::formula& code) {
+    return std::ranges::count(code.instructions, op::checked_index, &ir::instruction::code) != 0;
+}
 
 const char* spelling_of(op code, dtype type) {
     const op_info& info = info_of(code);

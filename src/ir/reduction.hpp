@@ -27,6 +27,9 @@ layout numbering(const shape& extents, axis_set counted);
 /// The axes along which `where`, a reduction's layout, has more than one result or none.
 axis_set kept_axes(const layout& where) noexcept;
 
+/// Whether the reduction gives an element's number rather than a value.
+constexpr bool is_numbered(op code) noexcept { return code == op::argmin || code == op::argmax; }
+
 bool has_reductions(const formula& code) noexcept;
 
 /// A reduction or a store: what a pass over the elements ends in.

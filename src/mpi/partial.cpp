@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "ir/reduction.hpp"
 #include "support/arithmetic.hpp"
 
 namespace kiln::detail::sharding {
@@ -25,7 +26,7 @@ struct alignas(16) header {
         return sizeof(header) + static_cast<std::size_t>(round_up(count * size_of(type), 8));
     }
     [[nodiscard]] std::size_t position_count() const noexcept {
-        return how == op::argmin || how == op::argmax ? static_cast<std::size_t>(count) : 0;
+        return ir::is_numbered(how) ? static_cast<std::size_t>(count) : 0;
     }
     [[nodiscard]] std::size_t used_bytes() const noexcept {
         return positions_at() + position_count() * sizeof(std::int64_t);

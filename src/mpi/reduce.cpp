@@ -6,6 +6,7 @@
 #include <kiln/creation.hpp>
 #include <kiln/error.hpp>
 
+#include "ir/reduction.hpp"
 #include "mpi/halo.hpp"
 #include "mpi/statement.hpp"
 #include "mpi/transfer.hpp"
@@ -61,7 +62,7 @@ public:
                                 bool keeps_axes = false) const {
         reduce_options options = options_;
         options.keeps_axes = options.keeps_axes || keeps_axes;
-        const bool finds = how == op::argmin || how == op::argmax;
+        const bool finds = ir::is_numbered(how);
         const reduction extreme = how == op::argmin ? reduction::min : reduction::max;
         const std::array kinds{finds ? extreme : what, what};
         const std::array types{reduced_type(kinds[0], x->type), reduced_type(what, x->type)};

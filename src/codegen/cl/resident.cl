@@ -123,11 +123,23 @@ inline void step$number(global const int4* row, global uchar** buffers, global l
     $gathered: const int ${name}_offset = words[$word + 1];
     $scalars: const $S $name = *(global const $S*)(words + $word);
 
+    // Where every array has its elements side by side, whole vectors need no test of a stride.
+    int dense_width = extent.y - extent.y % $width;
+    $arrays: dense_width = ${name}_walk.y == 1 ? dense_width : 0;
+
     for (int z = 0, done = 0; done < extent.w; ++z) {
         for (int y = 0; y < extent.z; ++y, done += extent.y) {
             $operands: const long ${name}_start = ${name}_walk.x + (y * ${name}_walk.z + z * ${name}_walk.w);
             #pragma unroll 1
-            for (int x = 0; x < extent.y; x += $width) {
+            for (long x = 0; x < dense_width; x += $width) {
+                $loads: const $T ${name}_value = @read($name + ${name}_start + x);
+                $positions: const $T ${name}_value = @count_along(${name}_start, ${name}_walk.y, x, extent.y);
+                $stores: $T ${name}_value;
+                $compute;
+                $stores: @write($name + ${name}_start + x, ${name}_value);
+            }
+            #pragma unroll 1
+            for (int x = dense_width; x < extent.y; x += $width) {
                 $loads: const $T ${name}_value = @read_along($name + ${name}_start, ${name}_walk.y, x, extent.y);
                 $positions: const $T ${name}_value = @count_along(${name}_start, ${name}_walk.y, x, extent.y);
                 $stores: $T ${name}_value;

@@ -47,6 +47,11 @@ void finish_quietly(bool compiler_is_alive) noexcept {
         if (getpid() == live().process) {
             stop_background_work();
             for (const std::shared_ptr<context>& one : live_contexts()) {
+                // Oclgrind has no threads to wait for, and each call writes to a thread_local
+                // object of its own that is already destroyed.
+                if (one->device().checks_bounds) {
+                    continue;
+                }
                 one->scheduler().drain();
                 if (compiler_is_alive) {
                     one->after_wait(true);

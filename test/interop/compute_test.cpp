@@ -26,12 +26,14 @@ namespace {
 
 /// A queue of the user's own, on the device that the tests run on.
 bc::command_queue new_queue(cl_command_queue_properties properties = 0) {
-    static const bc::context context{kiln::queue_of(kiln::current_context()).get_device()};
+    // Neither this nor `queue()` is destroyed: a call at exit corrupts Oclgrind's memory.
+    static const auto& context =
+        *new bc::context{kiln::queue_of(kiln::current_context()).get_device()};
     return {context, context.get_device(), properties};
 }
 
 bc::command_queue& queue() {
-    static bc::command_queue only = new_queue();
+    static auto& only = *new bc::command_queue{new_queue()};
     return only;
 }
 

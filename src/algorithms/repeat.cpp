@@ -18,8 +18,6 @@ namespace kiln::detail {
 
 namespace {
 
-constexpr const char* operation = "repeat";
-
 std::int64_t read_integer(const node_ptr& value) {
     std::int64_t answer = 0;
     download(operand_of(value), &answer);
@@ -39,9 +37,9 @@ std::int64_t checked_total(const operand& counts, const operand& ends) {
     }
     if (const std::int64_t least = read_integer(reduce(reduction::min, counts, dtype::int64, {}));
         least < 0) {
-        fail<value_error>(operation, ": a count is ", least, ", and cannot be negative");
+        fail<value_error>("repeat: a count is ", least, ", and cannot be negative");
     }
-    fail<out_of_memory>(operation, ": the counts add up to more than any device can hold");
+    fail<out_of_memory>("repeat: the counts add up to more than any device can hold");
 }
 
 } // namespace
@@ -49,24 +47,24 @@ std::int64_t checked_total(const operand& counts, const operand& ends) {
 node_ptr repeated(const operand& value, const operand& counts, std::optional<std::int64_t> axis) {
     const node_ptr source = mapped(value, raised_rank_map(shape_of(value), 1));
     const shape& extents = shape_of(*source);
-    const shape line{axis ? extents[ir::checked_axis(operation, *axis, extents)]
+    const shape line{axis ? extents[ir::checked_axis("repeat", *axis, extents)]
                           : element_count(extents)};
     if (!ir::broadcasts_to(shape_of(counts), line)) {
-        fail<shape_error>(operation, ": counts of shape ", shape_of(counts), " do not fit the ",
-                          line[0], " elements to repeat of shape ", shape_of(value));
+        fail<shape_error>("repeat: counts of shape ", shape_of(counts), " do not fit the ", line[0],
+                          " elements to repeat of shape ", shape_of(value));
     }
     context_state& context =
-        context_or_current(common_context(operation, context_of(value), context_of(counts)));
+        context_or_current(common_context("repeat", context_of(value), context_of(counts)));
     const node_ptr spread = mapped(counts, broadcast_map(shape_of(counts), line));
     const view_data each =
-        evaluate_in(operation, context, *convert(operation, operand_of(spread), dtype::int64));
+        evaluate_in("repeat", context, *convert("repeat", operand_of(spread), dtype::int64));
     const view_data ends =
-        scanned(operation, scan_kind::sum, operand_of(each, dtype::int64), 0, initial::exclude);
+        scanned("repeat", scan_kind::sum, operand_of(each, dtype::int64), 0, initial::exclude);
 
     const std::int64_t total =
         checked_total(operand_of(each, dtype::int64), operand_of(ends, dtype::int64));
     const view_data places =
-        evaluate_in(operation, context, *make_position(ir::contiguous_layout({total})));
+        evaluate_in("repeat", context, *make_position(ir::contiguous_layout({total})));
     const view_data sources = sorted_places(operand_of(ends, dtype::int64),
                                             operand_of(places, dtype::int64), side::right);
     return take(operand_of(source), operand_of(sources, dtype::int64), axis);

@@ -191,16 +191,16 @@ compute_function write_compute(const ir::formula& code, const value_names& names
 }
 
 std::vector<parameter> buffer_parameters(const ir::formula& code, const value_names& names) {
-    using role = parameter::role;
     std::vector<parameter> list;
     for (std::size_t i = 0; i < names.size(); ++i) {
         if (const ir::instruction& one = code.instructions[i]; one.code == op::buffer) {
-            list.push_back({role::buffer, one.slot, pointer_type(code, one), names[i]});
-            list.push_back({role::buffer_offset, one.slot, "long", names[i] + "_offset"});
+            list.push_back({parameter::role::buffer, one.slot, pointer_type(code, one), names[i]});
+            list.push_back(
+                {parameter::role::buffer_offset, one.slot, "long", names[i] + "_offset"});
         }
     }
     if (checks_indices(code)) {
-        list.push_back({role::faults, 0, "global long*", "faults"});
+        list.push_back({parameter::role::faults, 0, "global long*", "faults"});
     }
     return list;
 }

@@ -22,7 +22,7 @@ node_ptr node_of(const char* operation, const operand& value) {
 }
 
 /// `shift` as a number from 0 up to `extent`.
-std::int64_t wrapped(std::int64_t shift, std::int64_t extent) {
+std::int64_t wrapped_shift(std::int64_t shift, std::int64_t extent) {
     return extent == 0 ? 0 : (shift % extent + extent) % extent;
 }
 
@@ -35,7 +35,8 @@ public:
     void add(std::int64_t shift, std::int64_t given_axis) {
         const int axis = ir::checked_axis("roll", given_axis, back_.shape);
         const std::int64_t extent = back_.shape[axis];
-        back_.start[axis] = -wrapped(wrapped(shift, extent) - back_.start[axis], extent);
+        back_.start[axis] =
+            -wrapped_shift(wrapped_shift(shift, extent) - back_.start[axis], extent);
         if (std::ranges::count(rolled_, axis) == 0) {
             rolled_.push_back(axis);
         }
@@ -127,7 +128,7 @@ node_ptr roll(const operand& source, std::int64_t shift, std::optional<std::int6
     }
     const std::int64_t count = element_count(extents);
     layout numbering = ir::contiguous_layout(extents);
-    numbering.offset = -wrapped(shift, count);
+    numbering.offset = -wrapped_shift(shift, count);
     const node_ptr number = make_position(numbering);
     index_plan plan{index_user::index, extents, {extents}};
     plan.add_flat_numbers(add_if_negative("roll", number, number, count), 0, ndim_of(extents));

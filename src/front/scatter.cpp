@@ -76,10 +76,10 @@ namespace {
 
 using spare_selectors = recycler<selector, 8>;
 
-struct workspace {
+struct scatter_workspace {
     flattener flat;
     exec::runner runner;
-    workspace* next_spare = nullptr;
+    scatter_workspace* next_spare = nullptr;
 };
 
 /// Where a plan's elements lie in an array: at `origin + displacement` in `buffer`.
@@ -105,7 +105,7 @@ node_ptr evaluated(const char* operation, context_state& context, const node_ptr
 bool try_scatter(context_state& context, const placement& where, const node_ptr& values) {
     const node_ptr root = make_operation("assign", op::scatter, values->type, where.buffer,
                                          where.addresses(), values);
-    const auto space = recycler<workspace, 2>::borrow();
+    const auto space = recycler<scatter_workspace, 2>::borrow();
     space->flat.clear();
     // With the values first, the origin becomes the last operand, which gives the shape.
     space->flat.add(*values);

@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
-project(kiln VERSION 0.1.0 LANGUAGES CXX
+include(cmake/version.cmake)
+project(kiln VERSION ${kiln_version} LANGUAGES CXX
         DESCRIPTION "NumPy-style arrays for C++20 on any OpenCL device")
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -14,8 +15,10 @@ option(KILN_INSTALL "Add kiln's install rules" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME kiln)
 
 include(GNUInstallDirs)
+include(cmake/unity.cmake)
 find_package(OpenCL REQUIRED)
 find_package(Threads REQUIRED)
 find_path(KILN_BOOST_INCLUDE_DIR boost/compute/core.hpp REQUIRED DOC "Boost's headers")
@@ -38,6 +41,9 @@ include(cmake/mpi.cmake)
 
 if(KILN_INSTALL)
     include(cmake/install.cmake)
+    if(PROJECT_IS_TOP_LEVEL)
+        include(cmake/package.cmake)
+    endif()
 endif()
 if(PROJECT_IS_TOP_LEVEL)
     if(BUILD_TESTING)

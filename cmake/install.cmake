@@ -1,4 +1,4 @@
-# Installs the library, its headers, the command, a CMake package and kiln.pc, all of which can be moved.
+# Installs the library, its headers, the command, a CMake package and kiln.pc. All can be moved.
 include(CMakePackageConfigHelpers)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/kiln)
@@ -14,7 +14,7 @@ install(DIRECTORY include/kiln TYPE INCLUDE)
 install(EXPORT kiln-targets NAMESPACE kiln:: DESTINATION ${package_dir})
 
 configure_file(cmake/kiln-config.cmake.in kiln-config.cmake @ONLY)
-write_basic_package_version_file(kiln-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(kiln-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/kiln-config.cmake
               ${PROJECT_BINARY_DIR}/kiln-config-version.cmake
         DESTINATION ${package_dir})

@@ -18,18 +18,21 @@ set_target_properties(kiln_mpi PROPERTIES
     POSITION_INDEPENDENT_CODE ON
     INSTALL_RPATH $ORIGIN
     VERSION ${PROJECT_VERSION}
-    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+    SOVERSION ${PROJECT_VERSION_MAJOR})
 kiln_set_warnings(kiln_mpi)
+kiln_unite_by_folder(kiln_mpi)
 
 if(KILN_INSTALL)
-    install(TARGETS kiln_mpi EXPORT kiln-mpi-targets)
-    install(EXPORT kiln-mpi-targets NAMESPACE kiln:: DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/kiln)
+    install(TARGETS kiln_mpi EXPORT kiln-mpi-targets LIBRARY COMPONENT mpi ARCHIVE COMPONENT mpi)
+    install(EXPORT kiln-mpi-targets NAMESPACE kiln:: DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/kiln
+            COMPONENT mpi)
 
     list(TRANSFORM MPI_CXX_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE mpi_cflags)
     list(JOIN mpi_cflags " " mpi_cflags)
     list(JOIN MPI_CXX_LIBRARIES " " mpi_libs)
     configure_file(cmake/kiln-mpi.pc.in kiln-mpi.pc @ONLY)
-    install(FILES ${PROJECT_BINARY_DIR}/kiln-mpi.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+    install(FILES ${PROJECT_BINARY_DIR}/kiln-mpi.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig
+            COMPONENT mpi)
 endif()
 
 # Sets `variable` to a command that starts the program after it on `ranks` ranks of this machine.

@@ -28,8 +28,9 @@ target_compile_options(kiln PRIVATE -fno-semantic-interposition)
 set_target_properties(kiln PROPERTIES
     POSITION_INDEPENDENT_CODE ON
     VERSION ${PROJECT_VERSION}
-    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+    SOVERSION ${PROJECT_VERSION_MAJOR})
 kiln_set_warnings(kiln)
+kiln_unite_by_folder(kiln)
 
 if(PROJECT_IS_TOP_LEVEL OR KILN_INSTALL)
     add_subdirectory(tool)

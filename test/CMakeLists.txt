@@ -2,8 +2,42 @@ add_library(kiln_test_main OBJECT support/main.cpp)
 target_include_directories(kiln_test_main SYSTEM PUBLIC ${KILN_BOOST_INCLUDE_DIR})
 target_include_directories(kiln_test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(kiln_test_main PUBLIC kiln::kiln Threads::Threads)
-# The tests' time goes into compiling them, not into running their own code.
 target_compile_options(kiln_test_main PUBLIC -O0)
+
+# Makes `target` hold what most tests include, precompiled, with any headers that follow.
+function(kiln_precompile target)
+    # CMake precompiles headers only for a target that has a source.
+    file(CONFIGURE OUTPUT nothing.cpp CONTENT "")
+    add_library(${target} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/nothing.cpp)
+    target_precompile_headers(${target} PRIVATE ${ARGN} <algorithm> <iostream> <kiln/kiln.hpp>)
+    target_include_directories(${target} SYSTEM PRIVATE ${KILN_BOOST_INCLUDE_DIR})
+    target_link_libraries(${target} PRIVATE kiln::kiln Threads::Threads)
+    target_compile_options(${target} PRIVATE -O0)
+    kiln_set_warnings(${target})
+endfunction()
+
+if(KILN_UNITY_BUILD)
+    kiln_precompile(kiln_program_headers)
+    # Boost.Test's header serves only a program that links its runner.
+    kiln_precompile(kiln_test_headers <boost/test/unit_test.hpp> <filesystem> <fstream>
+                    <functional> <map> <numeric> <random> <set> <thread>)
+endif()
+
+# Gives a test's or an example's target, once it has its libraries, the project's warnings and the
+# quickest way to compile. Its time goes into compiling it, not into running its own code.
+function(kiln_compile_as_test target)
+    target_compile_options(${target} PRIVATE -O0)
+    kiln_set_warnings(${target})
+    if(KILN_UNITY_BUILD)
+        get_target_property(libraries ${target} LINK_LIBRARIES)
+        if(kiln_test_main IN_LIST libraries)
+            target_precompile_headers(${target} REUSE_FROM kiln_test_headers)
+        else()
+            target_precompile_headers(${target} REUSE_FROM kiln_program_headers)
+            target_link_libraries(${target} PRIVATE Threads::Threads)
+        endif()
+    endif()
+endfunction()
 
 # Registers `command` as the test `name`, with more environment settings after ENVIRONMENT.
 function(kiln_register_test name)
@@ -19,7 +53,7 @@ function(kiln_add_test name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "BOTH_FORMS;INTERNAL" "" "")
     add_executable(${name}_test ${name}_test.cpp)
     target_link_libraries(${name}_test PRIVATE kiln_test_main)
-    kiln_set_warnings(${name}_test)
+    kiln_compile_as_test(${name}_test)
     if(arg_INTERNAL)
         target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
     endif()

@@ -127,18 +127,29 @@ need_numerical_libraries() {
     has_header vkFFT.h || lack libvkfft-dev "VkFFT, for Fourier transforms"
 }
 
-set_up_tests() {
-    has git || lack git "for the test of FetchContent"
-    has pkg-config || lack pkg-config "for the test of kiln.pc"
+set_up_packaging() {
+    has pkg-config || lack pkg-config "to find libzip, and for the test of kiln.pc"
     install_missing
 
-    # The build leaves out the tests that need one of these.
+    # The build leaves out what needs one of these.
     need_mpi
     need_numerical_libraries
-    has oclgrind || lack oclgrind "Oclgrind, to find races and stray accesses in kernels"
     has_header zip.h || lack libzip-dev "libzip, for .npz files"
-    python3 -c 'import numpy' 2>/dev/null || lack python3-numpy "for the test of .npy files"
     has_header dlpack/dlpack.h || lack libdlpack-dev "for from_dlpack and to_dlpack"
+    if has dpkg; then
+        has dpkg-shlibdeps || lack dpkg-dev "to find a Debian package's dependencies"
+        has file || lack file "to find a Debian package's binaries"
+    fi
+    install_missing || echo "dev: going on without them" >&2
+}
+
+set_up_tests() {
+    has git || lack git "for the test of FetchContent"
+    set_up_packaging
+
+    # The build leaves out the tests that need one of these.
+    has oclgrind || lack oclgrind "Oclgrind, to find races and stray accesses in kernels"
+    python3 -c 'import numpy' 2>/dev/null || lack python3-numpy "for the test of .npy files"
     has_header Random123/philox.h || lack librandom123-dev "for the test of Philox"
     has_header gtest/gtest.h || lack libgtest-dev "GoogleTest, for an example"
     has_header catch2/catch.hpp || has_header catch2/catch_test_macros.hpp ||

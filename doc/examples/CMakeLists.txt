@@ -11,9 +11,9 @@ endfunction()
 # page may also quote the source files that follow.
 function(kiln_add_page name page)
     kiln_add_example(${name})
-    target_compile_options(kiln_${name} PRIVATE -O0)
     list(JOIN ARGN "," more_sources)
     if(BUILD_TESTING)
+        kiln_compile_as_test(kiln_${name})
         kiln_register_test(example.${name} COMMAND ${CMAKE_COMMAND}
             -DPAGE=${PROJECT_SOURCE_DIR}/${page}
             -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp
@@ -70,8 +70,7 @@ endif()
 if(TARGET kiln::mpi AND MPIEXEC_EXECUTABLE AND BUILD_TESTING)
     add_executable(kiln_mpi_page mpi.cpp)
     target_link_libraries(kiln_mpi_page PRIVATE kiln::mpi)
-    target_compile_options(kiln_mpi_page PRIVATE -O0)
-    kiln_set_warnings(kiln_mpi_page)
+    kiln_compile_as_test(kiln_mpi_page)
     kiln_mpi_launcher(launcher 3)
     list(JOIN launcher "$<SEMICOLON>" launcher)
     kiln_register_test(example.mpi COMMAND ${CMAKE_COMMAND}

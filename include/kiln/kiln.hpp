@@ -45,4 +45,5 @@
 #include <kiln/tag.hpp>
 #include <kiln/tiling.hpp>
 #include <kiln/transfer.hpp>
+#include <kiln/version.hpp>
 #include <kiln/view.hpp>

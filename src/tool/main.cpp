@@ -6,6 +6,7 @@
 
 #include <kiln/context.hpp>
 #include <kiln/error.hpp>
+#include <kiln/version.hpp>
 
 #include "runtime/device.hpp"
 #include "support/text.hpp"
@@ -85,7 +86,7 @@ void run(std::span<const std::string_view> words) {
     } else if (words[0] == "devices") {
         list_devices();
     } else {
-        std::cout << "kiln " KILN_COMMAND_VERSION "\n";
+        std::cout << "kiln " << version << '\n';
     }
     if (!std::cout.flush()) {
         throw io_error{"cannot write the output"};

@@ -1,8 +1,7 @@
 add_executable(cache_user cache_user.cpp)
 target_compile_definitions(cache_user PRIVATE CL_TARGET_OPENCL_VERSION=120)
-target_compile_options(cache_user PRIVATE -O0)
 target_link_libraries(cache_user PRIVATE kiln::kiln OpenCL::OpenCL ${CMAKE_DL_LIBS})
-kiln_set_warnings(cache_user)
+kiln_compile_as_test(cache_user)
 
 kiln_add_test(disk_cache INTERNAL)
 kiln_add_test(explanations INTERNAL)

@@ -22,8 +22,7 @@ endif()
 
 add_executable(copy_arrays copy_arrays.cpp)
 target_link_libraries(copy_arrays PRIVATE kiln::kiln)
-target_compile_options(copy_arrays PRIVATE -O0)
-kiln_set_warnings(copy_arrays)
+kiln_compile_as_test(copy_arrays)
 find_program(KILN_PYTHON python3)
 if(KILN_PYTHON)
     kiln_register_test(files.with_numpy

@@ -2,7 +2,7 @@
 # scripts cover what a concept cannot see, and what the compiler says.
 add_library(kiln_misuse OBJECT type_rules.cpp mistakes.cpp)
 target_link_libraries(kiln_misuse PRIVATE kiln::kiln)
-kiln_set_warnings(kiln_misuse)
+kiln_compile_as_test(kiln_misuse)
 
 set(script_settings -DCOMPILER=${CMAKE_CXX_COMPILER} -DINCLUDE_DIR=${PROJECT_SOURCE_DIR}/include)
 

@@ -6,7 +6,7 @@ add_executable(mpi_test ranks.cpp programs_test.cpp halos_test.cpp reductions_te
                distribution_test.cpp files_test.cpp)
 target_link_libraries(mpi_test PRIVATE kiln_test_main kiln_opencl_spy kiln::mpi)
 target_include_directories(mpi_test PRIVATE ${PROJECT_SOURCE_DIR}/doc)
-kiln_set_warnings(mpi_test)
+kiln_compile_as_test(mpi_test)
 
 foreach(ranks RANGE 1 4)
     kiln_mpi_launcher(launcher ${ranks})
@@ -21,8 +21,7 @@ endforeach()
 add_executable(mpi_jobs jobs.cpp)
 target_link_libraries(mpi_jobs PRIVATE kiln::mpi)
 target_include_directories(mpi_jobs PRIVATE ${PROJECT_SOURCE_DIR}/test)
-target_compile_options(mpi_jobs PRIVATE -O0)
-kiln_set_warnings(mpi_jobs)
+kiln_compile_as_test(mpi_jobs)
 kiln_mpi_launcher(launcher 3)
 
 foreach(job IN ITEMS own_mpi all_ranks_throw shared_cache)
@@ -55,7 +54,7 @@ kiln_must_end_job(extra_step_far_in "gone different ways")
 
 add_library(kiln_mpi_misuse OBJECT mistakes.cpp)
 target_link_libraries(kiln_mpi_misuse PRIVATE kiln::mpi)
-kiln_set_warnings(kiln_mpi_misuse)
+kiln_compile_as_test(kiln_mpi_misuse)
 list(TRANSFORM MPI_CXX_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE mpi_includes)
 kiln_register_test(mpi.refusals_give_advice COMMAND ${CMAKE_COMMAND}
     -P ${CMAKE_CURRENT_SOURCE_DIR}/must_give_advice.cmake --

@@ -7,7 +7,7 @@ add_executable(numpy_test expected.cpp untyped.cpp any_integer_test.cpp creation
                           types_test.cpp values_test.cpp)
 target_link_libraries(numpy_test PRIVATE kiln_test_main)
 target_include_directories(numpy_test PRIVATE ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_BINARY_DIR})
-kiln_set_warnings(numpy_test)
+kiln_compile_as_test(numpy_test)
 
 # The spellings of the operations differ between the kernel forms, except for complex numbers.
 set(in_both_forms bools_and_unsigned signed_integers floats)

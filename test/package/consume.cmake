@@ -1,8 +1,14 @@
 # Builds and runs the project in consumer/, as a user would.
+cmake_minimum_required(VERSION 3.22)
 
+# Without WORK_DIR, the work is done in a temporary folder, away from the checkout.
+if(NOT WORK_DIR)
+    execute_process(COMMAND mktemp -d -t kiln-package.XXXXXX OUTPUT_VARIABLE WORK_DIR
+                    OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+endif()
 file(REMOVE_RECURSE ${WORK_DIR})
-file(MAKE_DIRECTORY ${WORK_DIR})
-set(consumer_dir ${CMAKE_CURRENT_LIST_DIR}/consumer)
+file(COPY ${CMAKE_CURRENT_LIST_DIR}/consumer DESTINATION ${WORK_DIR})
+set(consumer_dir ${WORK_DIR}/consumer)
 
 # Runs a command that must succeed, and leaves what it printed in `output`.
 function(run)
@@ -15,11 +21,16 @@ function(run)
     set(output "${printed}" PARENT_SCOPE)
 endfunction()
 
-function(check_consumer program)
-    run(${program})
-    if(NOT output STREQUAL "[2.5 4.5 6.5]\ncaught shape_error\n")
-        message(FATAL_ERROR "${program} printed:\n${output}")
+# Runs a command that must print exactly `expected`.
+function(expect expected)
+    run(${ARGN})
+    if(NOT output STREQUAL expected)
+        message(FATAL_ERROR "${ARGN} printed:\n${output}in place of:\n${expected}")
     endif()
+endfunction()
+
+function(check_consumer program)
+    expect("${VERSION}\n[2.5 4.5 6.5]\ncaught shape_error\n" ${program})
 endfunction()
 
 # Builds in the folder `name`, without optimisation, with the CMake options that follow.
@@ -34,6 +45,7 @@ endfunction()
 
 function(consume_with_pkg_config prefix)
     set(ENV{PKG_CONFIG_PATH} ${prefix}/${LIBDIR}/pkgconfig)
+    expect("${VERSION}\n" pkg-config --modversion kiln)
     run(pkg-config --cflags --libs kiln)
     separate_arguments(flags UNIX_COMMAND "${FLAGS} ${output}")
     run(${COMPILER} -std=c++20 ${consumer_dir}/main.cpp ${flags} -Wl,-rpath,${prefix}/${LIBDIR}
@@ -41,11 +53,36 @@ function(consume_with_pkg_config prefix)
     check_consumer(${WORK_DIR}/with_pkg_config)
 endfunction()
 
-# Installs a build, moves the result, and uses it through find_package and pkg-config.
+# Uses the kiln under `prefix`: its command, its CMake package and its pkg-config file.
+function(consume_installed prefix)
+    expect("kiln ${VERSION}\n" ${prefix}/bin/kiln --version)
+    run(${prefix}/bin/kiln devices)
+
+    file(GLOB_RECURSE descriptions ${prefix}/*.cmake ${prefix}/*.pc)
+    foreach(description IN LISTS descriptions)
+        file(READ ${description} text)
+        foreach(origin IN ITEMS ${KILN_SOURCE_DIR} ${KILN_BINARY_DIR})
+            string(FIND "${text}" "${origin}/" position)
+            if(position GREATER -1)
+                message(FATAL_ERROR "${description} depends on ${origin}")
+            endif()
+        endforeach()
+    endforeach()
+
+    consume_with_cmake(with_find_package -DCMAKE_PREFIX_PATH=${prefix})
+    consume_with_pkg_config(${prefix})
+endfunction()
+
+# Installs a build, moves the result, and uses it.
 function(install_and_consume binary_dir)
     run(${CMAKE_COMMAND} --install ${binary_dir} --prefix ${WORK_DIR}/staged ${ARGN})
     file(RENAME ${WORK_DIR}/staged ${WORK_DIR}/prefix)
-    run(${WORK_DIR}/prefix/bin/kiln --version)
-    consume_with_cmake(with_find_package -DCMAKE_PREFIX_PATH=${WORK_DIR}/prefix)
-    consume_with_pkg_config(${WORK_DIR}/prefix)
+    consume_installed(${WORK_DIR}/prefix)
+endfunction()
+
+# Has CPack put this build's packages of one kind in WORK_DIR.
+function(make_packages generator)
+    run(${CMAKE_CPACK_COMMAND} --config ${KILN_BINARY_DIR}/CPackConfig.cmake -C ${CONFIG}
+        -G ${generator} -B ${WORK_DIR})
+    file(REMOVE_RECURSE ${WORK_DIR}/_CPack_Packages)
 endfunction()

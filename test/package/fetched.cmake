@@ -1,4 +1,5 @@
-# FetchContent builds kiln from a git URL, as a shared library, which then installs too.
+# FetchContent builds kiln from a git URL, as a shared library, which then installs too. It
+# leaves out every optional library, which no other build of the tests does.
 include(${CMAKE_CURRENT_LIST_DIR}/consume.cmake)
 
 # A new repository tests the working tree, and needs no .git. It has no test/, perf/ or doc/, so
@@ -16,11 +17,16 @@ run(${git} init --initial-branch=main)
 run(${git} add --all)
 run(${git} commit --message "The working tree")
 
-consume_with_cmake(with_fetch_content -DKILN_URL=file://${WORK_DIR}/repository
+set(optional_libraries CLBLAST DLPACK LIBZIP MPI VKFFT)
+list(TRANSFORM optional_libraries REPLACE ".+" "-DKILN_WITH_\\0=OFF" OUTPUT_VARIABLE all_off)
+consume_with_cmake(with_fetch_content -DKILN_URL=file://${WORK_DIR}/repository ${all_off}
+                   -DKILN_WERROR=${WERROR}
                    -DBUILD_SHARED_LIBS=ON -DBUILD_TESTING=ON -DKILN_INSTALL=ON
                    -DCMAKE_INSTALL_LIBDIR=${LIBDIR} -DKILN_BOOST_INCLUDE_DIR=${BOOST_INCLUDE_DIR})
 
 install_and_consume(with_fetch_content)
-if(NOT EXISTS ${WORK_DIR}/prefix/${LIBDIR}/libkiln.so)
-    message(FATAL_ERROR "BUILD_SHARED_LIBS installed no libkiln.so")
+string(REGEX MATCH "^[0-9]+" major ${VERSION})
+run(${OBJDUMP} -p prefix/${LIBDIR}/libkiln.so)
+if(NOT output MATCHES "SONAME +libkiln\\.so\\.${major}\n" OR output MATCHES "NEEDED +lib(clblast|zip)")
+    message(FATAL_ERROR "libkiln.so has the wrong name or needs an optional library:\n${output}")
 endif()

@@ -3,7 +3,10 @@
 
 #include <kiln/kiln.hpp>
 
+static_assert(KILN_VERSION_MAJOR == 1 && KILN_VERSION >= 10000);
+
 int main() {
+    std::cout << kiln::version << '\n';
     kiln::array<float> a{1, 2, 3};
     std::cout << a * 2 + 0.5 << '\n';
     try {

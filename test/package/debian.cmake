@@ -1,0 +1,31 @@
+# CPack's Debian packages name what they need, and their files serve find_package and pkg-config.
+include(${CMAKE_CURRENT_LIST_DIR}/consume.cmake)
+
+# Unpacks the package `name`. Its dependencies must match each pattern that follows, and are left
+# in `output`.
+function(unpack name)
+    file(GLOB package ${WORK_DIR}/${name}_${VERSION}_*.deb)
+    run(dpkg-deb --extract "${package}" unpacked)
+    run(dpkg-deb --field ${package} Depends)
+    foreach(pattern IN LISTS ARGN)
+        if(NOT output MATCHES "${pattern}")
+            message(FATAL_ERROR "${name} does not depend on ${pattern}, but on ${output}")
+        endif()
+    endforeach()
+    set(output "${output}" PARENT_SCOPE)
+endfunction()
+
+make_packages(DEB)
+string(REPLACE "," ";" needs "${NEEDS}")
+unpack(kiln libc6 "libstdc\\+\\+6" opencl ${needs})
+if(output MATCHES mpi)
+    message(FATAL_ERROR "Plain kiln depends on MPI: ${output}")
+endif()
+consume_installed(${WORK_DIR}/unpacked/usr)
+if(HAS_MPI)
+    unpack(kiln-mpi "kiln \\(= ${VERSION}\\)" "mpi(ch)?-dev")
+    if(NOT EXISTS ${WORK_DIR}/unpacked/usr/${LIBDIR}/cmake/kiln/kiln-mpi-targets.cmake)
+        message(FATAL_ERROR "kiln-mpi does not hold the target kiln::mpi")
+    endif()
+endif()
+file(REMOVE_RECURSE ${WORK_DIR})

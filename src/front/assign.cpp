@@ -193,6 +193,12 @@ view_data evaluate_in(const char* operation, context_state& context, node& root)
     return result;
 }
 
+void prepare_to_read(const operand& empty) {
+    if (empty.expression != nullptr && empty.expression->code != op::load) {
+        evaluate(empty, empty.type.type);
+    }
+}
+
 view_data evaluate(const operand& value, dtype type) {
     if (value.data != nullptr && !value.data->memory && value.data->layout.shape == shape{0}) {
         return {}; // Copying a default array must not start a context.

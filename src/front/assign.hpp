@@ -8,6 +8,9 @@ namespace kiln::detail {
 /// A new array with the values of `root`, in `context`.
 view_data evaluate_in(const char* operation, context_state& context, node& root);
 
+/// Reading an expression that has no elements still compiles it, so that no other size does.
+void prepare_to_read(const operand& empty);
+
 /// Throws `value_error` if a write to `target` would be lost.
 void check_writable(const char* operation, const view_data& target);
 

@@ -83,6 +83,7 @@ event start_download(const operand& value, void* first, std::size_t count) {
     check_count("download", shape_of(value), count);
     runtime::settle_deferred("download");
     if (count == 0) {
+        prepare_to_read(value);
         return mark_stream(context_of(value));
     }
     const dtype type = value.type.type;

@@ -87,6 +87,7 @@ view_data upload(dtype type, const nested_list& list) {
 void download(const operand& value, void* elements) {
     const std::int64_t count = element_count(shape_of(value));
     if (count == 0) {
+        prepare_to_read(value);
         exec::throw_index_faults();
         return;
     }

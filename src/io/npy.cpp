@@ -11,6 +11,7 @@
 
 #include "algorithms/staging.hpp"
 #include "front/apply.hpp"
+#include "front/assign.hpp"
 #include "front/current.hpp"
 #include "io/npy_header.hpp"
 #include "io/widen.hpp"
@@ -173,6 +174,9 @@ npy_encoder::npy_encoder(node_ptr value)
 
 std::span<const std::byte> npy_encoder::next() {
     if (!std::exchange(gave_header_, true)) {
+        if (blocks_.is_done()) {
+            prepare_to_read(operand_of(value_));
+        }
         return std::as_bytes(std::span{header_});
     }
     if (blocks_.is_done()) {

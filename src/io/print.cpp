@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "exec/index_faults.hpp"
-#include "front/node.hpp"
+#include "front/assign.hpp"
 #include "io/print_edges.hpp"
 #include "io/print_numbers.hpp"
 
@@ -81,6 +81,7 @@ private:
 std::string format(const operand& value) {
     const shape& extents = shape_of(value);
     if (element_count(extents) == 0) {
+        prepare_to_read(value);
         exec::throw_index_faults();
         return "[]";
     }

@@ -209,3 +209,22 @@ BOOST_FIXTURE_TEST_CASE(pocl_launch_variants_stop_growing, fresh_context,
     BOOST_TEST(private_pocl_cache::get().binaries() == once_warm);
     check_one_compile();
 }
+
+BOOST_AUTO_TEST_CASE(reading_no_elements_prepares_for_every_other_size) {
+    const auto values = kiln::asarray(std::vector<float>{1, 2, 3});
+    const scratch_folder folder;
+    const auto check = [&](const auto& read) {
+        const kiln::compile_counter counter;
+        read(values[":0"] * 2);
+        BOOST_TEST(counter.shapes() == 1U);
+        read(values * 2);
+        BOOST_TEST(counter.shapes() == 1U);
+    };
+    check([](const auto& x) { static_cast<void>(kiln::to_vector(x)); });
+    check([](const auto& x) { static_cast<void>(kiln::to_string(x)); });
+    check([&](const auto& x) { kiln::save(folder.path() / "x.npy", x); });
+    check([](const auto& x) {
+        std::vector<float> host(static_cast<std::size_t>(x.size()));
+        kiln::download(host, x).wait();
+    });
+}

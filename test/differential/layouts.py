@@ -145,7 +145,7 @@ class Layouts:
         source = list(shape)
         axes = sorted(self.rng.sample(ones if keeps else range(len(shape) + count), count))
         for axis, extent in zip(axes, extents, strict=True):
-            source[axis : axis + keeps] = [max(extent, needs_elements)]
+            source[axis : axis + keeps] = [max(extent, int(needs_elements))]
         return tuple(source), axes, keeps
 
     def unindexed(self, shape, count, needs_distinct=False):

@@ -24,6 +24,8 @@ update_lists() {
     fi
 }
 
+is_packaged() { [[ -n $(apt-cache madison "$1" 2>/dev/null) ]]; }
+
 # Installs all that `lack` has noted. If that fails, it names them and returns 1.
 install_missing() {
     ((${#missing[@]} > 0)) || return 0
@@ -59,7 +61,7 @@ has_opencl_driver() {
 }
 
 # Versions of LLVM's tools, oldest first, so that every machine formats alike where it can.
-llvm_versions=(16 17 18 19 20 21)
+llvm_versions=(16 17 18 19 20 21 22)
 
 # Prints the command for version 16 or later of the LLVM tool $1.
 find_llvm_tool() {
@@ -80,12 +82,23 @@ need_llvm_tool() {
     update_lists
     local version package=${2:-$1}
     for version in "${llvm_versions[@]}"; do
-        if [[ -n $(apt-cache madison "$package-$version" 2>/dev/null) ]]; then
+        if is_packaged "$package-$version"; then
             lack "$package-$version" "$1"
             return
         fi
     done
     lack "$package-16" "$1 16 or later"
+}
+
+# Version 22 is several times quicker than earlier ones, so it is installed even beside them.
+need_clang_tidy() {
+    has clang-tidy-22 && return
+    update_lists
+    if can_install && is_packaged clang-tidy-22; then
+        lack clang-tidy-22 clang-tidy
+    else
+        need_llvm_tool clang-tidy
+    fi
 }
 
 set_up_compiler() {
@@ -172,7 +185,7 @@ set_up_linters() {
     { ruff --version && mypy --version; } >/dev/null 2>&1 || has_python_tools=
 
     need_llvm_tool clang-format
-    need_llvm_tool clang-tidy
+    need_clang_tidy
     has shellcheck || lack shellcheck "ShellCheck"
     if [[ -z $has_python_tools ]] && ! python3 -c 'import ensurepip' 2>/dev/null; then
         lack python3-venv "Python 3 with venv, to install ruff and mypy"
@@ -186,6 +199,6 @@ set_up_linters() {
         hash -r
     fi
     clang_format=$(find_llvm_tool clang-format)
-    clang_tidy=$(find_llvm_tool clang-tidy)
+    clang_tidy=$(command -v clang-tidy-22 || find_llvm_tool clang-tidy)
     export clang_format clang_tidy
 }

@@ -1,8 +1,7 @@
 add_executable(differential_interpreter interpreter.cpp main.cpp script.cpp ../numpy/untyped.cpp)
 target_link_libraries(differential_interpreter PRIVATE kiln::kiln)
 target_include_directories(differential_interpreter PRIVATE .. ${PROJECT_SOURCE_DIR}/src)
-target_compile_options(differential_interpreter PRIVATE -O0)
-kiln_set_warnings(differential_interpreter)
+kiln_compile_as_test(differential_interpreter)
 
 find_program(KILN_PYTHON python3)
 if(KILN_PYTHON)

@@ -202,6 +202,8 @@ def apply(name, *operands):
     data = np.asarray((OWN_RULES.get(name) or getattr(np, name))(*arguments))
     if all(x.error is None for x in operands):
         return Value(data)
+    if name == "add" and kind == "f" and repr(arguments[1]) == "0" and not operands[0].bound.any():
+        return Value(data)  # Only the sign of a zero was in doubt, and this settles it.
     error = carried_error(name, operands, data)
     # The two sides round apart, and a complex product or quotient rounds several times.
     rounding = float(np.finfo(data.dtype).eps) * (8 if kind == "c" else 1) * (size_of(data) + error)

@@ -160,9 +160,8 @@ class Inventor:
         return Node(kind, result.data.dtype, name, tuple(inputs), is_full, result.error is None)
 
     def applied(self, name, inputs):
-        result = arithmetic.apply(name, *[node.sample() for node in inputs])
-        dtype = np.result_type(*arithmetic.as_arguments([node.sample() for node in inputs]))
-        dtype = result.data.dtype if name == "where" else dtype
+        samples = [node.sample() for node in inputs]
+        dtype = np.result_type(*arithmetic.as_arguments(samples[name == "where" :]))
         takes_any = name in [*COMPARISONS, "add_sat", "sub_sat", "divide"]
         floats = [
             x for x in inputs[name == "where" :] if x.kind != "scalar" and x.dtype.kind in "fc"
@@ -178,6 +177,7 @@ class Inventor:
             require(name not in ("pow", "expm1", "log1p", "clip", "reciprocal"))
             require(all(x.is_exact for x in inputs) or name not in ("abs", "maximum", "minimum"))
         require(name != "reciprocal" or dtype.kind == "f")
+        result = arithmetic.apply(name, *samples)
         return self.typed("apply", name, inputs, result, any(node.is_full for node in inputs))
 
     def apply(self, depth, scope, is_full, is_exact):

@@ -13,7 +13,7 @@ namespace kiln {
 /// An n-dimensional array in device memory, in C order. It is a value like `std::vector`: copies
 /// are deep, and moves and swaps are free.
 template <detail::element T>
-class array : public detail::members<array<T>, T, view<T>, view<const T>> {
+class array : public detail::bases::members<array<T>, T, view<T>, view<const T>> {
 public:
     /// An array of shape `{0}`.
     array() noexcept = default;

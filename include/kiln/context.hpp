@@ -36,7 +36,7 @@ struct device_info {
     bool is_gpu = false;
     bool is_cpu = false;
     bool has_double = false;
-    bool shares_host_memory = false; ///< `map` then copies nothing.
+    bool shares_host_memory = false; ///< `map_to_host` then copies nothing.
     int compute_units = 0;
     std::uint64_t memory_bytes = 0;
     std::uint64_t max_allocation_bytes = 0;
@@ -52,6 +52,7 @@ enum class kernel_form : std::uint8_t {
     cpu,       ///< Few work-items, each walking cache-sized tiles with vector types.
 };
 
+/// Set its members by name, since it may gain more: `{.fast_math = true}`.
 struct context_options {
     /// Lets the compiler fuse, reorder and approximate, and assume that values are finite.
     bool fast_math = false;
@@ -78,6 +79,7 @@ public:
     context& operator=(const context&) = default;
     ~context() = default;
 
+    /// The device that it works on.
     [[nodiscard]] const device_info& device() const noexcept;
 
     /// Waits for all the work that was issued to this context, on any stream, and for its

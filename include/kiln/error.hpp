@@ -49,6 +49,12 @@ public:
     using error::error;
 };
 
+/// Work did not run, because a `user_event` that it depended on failed or was abandoned.
+class event_error : public error {
+public:
+    using error::error;
+};
+
 /// A statement needed a compile while a `forbid_compiles` was alive.
 class unexpected_compile : public error {
 public:

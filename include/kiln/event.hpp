@@ -37,12 +37,6 @@ private:
 
 } // namespace detail
 
-/// Work did not run, because a `user_event` that it depended on failed or was abandoned.
-class event_error : public error {
-public:
-    using error::error;
-};
-
 /// The end of some work. Copies refer to the same event, and any thread may use it.
 class event {
 public:

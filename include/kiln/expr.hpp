@@ -11,7 +11,7 @@ namespace kiln {
 /// A computation that has not run. It keeps its operands' storage alive, and reads it each time
 /// it is assigned or read. Copies are cheap, and count as the same operand.
 template <detail::element T>
-class expr : public detail::members<expr<T>, T, expr<T>> {
+class expr : public detail::bases::members<expr<T>, T, expr<T>> {
 public:
     /// An expression of shape `{0}`.
     expr() noexcept = default;

@@ -1,9 +1,9 @@
 // Discrete Fourier transforms, as in `numpy.fft`. Each runs at once and gives a new array:
 //
-//     fft(x)                       along the last axis
-//     fft(x, 256, 0)               of 256 points along axis 0; the input is cut or padded with
-//     zeros fftn(x, _, {0, 2})           along several axes; `_` leaves the lengths as they are
-//     fft(x, norm::ortho)          the norm comes last, or straight after the input
+//     fft(x)                 along the last axis
+//     fft(x, 256, 0)         of 256 points along axis 0; the input is cut, or padded with zeros
+//     fftn(x, _, {0, 2})     along several axes; `_` leaves the lengths as they are
+//     fft(x, norm::ortho)    the norm comes last, or straight after the input
 //
 // Half, float and std::complex<float> are transformed in single precision, and all else in double.
 #pragma once

@@ -1,7 +1,6 @@
 // NumPy's .npy and .npz files. What goes wrong with a file is an `io_error`.
 #pragma once
 
-#include <concepts>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -9,6 +8,7 @@
 #include <vector>
 
 #include <kiln/array.hpp>
+#include <kiln/detail/file_path.hpp>
 
 namespace kiln {
 
@@ -44,20 +44,6 @@ private:
 };
 
 namespace detail {
-
-/// Borrows a path from any string, or from a `std::filesystem::path`.
-struct file_path {
-    template <std::convertible_to<std::string_view> Text>
-    file_path(const Text& given) : text{given} {}
-
-    template <class Path>
-        requires requires(const Path& given) {
-            { given.native() } -> std::same_as<const std::string&>;
-        }
-    file_path(const Path& given) : text{given.native()} {}
-
-    std::string_view text;
-};
 
 class archive_reader;
 

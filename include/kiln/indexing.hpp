@@ -13,7 +13,7 @@
 namespace kiln {
 
 /// How far `roll` moves along each axis: `1` or `{1, -1}`.
-class shifts : public detail::axis_list<shifts> {
+class shifts : public detail::bases::axis_list<shifts> {
 public:
     using axis_list::axis_list;
 };

@@ -49,6 +49,14 @@ std::size_t count_of(const Range& range) {
     return static_cast<std::size_t>(std::ranges::distance(range));
 }
 
+/// Stops the compile of a join that has a sharded piece, and says what to write instead.
+template <class... Pieces>
+void refuse_sharded_pieces() {
+    static_assert(!(sharded_value<Pieces> || ...),
+                  "concat and its kin take no sharded value: assign each piece to a slice of a "
+                  "sharded array, or join inside kiln::mpi::map_rows or after kiln::mpi::gather");
+}
+
 /// An entry in braces that keeps the element type `Type`.
 template <dtype Type>
 struct braced_piece {
@@ -57,6 +65,12 @@ struct braced_piece {
                                    : common_type(std::array{operand_type{Type},
                                                             operand_type_of<Value>()}) == Type)
     braced_piece(const Value& value) : borrowed{operand_of(value)} {}
+
+    template <sharded_value Value>
+        requires(dtype_of<value_of<Value>> == Type)
+    braced_piece(const Value& /*value*/) {
+        refuse_sharded_pieces<Value>();
+    }
 
     operand borrowed;
 };
@@ -131,6 +145,18 @@ struct joiner<How, std::tuple<Types...>> : braced_joiner<How, Types>... {
             operands.push_back(operand_of(held.emplace_back(piece)));
         }
         return join_as<dtype_of<value>, How>(operands, axis...);
+    }
+
+    template <class... Pieces, class... Axis>
+        requires(sharded_value<Pieces> || ...)
+    auto operator()(const std::tuple<Pieces...>& /*pieces*/, Axis... /*axis*/) const {
+        refuse_sharded_pieces<Pieces...>();
+    }
+
+    template <class Range, class... Axis>
+        requires sharded_value<item_of<Range>>
+    auto operator()(const Range& /*pieces*/, Axis... /*axis*/) const {
+        refuse_sharded_pieces<item_of<Range>>();
     }
 };
 

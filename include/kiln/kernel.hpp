@@ -14,10 +14,14 @@ namespace kiln {
 
 /// The argument for a `local T*` parameter: room for `count` elements in each work-group.
 template <class T>
-struct local_memory {
-    explicit local_memory(detail::any_integer elements) noexcept : count{elements.value} {}
+class local_memory {
+public:
+    explicit local_memory(detail::any_integer count) noexcept : data_{count.value} {}
 
-    std::int64_t count;
+private:
+    friend struct detail::access;
+
+    std::int64_t data_;
 };
 
 namespace detail {
@@ -35,7 +39,7 @@ struct kernel_argument {
 
 template <class T>
 kernel_argument kernel_argument_of(local_memory<T> room) noexcept {
-    return {.local_count = room.count, .local_element_bytes = sizeof(T)};
+    return {.local_count = access::data_of(room), .local_element_bytes = sizeof(T)};
 }
 
 template <class T>

@@ -42,7 +42,7 @@ namespace kiln {
 namespace detail {
 
 struct operand_that_does_not_go_with {
-    operand_that_does_not_go_with(const operand_base& /*any*/) noexcept {}
+    operand_that_does_not_go_with(const bases::operand_base& /*any*/) noexcept {}
 };
 
 /// What can stand left of `+=`: something writable, a selection, or a named expression, which

@@ -12,8 +12,10 @@ node_ptr make_param(const scalar& value);
 const scalar& value_of_param(const node& source) noexcept;
 void set_param(node& source, const scalar& value) noexcept;
 
-/// A param under a name.
-template <number T>
+namespace bases {
+
+/// A param under a name. `Anchor` is as for `tagged_scalar`.
+template <number T, class Anchor = shape>
 class tagged_param : public operand_base {
 public:
     using value_type = T;
@@ -22,7 +24,7 @@ public:
         : source_{node_ptr::share(source.expression)}, name_{name} {}
 
 private:
-    friend struct access;
+    friend struct detail::access;
 
     [[nodiscard]] operand as_operand() const noexcept {
         return {.type = operand_type_of<T>(),
@@ -35,13 +37,15 @@ private:
     const char* name_;
 };
 
+} // namespace bases
+
 } // namespace detail
 
 /// A scalar that is read when a statement or `graph::run` is issued, rather than when the
 /// expression is written. It is as weak as a plain scalar. As with arrays, a copy is independent,
 /// and expressions and graphs follow a param that is moved.
 template <detail::element T>
-class param : public detail::operand_base {
+class param : public detail::bases::operand_base {
 public:
     using value_type = T;
 
@@ -87,7 +91,7 @@ private:
 /// Names a param in the generated kernel.
 template <detail::fixed_string Name, class T>
     requires detail::identifier<Name>
-[[nodiscard]] detail::tagged_param<T> tag(const param<T>& value) {
+[[nodiscard]] detail::bases::tagged_param<T> tag(const param<T>& value) {
     const detail::operand given = detail::operand_of(value);
     return {given.expression != nullptr ? given : detail::operand_of(param<T>{value}),
             Name.text.data()};

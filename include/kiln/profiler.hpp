@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <kiln/context.hpp>
+#include <kiln/detail/file_path.hpp>
 
 namespace kiln {
 
@@ -62,7 +63,7 @@ public:
     [[nodiscard]] std::string trace() const;
 
     /// Writes `trace()` to a file. Throws `io_error`.
-    void save_trace(const std::string& path) const;
+    void save_trace(detail::file_path path) const;
 
 private:
     std::shared_ptr<detail::profile> profile_;

@@ -21,15 +21,25 @@ struct keepdims_t {};
 inline constexpr detail::keepdims_t keepdims{};
 
 /// For `var` and `std`: the divisor is the count minus this. NumPy calls it `ddof`.
-struct correction {
-    constexpr explicit correction(double amount) noexcept : value{amount} {}
-    double value;
+class correction {
+public:
+    constexpr explicit correction(double amount) noexcept : data_{amount} {}
+
+private:
+    friend struct detail::access;
+
+    double data_;
 };
 
 /// For `vector_norm`: the order, which may be infinite.
-struct ord {
-    constexpr explicit ord(double order) noexcept : value{order} {}
-    double value;
+class ord {
+public:
+    constexpr explicit ord(double order) noexcept : data_{order} {}
+
+private:
+    friend struct detail::access;
+
+    double data_;
 };
 
 namespace detail {
@@ -82,9 +92,16 @@ struct reduce_options {
     double order = 2;
 
     void set(keepdims_t /*unused*/) noexcept { keeps_axes = true; }
-    void set(kiln::correction given) noexcept { correction = given.value; }
-    void set(ord given) noexcept { order = given.value; }
+    void set(kiln::correction given) noexcept { correction = access::data_of(given); }
+    void set(ord given) noexcept { order = access::data_of(given); }
 };
+
+template <class... Options>
+reduce_options options_from(const axes* chosen, Options... given) {
+    reduce_options options{chosen};
+    (options.set(given), ...);
+    return options;
+}
 
 template <class Option, reduction What>
 concept option_of =
@@ -122,9 +139,8 @@ constexpr dtype result_type_of() {
 template <reduction What, class T, class X, class... Options>
 auto make_reduction(const X& x, const axes* chosen, Options... given) {
     constexpr dtype result = result_type_of<What, T, X>();
-    reduce_options options{chosen};
-    (options.set(given), ...);
-    return access::make<expr<type_of<result>>>(reduce(What, operand_of(x), result, options));
+    return access::make<expr<type_of<result>>>(
+        reduce(What, operand_of(x), result, options_from(chosen, given...)));
 }
 
 template <class X, class Y>

@@ -13,8 +13,9 @@
 namespace kiln {
 
 /// Whether a cumulative result starts with the value for no elements: 0 or 1.
-enum class initial : std::uint8_t { exclude, include };
-inline constexpr initial include_initial = initial::include;
+enum class scan_start : std::uint8_t { exclude_initial, include_initial };
+inline constexpr scan_start exclude_initial = scan_start::exclude_initial;
+inline constexpr scan_start include_initial = scan_start::include_initial;
 
 namespace detail {
 
@@ -30,7 +31,7 @@ using scan_result = array<type_of<scan_type(dtype_of<value_of<X>>)>>;
 
 /// With no axis, it scans the elements in C order.
 view_data scanned(const char* operation, scan_kind what, const operand& value,
-                  std::optional<std::int64_t> axis, initial first);
+                  std::optional<std::int64_t> axis, scan_start first);
 /// No axis, or a `value_error` if there are several to choose from.
 std::optional<std::int64_t> only_axis(const char* operation, const shape& extents);
 node_ptr differences(const operand& value, std::int64_t times, std::int64_t axis);
@@ -41,7 +42,7 @@ node_ptr differences(const operand& value, std::int64_t times, std::int64_t axis
 
 template <class T, class X>
 auto scan(const char* operation, scan_kind what, const X& x, std::optional<std::int64_t> axis,
-          initial first = initial::exclude) {
+          scan_start first = exclude_initial) {
     if constexpr (std::is_void_v<T>) {
         return access::make<scan_result<X>>(scanned(operation, what, operand_of(x), axis, first));
     } else if constexpr (std::is_same_v<T, value_of<X>>) {
@@ -75,13 +76,13 @@ inline constexpr operand_type piece_type =
 /// The running sums of `x` along `axis`; with `include_initial`, after a leading 0.
 template <class T = void, expression X>
 [[nodiscard]] auto cumulative_sum(const X& x, detail::any_integer axis,
-                                  initial first = initial::exclude) {
+                                  scan_start first = exclude_initial) {
     return detail::scan<T>("cumulative_sum", detail::scan_kind::sum, x, axis.value, first);
 }
 
 /// The running sums of `x`, which has at most one axis.
 template <class T = void, expression X>
-[[nodiscard]] auto cumulative_sum(const X& x, initial first = initial::exclude) {
+[[nodiscard]] auto cumulative_sum(const X& x, scan_start first = exclude_initial) {
     return detail::scan<T>("cumulative_sum", detail::scan_kind::sum, x,
                            detail::only_axis("cumulative_sum", x.shape()), first);
 }
@@ -89,13 +90,13 @@ template <class T = void, expression X>
 /// The running products of `x` along `axis`; with `include_initial`, after a leading 1.
 template <class T = void, expression X>
 [[nodiscard]] auto cumulative_prod(const X& x, detail::any_integer axis,
-                                   initial first = initial::exclude) {
+                                   scan_start first = exclude_initial) {
     return detail::scan<T>("cumulative_prod", detail::scan_kind::product, x, axis.value, first);
 }
 
 /// The running products of `x`, which has at most one axis.
 template <class T = void, expression X>
-[[nodiscard]] auto cumulative_prod(const X& x, initial first = initial::exclude) {
+[[nodiscard]] auto cumulative_prod(const X& x, scan_start first = exclude_initial) {
     return detail::scan<T>("cumulative_prod", detail::scan_kind::product, x,
                            detail::only_axis("cumulative_prod", x.shape()), first);
 }

@@ -12,7 +12,7 @@ namespace kiln {
 /// can also be assigned to. A mask's true elements are listed, which waits, the first time that
 /// their number is needed; writing one value to all of them never needs it.
 template <detail::element T>
-class selection : public detail::members<selection<T>, T, expr<T>> {
+class selection : public detail::bases::members<selection<T>, T, expr<T>> {
 public:
     // No move: a selection always refers to an array.
     selection(const selection&) noexcept = default;

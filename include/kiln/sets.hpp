@@ -9,19 +9,22 @@
 
 namespace kiln {
 
-template <class T>
+/// What `unique_counts` gives.
+template <detail::element T>
 struct unique_counts_result {
     array<T> values;
     array<std::int64_t> counts; ///< How often each value occurs.
 };
 
-template <class T>
+/// What `unique_inverse` gives.
+template <detail::element T>
 struct unique_inverse_result {
     array<T> values;
     array<std::int64_t> inverse_indices; ///< For each element, where it is in `values`.
 };
 
-template <class T>
+/// What `unique_all` gives.
+template <detail::element T>
 struct unique_all_result {
     array<T> values;
     array<std::int64_t> indices;         ///< Where each value first occurs, in C order.

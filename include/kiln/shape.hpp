@@ -2,12 +2,15 @@
 #pragma once
 
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <iosfwd>
 #include <iterator>
+#include <span>
 #include <string>
+#include <type_traits>
 
 #include <kiln/detail/integer.hpp>
 
@@ -21,9 +24,20 @@ namespace detail {
 [[noreturn]] void throw_too_many_axes();
 [[noreturn]] void throw_no_such_axis(std::int64_t axis, int ndim);
 
-/// Up to `max_ndim` integers, held inline. `Kind` keeps shapes and axes apart.
+/// A range of integers that is not text.
+template <class Range>
+concept integer_range =
+    integer<typename Range::value_type> && !std::same_as<typename Range::value_type, char> &&
+    requires(Range range) { range.begin(); };
+
+namespace bases {
+
+struct axis_list_base {};
+
+/// Up to `max_ndim` integers, held inline. `Kind` keeps shapes and axes apart: one becomes the
+/// other only by an explicit conversion.
 template <class Kind>
-class axis_list {
+class axis_list : axis_list_base {
 public:
     using value_type = std::int64_t;
     using const_iterator = const std::int64_t*;
@@ -42,13 +56,17 @@ public:
         }
     }
 
-    template <class Range>
-        requires integer<typename Range::value_type> && requires(Range range) { range.begin(); }
+    template <integer_range Range>
+        requires(!std::is_base_of_v<axis_list_base, Range>)
     constexpr axis_list(const Range& values) {
         for (const auto value : values) {
             push_back(value);
         }
     }
+
+    template <class Other>
+    constexpr explicit axis_list(const axis_list<Other>& other)
+        : axis_list(std::span{other.begin(), other.end()}) {}
 
     /// The number of entries.
     [[nodiscard]] constexpr std::size_t size() const noexcept { return count_; }
@@ -93,23 +111,25 @@ private:
     std::array<std::int64_t, max_ndim> values_{};
 };
 
+} // namespace bases
+
 } // namespace detail
 
 /// The extents of an array, outermost first: `shape{2, 3}`. `shape{}` is that of a single value.
-class shape : public detail::axis_list<shape> {
+class shape : public detail::bases::axis_list<shape> {
 public:
     using axis_list::axis_list;
 };
 
 /// A choice of axes: `1` or `{0, 2}`. Negative axes count from the last.
-class axes : public detail::axis_list<axes> {
+class axes : public detail::bases::axis_list<axes> {
 public:
     using axis_list::axis_list;
 };
 
 /// The list as Python writes a tuple: `(2, 3)`, `(5,)`, `()`.
-std::string to_string(const shape& extents);
-std::string to_string(const axes& chosen);
+[[nodiscard]] std::string to_string(const shape& extents);
+[[nodiscard]] std::string to_string(const axes& chosen);
 std::ostream& operator<<(std::ostream& out, const shape& extents);
 std::ostream& operator<<(std::ostream& out, const axes& chosen);
 

@@ -19,13 +19,6 @@ view_data median_of(const operand& value, dtype result, const reduce_options& op
 view_data quantile_of(const char* operation, const operand& value, dtype result, double rank,
                       double highest_rank, const reduce_options& options);
 
-template <class... Options>
-reduce_options options_from(const axes* chosen, Options... given) {
-    reduce_options options{chosen};
-    (options.set(given), ...);
-    return options;
-}
-
 template <reduction What, class T, class X>
 auto make_nan_reduction(const char* operation, const X& x, const reduce_options& options) {
     constexpr dtype result = result_type_of<What, T, X>();

@@ -10,6 +10,7 @@
 
 namespace kiln {
 
+/// Set its members by name, since it may gain more: `{.queues = 4}`.
 struct stream_options {
     /// How many device queues the stream spreads independent statements over, from 1 to 64.
     int queues = 1;
@@ -41,7 +42,9 @@ public:
         return *this;
     }
 
+    /// The context that it belongs to.
     [[nodiscard]] const kiln::context& context() const noexcept { return context_; }
+    /// What a profiler calls it.
     [[nodiscard]] const std::string& name() const noexcept;
 
     /// Makes later work on this stream start after `awaited`. The host does not wait.

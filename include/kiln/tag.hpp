@@ -27,8 +27,11 @@ struct fixed_string {
 template <fixed_string Name>
 concept identifier = is_identifier({Name.text.data(), Name.text.size() - 1});
 
-/// A named scalar. It is as weak as the plain one.
-template <number T>
+namespace bases {
+
+/// A named scalar, as weak as the plain one. `Anchor` leads argument-dependent lookup to the
+/// operators of `kiln`.
+template <number T, class Anchor = shape>
 class tagged_scalar : public operand_base {
 public:
     using value_type = T;
@@ -36,7 +39,7 @@ public:
     tagged_scalar(T value, const char* name) noexcept : value_{value}, name_{name} {}
 
 private:
-    friend struct access;
+    friend struct detail::access;
 
     [[nodiscard]] operand as_operand() const noexcept {
         return {.type = operand_type_of<T>(), .value = scalar{value_}, .tag = name_};
@@ -46,13 +49,15 @@ private:
     const char* name_;
 };
 
+} // namespace bases
+
 } // namespace detail
 
 /// Names a scalar in the generated kernel and in `explain`. The name is part of the shape; one
 /// name on two different values in a statement is a `value_error`.
 template <detail::fixed_string Name, detail::number T>
     requires detail::identifier<Name>
-[[nodiscard]] detail::tagged_scalar<T> tag(T value) noexcept {
+[[nodiscard]] detail::bases::tagged_scalar<T> tag(T value) noexcept {
     return {value, Name.text.data()};
 }
 

@@ -11,6 +11,19 @@
 
 namespace kiln {
 
+namespace detail {
+
+/// The widths of a border along one axis.
+struct pad_pair {
+    constexpr pad_pair(any_integer in_front, any_integer behind) noexcept
+        : before{in_front.value}, after{behind.value} {}
+
+    std::int64_t before;
+    std::int64_t after;
+};
+
+} // namespace detail
+
 /// What `pad` puts around `a b c`.
 enum class pad_mode : std::uint8_t {
     constant,  ///< `0 0 | a b c | 0 0`
@@ -24,14 +37,6 @@ enum class pad_mode : std::uint8_t {
 /// each axis, as in `{{0, 0}, {1, 2}}`.
 class pad_widths {
 public:
-    struct pair {
-        constexpr pair(detail::any_integer in_front, detail::any_integer behind) noexcept
-            : before{in_front.value}, after{behind.value} {}
-
-        std::int64_t before;
-        std::int64_t after;
-    };
-
     /// No pairs yet, for `push_back`.
     constexpr pad_widths() noexcept = default;
 
@@ -42,14 +47,14 @@ public:
         push_back({before, after});
     }
 
-    constexpr pad_widths(std::initializer_list<pair> pairs) {
-        for (const pair& one : pairs) {
+    constexpr pad_widths(std::initializer_list<detail::pad_pair> pairs) {
+        for (const detail::pad_pair& one : pairs) {
             push_back(one);
         }
     }
 
     /// Appends the pair for the next axis.
-    constexpr void push_back(const pair& next) {
+    constexpr void push_back(const detail::pad_pair& next) {
         data_.before.push_back(next.before);
         data_.after.push_back(next.after);
     }

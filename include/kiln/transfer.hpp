@@ -28,6 +28,8 @@ concept lasting_memory = std::is_convertible_v<Range&, std::span<T>> &&
                          (std::is_lvalue_reference_v<Range> ||
                           std::ranges::enable_borrowed_range<std::remove_cvref_t<Range>>);
 
+namespace bases {
+
 /// Contiguous elements in host memory, with a single owner.
 template <class T>
 class host_elements_owner {
@@ -65,12 +67,14 @@ private:
     std::size_t size_ = 0;
 };
 
+} // namespace bases
+
 } // namespace detail
 
 /// Host memory that the device reaches directly, so that transfers run at the speed of the bus. It
 /// is a contiguous range that moves but does not copy, and may be destroyed during a transfer.
 template <detail::element T>
-class pinned_buffer : public detail::host_elements_owner<T> {
+class pinned_buffer : public detail::bases::host_elements_owner<T> {
 public:
     /// No elements.
     pinned_buffer() noexcept = default;
@@ -78,13 +82,13 @@ public:
     /// `count` zeros, for transfers with the arrays of `owner`.
     template <detail::integer Count>
     explicit pinned_buffer(Count count, const context& owner = current_context())
-        : detail::host_elements_owner<T>{detail::pin(owner, detail::dtype_of<T>, count),
-                                         static_cast<std::int64_t>(count)} {}
+        : detail::bases::host_elements_owner<T>{detail::pin(owner, detail::dtype_of<T>, count),
+                                                static_cast<std::int64_t>(count)} {}
 };
 
 /// An array's elements as a contiguous range on the host, in C order, for as long as this lives.
 template <class T>
-class [[nodiscard]] host_mapping : public detail::host_elements_owner<T> {
+class [[nodiscard]] host_mapping : public detail::bases::host_elements_owner<T> {
 public:
     /// No elements.
     host_mapping() noexcept = default;
@@ -93,7 +97,7 @@ private:
     friend struct detail::access;
 
     host_mapping(detail::access /*key*/, const detail::view_data& data)
-        : detail::host_elements_owner<T>{
+        : detail::bases::host_elements_owner<T>{
               detail::map_elements(detail::dtype_of<std::remove_const_t<T>>, data,
                                    !std::is_const_v<T>),
               detail::element_count(data.layout.shape)} {}

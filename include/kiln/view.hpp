@@ -14,7 +14,7 @@ namespace kiln {
 /// `std::span`, it is read-only when `T` is const, whether or not the view itself is.
 template <class T>
     requires detail::element<std::remove_const_t<T>>
-class view : public detail::members<view<T>, std::remove_const_t<T>, view<T>> {
+class view : public detail::bases::members<view<T>, std::remove_const_t<T>, view<T>> {
     using element = std::remove_const_t<T>;
     using whole = std::conditional_t<std::is_const_v<T>, const array<element>, array<element>>;
 

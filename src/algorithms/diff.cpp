@@ -5,10 +5,10 @@
 #include <kiln/joining.hpp>
 #include <kiln/scan.hpp>
 
-#include "algorithms/staging.hpp"
 #include "front/apply.hpp"
 #include "front/assign.hpp"
 #include "front/current.hpp"
+#include "front/staging.hpp"
 #include "ir/axis_map.hpp"
 #include "ir/shape.hpp"
 #include "support/text.hpp"

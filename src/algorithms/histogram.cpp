@@ -11,11 +11,11 @@
 #include <kiln/reductions.hpp>
 #include <kiln/searching.hpp>
 
-#include "algorithms/accumulate.hpp"
-#include "algorithms/staging.hpp"
 #include "front/apply.hpp"
 #include "front/assign.hpp"
 #include "front/current.hpp"
+#include "front/staging.hpp"
+#include "indexing/accumulate.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail {

@@ -7,11 +7,11 @@
 
 #include <kiln/error.hpp>
 
-#include "algorithms/staging.hpp"
 #include "exec/multiplier.hpp"
 #include "front/assign.hpp"
 #include "front/contract.hpp"
 #include "front/current.hpp"
+#include "front/staging.hpp"
 #include "ir/reduction.hpp"
 #include "ir/shape.hpp"
 #include "support/text.hpp"

@@ -8,10 +8,10 @@
 #include <kiln/statistics.hpp>
 
 #include "algorithms/sort.hpp"
-#include "algorithms/staging.hpp"
 #include "front/apply.hpp"
 #include "front/assign.hpp"
 #include "front/current.hpp"
+#include "front/staging.hpp"
 #include "ir/axis_map.hpp"
 #include "ir/layout.hpp"
 #include "ir/reduction.hpp"

@@ -6,10 +6,10 @@
 #include <kiln/searching.hpp>
 #include <kiln/tiling.hpp>
 
-#include "algorithms/staging.hpp"
 #include "front/apply.hpp"
 #include "front/assign.hpp"
 #include "front/current.hpp"
+#include "front/staging.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
 #include "support/text.hpp"
@@ -59,7 +59,7 @@ node_ptr repeated(const operand& value, const operand& counts, std::optional<std
     const view_data each =
         evaluate_in("repeat", context, *convert("repeat", operand_of(spread), dtype::int64));
     const view_data ends =
-        scanned("repeat", scan_kind::sum, operand_of(each, dtype::int64), 0, initial::exclude);
+        scanned("repeat", scan_kind::sum, operand_of(each, dtype::int64), 0, exclude_initial);
 
     const std::int64_t total =
         checked_total(operand_of(each, dtype::int64), operand_of(ends, dtype::int64));

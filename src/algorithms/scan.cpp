@@ -6,10 +6,10 @@
 #include <kiln/creation.hpp>
 #include <kiln/error.hpp>
 
-#include "algorithms/staging.hpp"
 #include "exec/library.hpp"
 #include "front/apply.hpp"
 #include "front/current.hpp"
+#include "front/staging.hpp"
 #include "ir/axis_map.hpp"
 #include "ir/shape.hpp"
 #include "support/arithmetic.hpp"
@@ -169,7 +169,7 @@ std::optional<std::int64_t> only_axis(const char* operation, const shape& extent
 }
 
 view_data scanned(const char* operation, scan_kind what, const operand& value,
-                  std::optional<std::int64_t> axis, initial first) {
+                  std::optional<std::int64_t> axis, scan_start first) {
     if (value.type.type == dtype::float16) {
         const node_ptr floats = convert(operation, value, dtype::float32);
         const view_data totals = scanned(operation, what, operand_of(floats), axis, first);
@@ -184,7 +184,7 @@ view_data scanned(const char* operation, scan_kind what, const operand& value,
     const exec::library_program program{
         context, {is_sum ? "cumulative_sum" : "cumulative_prod", {type, scan_type(type)}}};
 
-    const view_data input = first == initial::include
+    const view_data input = first == include_initial
                                 ? with_initial(operation, value, along, is_sum ? 0 : 1)
                                 : contiguous(operation, context, value, type);
     const std::int64_t count = element_count(input.layout.shape);

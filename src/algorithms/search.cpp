@@ -8,10 +8,10 @@
 #include <kiln/sets.hpp>
 
 #include "algorithms/sort.hpp"
-#include "algorithms/staging.hpp"
 #include "exec/library.hpp"
 #include "front/current.hpp"
-#include "front/index_plan.hpp"
+#include "front/staging.hpp"
+#include "indexing/index_plan.hpp"
 #include "ir/layout.hpp"
 #include "support/text.hpp"
 

@@ -8,11 +8,11 @@
 #include <kiln/indexing.hpp>
 #include <kiln/manipulation.hpp>
 
-#include "algorithms/staging.hpp"
 #include "exec/library.hpp"
 #include "front/apply.hpp"
 #include "front/assign.hpp"
 #include "front/current.hpp"
+#include "front/staging.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
 #include "support/arithmetic.hpp"

@@ -6,12 +6,12 @@
 #include <kiln/numpy_names.hpp>
 #include <kiln/reductions.hpp>
 
-#include "algorithms/nonzero.hpp"
 #include "algorithms/sort.hpp"
-#include "algorithms/staging.hpp"
 #include "exec/library.hpp"
 #include "front/apply.hpp"
 #include "front/current.hpp"
+#include "front/staging.hpp"
+#include "indexing/nonzero.hpp"
 
 namespace kiln::detail {
 

@@ -87,7 +87,7 @@ public:
 private:
     void enter(runtime::context& owner) {
         if (!result.context) {
-            result.context = std::static_pointer_cast<context_state>(owner.shared_from_this());
+            result.context = state_of(owner).shared();
         } else if (result.context.get() != &owner) {
             fail<value_error>("record: the statements use two contexts, on ",
                               result.context->device().info.name, " and on ",

@@ -1,6 +1,8 @@
 // What a `kiln::context` refers to: the runtime's objects and the programs compiled for them.
 #pragma once
 
+#include <memory>
+
 #include "cache/program_cache.hpp"
 #include "exec/attachments.hpp"
 #include "runtime/context.hpp"
@@ -13,6 +15,11 @@ public:
 
     cache::program_cache& programs() noexcept { return programs_; }
     exec::attachments& attachments() noexcept { return attachments_; }
+
+    /// Another owner of this context.
+    std::shared_ptr<context_state> shared() {
+        return std::static_pointer_cast<context_state>(shared_from_this());
+    }
 
     void after_wait(bool is_last) noexcept override { programs_.save(is_last); }
 

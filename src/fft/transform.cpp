@@ -7,11 +7,11 @@
 
 #include <kiln/error.hpp>
 
-#include "algorithms/staging.hpp"
 #include "fft/plans.hpp"
 #include "front/apply.hpp"
 #include "front/assign.hpp"
 #include "front/current.hpp"
+#include "front/staging.hpp"
 #include "ir/axis_map.hpp"
 #include "ir/reduction.hpp"
 #include "ir/shape.hpp"

@@ -48,7 +48,7 @@ struct workspace {
                 warn_if_overwritten(*one.value, flat.statement());
             }
             for (const output& one : all) {
-                note_write(*one.target);
+                note_write(*one.target, one.value->type);
             }
         }
         runner.run(context, flat.statement());

@@ -208,7 +208,7 @@ public:
         }
         for (std::size_t i = 0; watches_overwrites() && i < given.size(); ++i) {
             if (code.parameters[i].what == parameter_kind::output) {
-                note_write(*given[i].value.data);
+                note_write(*given[i].value.data, given[i].value.type.type);
             }
         }
         bind_items(range, group_size == nullptr ? counts : shape{});

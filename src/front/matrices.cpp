@@ -5,8 +5,8 @@
 #include <kiln/creation.hpp>
 #include <kiln/error.hpp>
 
-#include "algorithms/staging.hpp"
 #include "front/apply.hpp"
+#include "front/staging.hpp"
 #include "ir/axis_map.hpp"
 #include "ir/shape.hpp"
 #include "support/text.hpp"

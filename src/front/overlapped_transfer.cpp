@@ -60,7 +60,7 @@ event start_upload(dtype type, const view_data& target, const void* first, std::
     if (count == 0) {
         return mark_stream(owner);
     }
-    note_write(target);
+    note_write(target, type);
     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): an upload only reads it.
     void* const source = const_cast<void*>(first);
     if (ir::is_contiguous(target.layout)) {
@@ -128,7 +128,7 @@ std::shared_ptr<void> map_elements(dtype type, const view_data& data, bool for_w
     }
     if (for_writing) {
         check_writable("map_to_host", data);
-        note_write(data);
+        note_write(data, type);
     }
     runtime::settle_deferred("map_to_host");
     if (count == 0) {

@@ -19,18 +19,18 @@ namespace {
 /// they precede every expression that reads the present one.
 class write_history {
 public:
-    void add(const view_data& target) {
+    void add(const view_data& target, dtype type) {
         constexpr std::size_t most_kept = 256;
         const std::lock_guard lock{mutex_};
         std::deque<write>& writes = writes_[target.memory.get()];
         std::erase_if(writes, [&](const write& old) {
-            return old.where.shape == target.layout.shape &&
+            return old.type == type && old.where.shape == target.layout.shape &&
                    ir::same_elements(old.where, target.layout, old.where.shape);
         });
         if (writes.size() == most_kept) {
             writes.pop_front();
         }
-        writes.push_back({++overwrite_clock, target.layout});
+        writes.push_back({++overwrite_clock, target.layout, type});
     }
 
     /// A gather may read any element of its buffer.
@@ -44,7 +44,8 @@ public:
         const auto found = writes_.find(leaf.data.memory.get());
         return found != writes_.end() && element_count(read.shape) > 0 &&
                std::ranges::any_of(found->second, [&](const write& one) {
-                   return one.time > leaf.made_at && plan::may_overlap(one.where, read);
+                   return one.time > leaf.made_at &&
+                          plan::may_overlap(one.where, one.type, read, leaf.type);
                });
     }
 
@@ -52,6 +53,7 @@ private:
     struct write {
         std::uint64_t time;
         layout where;
+        dtype type; ///< Views of a foreign buffer may differ in it.
     };
 
     std::mutex mutex_;
@@ -93,9 +95,9 @@ void watch_overwrites_if_asked() {
     }
 }
 
-void note_write(const view_data& target) {
+void note_write(const view_data& target, dtype type) {
     if (watches_overwrites() && element_count(target.layout.shape) > 0) {
-        history().add(target);
+        history().add(target, type);
     }
 }
 

@@ -19,7 +19,7 @@ inline bool watches_overwrites() noexcept {
 void watch_overwrites_if_asked();
 
 /// To be called by whatever writes to an array that the user has.
-void note_write(const view_data& target);
+void note_write(const view_data& target, dtype type);
 
 /// Warns if elements that `root` reads were written after it was made. `work` holds it, flattened.
 void warn_if_overwritten(node& root, const ir::statement& work);

@@ -55,7 +55,7 @@ axis_map moved_axes_map(const shape& source, const axes& from, const axes& to) {
     if (from.size() != to.size()) {
         fail<value_error>(name, ": axes ", from, " do not pair up with the places ", to);
     }
-    axes order = source;
+    axes order(source);
     for (std::size_t i = 0; i < from.size(); ++i) {
         order[to[i]] = from[i];
     }

@@ -18,10 +18,6 @@ namespace {
 
 using context_ptr = std::shared_ptr<context_state>;
 
-context_ptr pointer_to(context_state& state) {
-    return std::static_pointer_cast<context_state>(state.shared_from_this());
-}
-
 /// A function that views a vector, computes and returns keeps nothing of kiln's, and must not
 /// compile at its next call. So a context is kept for as long as its queue seems to be in use.
 class shared_queues {
@@ -45,7 +41,7 @@ public:
         make_room(dropped);
         const unsigned before = runtime::reference_count(queue);
         const context made = context_access::on_queue(queue, {});
-        const context_ptr state = pointer_to(context_access::state_of(made));
+        const context_ptr state = context_access::state_of(made).shared();
         const unsigned added = std::max(runtime::reference_count(queue), before + 1) - before;
         entries_.push_back({queue, state, state, added, ++clock_});
         return made;
@@ -56,7 +52,7 @@ public:
         const std::lock_guard lock{mutex_};
         forget_dead();
         if (std::ranges::count(entries_, queue, &entry::queue) == 0) {
-            entries_.push_back({queue, pointer_to(state), nullptr, 0, 0});
+            entries_.push_back({queue, state.shared(), nullptr, 0, 0});
         }
         return queue;
     }

@@ -9,10 +9,10 @@
 
 #include <kiln/error.hpp>
 
-#include "algorithms/staging.hpp"
 #include "front/apply.hpp"
 #include "front/assign.hpp"
 #include "front/current.hpp"
+#include "front/staging.hpp"
 #include "io/npy_header.hpp"
 #include "io/widen.hpp"
 #include "ir/axis_map.hpp"

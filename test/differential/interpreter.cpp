@@ -334,7 +334,7 @@ private:
                 detail::scan_type(type),
                 detail::scanned(is_sum ? "cumsum" : "cumprod",
                                 is_sum ? detail::scan_kind::sum : detail::scan_kind::product, x,
-                                axis_in(text[1]), kiln::initial::exclude));
+                                axis_in(text[1]), kiln::exclude_initial));
         }
         if (text.word == "sort") {
             return array_of(type, detail::sorted_values(x, integer_in(text[1]), kiln::ascending));

@@ -5,6 +5,7 @@
 #include <string>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <kiln/kiln.hpp>
 
@@ -74,6 +75,14 @@ static_assert(uses_as_integer<double> == 0);
 static_assert(uses_as_integer<float> == 0);
 static_assert(uses_as_integer<bool> == 0);
 
+// Extents are not axes, and text is neither.
+static_assert(std::is_convertible_v<std::vector<int>, kiln::shape>);
+static_assert(std::is_constructible_v<kiln::axes, kiln::shape>);
+static_assert(!std::is_convertible_v<kiln::shape, kiln::axes>);
+static_assert(!std::is_convertible_v<kiln::axes, kiln::shape>);
+static_assert(!std::is_convertible_v<kiln::axes, kiln::shifts>);
+static_assert(!std::is_constructible_v<kiln::shape, std::string>);
+
 // An index in text must be a literal.
 static_assert(!in_brackets<std::string>);
 static_assert(!in_brackets<const char*>);
@@ -97,6 +106,26 @@ concept masks = requires(X x, Y y) { x ^ y; };
 static_assert(multiplies<array<float>, char> && !multiplies<array<float>, std::string>);
 static_assert(subtracts<array<bool>, int> && !subtracts<array<bool>, array<bool>>);
 static_assert(masks<array<int>, int> && !masks<array<float>, int>);
+
+// A named scalar finds the operators by itself, as a param does.
+using named_scalar = decltype(kiln::tag<"gain">(0.5F));
+using named_param = decltype(kiln::tag<"gain">(std::declval<kiln::param<float>>()));
+static_assert(multiplies<kiln::param<float>, int>);
+static_assert(multiplies<named_scalar, int> && multiplies<named_param, int>);
+
+template <class X>
+concept finds_eval = requires(X x) { eval(x); };
+template <class X>
+concept finds_internal_function = requires(X x) { operand_of(x); } || requires(X x) {
+    ndim_of(x);
+} || requires(X x) { piece_or(x, x); };
+
+// An unqualified call finds the public functions, and never meets one of `detail`.
+static_assert(finds_eval<array<float>> && finds_eval<expr<float>>);
+static_assert(!finds_internal_function<array<float>> && !finds_internal_function<view<float>>);
+static_assert(!finds_internal_function<expr<float>> && !finds_internal_function<kiln::shape>);
+static_assert(!finds_internal_function<kiln::param<int>> && !finds_internal_function<named_scalar>);
+static_assert(!finds_internal_function<kiln::pinned_buffer<int>>);
 
 // Reading a value waits, so it never happens by a silent conversion.
 static_assert(std::is_constructible_v<bool, array<float>>);

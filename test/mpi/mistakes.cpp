@@ -24,11 +24,18 @@ static_assert(!std::is_assignable_v<mpi::view<int>&, mpi::view<int>>);
 static_assert(!std::is_constructible_v<mpi::view<int>, const mpi::array<int>&>);
 static_assert(!std::is_constructible_v<mpi::view<int>, mpi::view<const int>>);
 
+template <class X>
+concept finds_internal_function = requires(X x) { term_of(x); };
+static_assert(!finds_internal_function<mpi::array<int>>);
+
 void make_mistakes([[maybe_unused]] mpi::array<float>& u, [[maybe_unused]] kiln::array<float>& a) {
 #ifdef MISTAKES
     kiln::sort(u);         // says: sort takes no sharded value: call it inside kiln::mpi::map_rows
     kiln::to_vector(u);    // says: to_vector takes no sharded value: use kiln::mpi::gather
     kiln::reshape(u, {2}); // says: reshape takes no sharded value
+    kiln::tile(u, {2, 1}); // says: tile takes no sharded value
+    kiln::fft::rfft(u);    // says: rfft takes no sharded value: call it inside
+    kiln::stack({u, u});   // says: concat and its kin take no sharded value
     u[u < 0] = 0;          // says: no index array or mask: write u = where
     a = u + 1;             // says: does not convert to a local array: use kiln::mpi::gather
     a += u;                // says: cannot update a local array

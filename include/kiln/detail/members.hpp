@@ -60,10 +60,6 @@ inline constexpr bool is_selection = false;
 template <class T>
 inline constexpr bool is_selection<selection<T>> = true;
 
-/// What index arrays give where a basic index gives `Part`: it is writable if that is.
-template <class Part, class T>
-using chosen_part = std::conditional_t<std::is_same_v<Part, view<T>>, selection<T>, expr<T>>;
-
 template <class Result, class Source>
 Result make_part(const Source& source, const axis_map& map) {
     if constexpr (is_view<Result>) {
@@ -73,52 +69,92 @@ Result make_part(const Source& source, const axis_map& map) {
     }
 }
 
+/// How the members below work on the values of one device. <kiln/mpi/array.hpp> has its twin.
+struct on_one_device {
+    using base = bases::expression_base;
+
+    template <class... Index>
+    static constexpr bool is_advanced = advanced_index<Index...>;
+
+    template <class Part, class Source>
+    static Part select(const Source& source, std::span<const subscript> index) {
+        if constexpr (is_view<Part>) {
+            return access::make_with<Part>([&] { return indexed(access::data_of(source), index); });
+        } else {
+            return make_part<Part>(source, index_map(source.shape(), index));
+        }
+    }
+
+    /// The result is writable if `Part`, which a basic index gives, is.
+    template <class Part, class Source, class... Index>
+    static auto choose(const Source& source, const Index&... index) {
+        using value = value_of<Source>;
+        const auto entries = entries_of(index...);
+        if constexpr (std::is_same_v<Part, view<value>>) {
+            return access::make<selection<value>>(selected(operand_of(source), entries));
+        } else {
+            return access::make<expr<value>>(gathered(operand_of(source), entries));
+        }
+    }
+
+    template <class Source>
+    static void read(const char* operation, const Source& source, void* element) {
+        download_item(operation, operand_of(source), element);
+    }
+};
+
+namespace bases {
+
 /// `Self` supplies `shape()`. `Part` and `ConstPart` are what indexing it gives.
-template <class Self, class T, class Part, class ConstPart = Part>
-class members : public expression_base {
+template <class Self, class T, class Part, class ConstPart = Part, class Home = on_one_device>
+class members : public Home::base {
 public:
     using value_type = T;
 
     /// The number of axes.
     [[nodiscard]] int ndim() const noexcept(!is_selection<Self>) { return ndim_of(self().shape()); }
+
     /// The number of elements.
     [[nodiscard]] std::int64_t size() const noexcept(!is_selection<Self>) {
         return element_count(self().shape());
     }
 
     /// The only element, read from the device. Waits. Throws `value_error` unless `size()` is 1.
-    [[nodiscard]] T item() const { return read_item("item"); }
+    [[nodiscard]] T item() const { return only_element("item"); }
+
     /// The truth of the only element. Waits. Throws `value_error` unless `size()` is 1.
-    explicit operator bool() const { return read_item("bool") != T{}; }
+    explicit operator bool() const { return only_element("bool") != T{}; }
 
     /// NumPy's basic indexing, with integers, `slice`, `_`, `newaxis` and `ellipsis`.
     template <basic_index... Index>
     Part operator()(const Index&... index) {
-        return select<Part>(std::array<subscript, sizeof...(Index)>{index...});
+        return part<Part>(std::array<subscript, sizeof...(Index)>{index...});
     }
     template <basic_index... Index>
     ConstPart operator()(const Index&... index) const {
-        return select<ConstPart>(std::array<subscript, sizeof...(Index)>{index...});
+        return part<ConstPart>(std::array<subscript, sizeof...(Index)>{index...});
     }
 
     /// NumPy's advanced indexing: integer arrays and masks, among any basic indices.
     template <class... Index>
-        requires advanced_index<Index...>
-    chosen_part<Part, T> operator()(const Index&... index) {
-        return choose<chosen_part<Part, T>>(entries_of(index...));
+        requires(Home::template is_advanced<Index...>)
+    auto operator()(const Index&... index) {
+        return Home::template choose<Part>(self(), index...);
     }
     template <class... Index>
-        requires advanced_index<Index...>
-    chosen_part<ConstPart, T> operator()(const Index&... index) const {
-        return choose<chosen_part<ConstPart, T>>(entries_of(index...));
+        requires(Home::template is_advanced<Index...>)
+    auto operator()(const Index&... index) const {
+        return Home::template choose<ConstPart>(self(), index...);
     }
 
     /// Either with one index.
-    template <any_index Index>
+    template <class Index>
+        requires basic_index<Index> || (Home::template is_advanced<Index>)
     auto operator[](const Index& index) {
         return (*this)(index);
     }
-    template <any_index Index>
+    template <class Index>
+        requires basic_index<Index> || (Home::template is_advanced<Index>)
     auto operator[](const Index& index) const {
         return (*this)(index);
     }
@@ -126,41 +162,29 @@ public:
     /// Basic indexing in NumPy's own syntax, parsed at compile time: `m["1:-1, ::2"]`.
     Part operator[](const index_literal& index) {
         return index.with_entries(
-            [this](auto entries) { return this->template select<Part>(entries); });
+            [this](auto entries) { return this->template part<Part>(entries); });
     }
     ConstPart operator[](const index_literal& index) const {
         return index.with_entries(
-            [this](auto entries) { return this->template select<ConstPart>(entries); });
+            [this](auto entries) { return this->template part<ConstPart>(entries); });
     }
 
 private:
     [[nodiscard]] const Self& self() const noexcept { return static_cast<const Self&>(*this); }
 
     template <class Result>
-    [[nodiscard]] Result select(std::span<const subscript> index) const {
-        if constexpr (is_view<Result>) {
-            return access::make_with<Result>(
-                [&] { return indexed(access::data_of(self()), index); });
-        } else {
-            return make_part<Result>(self(), index_map(self().shape(), index));
-        }
+    [[nodiscard]] Result part(std::span<const subscript> index) const {
+        return Home::template select<Result>(self(), index);
     }
 
-    template <class Result>
-    [[nodiscard]] Result choose(std::span<const index_entry> index) const {
-        if constexpr (is_selection<Result>) {
-            return access::make<Result>(selected(operand_of(self()), index));
-        } else {
-            return access::make<Result>(gathered(operand_of(self()), index));
-        }
-    }
-
-    [[nodiscard]] T read_item(const char* operation) const {
+    [[nodiscard]] T only_element(const char* operation) const {
         T value{};
-        download_item(operation, operand_of(self()), &value);
+        Home::read(operation, self(), &value);
         return value;
     }
 };
+
+} // namespace bases
 
 template <class T>
 destination destination_of(array<T>& target) noexcept {

@@ -64,10 +64,19 @@ struct operand {
     const char* tag = nullptr; ///< Of a scalar.
 };
 
+// Argument-dependent lookup searches the namespaces of a class's bases. This one has no functions,
+// so that a user's unqualified call never meets one of `detail`.
+namespace bases {
+
 /// The base of every type that kiln's operators take.
 struct operand_base {};
 /// The base of arrays, views and expressions.
 struct expression_base : operand_base {};
+
+/// The base of sharded arrays, views and expressions.
+struct sharded_base {};
+
+} // namespace bases
 
 /// Reaches the private parts of the public classes.
 struct access {
@@ -99,14 +108,14 @@ namespace kiln {
 
 /// An array, a view or a lazy expression. It has `value_type`, `shape()`, `ndim()` and `size()`.
 template <class T>
-concept expression = std::is_base_of_v<detail::expression_base, std::remove_cvref_t<T>>;
+concept expression = std::is_base_of_v<detail::bases::expression_base, std::remove_cvref_t<T>>;
 
 } // namespace kiln
 
 namespace kiln::detail {
 
 template <class T>
-inline constexpr bool is_kiln_operand = std::is_base_of_v<operand_base, T>;
+inline constexpr bool is_kiln_operand = std::is_base_of_v<bases::operand_base, T>;
 
 template <class T>
 inline constexpr bool is_operand = is_kiln_operand<T> || number<T>;
@@ -114,6 +123,9 @@ inline constexpr bool is_operand = is_kiln_operand<T> || number<T>;
 /// An expression or a scalar.
 template <class T>
 concept operand_like = is_operand<T>;
+
+template <class T>
+concept sharded_value = std::is_base_of_v<bases::sharded_base, std::remove_cvref_t<T>>;
 
 template <class T>
 using value_of = typename std::remove_cvref_t<T>::value_type;

@@ -32,9 +32,6 @@ struct target {
     term_ptr* resizable;  ///< `data` again for an array, which takes on its value's shape.
 };
 
-/// The base of sharded arrays, views and expressions.
-struct sharded_base {};
-
 // Building expressions. Nothing runs.
 shape global_shape(const term_ptr& value) noexcept;
 channel& channel_of(const term_ptr& value);
@@ -83,7 +80,7 @@ namespace kiln::mpi {
 
 /// A sharded array, view or lazy expression. It has `value_type`, `shape()`, `ndim()` and `size()`.
 template <class T>
-concept sharded = std::is_base_of_v<detail::sharding::sharded_base, std::remove_cvref_t<T>>;
+concept sharded = detail::sharded_value<T>;
 
 } // namespace kiln::mpi
 

@@ -32,92 +32,66 @@ inline constexpr bool is_view = false;
 template <class T>
 inline constexpr bool is_view<mpi::view<T>> = true;
 
-/// What the three classes have in common. `Part` and `ConstPart` are what indexing `Self` gives.
-template <class Self, class T, class Part, class ConstPart = Part>
-class members : public sharded_base {
-public:
-    using value_type = T;
-
-    /// The extents of the whole, over all ranks.
-    [[nodiscard]] kiln::shape shape() const noexcept { return global_shape(held()); }
-    /// The number of axes.
-    [[nodiscard]] int ndim() const noexcept { return ndim_of(shape()); }
-    /// The number of elements, over all ranks.
-    [[nodiscard]] std::int64_t size() const noexcept { return element_count(shape()); }
-    /// The ranks that it is split over.
-    [[nodiscard]] mpi::communicator communicator() const {
-        return access::make<mpi::communicator>(channel_of(held()));
-    }
-
-    /// The only element, on every rank. Waits. Throws `value_error` unless `size()` is 1.
-    [[nodiscard]] T item() const { return only_element("item"); }
-    /// The truth of the only element, likewise.
-    explicit operator bool() const { return only_element("bool") != T{}; }
-
-    /// NumPy's basic indexing, in the whole's own coordinates.
-    template <basic_index... Index>
-    Part operator()(const Index&... index) {
-        return part<Part>(std::array<subscript, sizeof...(Index)>{index...});
-    }
-    template <basic_index... Index>
-    ConstPart operator()(const Index&... index) const {
-        return part<ConstPart>(std::array<subscript, sizeof...(Index)>{index...});
-    }
-
-    /// The same with one index, or with a literal in NumPy's syntax.
-    template <basic_index Index>
-    Part operator[](const Index& index) {
-        return (*this)(index);
-    }
-    template <basic_index Index>
-    ConstPart operator[](const Index& index) const {
-        return (*this)(index);
-    }
-    Part operator[](const index_literal& index) {
-        return index.with_entries(
-            [this](auto entries) { return this->template part<Part>(entries); });
-    }
-    ConstPart operator[](const index_literal& index) const {
-        return index.with_entries(
-            [this](auto entries) { return this->template part<ConstPart>(entries); });
-    }
+/// The twin of `on_one_device`.
+struct over_ranks {
+    using base = bases::sharded_base;
 
     template <class... Index>
-        requires(any_expression<Index> || ...)
-    Part operator()(const Index&... /*index*/) const {
+    static constexpr bool is_advanced = (any_expression<Index> || ...);
+
+    template <class Part, class Source>
+    static Part select(const Source& source, std::span<const subscript> index) {
+        return access::make<Part>(indexed(term_of(source), index, is_view<Part>));
+    }
+
+    template <class Part, class Source, class... Index>
+    static Part choose(const Source& /*source*/, const Index&... /*index*/) {
         static_assert(is_supported<Index...>,
                       "a sharded array takes no index array or mask: write u = where(mask, x, u), "
                       "or index u.local() or kiln::mpi::gather(u)");
         return {};
     }
-    template <any_expression Index>
-    Part operator[](const Index& index) const {
-        return (*this)(index);
+
+    template <class Source>
+    static void read(const char* operation, const Source& source, void* element) {
+        read_item(operation, term_of(source), element);
+    }
+};
+
+} // namespace kiln::detail::sharding
+
+namespace kiln::detail::bases {
+
+/// What the three classes have in common. Shapes and indices are those of the whole, and `item`
+/// gives its element to every rank.
+template <class Self, class T, class Part, class ConstPart = Part>
+class sharded_members : public members<Self, T, Part, ConstPart, sharding::over_ranks> {
+public:
+    /// The extents of the whole, over all ranks.
+    [[nodiscard]] kiln::shape shape() const noexcept { return sharding::global_shape(held()); }
+
+    /// The ranks that it is split over.
+    [[nodiscard]] mpi::communicator communicator() const {
+        return access::make<mpi::communicator>(sharding::channel_of(held()));
     }
 
     template <class Other>
     operator kiln::array<Other>() const {
-        static_assert(is_supported<Other>,
+        static_assert(sharding::is_supported<Other>,
                       "a sharded value does not convert to a local array: use kiln::mpi::gather(x) "
                       "for the whole, or u.local() for this rank's rows");
         return {};
     }
 
 private:
-    [[nodiscard]] const Self& self() const noexcept { return static_cast<const Self&>(*this); }
-    [[nodiscard]] const term_ptr& held() const noexcept { return access::data_of(self()); }
-
-    template <class Result>
-    [[nodiscard]] Result part(std::span<const subscript> index) const {
-        return access::make<Result>(indexed(term_of(self()), index, is_view<Result>));
-    }
-
-    [[nodiscard]] T only_element(const char* operation) const {
-        T value{};
-        read_item(operation, term_of(self()), &value);
-        return value;
+    [[nodiscard]] const sharding::term_ptr& held() const noexcept {
+        return access::data_of(static_cast<const Self&>(*this));
     }
 };
+
+} // namespace kiln::detail::bases
+
+namespace kiln::detail::sharding {
 
 template <class T>
 target target_of(mpi::array<T>& where) noexcept {
@@ -147,7 +121,7 @@ namespace kiln::mpi {
 /// An array whose rows are shared out among ranks, in order. It is a value, like `kiln::array`.
 /// One of shape `{}` has no rows, so every rank holds it.
 template <detail::element T>
-class array : public detail::sharding::members<array<T>, T, view<T>, view<const T>> {
+class array : public detail::bases::sharded_members<array<T>, T, view<T>, view<const T>> {
 public:
     /// An array of shape `{0}`.
     array() noexcept = default;
@@ -212,7 +186,7 @@ array(const Value&) -> array<detail::value_of<Value>>;
 /// Some of a sharded array's elements. It follows the rules of `kiln::view`.
 template <class T>
     requires detail::element<std::remove_const_t<T>>
-class view : public detail::sharding::members<view<T>, std::remove_const_t<T>, view<T>> {
+class view : public detail::bases::sharded_members<view<T>, std::remove_const_t<T>, view<T>> {
     using element = std::remove_const_t<T>;
 
 public:
@@ -270,7 +244,7 @@ view(const array<T>&) -> view<const T>;
 
 /// A computation on sharded arrays that has not run. It follows the rules of `kiln::expr`.
 template <detail::element T>
-class expr : public detail::sharding::members<expr<T>, T, expr<T>> {
+class expr : public detail::bases::sharded_members<expr<T>, T, expr<T>> {
 public:
     /// An expression of shape `{0}`.
     expr() noexcept = default;

@@ -12,9 +12,8 @@ using reduced_value = type_of<reduced_type(What, dtype_of<value_of<X>>)>;
 
 template <reduction What, class X, class... Options>
 term_ptr reduced_along(const X& x, const axes* chosen, Options... given) {
-    reduce_options options{chosen};
-    (options.set(given), ...);
-    return sharding::reduce(What, term_of(x), dtype_of<reduced_value<What, X>>, options);
+    return sharding::reduce(What, term_of(x), dtype_of<reduced_value<What, X>>,
+                            options_from(chosen, given...));
 }
 
 template <class T>

@@ -8,10 +8,10 @@
 #include <kiln/indexing.hpp>
 
 #include "algorithms/sort.hpp"
-#include "algorithms/staging.hpp"
 #include "batch/recording.hpp"
 #include "front/apply.hpp"
 #include "front/current.hpp"
+#include "front/staging.hpp"
 #include "ir/shape.hpp"
 #include "support/text.hpp"
 

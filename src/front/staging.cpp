@@ -1,4 +1,4 @@
-#include "algorithms/staging.hpp"
+#include "front/staging.hpp"
 
 #include "front/assign.hpp"
 #include "ir/layout.hpp"

@@ -1,4 +1,4 @@
-#include "algorithms/accumulate.hpp"
+#include "indexing/accumulate.hpp"
 
 #include <algorithm>
 #include <array>

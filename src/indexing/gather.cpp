@@ -5,8 +5,8 @@
 #include <kiln/indexing.hpp>
 
 #include "front/apply.hpp"
-#include "front/index_plan.hpp"
-#include "front/readdress.hpp"
+#include "indexing/index_plan.hpp"
+#include "indexing/readdress.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
 #include "support/text.hpp"

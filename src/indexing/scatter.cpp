@@ -6,16 +6,16 @@
 #include <kiln/error.hpp>
 #include <kiln/indexing.hpp>
 
-#include "algorithms/accumulate.hpp"
-#include "algorithms/staging.hpp"
 #include "exec/runner.hpp"
 #include "front/apply.hpp"
 #include "front/assign.hpp"
 #include "front/current.hpp"
 #include "front/flatten.hpp"
-#include "front/index_plan.hpp"
 #include "front/overwrites.hpp"
-#include "front/readdress.hpp"
+#include "front/staging.hpp"
+#include "indexing/accumulate.hpp"
+#include "indexing/index_plan.hpp"
+#include "indexing/readdress.hpp"
 #include "plan/split.hpp"
 #include "support/recycler.hpp"
 #include "support/text.hpp"
@@ -190,7 +190,7 @@ void assign(selector& chosen, const operand& value) {
     const index_plan& plan = chosen.plan();
     check_fits("assign", shape_of(value), plan.result(), "a selection");
     scatter("assign", {plan, target.type, target.data}, convert("assign", value, target.type));
-    note_write(target.data);
+    note_write(target.data, target.type);
 }
 
 void update(op code, selector& chosen, const operand& value) {
@@ -216,7 +216,7 @@ void update(op code, selector& chosen, const operand& value) {
     // In one kernel, the gather would need a copy of the whole array, however few the indices.
     scatter(name, {plan, target.type, target.data},
             evaluated(name, context_or_current(updated->context), updated));
-    note_write(target.data);
+    note_write(target.data, target.type);
 }
 
 void add_at(const operand& target, std::span<const index_entry> index, const operand& values) {
@@ -231,14 +231,14 @@ void add_at(const operand& target, std::span<const index_entry> index, const ope
         where.displacement = combine(op::where, convert(name, values, type), where.displacement,
                                      index_plan::nowhere);
         scatter(name, where, make_scalar(name, scalar{true}, type));
-        note_write(*target.data);
+        note_write(*target.data, type);
         return;
     }
     context_state& context = shared_context(name, where, context_of(values));
     const view_data addends = staged_values(context, values, *where.buffer, plan.result());
     accumulate(context, {target.data->memory.get(), where.buffer->reach, type},
                evaluate_in(name, context, *where.addresses()), addends);
-    note_write(*target.data);
+    note_write(*target.data, type);
 }
 
 } // namespace kiln::detail

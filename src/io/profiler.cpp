@@ -62,8 +62,8 @@ std::string profiler::trace() const {
                                 profile_->begin);
 }
 
-void profiler::save_trace(const std::string& path) const {
-    detail::io::save_text("save_trace", path, trace());
+void profiler::save_trace(detail::file_path path) const {
+    detail::io::save_text("save_trace", std::string{path.text}, trace());
 }
 
 } // namespace kiln

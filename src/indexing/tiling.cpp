@@ -13,7 +13,7 @@
 #include "front/apply.hpp"
 #include "front/axis_tables.hpp"
 #include "front/current.hpp"
-#include "front/readdress.hpp"
+#include "indexing/readdress.hpp"
 #include "ir/layout.hpp"
 #include "ir/reduction.hpp"
 #include "ir/shape.hpp"

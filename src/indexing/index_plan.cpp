@@ -1,14 +1,14 @@
-#include "front/index_plan.hpp"
+#include "indexing/index_plan.hpp"
 
 #include <algorithm>
 
 #include <kiln/error.hpp>
 
-#include "algorithms/nonzero.hpp"
 #include "front/apply.hpp"
 #include "front/axis_tables.hpp"
 #include "front/current.hpp"
-#include "front/readdress.hpp"
+#include "indexing/nonzero.hpp"
+#include "indexing/readdress.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
 #include "support/text.hpp"

@@ -1,4 +1,4 @@
-#include "algorithms/nonzero.hpp"
+#include "indexing/nonzero.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -8,10 +8,10 @@
 #include <kiln/numpy_names.hpp>
 #include <kiln/searching.hpp>
 
-#include "algorithms/staging.hpp"
 #include "exec/index_faults.hpp"
 #include "exec/library.hpp"
 #include "front/current.hpp"
+#include "front/staging.hpp"
 #include "support/arithmetic.hpp"
 #include "support/text.hpp"
 

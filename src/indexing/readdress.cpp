@@ -1,4 +1,4 @@
-#include "front/readdress.hpp"
+#include "indexing/readdress.hpp"
 
 #include "front/graph_copier.hpp"
 

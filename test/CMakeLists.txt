@@ -75,11 +75,14 @@ function(kiln_simulate program cases form)
         return()
     endif()
     set(name ${program}.oclgrind.${form}_form)
+    set(results ${CMAKE_CURRENT_BINARY_DIR}/${name})
     kiln_register_test(${name}
         COMMAND ${CMAKE_COMMAND} -DOCLGRIND=${KILN_OCLGRIND} -DCASES=${cases}
-                -DPROGRAM=$<TARGET_FILE:${program}_test> -DLOG=${CMAKE_CURRENT_BINARY_DIR}/${name}.log
+                -DPROGRAM=$<TARGET_FILE:${program}_test> -DRESULTS=${results}
                 -P ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/support/run_simulated.cmake
         ENVIRONMENT KILN_KERNEL_FORM=${form})
+    set_tests_properties(${name} PROPERTIES FIXTURES_SETUP simulated)
+    set_property(GLOBAL APPEND PROPERTY kiln_simulated ${results})
 endfunction()
 
 # Each folder tests one area.
@@ -88,3 +91,12 @@ foreach(area IN LISTS areas)
     cmake_path(GET area PARENT_PATH folder)
     add_subdirectory(${folder})
 endforeach()
+
+if(KILN_OCLGRIND)
+    get_property(simulated GLOBAL PROPERTY kiln_simulated)
+    list(JOIN simulated "," simulated)
+    kiln_register_test(oclgrind.ran_every_kernel COMMAND ${CMAKE_COMMAND}
+        -DSKELETONS=${PROJECT_SOURCE_DIR}/src/codegen/cl -DRESULTS=${simulated}
+        -P ${CMAKE_CURRENT_SOURCE_DIR}/support/every_kernel_simulated.cmake)
+    set_tests_properties(oclgrind.ran_every_kernel PROPERTIES FIXTURES_REQUIRED simulated)
+endif()

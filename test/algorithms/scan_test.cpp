@@ -207,6 +207,9 @@ BOOST_AUTO_TEST_CASE(small_inputs_reach_every_kernel) {
          std::vector<kiln::shape>{{16'501}, {7, 3900}, {50, 5}, {1400, 3}, {70, 33}}) {
         check_sums_along_every_axis(whole_numbers<float>(extents, -9, 9));
     }
+    // So many chunks of rows that their totals are scanned in chunks too.
+    const auto tall = whole_numbers<float>({1570, 32}, -9, 9);
+    BOOST_TEST(holds(kiln::cumsum(tall, 0), host_scan<float>(tall, 0, std::plus{})));
     check_sums_along_every_axis(whole_numbers<double>({2001, 2}, -9, 9));
     const auto signs = kiln::full<double>({2001}, -1);
     BOOST_TEST(holds(kiln::cumprod(signs), host_scan<double>(signs, 0, std::multiplies{})));

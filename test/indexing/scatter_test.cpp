@@ -9,13 +9,17 @@ using kiln::_;
 
 namespace {
 
-/// Few bins, more than a work-group keeps, and more bins than values; half go to one bin.
+using bins_and_counts = std::vector<std::pair<int, int>>;
+
+/// Few bins, more than a work-group keeps, and more bins than values.
+const bins_and_counts every_route{{1, 1}, {5, 0}, {37, 40003}, {3001, 40003}, {100003, 9001}};
+
+/// Half of the values go to one bin.
 template <class T>
-void check_add_at(int64_t largest) {
+void check_add_at(int64_t largest, const bins_and_counts& sizes = every_route) {
     std::mt19937 random{sizeof(T)};
     std::size_t shapes = 0;
-    for (const auto& [bins, count] : std::vector<std::pair<int, int>>{
-             {1, 1}, {5, 0}, {37, 40003}, {3001, 40003}, {100003, 9001}}) {
+    for (const auto& [bins, count] : sizes) {
         auto labels = random_values<int>(random, count, 0, bins - 1);
         const auto values = random_values<T>(random, count, -largest, largest);
         std::vector<T> expected = random_values<T>(random, bins, 0, 0);
@@ -174,6 +178,11 @@ BOOST_AUTO_TEST_CASE(add_at_is_exact_for_each_kind_of_element_and_any_size) {
     check_add_at<int64_t>(int64_t{1} << 31);
     check_add_at<float>(100);
     check_add_at<double>(1 << 30);
+}
+
+BOOST_AUTO_TEST_CASE(small_inputs_reach_every_kernel_of_add_at) {
+    check_add_at<std::int8_t>(100, {{37, 301}, {4099, 301}, {4100, 301}});
+    check_add_at<float>(100, {{37, 4201}, {3001, 301}, {4099, 301}});
 }
 
 BOOST_AUTO_TEST_CASE(float_sums_do_not_drift_when_one_bin_takes_everything) {

@@ -43,6 +43,13 @@ void views() {
     std::cout << kiln::transpose(grid) << '\n';
 }
 
+void reductions() {
+    const kiln::array<float> m{{1, 2, 3}, {4, 6, 8}};
+    const auto centred = m - kiln::mean(m, 1, kiln::keepdims);
+    const float total = kiln::sum(centred * centred).item();
+    std::cout << kiln::max(centred, 0) << ' ' << total << '\n';
+}
+
 void overlap() {
     kiln::array<int> p{1, 2, 3, 4};
     p["1:"] += p[":-1"];
@@ -58,6 +65,15 @@ void types() {
     std::cout << pixels + 100 << '\n';               // uint8, which wraps
     std::cout << kiln::add_sat(pixels, 100) << '\n'; // uint8, which stops at 255
     std::cout << pixels * 0.25F << '\n';             // float
+}
+
+void compiles() {
+    auto v = kiln::zeros<float>({100});
+    const kiln::compile_counter counter;
+    for (int i = 1; i < 100; ++i) {
+        v(kiln::slice(i, kiln::_, i)) += 0.5 * i;
+    }
+    std::cout << counter.shapes() << " shape, " << counter.launches() << " launches\n";
 }
 
 void mistakes() {
@@ -85,8 +101,10 @@ int main() {
     expressions();
     loops();
     views();
+    reductions();
     overlap();
     types();
+    compiles();
     mistakes();
     devices();
 }

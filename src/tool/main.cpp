@@ -31,6 +31,7 @@ Each cache command takes --dir FOLDER, in place of the folder that programs use.
 
 Environment:
   KILN_DEVICE          gpu, cpu, an index, or part of a name
+  KILN_KERNEL_FORM     gpu or cpu; by default the style of kernel that suits the device
   KILN_CACHE           on, off or read-only
   KILN_CACHE_DIR       The cache; by default $XDG_CACHE_HOME/kiln or ~/.cache/kiln
   KILN_CACHE_LIMIT     Its size; by default 512M

@@ -1,12 +1,10 @@
 // Why a shape compiled, the dumps, the warning about overwrites, and the bound on memory.
-#include <cstdio>
 #include <tuple>
-
-#include <unistd.h>
 
 #include "../support/environment.hpp"
 #include "cache/processes.hpp"
 #include "exec/context_state.hpp"
+#include "support/captured_output.hpp"
 #include "support/checks.hpp"
 
 namespace {
@@ -15,20 +13,6 @@ namespace detail = kiln::detail;
 using namespace kiln_test;
 using floats = kiln::array<float>;
 using ints = kiln::array<int>;
-
-/// What `action` writes to standard error.
-template <class Action>
-std::string log_of(const Action& action) {
-    const scratch_folder scratch;
-    const int original = dup(STDERR_FILENO);
-    std::FILE* const file = std::fopen((scratch.path() / "log").c_str(), "w");
-    dup2(fileno(file), STDERR_FILENO);
-    action();
-    dup2(original, STDERR_FILENO);
-    close(original);
-    std::fclose(file);
-    return contents_of(scratch.path() / "log");
-}
 
 template <class Action>
 boost::test_tools::predicate_result is_refused(const Action& action, std::string_view reason) {

@@ -5,7 +5,6 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
-#include <sstream>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,12 +14,6 @@
 #include "support/scratch_folder.hpp"
 
 namespace kiln_test {
-
-inline std::string contents_of(const std::filesystem::path& name) {
-    std::ostringstream bytes;
-    bytes << std::ifstream{name, std::ios::binary}.rdbuf();
-    return bytes.str();
-}
 
 /// Leaves it private, whatever the umask.
 inline void write_file(const std::filesystem::path& name, std::string_view bytes) {

@@ -35,12 +35,6 @@ std::string bytes_of(const std::vector<T>& values) {
     return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
 }
 
-inline std::string contents_of(const std::filesystem::path& path) {
-    std::string bytes(std::filesystem::file_size(path), '\0');
-    std::ifstream{path, std::ios::binary}.read(bytes.data(), std::ssize(bytes));
-    return bytes;
-}
-
 /// A fixture: an empty folder, and the path of a file in it.
 struct with_file {
     scratch_folder folder;

@@ -13,7 +13,9 @@
 
 #include <kiln/compute.hpp>
 
+#include "support/captured_output.hpp"
 #include "support/checks.hpp"
+#include "support/environment.hpp"
 
 namespace bc = boost::compute;
 using kiln::_;
@@ -293,6 +295,19 @@ BOOST_AUTO_TEST_CASE(views_of_one_buffer_overlap_safely_however_they_were_made) 
     const auto late_bytes = as_view<std::uint8_t>(whole, queue())(slice(2 * count, 3 * count));
     BOOST_TEST(throws<kiln::value_error>([&] { kiln::assign(std::tie(floats, late_bytes), 0, 0); },
                                          "overlap"));
+}
+
+BOOST_AUTO_TEST_CASE(the_warning_about_overwrites_compares_bytes_between_element_types) {
+    const kiln_test::with_variable warn{"KILN_LOG", "overwrites"};
+    const kiln::context reads_the_variable;
+    const bc::buffer whole = exact_buffer(std::vector<float>(8));
+    const auto bytes = as_view<std::uint8_t>(whole, queue());
+    const auto elsewhere = bytes["4:8"] + 1;
+    const auto beneath = bytes["16:20"] + 1;
+    as_view<std::int32_t>(whole, queue())["4:8"] = 0x02020202;
+    BOOST_TEST(kiln_test::log_of([&] { BOOST_TEST(holds(elsewhere, {1, 1, 1, 1})); }) == "");
+    const std::string log = kiln_test::log_of([&] { BOOST_TEST(holds(beneath, {3, 3, 3, 3})); });
+    BOOST_TEST(log.find("overwritten") != std::string::npos);
 }
 
 BOOST_AUTO_TEST_CASE(no_kernel_reads_past_a_buffer_of_exact_size) {

@@ -1,9 +1,11 @@
-// A private folder for a test's own files.
+// A private folder for a test's own files, and reading one back.
 #pragma once
 
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
+#include <sstream>
 #include <string>
 #include <system_error>
 
@@ -31,5 +33,11 @@ public:
 private:
     std::filesystem::path path_;
 };
+
+inline std::string contents_of(const std::filesystem::path& name) {
+    std::ostringstream bytes;
+    bytes << std::ifstream{name, std::ios::binary}.rdbuf();
+    return bytes.str();
+}
 
 } // namespace kiln_test

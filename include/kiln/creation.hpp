@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <kiln/array.hpp>
+#include <kiln/detail/host_vector.hpp>
 
 namespace kiln {
 
@@ -176,8 +177,8 @@ template <class T = void, detail::host_range Range>
     } else {
         using stored = std::conditional_t<std::is_same_v<given, bool>, unsigned char,
                                           detail::type_of<detail::dtype_of<given>>>;
-        std::vector<stored> elements;
-        elements.reserve(count);
+        std::vector<stored> elements =
+            detail::host_vector<stored>("asarray", {.type = {detail::dtype_of<result>}}, count);
         for (auto&& value : values) {
             elements.push_back(static_cast<stored>(value));
         }

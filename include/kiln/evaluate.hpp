@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <kiln/array.hpp>
+#include <kiln/detail/host_vector.hpp>
 
 namespace kiln {
 
@@ -47,12 +48,17 @@ template <expression X>
     using value = detail::value_of<X>;
     // `std::vector<bool>` packs its bits, so bools arrive as bytes first.
     using stored = std::conditional_t<std::is_same_v<value, bool>, unsigned char, value>;
-    std::vector<stored> elements(static_cast<std::size_t>(x.size()));
-    detail::download(detail::operand_of(x), elements.data());
+    const detail::operand source = detail::operand_of(x);
+    const auto count = static_cast<std::size_t>(x.size());
+    std::vector<stored> elements = detail::host_vector<stored>("to_vector", source, count);
+    elements.resize(count);
+    detail::download(source, elements.data());
     if constexpr (std::is_same_v<value, stored>) {
         return elements;
     } else {
-        return {elements.begin(), elements.end()};
+        std::vector<value> bits = detail::host_vector<value>("to_vector", source, count);
+        bits.assign(elements.begin(), elements.end());
+        return bits;
     }
 }
 

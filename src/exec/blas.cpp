@@ -15,6 +15,7 @@
 #include <kiln/error.hpp>
 
 #include "cache/foreign.hpp"
+#include "runtime/native.hpp"
 #include "runtime/opencl.hpp"
 #include "support/text.hpp"
 
@@ -41,11 +42,8 @@ shared_cache& the_cache() {
 /// A context's use of CLBlast.
 class blas_user {
 public:
-    explicit blas_user(runtime::context& owner) {
-        cl_int status = CL_SUCCESS;
-        idle_queue_ = clCreateCommandQueue(owner.handle(), owner.device().id, 0, &status);
-        runtime::check("creating a queue", status);
-    }
+    explicit blas_user(runtime::context& owner)
+        : idle_queue_{runtime::open_queue(owner.handle(), owner.device())} {}
     blas_user(const blas_user&) = delete;
     blas_user& operator=(const blas_user&) = delete;
 
@@ -53,14 +51,13 @@ public:
         const std::lock_guard lock{the_cache().mutex};
         clblast::ClearCache();
         the_cache().programs.clear();
-        clReleaseCommandQueue(idle_queue_);
     }
 
     /// CLBlast learns the device and the context only from a queue. Nothing runs on this one.
-    [[nodiscard]] cl_command_queue idle_queue() const noexcept { return idle_queue_; }
+    [[nodiscard]] cl_command_queue idle_queue() const noexcept { return idle_queue_.get(); }
 
 private:
-    cl_command_queue idle_queue_;
+    runtime::native_queue idle_queue_;
 };
 
 void check(const char* operation, StatusCode status) {

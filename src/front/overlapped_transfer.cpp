@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <exception>
 
 #include "exec/index_faults.hpp"
 #include "front/assign.hpp"
@@ -10,6 +11,7 @@
 #include "front/overwrites.hpp"
 #include "front/stream_access.hpp"
 #include "ir/layout.hpp"
+#include "runtime/callbacks.hpp"
 #include "runtime/deferral.hpp"
 #include "runtime/host_memory.hpp"
 #include "runtime/scheduler.hpp"
@@ -73,10 +75,16 @@ event start_upload(dtype type, const view_data& target, const void* first, std::
     const layout none = ir::contiguous_layout({0});
     spread_out(type, {target.memory, none}, {packed.memory, none});
     owner->scheduler().check_unmapped(*target.memory);
-    copy(type, packed, source, true);
-    spread_out(type, target, packed);
-    return stream_access::make_event(
-        owner->scheduler().mark(owner->queue().lanes(), *target.memory));
+    const runtime::event_ptr copied = copy(type, packed, source, true);
+    try {
+        spread_out(type, target, packed);
+        return stream_access::make_event(
+            owner->scheduler().mark(owner->queue().lanes(), *target.memory));
+    } catch (...) {
+        // For the same reason, the driver's errors are now the event's to report.
+        return stream_access::make_event(runtime::call_after(
+            copied, [failure = std::current_exception()] { std::rethrow_exception(failure); }));
+    }
 }
 
 event start_download(const operand& value, void* first, std::size_t count) {

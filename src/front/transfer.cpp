@@ -1,8 +1,10 @@
 // Copying between the host and the device.
 #include <cstring>
+#include <functional>
 #include <type_traits>
 #include <vector>
 
+#include <kiln/detail/host_vector.hpp>
 #include <kiln/error.hpp>
 
 #include "exec/index_faults.hpp"
@@ -10,6 +12,7 @@
 #include "front/current.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
+#include "runtime/shortage.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail {
@@ -38,8 +41,8 @@ void gather(const nested_list& list, const shape& extents, int depth, dtype type
 /// Rounds doubles on the host, so that a narrower array needs no float64 from the device.
 template <class Narrow, class Wide>
 view_data upload_narrowed(const shape& extents, const host_elements& wide) {
-    std::vector<Narrow> narrow;
-    narrow.reserve(wide.count);
+    std::vector<Narrow> narrow =
+        host_vector<Narrow>("asarray", {.type = {dtype_of<Narrow>}}, wide.count);
     for (const Wide value : std::span{static_cast<const Wide*>(wide.first), wide.count}) {
         using part = type_of<real_type(dtype_of<Narrow>)>;
         narrow.emplace_back(
@@ -49,6 +52,23 @@ view_data upload_narrowed(const shape& extents, const host_elements& wide) {
 }
 
 } // namespace
+
+void reserve_on_host(const char* operation, const operand& like, std::size_t count,
+                     std::size_t element_bytes, void* elements,
+                     void (*reserve)(void* elements, std::size_t count)) {
+    if (count == 0) {
+        return;
+    }
+    context_state& context = context_or_current(context_of(like));
+    const device_info& device = context.device().info;
+    if (count > device.max_allocation_bytes / size_of(like.type.type)) {
+        fail<out_of_memory>(operation, ": ", count, " elements of ", like.type.type,
+                            " are more than the largest allocation of ", device.name, ", which is ",
+                            device.max_allocation_bytes, " bytes");
+    }
+    const auto attempt = [&] { reserve(elements, count); };
+    runtime::retry_if_short(context, operation, count * element_bytes, std::cref(attempt));
+}
 
 view_data upload(dtype type, const shape& extents, const host_elements& elements) {
     const shape fitted = ir::fit_shape("asarray", shape{elements.count}, extents);

@@ -2,6 +2,7 @@
 
 #include <kiln/error.hpp>
 
+#include "runtime/shortage.hpp"
 #include "support/text.hpp"
 
 #ifdef KILN_WITH_DLPACK
@@ -127,7 +128,9 @@ view_data copy_from_host(const DLTensor& tensor, const layout& where, dtype type
         return data;
     }
     const std::byte* const first = static_cast<const std::byte*>(tensor.data) + tensor.byte_offset;
-    std::vector<std::byte> packed(ir::is_contiguous(where) ? 0 : size);
+    std::vector<std::byte> packed;
+    runtime::retry_if_short(context_or_current(), "from_dlpack", size,
+                            [&] { packed.resize(ir::is_contiguous(where) ? 0 : size); });
     if (!packed.empty()) {
         pack(packed.data(), first, where, 0, size_of(type));
     }
@@ -202,7 +205,8 @@ DLManagedTensor* export_tensor(const operand& value, bool is_writable, dlpack_me
         made->described = ir::contiguous_layout(shape_of(value));
         const auto size = static_cast<std::size_t>(element_count(shape_of(value)) * size_of(type));
         std::size_t room = size + alignment;
-        made->host_bytes.resize(room);
+        runtime::retry_if_short(context_or_current(context_of(value)), "to_dlpack", room,
+                                [&] { made->host_bytes.resize(room); });
         tensor.data = made->host_bytes.data();
         download(value, std::align(alignment, size, tensor.data, room));
         tensor.device = {kDLCPU, 0};

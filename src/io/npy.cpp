@@ -17,6 +17,7 @@
 #include "io/widen.hpp"
 #include "ir/axis_map.hpp"
 #include "runtime/deferral.hpp"
+#include "runtime/shortage.hpp"
 #include "runtime/transfers.hpp"
 #include "support/text.hpp"
 
@@ -34,6 +35,12 @@ void prefer_huge_pages(std::span<std::byte> memory) noexcept {
     }
 }
 
+void resize(const char* operation, context_state* owner, std::vector<std::byte>& block,
+            std::size_t size) {
+    runtime::retry_if_short(context_or_current(owner), operation, size,
+                            [&] { block.resize(size); });
+}
+
 /// Reads a file's elements in its own order, as the host's values of another type.
 class element_reader {
 public:
@@ -49,7 +56,8 @@ public:
             if (type_ == header_.type) {
                 read_native(piece);
             } else {
-                narrow_.resize(piece.size() / size_of(type_) * size_of(header_.type));
+                resize("load", nullptr, narrow_,
+                       piece.size() / size_of(type_) * size_of(header_.type));
                 read_native(narrow_);
                 widen(header_.type, narrow_, type_, piece);
             }
@@ -70,7 +78,7 @@ public:
             return;
         }
         for (std::int64_t done = 0; done < size; done += block_bytes) {
-            block_.resize(std::min(size - done, block_bytes));
+            resize("load", nullptr, block_, std::min(size - done, block_bytes));
             read(block_);
             const storage_ptr staged = context.allocate("load", block_.size());
             context.queue().write(*staged, block_);
@@ -188,7 +196,7 @@ std::span<const std::byte> npy_encoder::next() {
         value_ = make_load(type, evaluate(operand_of(value_), type));
     }
     const node_ptr part = mapped(operand_of(value_), blocks_.next());
-    block_.resize(element_count(shape_of(*part)) * size_of(type));
+    resize("save", part->context, block_, element_count(shape_of(*part)) * size_of(type));
     // As an array, a contiguous part needs no program.
     download(part->code == op::load ? operand_of(part->data, type) : operand_of(part),
              block_.data());

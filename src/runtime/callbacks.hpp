@@ -1,4 +1,4 @@
-// kiln's own threads: they watch device events, run callbacks and stage transfers.
+// Users' callbacks, which run on kiln's own threads.
 #pragma once
 
 #include <functional>
@@ -9,14 +9,9 @@ namespace kiln::detail::runtime {
 
 /// Calls `work` once `source` is complete, unless that fails. The result resolves when `work` has
 /// ended, with its exception if it threw. Callbacks run one at a time, in the order that they
-/// become due, except that one which waits for an event lets the next one run.
+/// become due, except that one which waits for an event lets the next one run. Throws
+/// `out_of_memory` if that needs a thread which cannot be started.
 event_ptr call_after(const event_ptr& source, std::function<void()> work);
-
-/// An event that resolves only when `source` is complete, and so needs no device event.
-event_ptr completion_of(const event_ptr& source);
-
-/// Runs `work`, which must not throw, on a thread of its own. The process waits for it at exit.
-void run_in_background(std::function<void()> work);
 
 /// Calls `finish_devices` and waits for the callbacks of `domain` that are due, and their work, in
 /// turn until none is left. A null `domain` stands for all. In a callback it waits for no others.

@@ -2,15 +2,14 @@
 
 #include <utility>
 
-#include <boost/compute/context.hpp>
-
 #include <kiln/error.hpp>
 
+#include "runtime/boost_compute.hpp"
 #include "runtime/deferral.hpp"
 #include "runtime/foreign.hpp"
 #include "runtime/host_memory.hpp"
-#include "runtime/opencl.hpp"
 #include "runtime/scheduler.hpp"
+#include "runtime/shortage.hpp"
 #include "runtime/timeline.hpp"
 #include "support/text.hpp"
 
@@ -44,9 +43,7 @@ _cl_context* open(const device& chosen) {
 }
 
 _cl_context* retained_context_of(_cl_command_queue* queue) {
-    cl_context handle = nullptr;
-    check("asking a queue for its context",
-          clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &handle, nullptr));
+    auto* const handle = ask<cl_context>(queue, CL_QUEUE_CONTEXT);
     clRetainContext(handle);
     return handle;
 }
@@ -59,7 +56,7 @@ context::context(runtime::device chosen, _cl_command_queue* theirs)
     : device_{std::move(chosen)},
       handle_{theirs != nullptr ? retained_context_of(theirs) : open(device_)},
       pool_{handle(), device_}, timeline_{std::make_unique<runtime::timeline>()},
-      host_memory_{std::make_unique<runtime::host_memory>(handle(), device_)},
+      host_memory_{std::make_unique<runtime::host_memory>(*this)},
       scheduler_{std::make_unique<runtime::scheduler>(*this, theirs)},
       main_{std::make_shared<runtime::queue>(*scheduler_, "main", device_.main_queues)} {}
 
@@ -79,8 +76,7 @@ storage_ptr context::allocate(const char* operation, std::uint64_t bytes) {
     const lane* const user = lanes.size() == 1 ? lanes.front() : nullptr;
     storage* memory = pool_.take(bytes, user);
     if (memory == nullptr) {
-        pool_.clear();
-        scheduler_->drain();
+        release_spare_memory(*this);
         memory = pool_.take(bytes, user);
     }
     if (memory == nullptr) {
@@ -95,10 +91,7 @@ storage_ptr context::allocate(const char* operation, std::uint64_t bytes) {
 _cl_command_queue* context::shared_queue() { return scheduler_->shared_queue(); }
 
 storage_ptr context::adopt(_cl_mem* buffer) {
-    cl_context home = nullptr;
-    check("asking a buffer for its context",
-          clGetMemObjectInfo(buffer, CL_MEM_CONTEXT, sizeof(cl_context), &home, nullptr));
-    if (home != handle()) {
+    if (ask<cl_context>(buffer, CL_MEM_CONTEXT) != handle()) {
         fail<value_error>("sharing a buffer: it belongs to another OpenCL context than the queue");
     }
     shared_queue();
@@ -107,10 +100,8 @@ storage_ptr context::adopt(_cl_mem* buffer) {
 
 _cl_mem* context::hand_over(const char* operation, const storage& memory) {
     settle_deferred(operation);
-    shared_queue();
     scheduler_->share(memory);
     pool_.publish(memory);
-    scheduler_->reach(main_->lanes().first(1), argument::buffer(&memory));
     return memory.buffer;
 }
 

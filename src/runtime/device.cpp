@@ -4,12 +4,10 @@
 #include <charconv>
 #include <mutex>
 
-#include <boost/compute/device.hpp>
-#include <boost/compute/platform.hpp>
-
 #include <kiln/error.hpp>
 
-#include "runtime/opencl.hpp"
+#include "runtime/boost_compute.hpp"
+#include "runtime/variants.hpp"
 #include "support/environment.hpp"
 #include "support/text.hpp"
 
@@ -96,8 +94,8 @@ std::size_t position_of(const std::string& choice, const std::vector<device>& al
         return index;
     }
     return first([&](const device_info& info) {
-        const bool is_pocl = info.platform == "Portable Computing Language";
-        const std::string names = concat(info.name, '\n', info.platform, is_pocl ? "\nPoCL" : "");
+        const std::string names =
+            concat(info.name, '\n', info.platform, is_pocl(info) ? "\nPoCL" : "");
         return lower_case(names).find(choice) != std::string::npos;
     });
 }
@@ -146,9 +144,11 @@ std::vector<device> find_devices() {
     static std::mutex starting;
     const std::lock_guard lock{starting};
 
-    // The loader reports having no platform as an error.
+    constexpr cl_int no_platform = -1001; // The loader's CL_PLATFORM_NOT_FOUND_KHR.
     cl_uint count = 0;
-    if (clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0) {
+    const cl_int status = clGetPlatformIDs(0, nullptr, &count);
+    check("listing platforms", status == no_platform ? CL_SUCCESS : status);
+    if (count == 0) {
         return {};
     }
     std::vector<cl_platform_id> platforms(count);
@@ -177,9 +177,7 @@ device choose_device(std::int64_t index, const context_options& options) {
 }
 
 device device_of(_cl_command_queue* queue, const context_options& options) {
-    cl_device_id id = nullptr;
-    check("asking a queue for its device",
-          clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &id, nullptr));
+    auto* const id = ask<cl_device_id>(queue, CL_QUEUE_DEVICE);
     const device found = translating("describing a device", [&] {
         const compute::device source{id};
         return query(source.platform(), source);

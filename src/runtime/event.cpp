@@ -8,14 +8,18 @@
 #include <list>
 #include <map>
 #include <mutex>
+#include <system_error>
 #include <thread>
 #include <utility>
 
+#include <kiln/error.hpp>
 #include <kiln/event.hpp>
 
+#include "runtime/background.hpp"
 #include "runtime/callbacks.hpp"
 #include "runtime/deliveries.hpp"
 #include "runtime/lifetime.hpp"
+#include "support/text.hpp"
 
 namespace kiln::detail::runtime {
 
@@ -31,11 +35,6 @@ struct callback {
 };
 
 using callback_ptr = std::shared_ptr<callback>;
-
-struct watch {
-    event_ptr source;
-    event_ptr completion;
-};
 
 struct callback_failure {
     const _cl_context* domain;
@@ -57,13 +56,6 @@ struct dispatcher {
     bool is_turn_taken = false;
     bool is_stopping = false;
     std::list<callback_failure> failures;
-
-    std::map<const lane*, std::deque<watch>> watches; ///< A lane listed here has a thread.
-
-    std::condition_variable job_arrived;
-    std::deque<std::function<void()>> jobs;
-    int unfinished_jobs = 0;
-    int job_threads = 0;
 };
 
 /// Never destroyed, because idle workers outlive `main`.
@@ -79,21 +71,16 @@ bool is_in(const _cl_context* own, const _cl_context* domain) noexcept {
 }
 
 void run(callback& next) {
-    failure_ptr failed = next.cancelled_by;
-    dispatcher& all = hub();
-    try {
-        if (failed == nullptr) {
-            next.work();
-        }
-    } catch (...) {
-        failed = make_failure(std::current_exception());
+    const failure_ptr failed = next.cancelled_by ? next.cancelled_by : failure_of(next.work);
+    if (failed != next.cancelled_by) {
+        dispatcher& all = hub();
         const std::lock_guard lock{all.mutex};
         all.failures.remove_if([](const auto& one) { return !one.failed->is_news; });
         all.failures.push_back({next.done->domain(), failed});
     }
     // What it captured goes first, so that whoever waits sees it gone.
     next.work = nullptr;
-    next.done->resolve({std::move(failed)});
+    next.done->resolve({failed});
 }
 
 void work_on_callbacks() {
@@ -121,74 +108,17 @@ void work_on_callbacks() {
     }
 }
 
-void work_on_jobs() {
-    dispatcher& all = hub();
-    std::unique_lock lock{all.mutex};
-    while (true) {
-        all.job_arrived.wait(lock, [&] { return !all.jobs.empty(); });
-        std::function<void()> next = std::move(all.jobs.front());
-        all.jobs.pop_front();
-        lock.unlock();
-        std::exchange(next, nullptr)();
-        lock.lock();
-        if (--all.unfinished_jobs == 0 && all.is_stopping) {
-            all.changed.notify_all();
-        }
-    }
-}
-
-/// Under the lock.
-void offer_turn(dispatcher& all) {
-    if (all.due.empty() || all.is_turn_taken) {
+/// Under the lock, before the turn can become free. So a due callback never lacks a thread.
+void keep_a_worker_idle(dispatcher& all) {
+    if (all.idle_workers > 0) {
         return;
     }
-    if (all.idle_workers == 0) {
+    try {
         std::thread{work_on_callbacks}.detach();
-        ++all.idle_workers;
+    } catch (const std::system_error& refusal) {
+        fail<out_of_memory>("then: cannot start a thread for callbacks: ", refusal.what());
     }
-    all.work_arrived.notify_one();
-}
-
-/// Drivers' own callbacks come late, early or never, so a thread waits for each lane's events.
-void watch_lane(const lane* where) {
-    dispatcher& all = hub();
-    while (true) {
-        std::unique_lock lock{all.mutex};
-        std::deque<watch>& waiting = all.watches[where];
-        if (waiting.empty()) {
-            all.watches.erase(where);
-            return;
-        }
-        const watch next = std::move(waiting.front());
-        waiting.pop_front();
-        lock.unlock();
-        outcome result;
-        try {
-            wait_for(next.source->result().device);
-        } catch (...) {
-            result.failed = make_failure(std::current_exception());
-        }
-        next.completion->resolve(std::move(result));
-    }
-}
-
-void start_watching(const watch& next) {
-    const outcome& result = next.source->result();
-    if (!result.device) {
-        next.completion->resolve(result);
-        return;
-    }
-    std::unique_lock lock{hub().mutex};
-    const auto [entry, is_new] = hub().watches.try_emplace(result.at.where);
-    std::deque<watch>& waiting = entry->second;
-    waiting.insert(
-        std::ranges::upper_bound(waiting, result.at.position, {},
-                                 [](const watch& one) { return one.source->result().at.position; }),
-        next);
-    lock.unlock();
-    if (is_new) {
-        run_in_background([where = result.at.where] { watch_lane(where); });
-    }
+    ++all.idle_workers;
 }
 
 /// The numbers of the unfinished callbacks of `domain` that stem from those up to `last`.
@@ -264,9 +194,10 @@ void event_state::wait_until_resolved() const {
         return;
     }
     // The event may depend on a later callback.
+    keep_a_worker_idle(all);
     all.is_turn_taken = false;
     all.changed.notify_all();
-    offer_turn(all);
+    all.work_arrived.notify_one();
     all.changed.wait(lock, [&] { return (is_resolved_ || all.is_stopping) && !all.is_turn_taken; });
     all.is_turn_taken = true;
     if (!is_resolved_) {
@@ -290,12 +221,6 @@ bool event_state::is_ready() const noexcept {
     return has_come;
 }
 
-event_ptr completion_of(const event_ptr& source) {
-    const watch next{source, std::make_shared<event_state>(source->domain())};
-    source->when_resolved([next] { start_watching(next); });
-    return next.completion;
-}
-
 event_ptr call_after(const event_ptr& source, std::function<void()> work) {
     dispatcher& all = hub();
     const auto next = std::make_shared<callback>();
@@ -303,6 +228,9 @@ event_ptr call_after(const event_ptr& source, std::function<void()> work) {
     next->work = std::move(work);
     next->source = source;
     std::unique_lock lock{all.mutex};
+    if (!all.is_turn_taken) {
+        keep_a_worker_idle(all);
+    }
     next->number = ++all.last_number;
     next->origin = running_callback != nullptr ? running_callback->origin : next->number;
     all.unfinished.emplace(next->number, next);
@@ -313,22 +241,10 @@ event_ptr call_after(const event_ptr& source, std::function<void()> work) {
         if (all.unfinished.contains(next->number) && !all.is_stopping) {
             next->cancelled_by = state->result().failed;
             all.due.push_back(next);
-            offer_turn(all);
+            all.work_arrived.notify_one();
         }
     });
     return next->done;
-}
-
-void run_in_background(std::function<void()> work) {
-    dispatcher& all = hub();
-    const std::lock_guard lock{all.mutex};
-    if (all.unfinished_jobs == all.job_threads) {
-        std::thread{work_on_jobs}.detach();
-        ++all.job_threads;
-    }
-    all.jobs.push_back(std::move(work));
-    ++all.unfinished_jobs;
-    all.job_arrived.notify_one();
 }
 
 void finish_with_callbacks(const _cl_context* domain, const std::function<void()>& finish_devices) {
@@ -368,7 +284,10 @@ void stop_background_work() {
     }
     all.changed.notify_all();
     const int own = running_callback != nullptr ? 1 : 0;
-    all.changed.wait(lock, [&] { return all.begun == own && all.unfinished_jobs == 0; });
+    all.changed.wait(lock, [&] { return all.begun == own; });
+    lock.unlock();
+    wait_for_background_work();
+    lock.lock();
     all.is_stopping = false;
     // What they captured may refer to objects that are gone, so they are not even destroyed.
     for (auto& entry : std::exchange(all.unfinished, {})) {

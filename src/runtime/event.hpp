@@ -38,6 +38,17 @@ using failure_ptr = std::shared_ptr<failure>;
 
 failure_ptr make_failure(std::exception_ptr error);
 
+/// Calls `work`. Gives what it throws, or null.
+template <class Work>
+failure_ptr failure_of(const Work& work) noexcept {
+    try {
+        work();
+        return nullptr;
+    } catch (...) {
+        return make_failure(std::current_exception());
+    }
+}
+
 /// How many reports there have been, which tells work issued before one from work issued after.
 std::uint64_t report_count() noexcept;
 

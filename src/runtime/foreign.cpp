@@ -12,14 +12,6 @@ namespace kiln::detail::runtime {
 
 namespace {
 
-template <class T>
-T ask(cl_mem buffer, cl_mem_info what) {
-    T answer{};
-    // NOLINTNEXTLINE(bugprone-sizeof-expression): some answers are handles.
-    check("describing a buffer", clGetMemObjectInfo(buffer, what, sizeof(T), &answer, nullptr));
-    return answer;
-}
-
 struct ledger {
     std::mutex mutex;
     std::map<const storage*, loans> entries;
@@ -65,10 +57,7 @@ loans take_loans(const storage& dying) {
 }
 
 unsigned reference_count(_cl_command_queue* queue) {
-    cl_uint count = 0;
-    check("describing a queue",
-          clGetCommandQueueInfo(queue, CL_QUEUE_REFERENCE_COUNT, sizeof count, &count, nullptr));
-    return count;
+    return ask<cl_uint>(queue, CL_QUEUE_REFERENCE_COUNT);
 }
 
 } // namespace kiln::detail::runtime

@@ -2,12 +2,8 @@
 #include <algorithm>
 #include <utility>
 
-#include <kiln/error.hpp>
-
 #include "runtime/context.hpp"
-#include "runtime/opencl.hpp"
 #include "runtime/scheduler_parts.hpp"
-#include "support/text.hpp"
 
 namespace kiln::detail::runtime {
 
@@ -67,7 +63,12 @@ void scheduler::make_room(section& guard, lane_set stream, std::size_t staged_by
     }
 }
 
-void scheduler::find_needs(std::span<const argument> touched) {
+/// It may open the lock for a while.
+void scheduler::find_needs(section& guard, std::span<const argument> touched) {
+    gates_.clear();
+    if (!claims_.empty()) {
+        add_claims(guard, touched);
+    }
     needs_.clear();
     for (const argument& one : touched) {
         if (one.memory == nullptr) {
@@ -75,9 +76,7 @@ void scheduler::find_needs(std::span<const argument> touched) {
         }
         const usage& use = one.memory->usage;
         if (use.mappings > 0 && (use.is_mapped_for_writing || !one.is_read_only)) {
-            fail<value_error>(
-                "an array is ", one.is_read_only ? "read" : "written", " while it is mapped",
-                use.is_mapped_for_writing ? " for writing" : "", "; let the mapping end first");
+            refuse_as_mapped(one);
         }
         if (all_.size() > 1 && use.write.where != nullptr) {
             merge(needs_, use.write);
@@ -90,12 +89,19 @@ void scheduler::find_needs(std::span<const argument> touched) {
     }
 }
 
+/// The lane for the step in hand, which is put behind its gates.
+lane& scheduler::choose(section& guard, lane_set stream) {
+    lane& chosen = stream.size() == 1 ? *stream.front() : best_of(stream);
+    for (const event_ptr& gate : gates_) {
+        release_after(guard, gate);
+        issue(guard, chosen, {.gate = gate, .is_brief = true});
+    }
+    return chosen;
+}
+
 /// A step follows a command that it depends on, if that is the last of its lane. Otherwise it
 /// takes the lane that has had no work for longest.
-lane& scheduler::choose(lane_set stream) noexcept {
-    if (stream.size() == 1) {
-        return *stream.front();
-    }
+lane& scheduler::best_of(lane_set stream) noexcept {
     const auto rank = [&](const lane* one) {
         const backlog& state = backlog_of(*one);
         const auto need = std::ranges::find(needs_, one, &stamp::where);
@@ -108,18 +114,21 @@ lane& scheduler::choose(lane_set stream) noexcept {
     return chosen;
 }
 
-bool scheduler::is_blocked(const lane& chosen, std::span<const stamp> needs) noexcept {
-    return !backlog_of(chosen).held.empty() || std::ranges::any_of(needs, [](const stamp& need) {
-        return need.position > need.where->enqueued();
-    });
+bool scheduler::is_blocked(const lane& chosen) noexcept {
+    return !backlog_of(chosen).held.empty() || !std::ranges::all_of(needs_, is_enqueued);
 }
 
 stamp scheduler::issue(section& guard, lane& chosen, const step& next) {
     const stamp at{&chosen, chosen.enqueued() + backlog_of(chosen).held.size() + 1};
-    if (is_blocked(chosen, needs_) || (next.gate != nullptr && !next.gate->is_resolved())) {
+    if (is_blocked(chosen) || (next.gate != nullptr && !next.gate->is_resolved())) {
         hold(chosen, next);
     } else {
-        run(guard, chosen, next, needs_, UINT64_MAX);
+        try {
+            run(guard, chosen, next, needs_, UINT64_MAX);
+        } catch (...) {
+            come_to_rest();
+            throw;
+        }
     }
     record_use(next.touched, at);
     return at;
@@ -218,8 +227,10 @@ void scheduler::run(section& guard, lane& chosen, const step& next, std::span<co
 void scheduler::pass(lane& chosen, const step& next) {
     const outcome& result = next.gate->result();
     if (result.failed == nullptr) {
-        if (result.device && !has_ended(result.device)) {
+        if (!has_ended(result.device)) {
             enqueue_wait(chosen.handle(), result.device);
+        } else {
+            throw_if_failed(result.device);
         }
         return;
     }
@@ -239,17 +250,23 @@ void scheduler::pass(lane& chosen, const step& next) {
     spoil(next.touched, own);
 }
 
-void scheduler::release_after(const event_ptr& gate) {
-    gate->when_resolved([alive = owner_.shared_from_this()] { alive->scheduler().release_held(); });
+void scheduler::come_to_rest() noexcept {
+    for (lane* const one : all_) {
+        one->come_to_rest();
+    }
+}
+
+void scheduler::release_after(section& guard, event_ptr gate) {
+    guard.due.emplace_back([alive = owner_.shared_from_this(), gate = std::move(gate)] {
+        gate->when_resolved([alive] { alive->scheduler().release_held(); });
+    });
 }
 
 void scheduler::release_held() noexcept {
     section guard{*this};
     const auto can_run = [](const held_step& next) {
         return (next.plan.gate == nullptr || next.plan.gate->is_resolved()) &&
-               std::ranges::all_of(next.needs, [](const stamp& need) {
-                   return need.position <= need.where->enqueued();
-               });
+               std::ranges::all_of(next.needs, is_enqueued);
     };
     for (bool has_moved = true; has_moved;) {
         has_moved = false;
@@ -261,7 +278,8 @@ void scheduler::release_held() noexcept {
             }
             if (held.size() != before) {
                 has_moved = true;
-                clFlush(one->handle());
+                // If this fails, so does the next wait, or it flushes.
+                failure_of([&] { one->flush(); });
             }
         }
     }
@@ -277,6 +295,7 @@ void scheduler::release_first(section& guard, lane& blocked) noexcept {
     try {
         run(guard, blocked, next->plan, next->needs, next->issued_at);
     } catch (...) {
+        come_to_rest();
         state.failed = failures_.emplace_back(make_failure(std::current_exception()));
         spoil(next->touched, state.failed);
         if (blocked.enqueued() < position) {

@@ -6,8 +6,10 @@
 
 #include <kiln/error.hpp>
 
+#include "runtime/event.hpp"
 #include "runtime/lifetime.hpp"
 #include "runtime/opencl.hpp"
+#include "runtime/shortage.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail::runtime {
@@ -30,40 +32,41 @@ block_list& pinned_blocks() {
 pinned_block::pinned_block(_cl_context* context, native_queue queue, std::size_t size)
     : queue_{std::move(queue)} {
     cl_int status = CL_SUCCESS;
-    buffer_ =
-        clCreateBuffer(context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, size, nullptr, &status);
+    buffer_ = native_buffer::adopt(
+        clCreateBuffer(context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, size, nullptr, &status));
     if (status == CL_SUCCESS) {
         void* const first =
-            clEnqueueMapBuffer(queue_.get(), buffer_, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0,
-                               size, 0, nullptr, nullptr, &status);
-        if (status == CL_SUCCESS) {
-            bytes_ = {static_cast<std::byte*>(first), size};
-            return;
-        }
-        clReleaseMemObject(buffer_);
+            clEnqueueMapBuffer(queue_.get(), buffer_.get(), CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION,
+                               0, size, 0, nullptr, nullptr, &status);
+        bytes_ = {static_cast<std::byte*>(first), size};
     }
-    fail<out_of_memory>("pinning host memory: no room for ", size, " bytes (OpenCL error ", status,
-                        ')');
+    if (is_out_of_memory(status) || status == CL_OUT_OF_RESOURCES || status == CL_MAP_FAILURE) {
+        fail<out_of_memory>("pinning host memory: no room for ", size, " bytes (OpenCL error ",
+                            status, ')');
+    }
+    check("pinning host memory", status);
 }
 
 pinned_block::~pinned_block() {
     if (!is_exiting()) {
-        clEnqueueUnmapMemObject(queue_.get(), buffer_, bytes_.data(), 0, nullptr, nullptr);
-        clFinish(queue_.get());
-        clReleaseMemObject(buffer_);
+        // The buffer is released whether or not this fails.
+        failure_of([&] { unmap(queue_.get(), buffer_.get(), bytes_.data()); });
     }
 }
 
 native_queue host_memory::idle_queue() {
     const std::lock_guard lock{mutex_};
     if (!idle_queue_) {
-        idle_queue_ = open_queue(context_, device_);
+        idle_queue_ = open_queue(owner_.handle(), owner_.device());
     }
     return idle_queue_;
 }
 
 std::shared_ptr<pinned_block> host_memory::pin(std::size_t size) {
-    auto block = std::make_shared<pinned_block>(context_, idle_queue(), size);
+    std::shared_ptr<pinned_block> block;
+    retry_if_short(owner_, "pinned_buffer", size, [&] {
+        block = std::make_shared<pinned_block>(owner_.handle(), idle_queue(), size);
+    });
     auto& [mutex, blocks] = pinned_blocks();
     const std::lock_guard lock{mutex};
     std::erase_if(blocks, [](const auto& entry) { return entry.second.expired(); });
@@ -90,8 +93,8 @@ host_memory::relay host_memory::borrow_relay() {
         relays_.pop_back();
         return spare;
     }
-    return {open_queue(context_, device_),
-            std::make_shared<pinned_block>(context_, idle_queue(), 2 * chunk_bytes)};
+    return {open_queue(owner_.handle(), owner_.device()),
+            std::make_shared<pinned_block>(owner_.handle(), idle_queue(), 2 * chunk_bytes)};
 }
 
 void host_memory::give_back(relay spare) {
@@ -102,7 +105,7 @@ void host_memory::give_back(relay spare) {
 std::shared_ptr<std::byte> host_memory::borrow_bounce(std::size_t size) {
     constexpr std::size_t least_size = 16 << 10;
     constexpr std::size_t most_bytes = 32 << 20;
-    if (size < least_size || size >= 2 * chunk_bytes || device_.info.shares_host_memory) {
+    if (size < least_size || size >= 2 * chunk_bytes || owner_.device().info.shares_host_memory) {
         return nullptr;
     }
     const std::size_t capacity = std::bit_ceil(size);
@@ -113,8 +116,12 @@ std::shared_ptr<std::byte> host_memory::borrow_bounce(std::size_t size) {
         if (bounces_->bytes + capacity > most_bytes) {
             return nullptr;
         }
-        found = bounces_->spare.emplace(capacity,
-                                        std::make_unique<pinned_block>(context_, queue, capacity));
+        try {
+            found = bounces_->spare.emplace(
+                capacity, std::make_unique<pinned_block>(owner_.handle(), queue, capacity));
+        } catch (const out_of_memory&) {
+            return nullptr;
+        }
         bounces_->bytes += capacity;
     }
     struct loan {

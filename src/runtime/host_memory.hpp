@@ -12,10 +12,11 @@
 
 namespace kiln::detail::runtime {
 
+class context;
+
 /// OpenCL has no call that pins memory, but drivers pin a host buffer while it is mapped.
 class pinned_block {
 public:
-    /// Throws `out_of_memory`.
     pinned_block(_cl_context* context, native_queue queue, std::size_t size);
     pinned_block(const pinned_block&) = delete;
     pinned_block& operator=(const pinned_block&) = delete;
@@ -25,7 +26,7 @@ public:
 
 private:
     native_queue queue_;
-    _cl_mem* buffer_ = nullptr;
+    native_buffer buffer_;
     std::span<std::byte> bytes_;
 };
 
@@ -40,8 +41,7 @@ public:
         std::shared_ptr<pinned_block> room;
     };
 
-    host_memory(_cl_context* context, const device& target) noexcept
-        : context_{context}, device_{target} {}
+    explicit host_memory(context& owner) noexcept : owner_{owner} {}
 
     /// A queue that holds no long work, for mapping.
     native_queue idle_queue();
@@ -54,7 +54,7 @@ public:
     void give_back(relay spare);
 
     /// Pinned memory to take a whole transfer of `size` bytes through, which comes back when the
-    /// pointer dies. Null if that would not pay, or if too much is lent already.
+    /// pointer dies. Null if that would not pay, if too much is lent, or if there is no room.
     std::shared_ptr<std::byte> borrow_bounce(std::size_t size);
 
     /// Releases the spare relays and bounce buffers.
@@ -67,8 +67,7 @@ private:
         std::size_t bytes = 0;                                           ///< Lent or spare.
     };
 
-    _cl_context* context_;
-    const device& device_;
+    context& owner_;
     std::mutex mutex_;
     native_queue idle_queue_;
     std::vector<relay> relays_;

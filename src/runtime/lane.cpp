@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <new>
 #include <utility>
 
 #include "runtime/context.hpp"
@@ -60,6 +61,16 @@ struct describer {
 };
 
 } // namespace
+
+std::int32_t host_copy::enqueue(_cl_command_queue* queue, bool blocks, std::uint32_t wait_count,
+                                _cl_event* const* waits, _cl_event** event) const noexcept {
+    std::byte* const bytes = bounce != nullptr ? bounce : host;
+    const cl_bool blocking = blocks ? CL_TRUE : CL_FALSE;
+    return is_upload ? clEnqueueWriteBuffer(queue, device->buffer, blocking, offset, size, bytes,
+                                            wait_count, waits, event)
+                     : clEnqueueReadBuffer(queue, device->buffer, blocking, offset, size, bytes,
+                                           wait_count, waits, event);
+}
 
 lane::lane(context& owner, native_queue handle, std::size_t index)
     : owner_{owner}, timeline_{owner.timeline()}, index_{index}, plain_{std::move(handle)},
@@ -134,24 +145,16 @@ void lane::enqueue(const command& next, bool wants_event) {
 
 void lane::enqueue(const host_copy& next) {
     wants_event_ = true;
-    std::byte* const host = next.bounce != nullptr ? next.bounce : next.host;
     if (next.bounce != nullptr && next.is_upload) {
         std::memcpy(next.bounce, next.host, next.size);
     }
     const auto put_it = [&] {
-        attempt(next.is_upload ? "uploading" : "downloading", [&](auto... events) {
-            cl_mem buffer = next.device->buffer;
-            return next.is_upload ? clEnqueueWriteBuffer(current_, buffer, CL_FALSE, next.offset,
-                                                         next.size, host, events...)
-                                  : clEnqueueReadBuffer(current_, buffer, CL_FALSE, next.offset,
-                                                        next.size, host, events...);
-        });
+        attempt(next.action(),
+                [&](auto... events) { return next.enqueue(current_, false, events...); });
     };
     if (timeline_.is_on() && !next.device->usage.is_status) {
         const auto describe = [&] {
-            return sample{.what = sample::kind::transfer,
-                          .name = next.is_upload ? "upload" : "download",
-                          .bytes = next.size};
+            return sample{.what = sample::kind::transfer, .name = next.name(), .bytes = next.size};
         };
         measure(true, describe, put_it);
     } else {
@@ -167,6 +170,14 @@ void lane::advance() noexcept {
     if (latest_) {
         remember(enqueued_, std::move(latest_));
     }
+}
+
+void lane::come_to_rest() noexcept {
+    wait_quietly(current_);
+    note_completed(enqueued_);
+    waits_.clear();
+    wait_list_.clear();
+    latest_ = {};
 }
 
 native_event lane::event_after(std::uint64_t position) {
@@ -190,8 +201,9 @@ native_event lane::event_after(std::uint64_t position) {
 }
 
 void lane::flush() {
-    if (std::exchange(needs_flush_, false)) {
-        check("flushing a queue", clFlush(current_));
+    if (needs_flush_) {
+        runtime::flush(current_);
+        needs_flush_ = false;
     }
 }
 
@@ -206,7 +218,7 @@ void lane::attempt(const char* action, const Call& call) {
     cl_int status = call(count, awaited, event);
     if (is_out_of_memory(status)) {
         owner_.pool().clear();
-        clFinish(current_);
+        runtime::wait_for(current_);
         status = call(count, awaited, event);
     }
     check(action, status);
@@ -223,7 +235,7 @@ void lane::measure(bool is_one_call, const Describe& describe, const Enqueue& en
     taken.track = track;
     const bool has_device_clock = current_ == timed_.get();
     if (!has_device_clock) {
-        check("waiting for the queue", clFinish(current_));
+        runtime::wait_for(current_);
     }
     wants_event_ = true;
     taken.begin = host_clock();
@@ -233,8 +245,10 @@ void lane::measure(bool is_one_call, const Describe& describe, const Enqueue& en
     enqueue_it();
     if (has_device_clock) {
         taken.last = is_one_call && latest_ ? latest_ : tick(current_);
+        runtime::flush(current_);
+    } else {
+        runtime::wait_for(current_);
     }
-    check("waiting for the queue", has_device_clock ? clFlush(current_) : clFinish(current_));
     taken.end = host_clock();
     timeline_.add(std::move(taken));
 }
@@ -242,11 +256,11 @@ void lane::measure(bool is_one_call, const Describe& describe, const Enqueue& en
 /// The smallest real command, since a driver need not run a marker on the device.
 native_event lane::tick(_cl_command_queue* queue) {
     const cl_int zero = 0;
-    if (tick_target_ == nullptr) {
+    if (!tick_target_) {
         cl_int status = CL_SUCCESS;
-        cl_mem made = clCreateBuffer(owner_.handle(), 0, sizeof zero, nullptr, &status);
+        tick_target_ =
+            native_buffer::adopt(clCreateBuffer(owner_.handle(), 0, sizeof zero, nullptr, &status));
         check("allocating a buffer", status);
-        tick_target_ = {made, clReleaseMemObject};
     }
     cl_event event = nullptr;
     check("timing a command", clEnqueueFillBuffer(queue, tick_target_.get(), &zero, sizeof zero, 0,
@@ -257,15 +271,16 @@ native_event lane::tick(_cl_command_queue* queue) {
 /// A queue is timed or not from its creation, and timing is not free.
 void lane::follow_profiler() {
     const bool is_on = timeline_.is_on();
-    if (is_on && !std::exchange(has_tried_timing_, true)) {
+    if (is_on && !has_tried_timing_) {
         native_queue made = open_queue(owner_.handle(), owner_.device(), true);
         if (made && !timeline_.driver_has_times) {
             const native_event probe = tick(made.get());
-            check("flushing a queue", clFlush(made.get()));
+            runtime::flush(made.get());
             runtime::wait_for(probe);
             timeline_.driver_has_times = has_times(probe);
         }
         timed_ = timeline_.driver_has_times ? std::move(made) : native_queue{};
+        has_tried_timing_ = true;
     }
     _cl_command_queue* const wanted = is_on && timed_ ? timed_.get() : plain_.get();
     if (wanted != current_) {
@@ -284,7 +299,11 @@ void lane::remember(std::uint64_t position, native_event event) noexcept {
 const std::byte* lane::stage(std::span<const std::byte> bytes) {
     if (staged_ + bytes.size() > half_bytes) {
         staged_ = half_bytes + 1;
-        return overflow_.emplace_back(bytes.begin(), bytes.end()).data();
+        try {
+            return overflow_.emplace_back(bytes.begin(), bytes.end()).data();
+        } catch (const std::bad_alloc&) {
+            throw_failure("uploading", CL_OUT_OF_HOST_MEMORY);
+        }
     }
     std::byte* const copy = &staging_[half_ * half_bytes + staged_];
     std::memcpy(copy, bytes.data(), bytes.size());

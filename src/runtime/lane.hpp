@@ -23,6 +23,18 @@ struct host_copy {
     bool is_upload;
     /// Pinned memory that stands in for `host`. A download leaves its bytes there.
     std::byte* bounce = nullptr;
+
+    [[nodiscard]] argument access() const noexcept {
+        return is_upload ? argument::buffer(device) : argument::input(device);
+    }
+    [[nodiscard]] const char* name() const noexcept { return is_upload ? "upload" : "download"; }
+    [[nodiscard]] const char* action() const noexcept {
+        return is_upload ? "uploading" : "downloading";
+    }
+    /// Hands it to OpenCL, with its arguments about events, and returns the status.
+    std::int32_t enqueue(_cl_command_queue* queue, bool blocks, std::uint32_t wait_count = 0,
+                         _cl_event* const* waits = nullptr,
+                         _cl_event** event = nullptr) const noexcept;
 };
 
 /// Only `has_completed` may be called without the scheduler's lock.
@@ -57,6 +69,8 @@ public:
     void enqueue(const command& next, bool wants_event);
     void enqueue(const host_copy& next);
     void advance() noexcept;
+    /// Waits for all that OpenCL has, and forgets the command in hand.
+    void come_to_rest() noexcept;
 
     /// An event, flushed, that follows the command at `position` as closely as can be.
     native_event event_after(std::uint64_t position);
@@ -90,7 +104,7 @@ private:
     std::size_t index_;
     native_queue plain_;
     native_queue timed_; ///< Stands in for `plain_` under a profiler, if the driver can time it.
-    std::shared_ptr<_cl_mem> tick_target_;
+    native_buffer tick_target_;
     bool has_tried_timing_ = false;
     _cl_command_queue* current_;
 

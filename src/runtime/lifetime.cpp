@@ -1,5 +1,6 @@
 #include "runtime/lifetime.hpp"
 
+#include <array>
 #include <atomic>
 #include <cstdlib>
 #include <mutex>
@@ -9,6 +10,7 @@
 
 #include "runtime/callbacks.hpp"
 #include "runtime/scheduler.hpp"
+#include "support/first_error.hpp"
 
 namespace kiln::detail::runtime {
 
@@ -28,18 +30,6 @@ registry& live() {
     return *only;
 }
 
-std::vector<std::shared_ptr<context>> live_contexts() {
-    registry& all = live();
-    std::vector<std::shared_ptr<context>> found;
-    const std::lock_guard lock{all.mutex};
-    for (const auto& one : all.contexts) {
-        if (std::shared_ptr<context> alive = one.lock()) {
-            found.push_back(std::move(alive));
-        }
-    }
-    return found;
-}
-
 /// Work that waits for a user event is left as it is, because nobody will set that now.
 void finish_quietly(bool compiler_is_alive) noexcept {
     try {
@@ -52,7 +42,7 @@ void finish_quietly(bool compiler_is_alive) noexcept {
                 if (one->device().checks_bounds) {
                     continue;
                 }
-                one->scheduler().drain();
+                failure_of([&] { one->scheduler().drain(); });
                 if (compiler_is_alive) {
                     one->after_wait(true);
                 }
@@ -90,6 +80,23 @@ void retire(context* dead) {
     }
 }
 
+/// `contexts` lists those of `domain`, which callbacks may add to.
+template <class List>
+void finish_each(const _cl_context* domain, const List& contexts) {
+    first_error trouble;
+    finish_with_callbacks(domain, [&] {
+        for (const auto& one : contexts()) {
+            trouble.go_on_after([&] { one->scheduler().finish(); });
+        }
+    });
+    for (const auto& one : contexts()) {
+        trouble.go_on_after([&] { one->scheduler().recover(); });
+        one->after_wait(false);
+    }
+    trouble.rethrow();
+    throw_callback_failure(domain);
+}
+
 } // namespace
 
 std::shared_ptr<context> enlist(std::unique_ptr<context> made) {
@@ -106,28 +113,26 @@ std::shared_ptr<context> enlist(std::unique_ptr<context> made) {
     return shared;
 }
 
+std::vector<std::shared_ptr<context>> live_contexts() {
+    registry& all = live();
+    std::vector<std::shared_ptr<context>> found;
+    const std::lock_guard lock{all.mutex};
+    for (const auto& one : all.contexts) {
+        if (std::shared_ptr<context> alive = one.lock()) {
+            found.push_back(std::move(alive));
+        }
+    }
+    return found;
+}
+
 void finish_if_this_thread_exits() { thread_local const early_finisher finisher; }
 
 bool is_exiting() noexcept { return live().exiting; }
 
 void finish(context& only) {
-    finish_with_callbacks(only.handle(), [&] { only.scheduler().finish(); });
-    only.scheduler().recover();
-    only.after_wait(false);
-    throw_callback_failure(only.handle());
+    finish_each(only.handle(), [&] { return std::array{&only}; });
 }
 
-void finish_all() {
-    finish_with_callbacks(nullptr, [] {
-        for (const std::shared_ptr<context>& one : live_contexts()) {
-            one->scheduler().finish();
-        }
-    });
-    for (const std::shared_ptr<context>& one : live_contexts()) {
-        one->scheduler().recover();
-        one->after_wait(false);
-    }
-    throw_callback_failure(nullptr);
-}
+void finish_all() { finish_each(nullptr, live_contexts); }
 
 } // namespace kiln::detail::runtime

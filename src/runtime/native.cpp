@@ -1,5 +1,7 @@
 #include "runtime/native.hpp"
 
+#include <algorithm>
+
 #include "runtime/deliveries.hpp"
 #include "runtime/lifetime.hpp"
 #include "runtime/opencl.hpp"
@@ -30,16 +32,39 @@ void release(_cl_command_queue* queue) noexcept {
     }
 }
 
+void release(_cl_mem* buffer) noexcept {
+    if (!is_exiting()) {
+        clReleaseMemObject(buffer);
+    }
+}
+
 namespace kiln::detail::runtime {
 
 namespace {
 
+template <class Call>
+cl_int with_second_try(const Call& call) noexcept {
+    return call() == CL_SUCCESS ? CL_SUCCESS : call();
+}
+
+/// Positive while the command runs, and negative if it failed.
 cl_int status_of(const native_event& event) noexcept {
     cl_int status = CL_COMPLETE;
-    const cl_int asked = event ? clGetEventInfo(event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS,
-                                                sizeof status, &status, nullptr)
-                               : CL_SUCCESS;
+    const cl_int asked = with_second_try([&] {
+        return event ? clGetEventInfo(event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status,
+                                      &status, nullptr)
+                     : CL_SUCCESS;
+    });
     return asked == CL_SUCCESS ? status : asked;
+}
+
+/// Gives the first answer, which may be a driver's only report of a command that failed.
+cl_int finish_queue(cl_command_queue queue) noexcept {
+    const cl_int status = clFinish(queue);
+    if (status != CL_SUCCESS) {
+        clFinish(queue);
+    }
+    return status;
 }
 
 } // namespace
@@ -67,26 +92,42 @@ void enqueue_wait(_cl_command_queue* queue, const native_event& event) {
 
 void chain(_cl_command_queue* earlier, _cl_command_queue* later) {
     const native_event marker = enqueue_marker(earlier);
-    check("flushing a queue", clFlush(earlier));
+    flush(earlier);
     enqueue_wait(later, marker);
 }
 
+void flush(_cl_command_queue* queue) { check("flushing a queue", clFlush(queue)); }
+
 bool has_ended(const native_event& event) noexcept { return status_of(event) <= CL_COMPLETE; }
 
+void throw_if_failed(const native_event& event) {
+    check("running a command", std::min(status_of(event), CL_COMPLETE));
+}
+
 void wait_for(const native_event& event) {
-    // PoCL hangs in a wait for an event that has failed.
-    cl_int status = status_of(event);
-    if (status > CL_COMPLETE) {
+    const cl_int status = with_second_try([&] {
+        // PoCL hangs in a wait for an event that has failed.
+        const cl_int so_far = status_of(event);
         cl_event awaited = event.get();
-        status = clWaitForEvents(1, &awaited);
-    }
-    check("waiting for the device", status);
+        return so_far > CL_COMPLETE ? clWaitForEvents(1, &awaited) : so_far;
+    });
     deliver_arrived();
+    check("waiting for the device", status);
 }
 
 void wait_for(_cl_command_queue* queue) {
-    check("waiting for the queue", clFinish(queue));
+    const cl_int status = finish_queue(queue);
     deliver_arrived();
+    check("waiting for the device", status);
+}
+
+void wait_quietly(_cl_command_queue* queue) noexcept { finish_queue(queue); }
+
+void unmap(_cl_command_queue* queue, _cl_mem* buffer, void* first) {
+    check("ending a mapping", with_second_try([&] {
+              return clEnqueueUnmapMemObject(queue, buffer, first, 0, nullptr, nullptr);
+          }));
+    check("ending a mapping", finish_queue(queue));
 }
 
 } // namespace kiln::detail::runtime

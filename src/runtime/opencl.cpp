@@ -1,5 +1,7 @@
 #include "runtime/opencl.hpp"
 
+#include <boost/compute/exception/opencl_error.hpp>
+
 #include <kiln/error.hpp>
 
 #include "support/text.hpp"
@@ -12,8 +14,8 @@ bool is_out_of_memory(cl_int status) noexcept {
 
 void throw_failure(const char* action, cl_int status) {
     const std::string message =
-        concat(action, " failed: ", compute::opencl_error::to_string(status), " (OpenCL error ",
-               status, ')');
+        concat(action, " failed: ", boost::compute::opencl_error::to_string(status),
+               " (OpenCL error ", status, ')');
     if (is_out_of_memory(status)) {
         throw out_of_memory{message};
     }

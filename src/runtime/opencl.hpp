@@ -1,12 +1,11 @@
 // Turning OpenCL's failures into kiln's exceptions. For the runtime's source files only.
 #pragma once
 
+#include <string>
+
 #include <boost/compute/cl.hpp>
-#include <boost/compute/exception/opencl_error.hpp>
 
 namespace kiln::detail::runtime {
-
-namespace compute = boost::compute;
 
 bool is_out_of_memory(cl_int status) noexcept;
 
@@ -19,14 +18,33 @@ inline void check(const char* action, cl_int status) {
     }
 }
 
-/// Calls `function`, which may throw Boost.Compute's exceptions.
-template <class Function>
-decltype(auto) translating(const char* action, const Function& function) {
-    try {
-        return function();
-    } catch (const compute::opencl_error& failure) {
-        throw_failure(action, failure.error_code());
-    }
+/// An answer of fixed size from `query`, which is one of the `clGet...Info` functions.
+template <class T, class Query, class Object>
+T ask(const char* action, Query* query, Object object, cl_uint what) {
+    T answer{};
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): some answers are handles.
+    check(action, query(object, what, sizeof(T), &answer, nullptr));
+    return answer;
+}
+
+/// The same for text.
+template <class Query, class Object>
+std::string ask_text(const char* action, Query* query, Object object, cl_uint what) {
+    std::size_t size = 0;
+    check(action, query(object, what, 0, nullptr, &size));
+    std::string text(size, '\0');
+    check(action, query(object, what, size, text.data(), nullptr));
+    return text.substr(0, text.find('\0'));
+}
+
+template <class T>
+T ask(cl_mem buffer, cl_mem_info what) {
+    return ask<T>("describing a buffer", clGetMemObjectInfo, buffer, what);
+}
+
+template <class T>
+T ask(cl_command_queue queue, cl_command_queue_info what) {
+    return ask<T>("describing a queue", clGetCommandQueueInfo, queue, what);
 }
 
 } // namespace kiln::detail::runtime

@@ -116,9 +116,7 @@ void pool::give_back(storage* memory) noexcept {
 }
 
 storage* pool::adopt(_cl_mem* buffer, std::shared_ptr<context> owner) {
-    std::size_t size = 0;
-    check("asking a buffer for its size",
-          clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, nullptr));
+    const auto size = ask<std::size_t>(buffer, CL_MEM_SIZE);
     auto memory = std::make_unique<storage>();
     const std::lock_guard lock{mutex_};
     storage*& known = published_[buffer];

@@ -4,13 +4,10 @@
 #include <deque>
 #include <utility>
 
-#include <boost/compute/kernel.hpp>
-#include <boost/compute/program.hpp>
-
 #include <kiln/error.hpp>
 
+#include "runtime/boost_compute.hpp"
 #include "runtime/command.hpp"
-#include "runtime/opencl.hpp"
 #include "runtime/variants.hpp"
 #include "support/text.hpp"
 #include "support/user_lines.hpp"
@@ -23,9 +20,13 @@ _cl_kernel* kernel::bind(std::span<const argument> arguments) {
         if (next != bound_[i]) {
             cl_mem buffer = next.memory != nullptr ? next.memory->buffer : nullptr;
             const void* const value = next.is_local ? nullptr : next.bytes.data();
-            check("setting a kernel argument",
-                  next.size == 0 ? clSetKernelArg(handle_, i, sizeof(cl_mem), &buffer)
-                                 : clSetKernelArg(handle_, i, next.size, value));
+            const cl_int status = next.size == 0
+                                      ? clSetKernelArg(handle_, i, sizeof(cl_mem), &buffer)
+                                      : clSetKernelArg(handle_, i, next.size, value);
+            if (status != CL_SUCCESS) {
+                bound_[i] = {};
+                throw_failure("setting a kernel argument", status);
+            }
             bound_[i] = next;
         }
     }
@@ -45,14 +46,13 @@ void kernel::note_variant(_cl_command_queue* queue, const work_range& range) {
         std::ranges::find(variants_, variant) != variants_.end()) {
         return;
     }
-    variants_.push_back(variant);
-    std::string name = translating("naming a kernel", [&] {
-        return concat(compute::kernel{handle_}.name(), ' ', variant[0], 'x', variant[1], 'x',
-                      variant[2], variant[3] != 0 ? " wide" : "");
-    });
+    std::string name =
+        concat(ask_text("naming a kernel", clGetKernelInfo, handle_, CL_KERNEL_FUNCTION_NAME), ' ',
+               variant[0], 'x', variant[1], 'x', variant[2], variant[3] != 0 ? " wide" : "");
     if (!observer_->knows(name)) {
-        observer_->launched(*owner_, {std::move(name), queue});
+        observer_->launched(*owner_, {std::move(name), enqueue_marker(queue)});
     }
+    variants_.push_back(variant);
 }
 
 struct program::objects {
@@ -86,10 +86,13 @@ program::program(_cl_context* context, const device& target, const std::string& 
     : objects_{std::make_unique<objects>()} {
     translating("building a program", [&] {
         objects_->device = compute::device{target.id};
-        objects_->program = compute::program::create_with_source(source, compute::context{context});
+        const char* text = source.c_str();
+        cl_int status = CL_SUCCESS;
+        objects_->program.get() = clCreateProgramWithSource(context, 1, &text, nullptr, &status);
+        check("building a program", status);
         // Boost.Compute's own build() differs between versions in what it throws and prints.
-        const cl_int status = clBuildProgram(objects_->program.get(), 1, &target.id,
-                                             options.c_str(), nullptr, nullptr);
+        status = clBuildProgram(objects_->program.get(), 1, &target.id, options.c_str(), nullptr,
+                                nullptr);
         if (status == CL_BUILD_PROGRAM_FAILURE) {
             const std::string log = objects_->program.build_log();
             throw build_error{concat(point_at_user_line(source, log), "the OpenCL compiler of ",

@@ -17,10 +17,30 @@ namespace kiln::detail::runtime {
 /// The lanes of one stream.
 using lane_set = std::span<lane* const>;
 
-/// A lane's queue, from which a thread may make transfers that it waits for.
-struct passage {
-    _cl_command_queue* queue;
-    track_ptr track;
+class scheduler;
+
+/// The host's own use of a storage: a transfer that it waits for, or the start of a mapping. That
+/// is no command of a lane, so the commands that conflict with it are held while this lives.
+class claim {
+public:
+    claim(scheduler& owner, const argument& access) noexcept : owner_{owner}, access_{access} {}
+    claim(const claim&) = delete;
+    claim& operator=(const claim&) = delete;
+    ~claim();
+
+    /// Once it has been reached: a queue in which the use comes after all that it depends on.
+    [[nodiscard]] _cl_command_queue* queue() const noexcept { return queue_; }
+    [[nodiscard]] const track_ptr& track() const noexcept { return track_; }
+
+private:
+    friend class scheduler;
+
+    scheduler& owner_;
+    argument access_;
+    stamp at_;
+    event_ptr ended_; ///< Made when a command first has to wait for it.
+    _cl_command_queue* queue_ = nullptr;
+    track_ptr track_;
 };
 
 /// How a transfer that does not wait reaches the user's memory.
@@ -31,11 +51,15 @@ struct route {
 };
 
 /// Any thread may use it. One lock covers the storages' `usage`, the lanes and the kernels'
-/// arguments; it is not held while the host waits for the device or for an event.
+/// arguments; it is not held while the host waits for an event, nor for the device unless that
+/// is being timed or has just refused a command.
 ///
 /// A command gets its stamp when it is issued, so hazards follow program order. It goes to OpenCL
 /// at once, unless it is behind an unresolved event. Then it is held, with whatever follows it on
 /// its lane or depends on it, and the thread that resolves the event enqueues them.
+///
+/// If the driver refuses a command, all lanes come to rest before the error goes on. So nothing
+/// that was half issued is still running, or using host memory.
 class scheduler {
 public:
     scheduler(context& owner, _cl_command_queue* theirs);
@@ -61,45 +85,52 @@ public:
     /// All that is issued to `stream` from now on follows `awaited`.
     void wait(lane_set stream, event_ptr awaited);
 
-    /// Orders a lane of `stream` after what `access` depends on, waiting while that is held.
+    /// Orders a lane of `stream` after what `wanted` depends on, waiting while that is held.
     /// Reports a failure of it.
-    passage reach(lane_set stream, const argument& access);
-    /// The same for a write, if that needs no wait and would not be cancelled.
-    std::optional<passage> try_to_reach(lane_set stream, const storage& target);
+    void reach(lane_set stream, claim& wanted);
+    /// The same if that needs no wait and would not be cancelled. Returns whether it did.
+    bool try_to_reach(lane_set stream, claim& wanted);
     /// The lane of the last write to a status record; null while that write is held.
     _cl_command_queue* writer_of(const storage& record);
 
     void flush(lane_set stream);
-    /// Waits for `stream`, or for all lanes, held commands included.
+    /// Waits for `stream`, or for all lanes, held commands included, even if it then throws.
     void finish(lane_set stream = {});
     /// Waits for the commands that OpenCL has.
     void drain();
     /// Forgets the failures so far, and throws one that cancelled work unreported.
     void recover();
 
+    /// Foreign code cannot see held commands. So this waits for those that kiln holds for reasons
+    /// of its own, though not for those behind a user's event.
     _cl_command_queue* shared_queue();
+    /// Orders the shared queue after the commands on `memory` that OpenCL has, and after all later
+    /// ones as it gets them.
     void share(const storage& memory);
 
-    /// While storage is mapped, commands that conflict with the host's use of it are refused.
-    void begin_mapping(const storage& memory, bool for_writing);
-    void end_mapping(const storage& memory) noexcept;
+    /// Waits for the commands that conflict with the mapping, and refuses any more until it ends.
+    void begin_mapping(lane_set stream, const storage& memory, bool for_writing);
+    /// With `lost`, what the host wrote has not reached the device.
+    void end_mapping(const storage& memory, const failure_ptr& lost) noexcept;
     /// Throws as a command that writes `memory` would.
     void check_unmapped(const storage& memory);
 
 private:
+    friend class claim;
+
     struct step;
     struct held_step;
     struct backlog;
     struct flight;
     class section;
 
+    // hazards.cpp
     backlog& backlog_of(const lane& one) noexcept;
     static void make_room(section& guard, lane_set stream, std::size_t staged_bytes);
-    void find_needs(std::span<const argument> touched);
-    void forget_ended_flights(section& guard);
-    std::vector<event_ptr> add_host_needs(const host_copy& copy);
-    lane& choose(lane_set stream) noexcept;
-    bool is_blocked(const lane& chosen, std::span<const stamp> needs) noexcept;
+    void find_needs(section& guard, std::span<const argument> touched);
+    lane& choose(section& guard, lane_set stream);
+    lane& best_of(lane_set stream) noexcept;
+    bool is_blocked(const lane& chosen) noexcept;
     stamp issue(section& guard, lane& chosen, const step& next);
     void hold(lane& chosen, const step& next);
     failure_ptr cancellation(const lane& chosen, std::span<const argument> touched,
@@ -107,9 +138,28 @@ private:
     void run(section& guard, lane& chosen, const step& next, std::span<const stamp> needs,
              std::uint64_t issued_at);
     void pass(lane& chosen, const step& next);
+    void come_to_rest() noexcept;
+    void release_after(section& guard, event_ptr gate);
     void release_held() noexcept;
     void release_first(section& guard, lane& blocked) noexcept;
-    void release_after(const event_ptr& gate);
+
+    // flights.cpp
+    void wait_for_arrivals(section& guard, const host_copy& upload);
+    void add_host_needs(const host_copy& copy);
+    stamp stage(section& guard, lane& chosen, const host_copy& copy, const event_ptr& done);
+    void forget_ended_flights(section& guard);
+
+    // claims.cpp
+    [[noreturn]] static void refuse_as_mapped(const argument& access);
+    void add_claims(section& guard, std::span<const argument> touched);
+    bool would_run(const lane& chosen, const argument& access) noexcept;
+    event_ptr stake(section& guard, lane& chosen, claim& wanted);
+    void await(const event_ptr& turn, claim& wanted);
+    void leave(claim& ended) noexcept;
+    event_ptr brief_gate() noexcept;
+
+    // scheduler.cpp
+    [[nodiscard]] event_ptr make_event() const;
     void finish_enqueued(section& guard, lane_set lanes);
 
     context& owner_;
@@ -121,7 +171,9 @@ private:
     int streams_made_ = 0;
     std::uint64_t clock_ = 0;
     native_queue shared_queue_;
-    std::vector<stamp> needs_; ///< Of the command in hand.
+    std::vector<stamp> needs_;     ///< Of the command in hand.
+    std::vector<event_ptr> gates_; ///< What the host must see before that command is enqueued.
+    std::vector<claim*> claims_;
     std::vector<flight> flights_;
     std::vector<failure_ptr> failures_;
 };

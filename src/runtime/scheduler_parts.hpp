@@ -19,6 +19,8 @@ struct scheduler::step {
     const command* work = nullptr;
     const host_copy* copy = nullptr;
     event_ptr gate{};
+    /// Once the step's needs are enqueued, `gate` is resolved with no help from the user.
+    bool is_brief = false;
     /// What the lane suffers if `gate` fails. Without it, the lane goes on.
     failure_ptr if_gate_fails{};
     /// Resolved when the step is enqueued or cancelled.
@@ -38,6 +40,8 @@ struct scheduler::held_step {
     std::vector<stamp> needs;
     std::uint64_t issued_at = 0;
 };
+
+inline bool is_enqueued(const stamp& at) noexcept { return at.position <= at.where->enqueued(); }
 
 struct scheduler::backlog {
     std::deque<std::shared_ptr<held_step>> held;

@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <cstring>
+#include <functional>
 #include <future>
 #include <thread>
 #include <utility>
@@ -15,6 +16,7 @@
 #include "runtime/lifetime.hpp"
 #include "runtime/opencl.hpp"
 #include "runtime/scheduler.hpp"
+#include "runtime/shortage.hpp"
 #include "support/on_exit.hpp"
 
 namespace kiln::detail::runtime {
@@ -32,23 +34,9 @@ route route_for(context& owner, const host_copy& copy) {
             .is_staged = copy.size >= 2 * chunk_bytes && !owner.device().info.shares_host_memory};
 }
 
-const char* action_of(const host_copy& copy) noexcept {
-    return copy.is_upload ? "uploading" : "downloading";
-}
-
-/// Waits, unless there is an `event` to fill.
-cl_int enqueue(cl_command_queue queue, const host_copy& copy, cl_event* event) noexcept {
-    const cl_bool waits = event == nullptr ? CL_TRUE : CL_FALSE;
-    cl_mem buffer = copy.device->buffer;
-    return copy.is_upload ? clEnqueueWriteBuffer(queue, buffer, waits, copy.offset, copy.size,
-                                                 copy.host, 0, nullptr, event)
-                          : clEnqueueReadBuffer(queue, buffer, waits, copy.offset, copy.size,
-                                                copy.host, 0, nullptr, event);
-}
-
 void note(context& owner, const host_copy& copy, const track_ptr& track, std::int64_t begin) {
-    owner.timeline().add({sample::kind::transfer, track, copy.is_upload ? "upload" : "download",
-                          copy.size, begin, host_clock()});
+    owner.timeline().add(
+        {sample::kind::transfer, track, copy.name(), copy.size, begin, host_clock()});
 }
 
 /// Takes chunks until none is left. The device moves one while this thread copies the other.
@@ -58,7 +46,7 @@ void relay_chunks(const host_memory::relay& through, const host_copy& whole,
         native_event moved;
         host_copy part{};
     };
-    const on_exit settle{[&] { clFinish(through.queue.get()); }};
+    const on_exit settle{[&] { wait_quietly(through.queue.get()); }};
     std::array<slot, 2> slots;
     for (std::size_t turn = 0, idle = 0; idle < slots.size(); turn = 1 - turn) {
         slot& own = slots[turn];
@@ -80,69 +68,66 @@ void relay_chunks(const host_memory::relay& through, const host_copy& whole,
             std::memcpy(room, whole.host + start, own.part.size);
         }
         cl_event moved = nullptr;
-        check(action_of(whole), enqueue(through.queue.get(), own.part, &moved));
+        check(whole.action(), own.part.enqueue(through.queue.get(), false, 0, nullptr, &moved));
         own.moved = native_event::adopt(moved);
-        check("flushing a queue", clFlush(through.queue.get()));
+        flush(through.queue.get());
     }
 }
 
-void copy_now(context& owner, const passage& through, const host_copy& copy) {
+void copy_now(context& owner, const claim& reached, host_copy copy) {
     const route way = route_for(owner, copy);
     const bool is_timed = owner.timeline().is_on();
     if (way.is_staged || is_timed) {
-        wait_for(through.queue);
+        wait_for(reached.queue());
     }
     if (way.is_staged) {
-        copy_staged(owner, copy, through.track);
+        copy_staged(owner, copy, reached.track());
         return;
     }
     const std::int64_t begin = is_timed ? host_clock() : 0;
-    host_copy direct = copy;
-    if (way.bounce != nullptr) {
-        direct.host = way.bounce.get();
-        if (copy.is_upload) {
-            std::memcpy(direct.host, copy.host, copy.size);
-        }
+    copy.bounce = way.bounce.get();
+    if (copy.bounce != nullptr && copy.is_upload) {
+        std::memcpy(copy.bounce, copy.host, copy.size);
     }
-    cl_int status = enqueue(through.queue, direct, nullptr);
-    if (is_out_of_memory(status)) {
-        owner.pool().clear();
-        owner.scheduler().drain();
-        status = enqueue(through.queue, direct, nullptr);
-    }
-    check(action_of(copy), status);
+    const auto attempt = [&] { check(copy.action(), copy.enqueue(reached.queue(), true)); };
+    retry_if_short(owner, copy.name(), copy.size, std::cref(attempt));
     deliver_arrived();
-    if (way.bounce != nullptr && !copy.is_upload) {
-        std::memcpy(copy.host, direct.host, copy.size);
+    if (copy.bounce != nullptr && !copy.is_upload) {
+        std::memcpy(copy.host, copy.bounce, copy.size);
     }
     if (is_timed) {
-        note(owner, copy, through.track, begin);
+        note(owner, copy, reached.track(), begin);
     }
 }
 
 } // namespace
 
 void write_now(queue& stream, const storage& target, std::span<const std::byte> bytes) {
-    if (const auto through = stream.owner().try_to_reach(stream.lanes(), target)) {
+    scheduler& order = stream.owner();
+    if (claim wanted{order, argument::buffer(&target)};
+        order.try_to_reach(stream.lanes(), wanted)) {
         // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): an upload only reads it.
         auto* const host = const_cast<std::byte*>(bytes.data());
-        copy_now(*target.owner, *through, {&target, 0, host, bytes.size(), true});
-    } else {
-        stream.owner().submit(stream.lanes(), write_command{&target, bytes});
+        copy_now(*target.owner, wanted, {&target, 0, host, bytes.size(), true});
+        return;
     }
+    retry_if_short(*target.owner, "upload", bytes.size(), [&] {
+        order.submit(stream.lanes(), write_command{&target, bytes});
+    });
 }
 
 void read_now(queue& stream, const storage& source, std::uint64_t offset,
               std::span<std::byte> bytes) {
-    copy_now(*source.owner, stream.owner().reach(stream.lanes(), argument::input(&source)),
-             {&source, offset, bytes.data(), bytes.size(), false});
+    claim wanted{stream.owner(), argument::input(&source)};
+    stream.owner().reach(stream.lanes(), wanted);
+    copy_now(*source.owner, wanted, {&source, offset, bytes.data(), bytes.size(), false});
 }
 
 bool read_status(const storage& record, std::span<std::byte> bytes) {
     cl_command_queue writer = record.owner->scheduler().writer_of(record);
     if (writer != nullptr) {
-        check("downloading",
-              enqueue(writer, {&record, 0, bytes.data(), bytes.size(), false}, nullptr));
+        const host_copy copy{&record, 0, bytes.data(), bytes.size(), false};
+        check(copy.action(), copy.enqueue(writer, true));
     }
     return writer != nullptr;
 }
@@ -154,18 +139,23 @@ event_ptr transfer(queue& stream, const host_copy& copy) {
 void copy_staged(context& owner, const host_copy& copy, const track_ptr& track) {
     const std::int64_t begin = host_clock();
     std::atomic<std::size_t> taken{0};
-    const auto work = [&] {
-        host_memory::relay through = owner.host_memory().borrow_relay();
+    host_memory& pinned = owner.host_memory();
+    const auto work = [&](host_memory::relay through) {
         relay_chunks(through, copy, taken);
-        owner.host_memory().give_back(std::move(through));
+        pinned.give_back(std::move(through));
     };
+    host_memory::relay own;
+    retry_if_short(owner, copy.name(), copy.size, [&] { own = pinned.borrow_relay(); });
     // One thread copies memory at a fraction of the bus's speed.
     const std::size_t most_threads = std::clamp(std::thread::hardware_concurrency() / 2, 1U, 6U);
     std::vector<std::future<void>> helpers;
-    while (helpers.size() + 1 < std::min(most_threads, copy.size / chunk_bytes)) {
-        helpers.push_back(std::async(std::launch::async, work));
-    }
-    work();
+    // A helper that can have no relay or no thread leaves its share to the others.
+    failure_of([&] {
+        while (helpers.size() + 1 < std::min(most_threads, copy.size / chunk_bytes)) {
+            helpers.push_back(std::async(std::launch::async, work, pinned.borrow_relay()));
+        }
+    });
+    work(std::move(own));
     for (std::future<void>& helper : helpers) {
         helper.get();
     }
@@ -176,30 +166,21 @@ mapped_region::mapped_region(storage_ptr memory, std::uint64_t offset, std::size
                              bool for_writing)
     : memory_{std::move(memory)}, queue_{memory_->owner->host_memory().idle_queue()} {
     scheduler& order = memory_->owner->scheduler();
-    const lane_set stream = memory_->owner->queue().lanes();
-    // A writer may read too, so it must hear of a value that was never computed.
-    passage through = order.reach(stream, argument::input(memory_.get()));
-    if (for_writing) {
-        through = order.reach(stream, argument::buffer(memory_.get()));
-    }
-    wait_for(through.queue);
-    order.begin_mapping(*memory_, for_writing);
+    order.begin_mapping(memory_->owner->queue().lanes(), *memory_, for_writing);
     cl_int status = CL_SUCCESS;
     data_ = clEnqueueMapBuffer(queue_.get(), memory_->buffer, CL_TRUE,
                                CL_MAP_READ | (for_writing ? CL_MAP_WRITE : 0), offset, size, 0,
                                nullptr, nullptr, &status);
     if (status != CL_SUCCESS) {
-        order.end_mapping(*memory_);
+        order.end_mapping(*memory_, nullptr);
         throw_failure("mapping an array", status);
     }
 }
 
 mapped_region::~mapped_region() {
-    if (!is_exiting()) {
-        clEnqueueUnmapMemObject(queue_.get(), memory_->buffer, data_, 0, nullptr, nullptr);
-        clFinish(queue_.get());
-    }
-    memory_->owner->scheduler().end_mapping(*memory_);
+    const failure_ptr lost =
+        is_exiting() ? nullptr : failure_of([&] { unmap(queue_.get(), memory_->buffer, data_); });
+    memory_->owner->scheduler().end_mapping(*memory_, lost);
 }
 
 } // namespace kiln::detail::runtime

@@ -1,12 +1,15 @@
 // Following the variants of a kernel that PoCL compiles when it first launches them.
 #pragma once
 
-#include <memory>
+#include <cstdint>
 #include <string>
+#include <utility>
 
-#include "runtime/device.hpp"
+#include "runtime/native.hpp"
 
 namespace kiln::detail::runtime {
+
+bool is_pocl(const device_info& info);
 
 /// When a driver's binary of a program holds all the code that its launches need.
 enum class binary_timing : std::uint8_t {
@@ -26,17 +29,18 @@ std::string binary_identity(const device& target);
 /// The first launch of one variant of an entry point.
 class first_launch {
 public:
-    /// Marks the end of what `queue` holds, which is that launch.
-    first_launch(std::string variant, _cl_command_queue* queue);
+    /// `marker` follows that launch.
+    first_launch(std::string variant, native_event marker)
+        : variant_{std::move(variant)}, marker_{std::move(marker)} {}
 
     [[nodiscard]] const std::string& variant() const noexcept { return variant_; }
     /// Never waits.
-    [[nodiscard]] bool has_run() const noexcept;
-    void wait() const noexcept;
+    [[nodiscard]] bool has_run() const noexcept { return has_ended(marker_); }
+    void wait() const { wait_for(marker_); }
 
 private:
     std::string variant_;
-    std::shared_ptr<void> marker_;
+    native_event marker_;
 };
 
 } // namespace kiln::detail::runtime

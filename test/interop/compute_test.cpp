@@ -242,6 +242,20 @@ BOOST_AUTO_TEST_CASE(algorithms_work_on_kilns_own_arrays) {
         throws<kiln::value_error>([&] { (void)kiln::iterators_of(next(_, 0)); }, "contiguous"));
 }
 
+BOOST_AUTO_TEST_CASE(handing_over_does_not_wait_for_a_user_event) {
+    auto idle = kiln::asarray(ramp(4));
+    auto awaited = kiln::asarray(ramp(4));
+    const kiln::user_event go;
+    kiln::current_stream().wait(go);
+    awaited += 1;
+    bc::command_queue own = kiln::queue_of(idle);
+    BOOST_TEST(on_host(kiln::buffer_of(idle), 4, own) == ramp(4));
+    const bc::buffer memory = kiln::buffer_of(awaited);
+    BOOST_TEST(on_host(memory, 4, own) == ramp(4));
+    go.set();
+    BOOST_TEST(on_host(memory, 4, own) == ramp(4, 1));
+}
+
 BOOST_AUTO_TEST_CASE(a_view_outlives_its_vector_and_empty_ones_work) {
     const auto v = as_view(on_device(ramp(3)), queue());
     BOOST_TEST(holds(v, ramp(3)));

@@ -1,5 +1,5 @@
 // Checks the OpenCL calls of a process against the specification's rules of order, which drivers
-// often forgive. Its definitions stand in front of the library's, and it knows nothing of kiln:
+// often forgive. It stands in for them in any program that links it, and knows nothing of kiln:
 // the compiler tells it which of a kernel's buffers are const.
 #pragma once
 

@@ -121,6 +121,31 @@ BOOST_AUTO_TEST_CASE(the_spy_finds_a_missing_wait_and_a_missing_flush) {
     BOOST_TEST(order::take_findings().faults == expected, boost::test_tools::per_element());
 }
 
+BOOST_AUTO_TEST_CASE(a_buffer_handed_over_behind_a_held_write_follows_what_is_enqueued) {
+    const kiln::context own;
+    const kiln::scope inside{own};
+    auto& state = context_access::state_of(own);
+    const kiln::stream first;
+    const kiln::stream second;
+    ints a;
+    on(first, [&] { a = kiln::full<int>({size}, 2); });
+    const kiln::user_event go;
+    second.wait(go);
+    on(second, [&] { a += 100; });
+
+    cl_mem handed = state.hand_over("test", *kiln::detail::access::data_of(a).memory);
+    const auto read = [&] {
+        std::vector<int> values(size);
+        clEnqueueReadBuffer(state.shared_queue(), handed, CL_TRUE, 0, size * sizeof(int),
+                            values.data(), 0, nullptr, nullptr);
+        return values;
+    };
+    BOOST_TEST(read() == all(2));
+    go.set();
+    BOOST_TEST(read() == all(102));
+    clean_findings();
+}
+
 BOOST_AUTO_TEST_CASE(one_stream_makes_no_events) {
     ints a = kiln::full<int>({size}, 2);
     const auto work = [&] {

@@ -10,6 +10,7 @@
 
 #include "front/current.hpp"
 #include "support/checks.hpp"
+#include "support/staging_context.hpp"
 
 using namespace kiln_test;
 using ints = kiln::array<int>;
@@ -34,15 +35,6 @@ static_assert(!can_upload<ints&, std::vector<int>> && !can_upload<ints&, std::ve
               !can_upload<const ints&, std::span<int>>);
 static_assert(can_download<std::array<int, 3>&> && !can_download<std::span<const int>> &&
               !can_download<std::vector<int>>);
-
-/// A context that takes its device for one with memory of its own, so that it stages on any.
-kiln::context staging_context() {
-    namespace detail = kiln::detail;
-    detail::runtime::device device = detail::runtime::choose_device("", {});
-    device.info.shares_host_memory = false;
-    const auto state = std::make_shared<detail::context_state>(device);
-    return detail::context_access::handle_of(*state);
-}
 
 } // namespace
 

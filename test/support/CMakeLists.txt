@@ -1,5 +1,6 @@
 add_library(kiln_opencl_spy OBJECT opencl_spy.cpp)
 target_compile_features(kiln_opencl_spy PUBLIC cxx_std_20)
-target_compile_definitions(kiln_opencl_spy PRIVATE CL_TARGET_OPENCL_VERSION=120)
+target_compile_definitions(kiln_opencl_spy PUBLIC CL_TARGET_OPENCL_VERSION=120)
+target_include_directories(kiln_opencl_spy SYSTEM PRIVATE ${KILN_BOOST_INCLUDE_DIR})
 target_link_libraries(kiln_opencl_spy PUBLIC OpenCL::OpenCL ${CMAKE_DL_LIBS})
 kiln_set_warnings(kiln_opencl_spy)

@@ -1,0 +1,195 @@
+// How the scheduler lends storage out: to the host's transfers and mappings, and to foreign code.
+#include <algorithm>
+#include <utility>
+
+#include <kiln/error.hpp>
+
+#include "runtime/scheduler_parts.hpp"
+#include "support/text.hpp"
+
+namespace kiln::detail::runtime {
+
+claim::~claim() { owner_.leave(*this); }
+
+void scheduler::reach(lane_set stream, claim& wanted) {
+    event_ptr turn;
+    {
+        section guard{*this};
+        find_needs(guard, {&wanted.access_, 1});
+        turn = stake(guard, choose(guard, stream), wanted);
+    }
+    await(turn, wanted);
+}
+
+bool scheduler::try_to_reach(lane_set stream, claim& wanted) {
+    section guard{*this};
+    find_needs(guard, {&wanted.access_, 1});
+    lane& chosen = choose(guard, stream);
+    if (!would_run(chosen, wanted.access_)) {
+        return false;
+    }
+    stake(guard, chosen, wanted);
+    return true;
+}
+
+bool scheduler::would_run(const lane& chosen, const argument& access) noexcept {
+    return !is_blocked(chosen) && cancellation(chosen, {&access, 1}, UINT64_MAX) == nullptr;
+}
+
+/// Issues the claim. Returns an event for `await`, unless it has been reached already.
+event_ptr scheduler::stake(section& guard, lane& chosen, claim& wanted) {
+    const step whole{.touched = {&wanted.access_, 1},
+                     .done = would_run(chosen, wanted.access_) ? nullptr : make_event(),
+                     .needs_device_event = false};
+    wanted.at_ = issue(guard, chosen, whole);
+    wanted.queue_ = chosen.handle();
+    wanted.track_ = chosen.track;
+    claims_.push_back(&wanted);
+    return whole.done;
+}
+
+void scheduler::await(const event_ptr& turn, claim& wanted) {
+    if (turn != nullptr) {
+        turn->wait();
+        const section guard{*this};
+        wanted.queue_ = wanted.at_.where->handle(); // A profiler may have changed it.
+    }
+}
+
+void scheduler::leave(claim& ended) noexcept {
+    std::unique_lock lock{mutex_};
+    std::erase(claims_, &ended);
+    lock.unlock();
+    if (ended.ended_ != nullptr) {
+        ended.ended_->resolve({});
+    }
+}
+
+/// Gives the step in hand a gate for each claim that it conflicts with.
+void scheduler::add_claims(section& guard, std::span<const argument> touched) {
+    for (std::size_t next = 0; next < claims_.size();) {
+        claim& other = *claims_[next++];
+        if (std::ranges::none_of(touched, [&](const argument& one) {
+                return one.memory == other.access_.memory &&
+                       !(one.is_read_only && other.access_.is_read_only);
+            })) {
+            continue;
+        }
+        other.ended_ = other.ended_ != nullptr ? other.ended_ : make_event();
+        gates_.push_back(other.ended_);
+        // Foreign code would overtake a gate, so the host waits, if that cannot last for ever.
+        if (shared_queue_ && is_enqueued(other.at_)) {
+            const event_ptr ended = other.ended_;
+            guard.lock.unlock();
+            ended->wait_until_resolved();
+            guard.lock.lock();
+            gates_.clear();
+            next = 0;
+        }
+    }
+}
+
+void scheduler::begin_mapping(lane_set stream, const storage& memory, bool for_writing) {
+    if (for_writing) {
+        // A writer may read too, so it must hear of a value that was never computed.
+        claim read{*this, argument::input(&memory)};
+        reach(stream, read);
+    }
+    claim wanted{*this, for_writing ? argument::buffer(&memory) : argument::input(&memory)};
+    event_ptr turn;
+    {
+        section guard{*this};
+        find_needs(guard, {&wanted.access_, 1});
+        turn = stake(guard, choose(guard, stream), wanted);
+        ++memory.usage.mappings;
+        memory.usage.is_mapped_for_writing = for_writing;
+    }
+    try {
+        await(turn, wanted);
+        wait_for(wanted.queue());
+    } catch (...) {
+        end_mapping(memory, nullptr);
+        throw;
+    }
+}
+
+void scheduler::end_mapping(const storage& memory, const failure_ptr& lost) noexcept {
+    const section guard{*this};
+    if (lost != nullptr && memory.usage.is_mapped_for_writing) {
+        memory.usage.failed = failures_.emplace_back(lost);
+    }
+    --memory.usage.mappings;
+    memory.usage.is_mapped_for_writing = false;
+}
+
+void scheduler::check_unmapped(const storage& memory) {
+    const section guard{*this};
+    if (memory.usage.mappings > 0) {
+        refuse_as_mapped(argument::buffer(&memory));
+    }
+}
+
+void scheduler::refuse_as_mapped(const argument& access) {
+    fail<value_error>("an array is ", access.is_read_only ? "read" : "written",
+                      " while it is mapped",
+                      access.memory->usage.is_mapped_for_writing ? " for writing" : "",
+                      "; let the mapping end first");
+}
+
+/// A gate that holds a lane, and that kiln will resolve by itself; or null.
+event_ptr scheduler::brief_gate() noexcept {
+    for (const std::unique_ptr<backlog>& one : backlogs_) {
+        const held_step* const first = one->held.empty() ? nullptr : one->held.front().get();
+        if (first != nullptr && first->plan.is_brief &&
+            std::ranges::all_of(first->needs, is_enqueued)) {
+            return first->plan.gate;
+        }
+    }
+    return nullptr;
+}
+
+_cl_command_queue* scheduler::shared_queue() {
+    std::unique_lock lock{mutex_};
+    if (!shared_queue_) {
+        shared_queue_ = native_queue::share(all_.front()->plain_handle());
+    }
+    while (const event_ptr gate = brief_gate()) {
+        lock.unlock();
+        gate->wait_until_resolved();
+        release_held();
+        lock.lock();
+    }
+    return shared_queue_.get();
+}
+
+void scheduler::share(const storage& memory) {
+    _cl_command_queue* const theirs = shared_queue();
+    check_unmapped(memory);
+    const section guard{*this};
+    usage& use = memory.usage;
+    if (use.failed != nullptr && !use.failed->is_forgotten && use.failed->reported_at == 0) {
+        use.failed->report();
+    }
+    if (use.is_shared) {
+        return;
+    }
+    std::vector<stamp> uses = use.reads;
+    if (use.write.where != nullptr) {
+        uses.push_back(use.write);
+    }
+    if (!std::ranges::all_of(uses, is_enqueued)) {
+        // A held command's stamp has taken the place of earlier ones, on any lane.
+        uses.clear();
+        for (lane* const one : all_) {
+            uses.push_back({one, one->enqueued()});
+        }
+    }
+    for (const stamp& one : uses) {
+        if (one.where->handle() != theirs && !one.where->has_completed(one.position)) {
+            enqueue_wait(theirs, one.where->event_after(one.position));
+        }
+    }
+    use.is_shared = true;
+}
+
+} // namespace kiln::detail::runtime

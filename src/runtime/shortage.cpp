@@ -1,0 +1,42 @@
+#include "runtime/shortage.hpp"
+
+#include <new>
+#include <stdexcept>
+
+#include <kiln/error.hpp>
+
+#include "runtime/host_memory.hpp"
+#include "runtime/lifetime.hpp"
+#include "runtime/scheduler.hpp"
+#include "support/text.hpp"
+
+namespace kiln::detail::runtime {
+
+void release_spare_memory(context& needy) {
+    for (const std::shared_ptr<context>& one : live_contexts()) {
+        one->pool().clear();
+        one->host_memory().clear();
+    }
+    needy.scheduler().drain();
+}
+
+void retry_if_short(context& needy, const char* operation, std::uint64_t bytes,
+                    const std::function<void()>& attempt) {
+    const auto attempt_once = [&] {
+        try {
+            attempt();
+        } catch (const std::bad_alloc&) {
+            fail<out_of_memory>(operation, ": the host has no room for ", bytes, " bytes");
+        } catch (const std::length_error&) {
+            fail<out_of_memory>(operation, ": no host has room for ", bytes, " bytes");
+        }
+    };
+    try {
+        attempt_once();
+    } catch (const out_of_memory&) {
+        release_spare_memory(needy);
+        attempt_once();
+    }
+}
+
+} // namespace kiln::detail::runtime

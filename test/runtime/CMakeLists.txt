@@ -21,3 +21,16 @@ target_link_libraries(exit_from_library PRIVATE queued_work_shared)
 kiln_register_test(exit.return COMMAND exit_from_program ENVIRONMENT POCL_KERNEL_CACHE=0)
 kiln_register_test(exit.call COMMAND exit_from_program call ENVIRONMENT POCL_KERNEL_CACHE=0)
 kiln_register_test(exit.shared_library COMMAND exit_from_library ENVIRONMENT POCL_KERNEL_CACHE=0)
+
+# A plug-in, which a program that knows nothing of kiln loads at run time.
+add_library(queued_work_module MODULE)
+target_link_libraries(queued_work_module PRIVATE queued_work)
+add_executable(exit_after_dlopen exit_after_dlopen.cpp)
+target_compile_features(exit_after_dlopen PRIVATE cxx_std_20)
+target_link_libraries(exit_after_dlopen PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+kiln_set_warnings(exit_after_dlopen)
+add_dependencies(exit_after_dlopen queued_work_module)
+foreach(way IN ITEMS main thread close)
+    kiln_register_test(exit.dlopen.${way} ENVIRONMENT POCL_KERNEL_CACHE=0
+                       COMMAND exit_after_dlopen $<TARGET_FILE:queued_work_module> ${way})
+endforeach()

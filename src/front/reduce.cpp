@@ -266,7 +266,12 @@ node_ptr vecdot(const operand& x, const operand& y, std::int64_t axis) {
 node_ptr dot(const operand& x, const operand& y) {
     const int x_ndim = ndim_of(shape_of(x));
     const int y_ndim = ndim_of(shape_of(y));
-    if (x_ndim == 0 || y_ndim == 0) {
+    const bool has_scalar = x_ndim == 0 || y_ndim == 0;
+    if (const int needed = x_ndim + y_ndim + (has_scalar ? 1 : -1); needed > max_ndim) {
+        fail<shape_error>("dot: shapes ", shape_of(x), " and ", shape_of(y), " need ", needed,
+                          " axes with the one that is summed, and the most is ", max_ndim);
+    }
+    if (has_scalar) {
         return contract_along("dot", x, -1, y, -1, 0);
     }
     node_ptr result = contract_along("dot", x, x_ndim - 1, y, std::max(y_ndim - 2, 0), y_ndim - 1);

@@ -193,6 +193,14 @@ node_ptr parsed_index::mask_over_view() const {
 axis_map parsed_index::rest_map(const shape& chosen) const {
     axis_map rest{.shape = {}, .start = basic_.start};
     const int view_ndim = ndim_of(basic_.shape);
+    int result_ndim = view_ndim + ndim_of(chosen);
+    for (const part& one : parts()) {
+        result_ndim -= one.axis_count;
+    }
+    if (result_ndim > max_ndim) {
+        fail<index_error>(exec::name_of(operation_), ": the result would have ", result_ndim,
+                          " axes, and the most is ", max_ndim);
+    }
     for (int axis = 0; axis <= view_ndim; ++axis) {
         if (axis == axes_before_) {
             for (const std::int64_t extent : chosen) {

@@ -11,3 +11,4 @@ add_custom_command(
     VERBATIM)
 
 kiln_add_test(memory INTERNAL)
+kiln_add_test(limits)

@@ -156,18 +156,39 @@ set_up_packaging() {
     install_missing || echo "dev: going on without them" >&2
 }
 
+need_venv() {
+    python3 -c 'import ensurepip' 2>/dev/null || lack python3-venv "Python 3 with venv, to install $1"
+}
+
+# Puts a python3 on the path that has these packages, with NumPy 2, which Debian 12 lacks.
+set_up_python() {
+    local folder=$PWD/build/numpy
+    local probe="import numpy${*/#/, }; assert int(numpy.__version__.split('.')[0]) >= 2"
+    python3 -c "$probe" 2>/dev/null && return
+    if ! "$folder/bin/python3" -c "$probe" 2>/dev/null; then
+        need_venv NumPy
+        echo "dev: installing NumPy 2 in build/numpy"
+        if ! { install_missing && python3 -m venv "$folder" &&
+            "$folder/bin/pip" install --quiet 'numpy~=2.0' "$@"; }; then
+            echo "dev: going on without NumPy 2, and without what compares kiln with it" >&2
+            return
+        fi
+    fi
+    PATH=$folder/bin:$PATH
+}
+
 set_up_tests() {
     has git || lack git "for the test of FetchContent"
     set_up_packaging
 
     # The build leaves out the tests that need one of these.
     has oclgrind || lack oclgrind "Oclgrind, to find races and stray accesses in kernels"
-    python3 -c 'import numpy' 2>/dev/null || lack python3-numpy "for the test of .npy files"
     has_header Random123/philox.h || lack librandom123-dev "for the test of Philox"
     has_header gtest/gtest.h || lack libgtest-dev "GoogleTest, for an example"
     has_header catch2/catch.hpp || has_header catch2/catch_test_macros.hpp ||
         lack catch2 "Catch2, for an example"
     install_missing || echo "dev: going on without them" >&2
+    set_up_python numpy
 }
 
 set_up_baselines() {
@@ -187,9 +208,7 @@ set_up_linters() {
     need_llvm_tool clang-format
     need_clang_tidy
     has shellcheck || lack shellcheck "ShellCheck"
-    if [[ -z $has_python_tools ]] && ! python3 -c 'import ensurepip' 2>/dev/null; then
-        lack python3-venv "Python 3 with venv, to install ruff and mypy"
-    fi
+    [[ -n $has_python_tools ]] || need_venv "ruff and mypy"
     install_missing
 
     if [[ -z $has_python_tools ]]; then

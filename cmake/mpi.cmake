@@ -18,7 +18,7 @@ set_target_properties(kiln_mpi PROPERTIES
     POSITION_INDEPENDENT_CODE ON
     INSTALL_RPATH $ORIGIN
     VERSION ${PROJECT_VERSION}
-    SOVERSION ${PROJECT_VERSION_MAJOR})
+    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 kiln_set_warnings(kiln_mpi)
 kiln_unite_by_folder(kiln_mpi)
 

@@ -28,7 +28,7 @@ target_compile_options(kiln PRIVATE -fno-semantic-interposition)
 set_target_properties(kiln PROPERTIES
     POSITION_INDEPENDENT_CODE ON
     VERSION ${PROJECT_VERSION}
-    SOVERSION ${PROJECT_VERSION_MAJOR})
+    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 kiln_set_warnings(kiln)
 kiln_unite_by_folder(kiln)
 

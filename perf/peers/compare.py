@@ -31,6 +31,7 @@ class Comparison:
     worker: Path
     files: Files
     names: list[str]
+    profiles: bool
     figures: Figures = field(default_factory=dict)
     faults: list[str] = field(default_factory=list)
 
@@ -91,7 +92,7 @@ class Comparison:
         runs = {}
         for column, (one, way) in entries.items():
             one.ask("time", way, 1)
-            runs[column] = min(int(0.01 / float(one.ask("time", way, 1))) + 1, 20)
+            runs[column] = min(int(0.03 / float(one.ask("time", way, 1))) + 1, 60)
         times: dict[str, list[float]] = {column: [] for column in entries}
         for _ in range(TURNS):
             for column, (one, way) in entries.items():
@@ -99,6 +100,8 @@ class Comparison:
                     times[column].append(float(one.ask("time", way, runs[column])))
         for column, seconds in times.items():
             self.note(size, job, column, statistics.median(seconds) / (copies * steps))
+        if self.profiles:
+            contenders[0].ask("profile")
 
 
 def options() -> argparse.Namespace:
@@ -107,6 +110,7 @@ def options() -> argparse.Namespace:
     parser.add_argument("--side", type=int, help="of the large runs: 16384 on a GPU, else 4096")
     parser.add_argument("--peers", help="those to run, with commas between; else all installed")
     parser.add_argument("--measure", default="large,small,cold", help="default: %(default)s")
+    parser.add_argument("--profile", action="store_true", help="show kiln's kernels in each run")
     parser.add_argument("--json", type=Path, help="also write the figures here")
     parser.add_argument("jobs", nargs="*", help=", ".join(job.name for job in JOBS))
     given = parser.parse_args()
@@ -119,7 +123,7 @@ def main() -> int:
     given = options()
     jobs = [job for job in JOBS if not given.jobs or job.name in given.jobs]
     with tempfile.TemporaryDirectory() as folder:
-        run = Comparison(given.worker.resolve(), Files(Path(folder)), ["kiln"])
+        run = Comparison(given.worker.resolve(), Files(Path(folder)), ["kiln"], given.profile)
         with ExitStack() as running:
             contenders = [running.enter_context(run.start("kiln"))]
             kind, device = contenders[0].ask("device").split(" ", 1)

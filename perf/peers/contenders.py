@@ -44,12 +44,15 @@ class Contender:
         self.files = files
         self.folder = Path(tempfile.mkdtemp(dir=files.folder))
         peer = [sys.executable, str(Path(__file__).with_name("worker.py")), name]
+        settings = {cache: str(self.folder / cache) for cache in CACHE_VARIABLES}
+        # Otherwise each of many processes would start a compiler for every processor.
+        settings["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
         self.process = subprocess.Popen(
             [str(kiln_worker)] if name == "kiln" else peer + ["many_sizes"] * many_sizes,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
-            env=os.environ | {cache: str(self.folder / cache) for cache in CACHE_VARIABLES},
+            env=os.environ | settings,
         )
 
     def __enter__(self) -> "Contender":

@@ -35,7 +35,9 @@ def table(
     lines = [["Job", *columns, *(lead.heading for lead in leads)]]
     for title, row in rows.items():
         ratios = [f"{ratio:.2f}" if (ratio := lead.of(row)) else "" for lead in leads]
-        lines.append([title, *(cell(row[name]) if name in row else "" for name in columns), *ratios])
+        lines.append(
+            [title, *(cell(row[name]) if name in row else "" for name in columns), *ratios]
+        )
     if leads:
         means = [statistics.geometric_mean(filter(None, map(x.of, rows.values()))) for x in leads]
         lines.append(["Geometric mean", *[""] * len(columns), *(f"**{x:.2f}**" for x in means)])

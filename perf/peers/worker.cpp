@@ -30,6 +30,10 @@ public:
             load(command);
         } else if (verb == "save") {
             save(command.at(1));
+        } else if (verb == "profile") {
+            const kiln::profiler profile;
+            time("called", 1);
+            std::cerr << profile.table();
         } else if (verb == "compiles") {
             return std::to_string(compiles_);
         } else if (verb == "first") {
@@ -79,16 +83,17 @@ private:
             is_recorded_ = true;
         }
         return seconds_of([&] {
-            for (int i = 0; i < runs; ++i) {
-                if (way == "replayed") {
-                    recorded_.run();
-                } else if (way == "unbatched") {
-                    run_all();
-                } else {
-                    kiln::batch(run_all);
-                }
-            }
-        }) / runs;
+                   for (int i = 0; i < runs; ++i) {
+                       if (way == "replayed") {
+                           recorded_.run();
+                       } else if (way == "unbatched") {
+                           run_all();
+                       } else {
+                           kiln::batch(run_all);
+                       }
+                   }
+               }) /
+               runs;
     }
 
     std::vector<peers::job> copies_;

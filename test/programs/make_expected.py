@@ -1,5 +1,6 @@
 """Runs the NumPy twins of the programs in doc/examples, and writes numpy_results.hpp."""
 
+import math
 from pathlib import Path
 
 import numpy as np
@@ -43,6 +44,15 @@ def n_body_step(position, velocity, mass, dt):
     r2 = (d * d).sum(-1, keepdims=True) + 0.01
     velocity += dt * (d * mass[:, None] / (r2 * np.sqrt(r2))).sum(1)
     position += dt * velocity
+
+
+def black_scholes(spot, strike, years, rate, volatility):
+    normal = np.vectorize(lambda x: math.erfc(-x / math.sqrt(2)) / 2)
+    spread = volatility * np.sqrt(years)
+    d1 = (np.log(spot / strike) + (rate + volatility**2 / 2) * years) / spread
+    discounted = strike * np.exp(-rate * years)
+    call = spot * normal(d1) - discounted * normal(d1 - spread)
+    return np.stack([call, discounted * normal(spread - d1) - spot * normal(-d1)])
 
 
 def price_call(shocks, spot, strike, rate, volatility, years):
@@ -107,6 +117,7 @@ def main():
             half + half.T + 16 * np.eye(37), pattern((37,), 4)
         ),
         "n_body": position,
+        "black_scholes": black_scholes(*(pattern((3, 6), 12) + 0.5), 0.02, 0.3),
         "option_pricing": price_call(4 * pattern((1001,), 7) - 2, 100, 105, 0.05, 0.2, 2),
         "logistic_regression": logistic_regression(features, features[:, 0] > 2 * features[:, 3]),
         "spectral_solver": burgers(pattern((32,), 9), 0.01, 0.02),

@@ -1,4 +1,5 @@
 // The programs of doc/examples give NumPy's results, and compile nothing after their first round.
+#include "examples/black_scholes.hpp"
 #include "examples/conjugate_gradient.hpp"
 #include "examples/k_means.hpp"
 #include "examples/n_body.hpp"
@@ -38,4 +39,15 @@ BOOST_AUTO_TEST_CASE(n_body_matches_numpy) {
     const array<float> mass = pattern({21}, 6);
     run_six_rounds([&] { examples::n_body_step(position, velocity, mass, 0.01F); });
     check_close(position, numpy_results::n_body, 1e-6);
+}
+
+BOOST_AUTO_TEST_CASE(black_scholes_matches_numpy) {
+    const array<float> inputs = pattern({3, 6}, 12) + 0.5;
+    array<float> call;
+    array<float> put;
+    run_six_rounds([&] {
+        examples::black_scholes(call, put, array<float>{inputs[0]}, array<float>{inputs[1]},
+                                array<float>{inputs[2]}, {0.02F, 0.3F});
+    });
+    check_close(kiln::stack({call, put}), numpy_results::black_scholes, 1e-6);
 }

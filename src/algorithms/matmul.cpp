@@ -72,7 +72,8 @@ public:
             kept.add({element_count(extents)});
         }
         // A reduction has no room for the depth beside `max_ndim` other axes.
-        if (is_empty || (!tiles_.beats_reduction(product) && kept.all().size() < max_ndim)) {
+        if (is_empty || (!plan::beats_reduction(product, context_.device().target) &&
+                         kept.all().size() < max_ndim)) {
             view_data result = reduce(x, y, kept, depth);
             result.layout = order;
             return result;

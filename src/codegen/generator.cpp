@@ -102,7 +102,7 @@ program_text write_program(const ir::formula& code, const value_names& names,
     }
     program.source += pragmas(code, program.description, device);
     if (ir::has_reductions(code)) {
-        program.sizes.sweep = ir::sweep_blocking_for(code);
+        program.sizes.sweep = ir::sweep_blocking_for(code, device);
         program.source += write_sweeps(program, code, names, device);
     } else {
         program.source += write_elementwise(program, code, names, device, more);

@@ -45,8 +45,8 @@ public:
         }
 
         const auto add_entry = [&](ir::entry kind, const char* name, int lanes) {
-            parts.push_back(
-                write_kernel(entries.emplace_back(entry_point{kind, name, parameters()}), lanes));
+            parts.push_back(write_kernel(
+                entries.emplace_back(entry_point{kind, name, parameters(kind)}), lanes));
         };
         if (cpu_form_) {
             add_entry(ir::entry::sweep_tiles, "sweep_tiles", 1);
@@ -56,6 +56,10 @@ public:
         }
         if (!cpu_form_ && sizes_.sweep.held_lanes > 0) {
             add_entry(ir::entry::held, "held", sizes_.sweep.held_lanes);
+        }
+        if (sizes_.sweep.nests) {
+            parts.push_back(write_nest(entries.emplace_back(
+                entry_point{ir::entry::nest, "nest", parameters(ir::entry::nest)})));
         }
         const std::string_view helpers = spell_.helpers();
         return concat(helpers.substr(0, arithmetic_helpers), join(arithmetic, ""),
@@ -197,10 +201,10 @@ private:
 
     void define_program_words() {
         for (const char* name :
-             {"locate_kept", "locate_reduced", "partials", "hand_over", "hand_over_tile",
-              "find_output", "fold_lanes", "fold_team", "sweep_rows", "find_team", "start_rows",
-              "lane_values", "across_rows", "held_loads", "held_values", "map_part",
-              "walk_tiles"}) {
+             {"locate_kept", "locate_reduced", "partials",    "hand_over",  "hand_over_tile",
+              "find_output", "fold_lanes",     "fold_team",   "sweep_rows", "find_team",
+              "start_rows",  "lane_values",    "across_rows", "held_loads", "held_values",
+              "map_part",    "walk_tiles",     "find_part",   "find_row",   "nest_block"}) {
             spell_.define(name, std::string{snippet(name, dtype::boolean)});
         }
         std::vector<bindings> all;
@@ -277,12 +281,39 @@ private:
         return spell_.expand(snippet(entry.name, dtype::boolean));
     }
 
-    [[nodiscard]] std::vector<parameter> parameters() const {
+    std::string write_nest(const entry_point& entry) {
+        const int outer = sinks_.last_pass() - 1;
+        const ir::sink_set inner_sinks = sinks_.in_pass(outer - 1);
+        const ir::operand_set inside = sinks_.reads_of(inner_sinks);
+        const ir::operand_set outside =
+            sinks_.reads_of(sinks_.in_pass(outer)) & ~sinks_.results_of(inner_sinks);
+        const auto define_loads = [&](const char* list, ir::operand_set chosen) {
+            spell_.define_list(list, operands_in(chosen, {op::load, op::result}));
+        };
+        define_pass_words(outer - 1, 0);
+        spell_.define("inner_pass", spell_.expand(snippet("inner_pass", dtype::boolean)));
+
+        define_pass_words(outer, 0);
+        define_loads("shared_loads", outside & inside);
+        define_loads("own_loads", outside & ~inside);
+        spell_.define("outer_pass", spell_.expand(snippet("outer_pass", dtype::boolean)));
+
+        define_loads("loads", inside | outside);
+        spell_.define_list("positions", operands_in(inside | outside, {op::position}));
+        spell_.define_list("operands",
+                           operands_in(inside | outside, {op::load, op::result, op::position}));
+        spell_.define("parameters", declarations(entry.parameters));
+        return spell_.expand(snippet(entry.name, dtype::boolean));
+    }
+
+    [[nodiscard]] std::vector<parameter> parameters(ir::entry kind) const {
         using used_by = ir::setting_info::used_by;
+        const bool nests = kind == ir::entry::nest;
         std::vector<parameter> list;
         for (int slot = 0; slot < std::ssize(ir::setting_table); ++slot) {
             const ir::setting_info& setting = ir::setting_table[slot];
-            if (setting.form != (cpu_form_ ? used_by::gpu : used_by::cpu)) {
+            if (setting.form == used_by::both || (setting.form == used_by::nest && nests) ||
+                setting.form == (cpu_form_ ? used_by::cpu : used_by::gpu)) {
                 list.push_back({role::setting, slot, setting.type, setting.name});
             }
         }
@@ -294,6 +325,13 @@ private:
         const auto add_strides = [&](int slot, const std::string& name) {
             list.push_back({role::stride, slot, "long2", name + "_stride"});
             list.push_back({role::outer_stride, slot, "long2", name + "_outer"});
+            if (nests) {
+                // Narrow, it saves an instruction on each load.
+                const op code =
+                    slot < std::ssize(operands_) ? at(operands_[slot]).code : op::position;
+                const bool is_read = code == op::load || code == op::result;
+                list.push_back({role::lane_stride, slot, is_read ? "int" : "long", name + "_lane"});
+            }
         };
         const auto place = static_cast<int>(operands_.size());
         list.push_back({role::offset, place, "long", "place_offset"});

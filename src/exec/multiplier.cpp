@@ -98,13 +98,6 @@ argument pair_of(std::int64_t first, std::int64_t second) {
 matrix_multiplier::matrix_multiplier(const char* operation, context_state& context, dtype type)
     : operation_{operation}, program_{context, key_for(type)} {}
 
-bool matrix_multiplier::beats_reduction(const plan::matrix_product& product) const noexcept {
-    const auto [few, many] = std::minmax(product.rows.extent, product.columns.extent);
-    const bool has_vector_kernel = !program_.device().cpu_form && !is_complex(product.type);
-    return plan::suits_tiles(product) ||
-           (has_vector_kernel && few == 1 && many >= 4 && product.depth.extent >= 4096 / many);
-}
-
 void matrix_multiplier::run(const plan::matrix_product& product) const {
     // On a CPU the tiles are faster than CLBlast's kernels, which are made for GPUs.
     if (program_.device().cpu_form) {

@@ -11,9 +11,6 @@ public:
     /// Compiles the tiled program for `type`, if it is new to `context`.
     matrix_multiplier(const char* operation, context_state& context, dtype type);
 
-    /// Whether `run` is the faster way, or else a fused reduction.
-    [[nodiscard]] bool beats_reduction(const plan::matrix_product& product) const noexcept;
-
     /// `product` must not be empty.
     void run(const plan::matrix_product& product) const;
 

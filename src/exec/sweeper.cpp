@@ -26,6 +26,8 @@ std::optional<std::array<std::int64_t, 2>> sweep_value(const codegen::parameter&
         return strides(next.geometry.inner);
     case role::outer_stride:
         return strides(next.geometry.outer);
+    case role::lane_stride:
+        return {{next.lane_strides[parameter.slot], 0}};
     default:
         return std::nullopt;
     }
@@ -68,7 +70,7 @@ void sweeper::launch(const plan::sweep_launch& next) {
     arguments_.clear();
     for (const codegen::parameter& parameter : program_->text->entries[entry].parameters) {
         if (const auto value = sweep_value(parameter, next)) {
-            const bool is_int = parameter.what == role::setting && parameter.type == "int";
+            const bool is_int = parameter.type == "int";
             const bool is_pair =
                 parameter.what == role::stride || parameter.what == role::outer_stride;
             arguments_.push_back(is_int ? argument::value(static_cast<std::int32_t>((*value)[0]))

@@ -82,7 +82,36 @@ operand_set sink_list::reads_of(sink_set chosen) const noexcept {
     return reads;
 }
 
-sweep_blocking sweep_blocking_for(const formula& code) {
+operand_set sink_list::results_of(sink_set chosen) const noexcept {
+    operand_set results = 0;
+    for (int slot = 0; slot < std::ssize(producers_); ++slot) {
+        const bool is_chosen = producers_[slot] >= 0 && contains(chosen, producers_[slot]);
+        results |= is_chosen ? operand_set{1} << slot : 0;
+    }
+    return results;
+}
+
+bool sweep_arguments_fit(const formula& code, entry kind, const target& device) {
+    // An operand is a pointer, an offset and two long2. `place` is one more. `nest` adds a long.
+    const int lane_strides = kind == entry::nest ? 1 : 0;
+    int bytes = 256 + 24 * lane_strides;
+    int arguments = 30 + 3 * lane_strides;
+    for (const instruction& operation : code.instructions) {
+        if (operation.has_layout()) {
+            bytes += 48 + 16 * lane_strides; // With its padding.
+            arguments += 4 + lane_strides;
+        } else if (operation.code == op::buffer) {
+            bytes += 16;
+            arguments += 2;
+        } else if (operation.code == op::scalar) {
+            bytes += operation.type == dtype::complex128 ? 24 : 8; // With its padding.
+            arguments += 1;
+        }
+    }
+    return bytes <= device.max_argument_bytes && arguments <= device.max_arguments;
+}
+
+sweep_blocking sweep_blocking_for(const formula& code, const target& device) {
     sink_list sinks;
     sinks.find(code);
     const auto bytes_in = [&](operand_set chosen) {
@@ -109,6 +138,10 @@ sweep_blocking sweep_blocking_for(const formula& code) {
     sweep_blocking result;
     result.lanes = is_long || most_bytes > 32 ? 4 : most_bytes > 4 ? 8 : 16;
     result.held_lanes = !rereads || is_long ? 0 : most_bytes > 24 ? 8 : 16;
+    result.nests = !device.cpu_form && sinks.last_pass() >= 2 && !is_long &&
+                   (sinks.reads_of(sinks.stores()) &
+                    sinks.results_of(sinks.in_pass(sinks.last_pass() - 2))) == 0 &&
+                   sweep_arguments_fit(code, entry::nest, device);
     // Left alone, NVIDIA's compiler takes 80 or more, which leaves room for too few work-groups.
     result.register_limit = is_long || most_bytes > 16 ? 0 : 64;
     return result;

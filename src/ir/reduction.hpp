@@ -51,8 +51,11 @@ public:
     [[nodiscard]] int size() const noexcept { return static_cast<int>(sinks_.size()); }
     [[nodiscard]] sink_set all() const noexcept { return (1U << sinks_.size()) - 1; }
     [[nodiscard]] sink_set in_pass(int pass) const noexcept;
-    [[nodiscard]] sink_set stores() const noexcept { return in_pass(sinks_.back().pass); }
+    [[nodiscard]] int last_pass() const noexcept { return sinks_.back().pass; }
+    [[nodiscard]] sink_set stores() const noexcept { return in_pass(last_pass()); }
     [[nodiscard]] operand_set reads_of(sink_set chosen) const noexcept;
+    /// The operands through which the results of `chosen` are read.
+    [[nodiscard]] operand_set results_of(sink_set chosen) const noexcept;
 
     /// For the operand of a `result`, the sink that it reads; otherwise -1.
     [[nodiscard]] int producer_of(int slot) const noexcept { return producers_[slot]; }
@@ -68,7 +71,8 @@ private:
     std::vector<int> producers_;
 };
 
-/// The launch's own arguments in a reduction program. cl/sweep_*.cl say what each one means.
+/// The launch's own arguments in a reduction program. cl/sweep_*.cl and cl/nest.cl say what each
+/// one means.
 // clang-format off
 #define KILN_SWEEP_SETTINGS(X) \
     X(both, int, active) X(both, int, combining) X(both, long, first_partial) \
@@ -80,6 +84,7 @@ private:
     X(gpu, int, group_length) X(gpu, int, length_shift) \
     X(gpu, int, group_rows) X(gpu, int, row_shift) \
     X(gpu, long, lane_gap) X(gpu, long, lane_rows) \
+    X(nest, int, inner_length) X(nest, int, outer_lanes) \
     X(cpu, long, width) X(cpu, long, height) X(cpu, int, tile_width) X(cpu, int, tile_height) \
     X(cpu, int, x_is_kept) X(cpu, int, y_is_kept) X(cpu, long, kept_across) \
     X(cpu, long, kept_down) X(cpu, long, reduced_across) X(cpu, long, reduced_down) \
@@ -93,7 +98,7 @@ struct sweep_settings {
 };
 
 struct setting_info {
-    enum class used_by : std::uint8_t { both, gpu, cpu };
+    enum class used_by : std::uint8_t { both, gpu, nest, cpu };
 
     used_by form;
     const char* type;
@@ -108,6 +113,9 @@ inline constexpr std::array setting_table{
 #undef KILN_SETTING
 };
 
-sweep_blocking sweep_blocking_for(const formula& code);
+/// Whether the device takes all the arguments of this entry point of a reduction program.
+bool sweep_arguments_fit(const formula& code, entry kind, const target& device);
+
+sweep_blocking sweep_blocking_for(const formula& code, const target& device);
 
 } // namespace kiln::detail::ir

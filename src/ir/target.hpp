@@ -30,6 +30,7 @@ enum class entry : std::uint8_t {
     sweep,       ///< GPU form, with reductions: any axes.
     across,      ///< GPU form, with reductions: a short axis and many outputs.
     held,        ///< GPU form, with reductions: rows that fit in registers.
+    nest,        ///< GPU form, with reductions: a short one inside another.
     sweep_tiles, ///< CPU form, with reductions.
     rolled,      ///< The rounds of a fused batch.
     resident,    ///< The steps of a batch in one work-group.
@@ -43,6 +44,7 @@ struct sweep_blocking {
 
     int lanes = 1;      ///< `sweep`, `across`: elements that a work-item has in flight.
     int held_lanes = 0; ///< `held`: elements that a work-item holds; 0 if there is no such kernel.
+    bool nests = false; ///< Whether there is a `nest` kernel, for the last two reducing passes.
     int register_limit = 0; ///< For each work-item, where the compiler takes one; 0 for none.
 };
 

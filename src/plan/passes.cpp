@@ -23,7 +23,7 @@ bool can_gather_in_sweep(const ir::formula& code, std::ptrdiff_t sink_count) {
     }
     ir::sink_list sinks;
     sinks.find(code);
-    return sinks[sinks.size() - 1].pass == sinks.size() - 1;
+    return sinks.last_pass() == sinks.size() - 1;
 }
 
 } // namespace
@@ -32,16 +32,8 @@ bool fits_one_sweep(const ir::statement& whole, const ir::target& device) {
     const auto& code = whole.code.instructions;
     const auto reductions = std::ranges::count_if(code, is_reduction, &ir::instruction::code);
     const auto stores = std::ranges::count(code, op::store, &ir::instruction::code);
-    // An operand is a pointer, an offset and two long2. `place` is one more.
-    const auto operands = std::ssize(whole.operands) + 1;
-    const auto words = std::ssize(whole.scalars) + 2 * std::ssize(whole.buffers);
-    // These take 16 bytes, and may be padded by 8.
-    const auto wide = std::ranges::count(whole.scalars, dtype::complex128, &ir::typed_value::type);
-    constexpr int fixed_bytes = 208;
-    constexpr int fixed_arguments = 26;
-    return stores > 0 && stores <= 16 && reductions <= 8 && operands <= 63 && code.size() <= 512 &&
-           fixed_bytes + 48 * operands + 8 * words + 16 * wide <= device.max_argument_bytes &&
-           fixed_arguments + 4 * operands + words <= device.max_arguments &&
+    return stores > 0 && stores <= 16 && reductions <= 8 && whole.operands.size() <= 62 &&
+           code.size() <= 512 && ir::sweep_arguments_fit(whole.code, ir::entry::sweep, device) &&
            can_gather_in_sweep(whole.code, reductions + stores) &&
            !ir::has_side_effects(whole.code);
 }
@@ -68,6 +60,8 @@ void pass_scheduler::run(ir::statement& work, const environment& setting) {
     }
     moved_.resize(work.operands.size());
     blocked_ = find_blocked();
+    nest_ = setting.sizes->sweep.nests ? find_nest() : std::nullopt;
+    blocked_ |= nest_ ? nest_->inner.members : 0;
     pending_ = sinks_.all() & ~blocked_;
 
     for_each_member(sinks_.stores(), [&](int store) { store_directly(store); });
@@ -152,12 +146,12 @@ std::optional<pass_scheduler::alignment> pass_scheduler::align(int result_slot,
     return matched == kept && access.offset == 0 ? std::optional{walked_by} : std::nullopt;
 }
 
-pass_scheduler::group pass_scheduler::siblings_of(int first) const {
+pass_scheduler::group pass_scheduler::siblings_of(int first, ir::sink_set among) const {
     const auto kept_by = [&](int number) {
         return sinks_[number].is_store ? 0 : ir::kept_axes(original(number));
     };
     group found{0, {original(first).shape}, kept_by(first)};
-    for_each_member(pending_ & sinks_.in_pass(sinks_[first].pass), [&](int other) {
+    for_each_member(among & sinks_.in_pass(sinks_[first].pass), [&](int other) {
         if (original(other).shape == found.part.extents && kept_by(other) == found.kept) {
             found.members |= 1U << other;
         }
@@ -183,7 +177,7 @@ bool pass_scheduler::can_follow(int number, const group& leaders, ir::sink_set r
 
 ir::sink_set pass_scheduler::followers_of(const group& leaders) const {
     ir::sink_set running = leaders.members;
-    for_each_member(pending_ & ~running, [&](int number) {
+    for_each_member(pending_ & ~running & ~(nest_ ? nest_->outer.members : 0), [&](int number) {
         running |= can_follow(number, leaders, running) ? 1U << number : 0U;
     });
     // Nothing may be written while something else has yet to be read.
@@ -202,13 +196,18 @@ void pass_scheduler::retire_loads() {
 
 void pass_scheduler::run_next() {
     const int first = std::countr_zero(pending_);
-    if (const auto product = large_product_at(*work_, sinks_[first].instruction);
+    if (nest_ && ir::contains(nest_->outer.members, first)) {
+        run_nest(*nest_);
+        pending_ &= ~nest_->outer.members;
+        return;
+    }
+    if (const auto product = large_product_at(*work_, sinks_[first].instruction, *setting_.device);
         product && blocked_reads(1U << first) == 0) {
         setting_.backend->multiply(*product);
         pending_ &= ~(1U << first);
         return;
     }
-    group next = siblings_of(first);
+    group next = siblings_of(first, pending_);
     if (blocked_reads(next.members) != 0) {
         run_in_blocks(next);
         pending_ &= ~next.members;

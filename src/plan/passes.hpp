@@ -3,7 +3,9 @@
 // - Reductions of one pass over the same shape and axes share a launch, and so their reads.
 // - Later passes join that launch if they use each result only along its own row.
 // - A result that is stored as it is goes straight to its destination.
-// - A result much larger than any operand, such as all pairwise distances, is never whole: it is
+// - A short reduction runs inside the last one, if only that reads it.
+// - Any other result much larger than any operand, such as all pairwise distances, is never whole:
+// it is
 //   made a block at a time, just before the reduction that reads it.
 #pragma once
 
@@ -22,6 +24,7 @@ struct sweep_launch {
     /// The statement's operands, then `place`, which numbers the outputs.
     std::span<const ir::strided_operand> operands;
     storage* partials;
+    std::span<const std::int64_t> lane_strides; ///< Of the same operands, for `nest`.
 };
 
 struct matrix_product;
@@ -71,6 +74,10 @@ private:
         ir::sink_set members;
         window part;
         ir::axis_set kept;
+        int lane_axis = -1; ///< In a nest: the one that a work-item walks by itself, if any.
+
+        [[nodiscard]] std::int64_t lanes() const;
+        [[nodiscard]] std::int64_t lane_stride(const layout& where) const;
     };
 
     struct partial_results {
@@ -81,8 +88,14 @@ private:
     /// For each axis of a reduction's input, the axis of a reader that walks it, or -1.
     using alignment = std::array<int, max_ndim>;
 
+    struct nest {
+        group inner;
+        group outer;
+        alignment outer_axes{};
+    };
+
     // What to run, in passes.cpp.
-    [[nodiscard]] group siblings_of(int first) const;
+    [[nodiscard]] group siblings_of(int first, ir::sink_set among) const;
     [[nodiscard]] ir::sink_set followers_of(const group& leaders) const;
     [[nodiscard]] bool can_follow(int number, const group& leaders, ir::sink_set running) const;
     [[nodiscard]] std::optional<alignment> align(int result_slot, const shape& reader) const;
@@ -100,12 +113,19 @@ private:
     void make_blocks_for(const group& reader);
     void run_in_blocks(const group& reader);
 
+    // Results that stay in registers, in nest.cpp.
+    [[nodiscard]] std::optional<nest> find_nest() const;
+    [[nodiscard]] layout seen_from_outside(int slot, const nest& plan) const;
+    [[nodiscard]] bool is_read_alike(int slot, const nest& plan) const;
+    void run_nest(const nest& plan);
+
     // Single launches, in sweep_launch.cpp.
     /// `parts` is how many there are to combine, or else the most that there may be.
     sweep prepare(const group& work, sweep_mode mode, std::int64_t parts);
     void launch(sweep& planned, const partial_results& partials, std::int64_t first_partial);
     [[nodiscard]] partial_results reserve_partials(const group& work, std::int64_t parts) const;
     void combine(const group& work, const partial_results& partials, std::int64_t parts);
+    void launch_and_combine(sweep& planned, const group& work);
     void run_whole(const group& work);
 
     [[nodiscard]] const layout& original(int sink) const { return *originals_[sinks_[sink].slot]; }
@@ -117,7 +137,9 @@ private:
     environment setting_{};
     ir::sink_list sinks_;
     ir::sink_set pending_ = 0;
-    ir::sink_set blocked_ = 0;
+    ir::sink_set blocked_ = 0; ///< Those whose results are never whole.
+    std::optional<nest> nest_;
+    std::vector<std::int64_t> lane_strides_;
     std::vector<const layout*> originals_;
     std::vector<layout> moved_; ///< Layouts that lead to a destination or into a block.
     std::vector<layout> launch_layouts_;

@@ -61,9 +61,11 @@ matrix_product::matrix_product(dtype element, const product_axes& kept,
     : type{element}, batches{kept}, rows{batches.take_longest_without(&product_axis::y)},
       columns{batches.take_longest_without(&product_axis::x)}, depth{summed} {}
 
-bool suits_tiles(const matrix_product& product) noexcept {
-    return std::min(product.rows.extent, product.columns.extent) >= 8 &&
-           product.rows.extent * product.columns.extent >= 256;
+bool beats_reduction(const matrix_product& product, const ir::target& device) noexcept {
+    const auto [few, many] = std::minmax(product.rows.extent, product.columns.extent);
+    const bool has_vector_kernel = !device.cpu_form && !is_complex(product.type);
+    return (few >= 8 && few * many >= 256) ||
+           (has_vector_kernel && few == 1 && many >= 4 && product.depth.extent >= 4096 / many);
 }
 
 bool suits_blas(const matrix_product& product) noexcept {
@@ -71,7 +73,8 @@ bool suits_blas(const matrix_product& product) noexcept {
            std::min({product.rows.extent, product.columns.extent, product.depth.extent}) >= 512;
 }
 
-std::optional<matrix_product> large_product_at(const ir::statement& work, int position) {
+std::optional<matrix_product> large_product_at(const ir::statement& work, int position,
+                                               const ir::target& device) {
     const auto& code = work.code.instructions;
     const ir::strided_operand& sum = work.operands[code[position].slot];
     if (!sum.is_matrix_product || !is_blas_type(sum.type)) {
@@ -96,7 +99,7 @@ std::optional<matrix_product> large_product_at(const ir::statement& work, int po
         kept.add(loop(axis));
     }
     matrix_product product{sum.type, kept, loop(ndim - 1)};
-    if (!suits_tiles(product) ||
+    if (!beats_reduction(product, device) ||
         multiplications(product) * static_cast<double>(product.batches.volume()) < 0x1p24) {
         return std::nullopt;
     }

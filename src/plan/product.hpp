@@ -8,6 +8,7 @@
 #include <span>
 
 #include "ir/statement.hpp"
+#include "ir/target.hpp"
 
 namespace kiln::detail::plan {
 
@@ -79,14 +80,15 @@ struct matrix_product {
     }
 };
 
-/// Whether each element is used often enough for tiles to beat a fused reduction.
-bool suits_tiles(const matrix_product& product) noexcept;
+/// Whether each element is used often enough for the kernels of `matmul` to beat a fused reduction.
+bool beats_reduction(const matrix_product& product, const ir::target& device) noexcept;
 
 /// Whether its type and size are those for which CLBlast is worth its compile and its launches.
 bool suits_blas(const matrix_product& product) noexcept;
 
-/// The instruction at `position` as a product, if it is the sum of a `dot` of two floating-point
-/// matrices in memory, and large enough to be worth another program.
-std::optional<matrix_product> large_product_at(const ir::statement& work, int position);
+/// The instruction at `position` as a product, if it is the sum of a `dot` of floating-point
+/// arrays in memory, and large enough to be worth another program.
+std::optional<matrix_product> large_product_at(const ir::statement& work, int position,
+                                               const ir::target& device);
 
 } // namespace kiln::detail::plan

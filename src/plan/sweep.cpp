@@ -97,7 +97,8 @@ struct field {
 class gpu_planner {
 public:
     explicit gpu_planner(const sweep_request& request)
-        : request_{request}, lanes_{request.sizes.sweep.lanes},
+        : request_{request},
+          lanes_{request.mode == sweep_mode::nested ? 2 : request.sizes.sweep.lanes},
           group_{power_below(std::min<int64_t>({ir::sweep_blocking::group, request.group_limit,
                                                 request.device.max_group_extents[0]}))} {
         free_axes axes{request.loops};
@@ -115,7 +116,10 @@ public:
     }
 
     sweep plan() {
-        if (!lay_lanes_across() && !hold_rows()) {
+        if (request_.mode == sweep_mode::nested) {
+            planned_.kernel = ir::entry::nest;
+            form_teams();
+        } else if (!lay_lanes_across() && !hold_rows()) {
             form_teams();
         }
         grow(set_.group_outputs, group_);
@@ -178,7 +182,7 @@ private:
     /// each member still has plenty to do, or while there are too few outputs to fill the device.
     void form_teams() {
         const int main = planned_.inner[0];
-        constexpr int64_t line = 64;
+        const int64_t line = planned_.kernel == ir::entry::nest ? 8 : 64;
         int64_t most_along = group_;
         if (kept_is_innermost()) {
             grow(set_.group_outputs, std::min(power_above(request_.loops.extents[0]), line));
@@ -225,8 +229,10 @@ private:
         const int64_t steps_down = std::max<int64_t>(divide_up(set_.rows, set_.group_rows), 1);
         // A second launch, to combine the parts, costs about four steps.
         const int64_t wanted_groups = groups_for_each_unit * request_.device.compute_units;
-        const bool may_cut = planned_.kernel == ir::entry::sweep && 2 * groups < wanted_groups &&
-                             steps_along * steps_down > 4;
+        const bool has_parts =
+            planned_.kernel == ir::entry::sweep || planned_.kernel == ir::entry::nest;
+        const bool may_cut =
+            has_parts && 2 * groups < wanted_groups && steps_along * steps_down > 4;
         const int64_t wanted = !may_cut
                                    ? 1
                                    : std::min({wanted_groups / groups, steps_along * steps_down / 2,

@@ -15,6 +15,7 @@ namespace kiln::detail::plan {
 enum class sweep_mode : std::uint8_t {
     plain,     ///< Gives results, or partial ones if it cuts the work into parts.
     partial,   ///< Must give partial results.
+    nested,    ///< As `plain`, with a short reduction inside.
     combining, ///< Reads partial results.
 };
 

@@ -35,6 +35,10 @@ sweep pass_scheduler::prepare(const group& work, sweep_mode mode, std::int64_t p
         place = place_among_parts(place, work.kept, parts);
         extents = place.shape;
     }
+    const bool is_nested = mode == sweep_mode::nested;
+    if (is_nested && work.lane_axis >= 0) {
+        extents[work.lane_axis] = 1;
+    }
 
     ir::operand_set used = combines ? 0 : sinks_.reads_of(work.members);
     for_each_member(work.members,
@@ -76,6 +80,13 @@ sweep pass_scheduler::prepare(const group& work, sweep_mode mode, std::int64_t p
         }
     }
     merge_axes(loops_, extents, launch_operands_, leader);
+    if (is_nested && loops_.walks[leader].strides[0] == 0) {
+        // No array is large enough to set the order, and teams cost less along the kept axes.
+        const per_axis& marks = loops_.walks.back().strides;
+        const auto* const kept = std::find_if(marks.data(), marks.data() + loops_.ndim,
+                                              [](std::int64_t stride) { return stride != 0; });
+        loops_.swap_axes(0, static_cast<int>((kept - marks.data()) % std::max(loops_.ndim, 1)));
+    }
 
     const auto reductions = std::popcount(sinks_.all() & ~sinks_.stores());
     const bool may_hold = work.members == sinks_.all() && setting_.sizes->sweep.held_lanes > 0;
@@ -92,7 +103,7 @@ void pass_scheduler::launch(sweep& planned, const partial_results& partials,
                             std::int64_t first_partial) {
     planned.settings.first_partial = first_partial;
     planned.settings.partial_bytes = partials.bytes_each;
-    setting_.backend->launch({planned, loops_, launch_operands_, partials.memory});
+    setting_.backend->launch({planned, loops_, launch_operands_, partials.memory, lane_strides_});
 }
 
 pass_scheduler::partial_results pass_scheduler::reserve_partials(const group& work,
@@ -110,6 +121,16 @@ void pass_scheduler::combine(const group& work, const partial_results& partials,
     launch(planned, partials, -1);
 }
 
+void pass_scheduler::launch_and_combine(sweep& planned, const group& work) {
+    if (planned.parts == 1 || is_store(work.members)) {
+        launch(planned, {}, -1);
+        return;
+    }
+    const partial_results partials = reserve_partials(work, planned.parts);
+    launch(planned, partials, 0);
+    combine(work, partials, planned.parts);
+}
+
 void pass_scheduler::run_whole(const group& work) {
     const bool stores = is_store(work.members);
     if (stores ? element_count(work.part.extents) == 0
@@ -117,13 +138,7 @@ void pass_scheduler::run_whole(const group& work) {
         return;
     }
     sweep planned = prepare(work, sweep_mode::plain, INT32_MAX);
-    if (planned.parts == 1 || stores) {
-        launch(planned, {}, -1);
-        return;
-    }
-    const partial_results partials = reserve_partials(work, planned.parts);
-    launch(planned, partials, 0);
-    combine(work, partials, planned.parts);
+    launch_and_combine(planned, work);
 }
 
 } // namespace kiln::detail::plan

@@ -9,3 +9,6 @@ kiln_register_test(reduction_layouts.groups_of_12.gpu_form
     ENVIRONMENT KILN_KERNEL_FORM=gpu POCL_MAX_WORK_GROUP_SIZE=12 POCL_WORK_GROUP_SPECIALIZATION=0)
 kiln_simulate(reduction_layouts ${cases} cpu)
 kiln_simulate(reduction_layouts ${cases} gpu)
+
+kiln_add_test(nested BOTH_FORMS)
+kiln_simulate(nested small_inputs_* gpu)

@@ -30,6 +30,13 @@ const int own_step = id >> length_shift & (group_length - 1);
 const int team_bits = (group_length - 1) << length_shift | (group_rows - 1) << row_shift;
 $all_reductions: local ${name}_state ${name}_team[$group];
 
+//@ find_part
+const uint part = get_group_id(1);
+const long start = part % length_parts * length_each + own_step;
+const long own_length = min(length_each - own_step, length - start);
+const long first_row = part / length_parts * rows_each;
+const long end_row = is_idle || combining ? 0 : min(first_row + rows_each, rows);
+
 //@ fold_lanes
 #pragma unroll
 for (int distance = 1; distance < $lanes; distance *= 2) {
@@ -80,11 +87,7 @@ kernel void sweep(
 {
     $find_output
     $find_team
-    const uint part = get_group_id(1);
-    const long start = part % length_parts * length_each + own_step;
-    const long own_length = min(length_each - own_step, length - start);
-    const long first_row = part / length_parts * rows_each;
-    const long end_row = is_idle || combining ? 0 : min(first_row + rows_each, rows);
+    $find_part
 
     $passes
 }
@@ -94,13 +97,16 @@ $loads: global const $T* ${name}_at = $name + ${name}_index;
 $positions: long ${name}_at = ${name}_index;
 $stores: global $T* ${name}_at = $name + ${name}_index;
 
+//@ find_row
+$start_rows
+$operands: ${name}_at += start * ${name}_stride.x;
+ulong reduced = row;
+$locate_reduced
+$operands: const long ${name}_step = group_length * ${name}_stride.x;
+
 //@ sweep_rows
 for (long row = first_row + (id >> row_shift & (group_rows - 1)); row < end_row; row += group_rows) {
-    $start_rows
-    $operands: ${name}_at += start * ${name}_stride.x;
-    ulong reduced = row;
-    $locate_reduced
-    $operands: const long ${name}_step = group_length * ${name}_stride.x;
+    $find_row
 
     // Whole blocks of $lanes elements, all loaded before the first is used.
     long left = own_length;

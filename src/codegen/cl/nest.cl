@@ -1,0 +1,112 @@
+// The GPU form of a short reduction inside another one, such as the nearest of all distances.
+//
+// Teams share the outer reduction as in sweep_gpu.cl. For each of its elements a work-item runs the
+// whole inner reduction, of `inner_length` elements, so that those results never reach memory. The
+// outer one may also keep an axis along which they stand still, as a force has three components for
+// one distance: a work-item then takes all its `outer_lanes`, at most 4. An operand's `_lane` is its
+// stride along these two axes, which agree for one that both read.
+
+//@ nest
+kernel void nest(
+    $parameters)
+{
+    $find_output
+    $find_team
+    $find_part
+    $reductions: ${name}_state ${name}_totals[4];
+    $reductions: $T ${name}_errors[4];
+    #pragma unroll
+    for (int lane = 0; lane < 4; ++lane) {
+        $reductions: ${name}_totals[lane] = ${name}_start();
+        $reductions: ${name}_errors[lane] = 0;
+    }
+
+    for (long row = first_row + (id >> row_shift & (group_rows - 1)); row < end_row; row += group_rows) {
+        $find_row
+        #pragma unroll 1
+        for (long left = own_length; left > 0; left -= 16 * group_length) {
+            $reductions: ${name}_state ${name}_blocks[4];
+            #pragma unroll
+            for (int lane = 0; lane < 4; ++lane) {
+                $reductions: ${name}_blocks[lane] = ${name}_start();
+            }
+            // Points in space get a loop of their own, which has a fifth fewer instructions.
+            if (inner_length == 3) {
+                const int inner_length = 3;
+                $nest_block
+            } else {
+                $nest_block
+            }
+            #pragma unroll
+            for (int lane = 0; lane < 4; ++lane) {
+                $reductions: ${name}_totals[lane] = ${name}_add(${name}_totals[lane], ${name}_blocks[lane], ${name}_errors + lane);
+            }
+        }
+    }
+
+    // The totals move down their registers, so that no index varies.
+    outputs *= outer_lanes;
+    do {
+        $reductions: ${name}_state ${name}_total = ${name}_totals[0];
+        $fold_team
+        if ((id & team_bits) == 0 && !is_idle) {
+            $reductions: $hand_over
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        #pragma unroll
+        for (int lane = 0; lane < 3; ++lane) {
+            $reductions: ${name}_totals[lane] = ${name}_totals[lane + 1];
+        }
+        $reductions: ${name}_index += ${name}_lane;
+        place_index += place_lane;
+    } while (--outer_lanes > 0);
+}
+
+//@ nest_block
+#pragma unroll 1
+for (int room = min(left, 16L * group_length); room > 0; room -= group_length) {
+    $inner_pass
+    $outer_pass
+    $operands: ${name}_at += ${name}_step;
+}
+
+//@ inner_pass
+// $title
+$loads: $T ${name}_lanes[4];
+#pragma unroll
+for (int lane = 0; lane < 4; ++lane) {
+    $loads: ${name}_lanes[lane] = lane < 2 || lane < inner_length ? ${name}_at[lane * ${name}_lane] : ${name}_lanes[0];
+}
+$reductions: ${name}_state ${name}_total;
+#pragma unroll
+for (int lane = 0; lane < 4; ++lane) {
+    if (lane < 2 || lane < inner_length) {
+        $positions: const long ${name}_value = ${name}_at + lane * ${name}_lane;
+        $lane_values
+        $reductions: ${name}_total = lane == 0 ? $lifted : ${name}_merge(${name}_total, $lifted);
+    }
+}
+$reductions: $T ${name}_error = 0;
+#pragma unroll 1
+for (int lane = 4; lane < inner_length; ++lane) {
+    $loads: const $T ${name}_value = ${name}_at[lane * ${name}_lane];
+    $positions: const long ${name}_value = ${name}_at + lane * ${name}_lane;
+    $sinks: $T ${name}_value;
+    $compute;
+    $reductions: ${name}_total = ${name}_add(${name}_total, $lifted, &${name}_error);
+}
+$results: const $T ${name}_value = ${reduction}_total$finish;
+
+//@ outer_pass
+// $title
+#pragma unroll
+for (int lane = 0; lane < 4; ++lane) {
+    if (lane == 0 || lane < outer_lanes) {
+        $shared_loads: const $T ${name}_value = ${name}_lanes[lane];
+        $own_loads: const $T ${name}_value = ${name}_at[lane * ${name}_lane];
+        $positions: const long ${name}_value = ${name}_at + lane * ${name}_lane;
+        $sinks: $T ${name}_value;
+        $compute;
+        $reductions: ${name}_blocks[lane] = ${name}_merge(${name}_blocks[lane], $lifted);
+    }
+}

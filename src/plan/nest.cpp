@@ -1,0 +1,131 @@
+// A short reduction that runs inside the one that reads it, so that its results are never stored.
+#include <algorithm>
+#include <cstdlib>
+
+#include "ir/layout.hpp"
+#include "plan/passes.hpp"
+
+namespace kiln::detail::plan {
+
+namespace {
+
+/// A work-item reads along the inner axis by itself. Past these lengths it pays to share that work,
+/// though later if the results would then have to be made in blocks.
+constexpr std::int64_t longest_inner = 8;
+constexpr std::int64_t longest_blocked_inner = 32;
+constexpr std::int64_t most_outer_lanes = 4;
+
+/// The axes of more than one element, other than `known`.
+ir::axis_set axes_beside(const shape& extents, ir::axis_set known) {
+    return ir::kept_axes(ir::numbering(extents, ~known));
+}
+
+} // namespace
+
+std::int64_t pass_scheduler::group::lanes() const {
+    return lane_axis < 0 ? 1 : part.extents[lane_axis];
+}
+
+std::int64_t pass_scheduler::group::lane_stride(const layout& where) const {
+    return lane_axis < 0 ? 0 : ir::broadcast_stride(where, lane_axis, ndim_of(part.extents));
+}
+
+/// Where operand `slot` has the first element of each inner reduction, along the outer one's axes.
+layout pass_scheduler::seen_from_outside(int slot, const nest& plan) const {
+    const layout& own = *originals_[slot];
+    const int ndim = ndim_of(plan.inner.part.extents);
+    layout seen{plan.outer.part.extents, {}, own.offset};
+    for_each_member(plan.inner.kept, [&](int axis) {
+        seen.strides[plan.outer_axes[axis]] = ir::broadcast_stride(own, axis, ndim);
+    });
+    if (plan.outer.lane_axis >= 0) {
+        seen.strides[plan.outer.lane_axis] = plan.inner.lane_stride(own);
+    }
+    return seen;
+}
+
+/// Whether one pointer serves both reductions for an operand that both read.
+bool pass_scheduler::is_read_alike(int slot, const nest& plan) const {
+    const shape& extents = plan.outer.part.extents;
+    const layout seen = seen_from_outside(slot, plan);
+    bool is_alike = plan.outer.lanes() <= plan.inner.lanes();
+    for_each_member(axes_beside(extents, 0), [&](int axis) {
+        is_alike = is_alike && seen.strides[axis] ==
+                                   ir::broadcast_stride(*originals_[slot], axis, ndim_of(extents));
+    });
+    return is_alike;
+}
+
+std::optional<pass_scheduler::nest> pass_scheduler::find_nest() const {
+    const ir::sink_set inner = sinks_.in_pass(sinks_.last_pass() - 2);
+    const ir::sink_set outer = sinks_.in_pass(sinks_.last_pass() - 1);
+    nest found{siblings_of(std::countr_zero(inner), inner),
+               siblings_of(std::countr_zero(outer), outer)};
+    const shape& inner_extents = found.inner.part.extents;
+    const shape& outer_extents = found.outer.part.extents;
+    const ir::operand_set results = sinks_.results_of(inner);
+    const ir::axis_set reduced = axes_beside(inner_extents, found.inner.kept);
+    const std::optional<alignment> axes = align(std::countr_zero(results), outer_extents);
+    if (found.inner.members != inner || found.outer.members != outer || !axes ||
+        !std::has_single_bit(reduced) || element_count(inner_extents) == 0 ||
+        element_count(outer_extents) == 0 || (blocked_reads(inner | outer) & ~results) != 0) {
+        return std::nullopt;
+    }
+    found.outer_axes = *axes;
+    found.inner.lane_axis = std::countr_zero(reduced);
+    bool fits =
+        found.inner.lanes() <= ((blocked_ & inner) != 0 ? longest_blocked_inner : longest_inner);
+
+    // Along any axis that the results do not follow, they would be computed over and over.
+    ir::axis_set followed = 0;
+    for_each_member(found.inner.kept, [&](int axis) { followed |= 1U << found.outer_axes[axis]; });
+    if (const ir::axis_set others = axes_beside(outer_extents, followed); others != 0) {
+        found.outer.lane_axis = std::countr_zero(others);
+        fits = fits && std::has_single_bit(others) && (others & found.outer.kept) != 0 &&
+               found.outer.lanes() <= most_outer_lanes;
+    }
+    for_each_member(results, [&](int slot) { fits = fits && align(slot, outer_extents) == axes; });
+    for_each_member(sinks_.reads_of(inner) & sinks_.reads_of(outer),
+                    [&](int slot) { fits = fits && is_read_alike(slot, found); });
+    // The kernel steps along the lanes of an array with 32 bits.
+    for (const group& walker : {found.inner, found.outer}) {
+        for_each_member(sinks_.reads_of(walker.members), [&](int slot) {
+            const std::int64_t stride = std::abs(walker.lane_stride(*originals_[slot]));
+            fits = fits && (stride == 0 || stride <= INT32_MAX / walker.lanes());
+        });
+    }
+    return fits ? std::optional{found} : std::nullopt;
+}
+
+void pass_scheduler::run_nest(const nest& plan) {
+    const shape& extents = plan.outer.part.extents;
+    const ir::operand_set read_inside = sinks_.reads_of(plan.inner.members);
+    ir::operand_set never_stored = sinks_.results_of(plan.inner.members);
+    for_each_member(plan.inner.members,
+                    [&](int number) { never_stored |= ir::operand_set{1} << sinks_[number].slot; });
+
+    lane_strides_.assign(work_->operands.size(), 0);
+    lane_strides_.push_back(plan.outer.lane_stride(ir::numbering(extents, plan.outer.kept)));
+    ir::operand_set used_outside = sinks_.reads_of(plan.outer.members) & ~never_stored;
+    for_each_member(plan.outer.members,
+                    [&](int number) { used_outside |= ir::operand_set{1} << sinks_[number].slot; });
+    for_each_member(used_outside, [&](int slot) {
+        lane_strides_[slot] = plan.outer.lane_stride(*work_->operands[slot].where);
+    });
+    for_each_member(read_inside | never_stored, [&](int slot) {
+        const bool is_read = ir::contains(read_inside, slot);
+        lane_strides_[slot] = is_read ? plan.inner.lane_stride(*originals_[slot]) : 0;
+        moved_[slot] = is_read ? seen_from_outside(slot, plan) : layout{extents};
+        work_->operands[slot].where = &moved_[slot];
+    });
+
+    group both = plan.outer;
+    both.members |= plan.inner.members;
+    sweep planned = prepare(both, sweep_mode::nested, INT32_MAX);
+    planned.settings.inner_length = plan.inner.lanes();
+    planned.settings.outer_lanes = plan.outer.lanes();
+    for_each_member(read_inside, [&](int slot) { work_->operands[slot].where = originals_[slot]; });
+    launch_and_combine(planned, plan.outer);
+}
+
+} // namespace kiln::detail::plan

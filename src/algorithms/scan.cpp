@@ -59,7 +59,9 @@ private:
         const std::int64_t length = shares_tiles ? round_down(tile_rows, period) : whole_.length;
         const bool is_column = whole_.inner == 1 && !shares_tiles;
         // With enough columns, a group walks the whole of one, and the input is read only once.
-        const bool walks = is_column && whole_.outer >= program_.groups_to_fill_device() / 4;
+        // A few tiles in turn take less time than the launches that would share them out, too.
+        const bool walks = is_column && (whole_.outer >= program_.groups_to_fill_device() / 4 ||
+                                         length <= 8 * tile_rows);
         const std::int64_t chunk = walks ? length : tile_rows;
         const auto chunks = static_cast<std::uint32_t>(divide_up(length, chunk));
         const std::int64_t groups = divide_up(all_rows, length) * chunks;

@@ -79,14 +79,18 @@ void accumulate(context_state& context, const ir::buffer_operand& target,
     const int64_t groups = std::min(divide_up(count, least_share), program.groups_to_fill_device());
 
     // Tables cost time and memory for every bin, so they need about as many addresses as bins.
-    if (bins > std::max<int64_t>(count, 4096)) {
-        // An atomic on a narrow integer takes in its whole word, which must lie in the buffer.
-        if (chosen.uses_atomics && target.memory->capacity % 4 == 0) {
-            launch("add_in_groups", groups, bins, storage_ptr{}, int64_t{0}, int64_t{0},
-                   destination, target.reach.first);
-        } else {
-            launch("add_serially", 1, destination, target.reach.first);
-        }
+    const bool is_sparse = bins > std::max<int64_t>(count, 4096);
+    // A lone group with a slot for each bin has the whole sums itself.
+    constexpr int64_t group_slots = 2048;
+    const bool needs_no_table = is_sparse || (groups == 1 && bins <= group_slots);
+    // An atomic on a narrow integer takes in its whole word, which must lie in the buffer.
+    if (needs_no_table && chosen.uses_atomics && target.memory->capacity % 4 == 0) {
+        launch("add_in_groups", groups, bins, storage_ptr{}, int64_t{0}, int64_t{0}, destination,
+               target.reach.first);
+        return;
+    }
+    if (is_sparse) {
+        launch("add_serially", 1, destination, target.reach.first);
         return;
     }
 

@@ -73,7 +73,10 @@ public:
         }
     }
 
-    void settle(const char* /*operation*/) override { flush(); }
+    void settle(const char* /*operation*/) override {
+        flush();
+        issuer_.recent_tables.clear();
+    }
 
     /// Issues every statement. If a compile is forbidden, its run stays for a later try.
     void flush() {
@@ -84,6 +87,7 @@ public:
     /// Lets go of all storage.
     void clear() noexcept {
         young_.clear();
+        issuer_.recent_tables.clear();
         for (std::size_t i = 0; i <= closed_; ++i) {
             run_at(i).clear();
         }

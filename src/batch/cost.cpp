@@ -13,7 +13,7 @@ constexpr step_cost instruction{0.01, 0.03};  ///< For one element.
 constexpr step_cost scattered_access{0.1, 1}; ///< Of an element with no neighbour beside it.
 constexpr step_cost new_row{0, 10};           ///< For each operand, with its ragged end.
 constexpr step_cost dependent_round{600, 10}; ///< A round that waits for memory.
-constexpr int unravelling_weight = 30;        ///< The GPU form divides to find an element's row.
+constexpr int unravelling_weight = 6;         ///< The GPU form has to find an element's row.
 
 } // namespace
 
@@ -35,6 +35,14 @@ step_cost cost_of(const step& next, int weight) noexcept {
     };
     return {total(&step_cost::gpu, weight + (width < count ? unravelling_weight : 0)),
             total(&step_cost::cpu, weight)};
+}
+
+double cost_of(const sequence& all, const ir::target& device) noexcept {
+    double time = 0;
+    for (const sequence::statement& next : all.statements) {
+        time += cost_on(device, next.form->steps.cost);
+    }
+    return time;
 }
 
 bool beats_launches(const ir::target& device, const step_cost& cost, std::size_t passes) noexcept {

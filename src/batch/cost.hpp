@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "batch/steps.hpp"
+#include "batch/sequence.hpp"
 #include "ir/target.hpp"
 
 namespace kiln::detail::batch {
@@ -28,6 +28,9 @@ step_cost cost_of(const step& next, int weight) noexcept;
 inline double cost_on(const ir::target& device, const step_cost& cost) noexcept {
     return device.cpu_form ? cost.cpu : cost.gpu;
 }
+
+/// What one work-group takes for all the statements.
+double cost_of(const sequence& all, const ir::target& device) noexcept;
 
 /// Whether steps of this cost are quicker than the launches of a statement of so many passes.
 bool beats_launches(const ir::target& device, const step_cost& cost, std::size_t passes) noexcept;

@@ -109,13 +109,12 @@ void issuer::place_variables() {
 }
 
 void issuer::place_table(context_state& context) {
-    const auto bytes = std::as_bytes(std::span{steering.words});
     if (keeps_tables_) {
         const runtime::deferring_to none{nullptr};
-        steering_memory = context.allocate("record", bytes.size());
+        steering_memory = context.allocate("record", std::span{steering.words}.size_bytes());
         steering_memory->usage.is_status = true; // It is uploaded once, even to a failed stream.
     } else {
-        steering_memory = exec::upload_table(context, bytes);
+        steering_memory = recent_tables.holding(context, steering.words);
     }
 }
 
@@ -190,7 +189,8 @@ void issuer::issue_steps(context_state& context, const cache::compiled& program)
     for (const table::stop& end : steering.launches) {
         arguments_[codegen::first_step] = argument::value(first);
         arguments_[codegen::step_count] = argument::value(end.rows - first);
-        context.queue().launch(kernel, arguments_, {1, {group, 1, 1}, {group, 1, 1}});
+        context.queue().launch(kernel, arguments_,
+                               {1, {group * steps_.groups, 1, 1}, {group, 1, 1}});
         cache::count_launch();
         first = end.rows;
     }
@@ -214,10 +214,7 @@ int most_copies(const run& source, const ir::target& device) noexcept {
     if (source.method() == method::fused) {
         copies = std::min(copies, most_rounds(source.fused, device) / statements);
     } else {
-        double time = 0;
-        for (const sequence::statement& next : source.all.statements) {
-            time += cost_on(device, next.form->steps.cost);
-        }
+        const double time = cost_of(source.all, device);
         copies = std::min(copies, static_cast<std::int64_t>(longest_launch(device) / time));
     }
     return static_cast<int>(std::max<std::int64_t>(copies, 1));

@@ -7,6 +7,7 @@
 
 #include "batch/resident.hpp"
 #include "batch/rounds.hpp"
+#include "batch/table_cache.hpp"
 #include "exec/runner.hpp"
 
 namespace kiln::detail::batch {
@@ -28,6 +29,7 @@ public:
 
     table steering;
     storage_ptr steering_memory; ///< Null if the launches need no table.
+    table_cache recent_tables;
 
 private:
     [[nodiscard]] std::string_view key() const override { return key_; }

@@ -41,7 +41,7 @@ pattern::pattern(const recipe& its_formula, const ir::statement& work)
             kept.reach = ir::footprint_of(kept.where);
         }
         if (given.role == op::store && kept.where.shape != extents) {
-            cannot_fuse = cannot_reside = "its destinations have different shapes";
+            cannot_fuse = "its destinations have different shapes";
         }
     }
     for (const ir::buffer_operand& buffer : work.buffers) {

@@ -203,8 +203,8 @@ recipe::recipe(ir::formula given, step_kinds& known)
         if (operation.code == op::store) {
             stores.push_back({operation.slot, last.copy(operation.inputs[0])});
             moves.push_back(known.intern(move_of(operation.type), false));
-        } else if (operation.code == op::buffer && cannot_fuse == nullptr) {
-            cannot_fuse = "it gathers";
+        } else if (operation.code == op::buffer || operation.code == op::checked_index) {
+            cannot_fuse = cannot_fuse != nullptr ? cannot_fuse : "it gathers";
         } else if (is_reduction(operation.code)) {
             cannot_fuse = "it reduces";
             pass_writer inner{code};

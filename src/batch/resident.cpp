@@ -1,8 +1,10 @@
 #include "batch/resident.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "batch/cost.hpp"
+#include "support/arithmetic.hpp"
 
 namespace kiln::detail::batch {
 
@@ -56,43 +58,77 @@ void step_writer::choose_kinds(const run& source) {
     }
 }
 
+std::array<int, ir::resident_limits::buffers> step_writer::measure(const sequence& all,
+                                                                   const strands& parts) {
+    std::array<int, ir::resident_limits::buffers> rows{};
+    scratch_bytes = work_items = 0;
+    last_steps_.clear();
+    for (const sequence::statement& next : all.statements) {
+        const step_plan& steps = next.form->steps;
+        const bool is_staged =
+            steps.is_always_staged || overlaps_itself(*next.form, all.places_of(next));
+        last_steps_.push_back(is_staged ? steps.staged : std::span{&steps.direct, 1});
+        rows[parts.holding(all.places_of(next))] +=
+            static_cast<int>(steps.reductions.size() + last_steps_.back().size());
+        work_items = std::max(work_items, steps.work_items);
+        if (is_staged || !steps.reductions.empty()) {
+            scratch_bytes = std::max(scratch_bytes, steps.scratch_bytes);
+        }
+    }
+    return rows;
+}
+
 void step_writer::write(const run& source, int copies, const ir::target& device, table& result) {
+    const sequence& all = source.all;
+    // Strands are never cut into launches, and a CPU's other threads take too long to wake.
+    const strands parts{all, !device.cpu_form &&
+                                 copies * cost_of(all, device) <= longest_launch(device)};
+    groups = parts.count();
+    written_buffers = parts.written();
+    const std::array rows = measure(all, parts);
+
+    // Several strands start with a directory, and their launch counts copies instead of rows.
     result.clear();
     result.row_words = static_cast<std::size_t>(ir::row_words(kinds_));
-    scratch_bytes = work_items = 0;
-    written_buffers = 0;
-    const sequence& all = source.all;
+    std::array<int, ir::resident_limits::buffers> next_row{};
+    int end = groups > 1 ? static_cast<int>(divide_up(4L * groups, ir::row_words(kinds_))) : 0;
+    for (int group = 0; group < groups; ++group) {
+        next_row[group] = std::exchange(end, end + copies * rows[group]);
+    }
+    result.words.resize(end * result.row_words);
+    for (int group = 0; groups > 1 && group < groups; ++group) {
+        const std::array entry{next_row[group], rows[group],
+                               static_cast<int>(group * scratch_bytes)};
+        std::memcpy(&result.words[std::size_t{4} * group], entry.data(), sizeof entry);
+    }
+    scratch_bytes *= groups;
+
     double time = 0;
     for (int copy = 0; copy < copies; ++copy) {
-        for (const sequence::statement& next : all.statements) {
-            const step_plan& steps = next.form->steps;
-            if (time > longest_launch(device)) {
-                result.launches.push_back({result.rows(), 0});
+        for (std::size_t number = 0; number < all.statements.size(); ++number) {
+            const sequence::statement& next = all.statements[number];
+            int& row = next_row[parts.holding(all.places_of(next))];
+            if (groups == 1 && time > longest_launch(device)) {
+                result.launches.push_back({row, 0});
                 time = 0;
             }
-            time += cost_on(device, steps.cost);
-            work_items = std::max(work_items, steps.work_items);
-            for (const step& one : steps.reductions) {
-                add(one, all, next, result);
-            }
-            const bool is_staged = overlaps_itself(*next.form, all.places_of(next));
-            for (const step& one : is_staged ? steps.staged : std::span{&steps.direct, 1}) {
-                add(one, all, next, result);
-            }
-            if (is_staged || next.form->formula.passes.size() > 1) {
-                scratch_bytes = std::max(scratch_bytes, steps.scratch_bytes);
+            time += cost_on(device, next.form->steps.cost);
+            for (const std::span steps :
+                 {std::span{next.form->steps.reductions}, last_steps_[number]}) {
+                for (const step& one : steps) {
+                    write_row(row++ * result.row_words, one, all, next, result);
+                }
             }
         }
-        result.copies.push_back({result.rows(), 0});
+        result.copies.push_back({groups > 1 ? copy + 1 : next_row[0], 0});
     }
     result.launches.push_back(result.copies.back());
 }
 
-void step_writer::add(const step& next, const sequence& all, const sequence::statement& owner,
-                      table& result) {
+void step_writer::write_row(std::size_t first, const step& next, const sequence& all,
+                            const sequence::statement& owner, table& result) {
     const ir::step_kind& kind = *next.kind;
     const place* const places = all.places_of(owner).data();
-    const std::size_t first = result.add_row();
     std::uint32_t* const row = &result.words[first];
     row[0] = static_cast<std::uint32_t>(std::ranges::find(kinds_, &kind) - kinds_.begin());
     std::memcpy(row + 1, next.extents.data(), sizeof next.extents);
@@ -104,9 +140,6 @@ void step_writer::add(const step& next, const sequence& all, const sequence::sta
             const place& where = places[operand.source];
             row[4 + 4 * i] += static_cast<std::uint32_t>(where.offset);
             row[kind.first_buffer + i] = static_cast<std::uint32_t>(where.buffer + 1);
-            if (owner.form->operands[operand.source].role == op::store) {
-                written_buffers |= ir::bit_set{1} << where.buffer;
-            }
         }
     }
     if (next.values == nullptr) {

@@ -1,10 +1,11 @@
-// Writes the table of steps with which one work-group runs a sequence of small statements.
+// Writes the table of steps with which resident work-groups run a sequence of small statements.
 #pragma once
 
 #include <span>
 #include <vector>
 
 #include "batch/run.hpp"
+#include "batch/strands.hpp"
 #include "batch/table.hpp"
 
 namespace kiln::detail::batch {
@@ -20,16 +21,21 @@ public:
     /// Writes `copies` copies of `source` to `result`. Its buffer `n` is the kernel's `n + 1`.
     void write(const run& source, int copies, const ir::target& device, table& result);
 
+    int groups = 1; ///< One for each strand.
     std::int64_t scratch_bytes = 0;
     std::int64_t work_items = 0;     ///< The most that a step can use.
     ir::bit_set written_buffers = 0; ///< By their numbers in the run.
 
 private:
-    void add(const step& next, const sequence& all, const sequence::statement& owner,
-             table& result);
+    /// Returns the rows of one copy of each strand.
+    std::array<int, ir::resident_limits::buffers> measure(const sequence& all,
+                                                          const strands& parts);
+    void write_row(std::size_t first, const step& next, const sequence& all,
+                   const sequence::statement& owner, table& result);
 
     std::vector<const recipe*> recipes_;
     std::vector<const ir::step_kind*> kinds_;
+    std::vector<std::span<const step>> last_steps_; ///< For each statement, after its reductions.
 };
 
 } // namespace kiln::detail::batch

@@ -6,6 +6,7 @@
 
 #include "batch/cost.hpp"
 #include "ir/reduction.hpp"
+#include "ir/shape.hpp"
 #include "plan/iteration.hpp"
 #include "support/arithmetic.hpp"
 
@@ -17,6 +18,16 @@ using std::int64_t;
 
 /// As many values as NumPy's pairwise sum adds in a row.
 constexpr int64_t most_blocks = 16;
+
+constexpr int weight_of_move = 10;
+
+/// The first elements of `whole`, in a shape that broadcasts to it.
+layout corner_of(const layout& whole, const shape& extents) {
+    layout corner{extents, {}, whole.offset};
+    std::copy_n(whole.strides.begin() + ndim_of(whole.shape) - ndim_of(extents), ndim_of(extents),
+                corner.strides.begin());
+    return corner;
+}
 
 class step_planner {
 public:
@@ -101,9 +112,9 @@ private:
                                      {narrow(walk.offset), narrow(walk.strides[0]),
                                       narrow(walk.strides[1]), narrow(walk.strides[2])}});
         }
-        result_.work_items =
-            std::max(result_.work_items,
-                     loops.ndim > 1 ? count : divide_up(count, ir::resident_limits::lanes));
+        result_.work_items = std::max(result_.work_items,
+                                      count / loops.extents[0] *
+                                          divide_up(loops.extents[0], ir::resident_limits::lanes));
         return made;
     }
 
@@ -159,21 +170,35 @@ private:
     }
 
     void add_stores(const pass& last) {
-        const shape& extents = operands_.back().where->shape;
         std::vector<located> direct = inputs_of(last);
         std::vector<located> staged = direct;
         const std::size_t inputs = direct.size();
-        for (const int slot : std::span{last.operands}.subspan(inputs)) {
+        const std::span stores = std::span{last.operands}.subspan(inputs);
+        const auto size_at = [&](int slot) { return element_count(operands_[slot].where->shape); };
+        const auto largest = std::ranges::max_element(stores, {}, size_at);
+        const shape& extents = operands_[*largest].where->shape;
+        for (const int slot : stores) {
             const ir::strided_operand& store = operands_[slot];
+            if (!ir::broadcasts_to(store.where->shape, extents)) {
+                obstacle_ = "its destinations have different shapes";
+                return;
+            }
+            result_.is_always_staged = result_.is_always_staged || store.where->shape != extents;
             direct.push_back({slot, *store.where, store.type, op::store});
             staged.push_back(in_scratch(ir::contiguous_layout(extents), store.type, op::store));
         }
-        result_.direct = make_map(last.map, &last, extents, direct, direct.size() - 1);
+        const std::size_t leader = inputs + (largest - stores.begin());
+        result_.direct = make_map(last.map, &last, extents, direct, leader);
         count(result_.direct, last.weight);
-        result_.staged.push_back(make_map(last.map, &last, extents, staged, staged.size() - 1));
+        result_.staged.push_back(make_map(last.map, &last, extents, staged, leader));
         for (std::size_t i = inputs; i < direct.size(); ++i) {
-            result_.staged.push_back(
-                make_map(recipe_.moves[i - inputs], nullptr, extents, {staged[i], direct[i]}, 1));
+            const shape& own = direct[i].where.shape;
+            staged[i].where = corner_of(staged[i].where, own);
+            const step& move = result_.staged.emplace_back(
+                make_map(recipe_.moves[i - inputs], nullptr, own, {staged[i], direct[i]}, 1));
+            if (result_.is_always_staged) {
+                count(move, weight_of_move);
+            }
         }
     }
 
@@ -194,7 +219,7 @@ const char* plan_steps(const recipe& formula, std::span<const ir::strided_operan
         }
         const std::int64_t count = element_count(operand.where->shape);
         if (count == 0) {
-            return "it reduces no elements";
+            return operand.role == op::store ? "it has no elements" : "it reduces no elements";
         }
         if (count > most_resident_elements) {
             return too_large;

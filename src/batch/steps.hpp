@@ -37,9 +37,10 @@ struct step_plan {
     step direct{}; ///< Computes and stores.
     std::vector<step>
         staged; ///< The same through scratch memory, if the statement overlaps itself.
+    bool is_always_staged = false; ///< A smaller destination is computed many times over.
     std::int64_t scratch_bytes = 0;
     std::int64_t work_items = 0; ///< The most that a step can use, in the GPU form.
-    step_cost cost;              ///< Without staging.
+    step_cost cost;              ///< Without any staging that an overlap may need.
 };
 
 /// Plans the non-empty statement with these operands, whose offsets are 0. Returns null, or why

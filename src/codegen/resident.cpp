@@ -72,7 +72,7 @@ std::string write_source(kind_list kinds, const std::vector<value_names>& names,
     spell.define("lanes", concat(limits::lanes));
     if (!device.cpu_form) {
         spell.require("for_lanes");
-        spell.require("distance_to");
+        spell.require("quotient");
     }
     std::string steps;
     std::vector<bindings> numbers;

@@ -1,5 +1,6 @@
 kiln_add_test(batch BOTH_FORMS)
 kiln_add_test(random_batches BOTH_FORMS)
+kiln_add_test(resident BOTH_FORMS)
 kiln_add_test(plucked_string BOTH_FORMS)
 target_include_directories(plucked_string_test PRIVATE ${PROJECT_SOURCE_DIR}/doc/examples)
 kiln_add_test(graph BOTH_FORMS)
@@ -9,3 +10,4 @@ target_include_directories(graph_test PRIVATE ${PROJECT_SOURCE_DIR}/perf)
 
 kiln_simulate(random_batches "a_few_*" cpu)
 kiln_simulate(random_batches "a_few_*" gpu)
+kiln_simulate(resident "independent_*,destinations_*" gpu)

@@ -1,4 +1,4 @@
-// One work-group that runs a table of steps, with a barrier after each. A row names its step's
+// A work-group that runs a table of steps, with a barrier after each. A row names its step's
 // kind, and holds its extents, buffers, offsets, strides and scalars, so the order and the number of
 // the statements, and which arrays they share, are all data.
 
@@ -6,6 +6,14 @@
 kernel void resident(
     $parameters)
 {
+    // Several groups run strands that share no written array. Then `steps` counts copies of the run,
+    // and the table starts with each strand's first row, rows in a copy, and part of scratch memory.
+    if (get_num_groups(0) > 1) {
+        const int4 strand = table[get_group_id(0)];
+        first_step = strand.x;
+        steps *= strand.y;
+        buffer0 += strand.z;
+    }
     global uchar* local buffers[$buffer_count];
     if (get_local_id(0) == 0) {
         $each_buffer: buffers[$number] = $name;
@@ -35,47 +43,42 @@ inline void step$number(local const int4* row, global uchar* local* buffers, glo
     const int4 extent = row[0]; // The kind, the width, the height and the number of elements.
     local const int* words = (local const int*)row;
     $operands: const int4 ${name}_walk = row[1 + $slot];
-    $arrays: global $S* $name = (global $S*)buffers[words[$word]] + ${name}_walk.x;
+    $arrays: global $S* $name = (global $S*)buffers[words[$word]];
     $gathered: global const $S* $name = (global const $S*)buffers[words[$word]];
     $gathered: const int ${name}_offset = words[$word + 1];
     $scalars: const $S $name = *(local const $S*)(words + $word);
 
-    if (extent.y != extent.w) {
-        #pragma unroll 1
-        for (uint i = get_local_id(0); i < extent.w; i += get_local_size(0)) {
-            const uint line = i / extent.y;
-            const int3 at = (int3)(i - line * extent.y, line % extent.z, line / extent.z);
-            $loads: const $T ${name}_value = $name[distance_to(at, ${name}_walk)];
-            $positions: const long ${name}_value = ${name}_walk.x + distance_to(at, ${name}_walk);
-            $stores: $T ${name}_value;
-            $compute;
-            $stores: $name[distance_to(at, ${name}_walk)] = ${name}_value;
-        }
-        return;
-    }
-
-    // A single row. A lane past its end repeats the first one.
-    const int items = get_local_size(0);
+    // A work-item takes $lanes elements of a line, `gap` apart. One past its end repeats the first.
+    const int gap = (uint)(extent.y + $lanes - 1) / $lanes;
+    const bool is_flat = extent.y == extent.w;
     #pragma unroll 1
-    for (int first = get_local_id(0); first < extent.w; first += $lanes * items) {
+    for (int task = get_local_id(0);; task += get_local_size(0)) {
+        const int line = is_flat ? task >= gap : quotient(task, gap);
+        if (line * extent.y >= extent.w) {
+            return;
+        }
+        const int z = is_flat ? 0 : quotient(line, extent.z);
+        const int first = task - line * gap;
         int at[$lanes];
-        FOR_LANES at[lane] = first + lane * items < extent.w ? first + lane * items : first;
+        FOR_LANES at[lane] = first + lane * gap < extent.y ? first + lane * gap : first;
+        $operands: const int ${name}_start = ${name}_walk.x + (line - z * extent.z) * ${name}_walk.z + z * ${name}_walk.w;
         $loads: $T ${name}_lanes[$lanes];
-        $loads: FOR_LANES ${name}_lanes[lane] = $name[at[lane] * ${name}_walk.y];
+        $loads: FOR_LANES ${name}_lanes[lane] = $name[${name}_start + at[lane] * ${name}_walk.y];
         FOR_LANES {
             $loads: const $T ${name}_value = ${name}_lanes[lane];
-            $positions: const long ${name}_value = ${name}_walk.x + at[lane] * ${name}_walk.y;
+            $positions: const long ${name}_value = ${name}_start + at[lane] * ${name}_walk.y;
             $stores: $T ${name}_value;
             $compute;
-            $stores: $name[at[lane] * ${name}_walk.y] = ${name}_value;
+            $stores: $name[${name}_start + at[lane] * ${name}_walk.y] = ${name}_value;
         }
     }
 }
 
-//@ distance_to
-inline int distance_to(int3 at, int4 walk)
+//@ quotient
+// Exact below 2^17, even if the reciprocal is a few units in the last place out.
+inline int quotient(int dividend, int divisor)
 {
-    return at.x * walk.y + at.y * walk.z + at.z * walk.w;
+    return (int)((dividend + 0.5f) * (1.0f / divisor));
 }
 
 //@ fold_gpu
@@ -86,12 +89,20 @@ inline void step$number(local const int4* row, global uchar* local* buffers, glo
     for (int i = get_local_id(0); i < extent.w; i += get_local_size(0)) {
         $streams: global $S* $name = (global $S*)buffers[0] + row[1 + $slot].x + i;
         $streams: $T ${name}_value = *$name;
-        #pragma unroll 4
-        for (int block = 1; block < extent.y; ++block) {
-            $streams: const $T ${next}_value = $name[block * extent.w];
-            $streams: $T ${merged}_value;
-            $compute;
-            $streams: ${name}_value = ${merged}_value;
+        #pragma unroll 1
+        for (int block = 1; block < extent.y; block += 8) {
+            $streams: $T ${next}_lanes[8];
+            #pragma unroll
+            for (int lane = 0; lane < 8; ++lane) {
+                $streams: ${next}_lanes[lane] = $name[min(block + lane, extent.y - 1) * extent.w];
+            }
+            #pragma unroll
+            for (int lane = 0; lane < 8; ++lane) {
+                $streams: const $T ${next}_value = ${next}_lanes[lane];
+                $streams: $T ${merged}_value;
+                $compute;
+                $streams: ${name}_value = block + lane < extent.y ? ${merged}_value : ${name}_value;
+            }
         }
         $streams: $name[(extent.y - 1) * extent.w] = ${name}_value;
     }

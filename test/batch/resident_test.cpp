@@ -1,0 +1,122 @@
+// Resident runs: independent strands, destinations of different shapes, and their tables.
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "support/checks.hpp"
+
+namespace {
+
+using ints = kiln::array<int>;
+using kiln_test::holds;
+
+ints numbers(std::int64_t count, int seed) {
+    std::vector<int> values(static_cast<std::size_t>(count));
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        values[i] = static_cast<int>((i + 3) * (7 + seed) % 23) - 9;
+    }
+    return kiln::asarray(values);
+}
+
+/// Arrays of different lengths. All read the first; the last two also meet each other.
+struct independent_work {
+    explicit independent_work(std::int64_t length) {
+        for (std::size_t i = 0; i < rows.size(); ++i) {
+            rows[i] = numbers(length + 3 * static_cast<int>(i), static_cast<int>(i));
+        }
+    }
+
+    void step() {
+        for (std::size_t i = 1; i < rows.size(); ++i) {
+            rows[i]["1:"] = rows[i][":-1"] - kiln::max(rows[i]) + rows[0](i) * gain;
+        }
+        rows[4](0) = rows[5](1);
+    }
+
+    void check_against(const independent_work& plain) const {
+        for (std::size_t i = 0; i < rows.size(); ++i) {
+            BOOST_TEST(holds(rows[i], kiln::to_vector(plain.rows[i])), "array " << i);
+        }
+    }
+
+    std::array<ints, 6> rows;
+    kiln::param<int> gain{2};
+};
+
+void check_strands(std::int64_t length) {
+    independent_work plain{length};
+    independent_work batched{length};
+    independent_work replayed{length};
+    const kiln::graph recorded = kiln::record([&] { replayed.step(); });
+    for (const int trips : {1, 3, 2}) {
+        plain.gain = batched.gain = replayed.gain = trips;
+        for (int trip = 0; trip < trips; ++trip) {
+            plain.step();
+        }
+        const kiln::compile_counter counter;
+        kiln::batch([&] {
+            for (int trip = 0; trip < trips; ++trip) {
+                batched.step();
+            }
+        });
+        recorded.run(trips);
+        BOOST_TEST(counter.launches() == 2U);
+        batched.check_against(plain);
+        replayed.check_against(plain);
+    }
+}
+
+} // namespace
+
+BOOST_AUTO_TEST_CASE(independent_strands_share_one_launch_at_any_size) {
+    check_strands(9);
+    const kiln::forbid_compiles guard;
+    check_strands(270);
+}
+
+BOOST_AUTO_TEST_CASE(destinations_that_broadcast_together_stay_resident) {
+    const auto advance = [](ints& p, ints& column, ints& total) {
+        for (int trip = 0; trip < 5; ++trip) {
+            kiln::assign(std::tie(total, p, column), total + kiln::max(p), p - total + column,
+                         column + total);
+        }
+    };
+    for (const std::int64_t width : {1, 37}) {
+        std::array<ints, 3> plain{kiln::reshape(numbers(5 * width, 0), {5, width}),
+                                  kiln::reshape(numbers(5, 1), {5, 1}), kiln::full<int>({}, 3)};
+        std::array<ints, 3> batched = plain;
+        advance(plain[0], plain[1], plain[2]);
+        const kiln::compile_counter counter;
+        kiln::batch([&] { advance(batched[0], batched[1], batched[2]); });
+        BOOST_TEST(counter.launches() == 1U);
+        for (std::size_t i = 0; i < plain.size(); ++i) {
+            BOOST_TEST(holds(batched[i], kiln::to_vector(plain[i])));
+        }
+    }
+}
+
+BOOST_AUTO_TEST_CASE(runs_that_differ_in_a_scalar_or_an_array_do_not_share_a_result) {
+    std::array<ints, 2> rows{numbers(8, 0), numbers(8, 1)};
+    std::array<ints, 2> plain = rows;
+    const auto loop = [](std::array<ints, 2>& own) {
+        for (int trip = 0; trip < 24; ++trip) {
+            ints& row = own[trip % 2];
+            row["1:"] = row[":-1"] + trip % 11;
+            row["..."] = kiln::sort(row); // Ends the run.
+        }
+    };
+    loop(plain);
+    kiln::batch([&] { loop(rows); });
+    BOOST_TEST(holds(rows[0], kiln::to_vector(plain[0])));
+    BOOST_TEST(holds(rows[1], kiln::to_vector(plain[1])));
+}
+
+BOOST_AUTO_TEST_CASE(add_at_in_a_batch_compiles_once) {
+    ints counts = kiln::zeros<int>({3});
+    const ints labels{2, 0, 2};
+    const auto count = [&] { kiln::batch([&] { kiln::add_at(counts, labels, 1); }); };
+    count();
+    const kiln::forbid_compiles guard;
+    count();
+    BOOST_TEST(holds(counts, {2, 0, 4}));
+}

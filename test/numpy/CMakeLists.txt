@@ -4,7 +4,7 @@ file(READ expected.txt answers)
 file(CONFIGURE OUTPUT expected.inc CONTENT "R\"(@answers@)\"\n" @ONLY)
 
 add_executable(numpy_test expected.cpp untyped.cpp any_integer_test.cpp creation_test.cpp
-                          types_test.cpp values_test.cpp)
+                          remainder_test.cpp types_test.cpp values_test.cpp)
 target_link_libraries(numpy_test PRIVATE kiln_test_main)
 target_include_directories(numpy_test PRIVATE ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_BINARY_DIR})
 kiln_compile_as_test(numpy_test)
@@ -18,6 +18,6 @@ foreach(suite IN LISTS in_both_forms)
                        ENVIRONMENT KILN_KERNEL_FORM=gpu POCL_WORK_GROUP_SPECIALIZATION=0)
 endforeach()
 
-foreach(suite complex_numbers mixed_types weak_scalars any_integer creation result_types)
+foreach(suite complex_numbers mixed_types weak_scalars any_integer remainders creation result_types)
     kiln_register_test(numpy.${suite} COMMAND numpy_test --run_test=${suite})
 endforeach()

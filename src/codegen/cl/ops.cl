@@ -18,10 +18,35 @@ inline $T @floor_divide($T x, $T y)
     return y == ($T)(0) ? ($T)(0) : y == ($T)(-1) ? $wrap(-$unsigned(x)) : floored;
 }
 
+//@ fmod floating
+// With AVX-512, PoCL's fmod on 64-bit lanes can hang if one of them is zero, infinite or NaN.
+inline $T @fmod($T x, $T y)
+{
+#if $width > 1 && $bits == 64
+    // A quotient that fits the significand is at most one too large, and leaves an exact rest.
+    const $T quotient = trunc(fabs(x / y));
+    const $T left = fma(-quotient, fabs(y), fabs(x));
+    const $T rest = left < ($T)(0) ? left + fabs(y) : left;
+    if (@in_every_lane(quotient < ($T)(0x1p52f) && rest < fabs(y))) {
+        return copysign(rest, x);
+    }
+    $S dividends[$width], divisors[$width];
+    vstore$width(x, 0, dividends);
+    vstore$width(y, 0, divisors);
+    #pragma unroll 1
+    for (int lane = 0; lane < $width; ++lane) {
+        dividends[lane] = fmod(dividends[lane], divisors[lane]);
+    }
+    return vload$width(0, dividends);
+#else
+    return fmod(x, y);
+#endif
+}
+
 //@ floor_divide floating
 inline $T @floor_divide($T x, $T y)
 {
-    const $T rest = fmod(x, y);
+    const $T rest = @fmod(x, y);
     const $T exact = (x - rest) / y;
     const $T quotient = rest != ($T)(0) && (y < ($T)(0)) != (rest < ($T)(0)) ? exact - ($T)(1) : exact;
     const $T floored = floor(quotient);
@@ -46,7 +71,7 @@ inline $T @remainder($T x, $T y)
 //@ remainder floating
 inline $T @remainder($T x, $T y)
 {
-    const $T rest = fmod(x, y);
+    const $T rest = @fmod(x, y);
     const $T shifted = (y < ($T)(0)) != (rest < ($T)(0)) ? rest + y : rest;
     return rest == ($T)(0) ? copysign(($T)(0), y) : shifted;
 }

@@ -45,5 +45,6 @@ function(kiln_mpi_launcher variable ranks)
         OMPI_MCA_plm=isolated OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_osc=sm
         OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_MCA_oob_tcp_if_include=lo
         OMPI_MCA_odls_base_sigkill_timeout=0
+        LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/test/mpi/leaks.supp:print_suppressions=0
         ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} PARENT_SCOPE)
 endfunction()

@@ -320,7 +320,8 @@ def add_at(target, index, x):
     """What `target` holds afterwards. Floats are added in double, in any order."""
 
     def total(start, terms):
-        np.add.at(start, index, terms)
+        # Left to broadcast them, NumPy 2.4 reads past the end of the terms.
+        np.add.at(start, index, np.broadcast_to(terms, np.shape(start[index])))
         return start
 
     x = astype(x, target.data.dtype)

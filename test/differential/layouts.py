@@ -58,8 +58,8 @@ class Layouts:
         return self.extents(count, ndim)
 
     def spare(self, shape):
-        """How many times over `shape` fits."""
-        return max(self.room / max(math.prod(shape), 1), 2)
+        """How many times over `shape` fits. The source of an empty axis need not be empty."""
+        return max(self.room / math.prod(max(extent, 1) for extent in shape), 2)
 
     def narrowed(self, shape):
         """Extents that broadcast to `shape`."""

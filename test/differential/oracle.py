@@ -205,4 +205,7 @@ def differing(actual, expected):
                 gap = np.abs(arithmetic.widened(got) - wanted)
             right = (got == wanted) | (gap <= expected.error) | (expected.error == np.inf)
         wrong |= ~(right | (np.isnan(got) & np.isnan(wanted)))
+    if expected.error is not None:
+        # A complex extreme is any one of the values that hold a NaN in either part.
+        wrong &= ~(np.isnan(actual) & np.isnan(expected.data))
     return wrong

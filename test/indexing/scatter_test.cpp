@@ -185,6 +185,16 @@ BOOST_AUTO_TEST_CASE(small_inputs_reach_every_kernel_of_add_at) {
     check_add_at<float>(100, {{37, 4201}, {3001, 301}, {4099, 301}});
 }
 
+BOOST_AUTO_TEST_CASE(a_float_sum_is_rounded_once_whatever_the_size_of_the_target) {
+    const kiln::array<int> places{0, 0, 1, 1};
+    for (const int64_t bins : {2, 3000, 100000}) {
+        auto target = kiln::zeros<float>({bins});
+        target[":2"] = kiln::array<float>{-1e8F, -3e38F};
+        kiln::add_at(target, places, kiln::array<float>{1e8F, 1, 3e38F, 3e38F});
+        BOOST_TEST(kiln_test::holds(target[":2"], {1, 3e38F}), bins << " bins");
+    }
+}
+
 BOOST_AUTO_TEST_CASE(float_sums_do_not_drift_when_one_bin_takes_everything) {
     const int64_t count = 1 << 21;
     const kiln::array<int> labels = kiln::ones<int>({count});

@@ -111,7 +111,7 @@ kernel void add_privately(global const long* restrict addresses, long count,
 #define ATOMIC_ADD_float(space, at, value) \
     for (uint seen = 0, expected = 1; seen != expected;) { \
         expected = seen; \
-        seen = atomic_cmpxchg((volatile space uint*)(at), seen, as_uint(as_float(seen) + (value))); \
+        seen = atomic_cmpxchg((volatile space uint*)(at), seen, as_uint((float)(as_float(seen) + (value)))); \
     }
 
 //@ atomic_add_double
@@ -125,7 +125,7 @@ kernel void add_privately(global const long* restrict addresses, long count,
 //@ add_to_target floating
 #include "atomic_add_$T"
 
-void add_to_target(global $T* target, long address, $T value)
+void add_to_target(global $T* target, long address, $T1 value)
 {
     ATOMIC_ADD_$T(global, target + address, value);
 }

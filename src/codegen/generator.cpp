@@ -70,6 +70,7 @@ std::string write_elementwise(program_text& program, const ir::formula& code,
 
     spell.define("compute", compute.call);
     spell.define("locate", std::string{snippet("locate", dtype::boolean)});
+    spell.define("find_place", std::string{snippet("find_place", dtype::boolean)});
     spell.define("pack", concat(program.sizes.pack));
     spell.define("packs", concat(program.sizes.packs));
     spell.define("lanes", concat(program.sizes.lanes));

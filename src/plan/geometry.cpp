@@ -113,9 +113,8 @@ int64_t rows_in_group(int64_t items, int64_t group) {
 /// How far into a cache line every row of the destination starts, if long rows agree on that.
 int64_t lead_for(const iteration& loops, const row_shape& rows) {
     const walk& destination = loops.walks.back();
-    const bool can_align = !rows.lanes_along_x && rows.items < loops.extents[0] &&
-                           rows.items % warp == 0 && destination.strides[0] == 1 &&
-                           destination.strides[1] % warp == 0;
+    const bool can_align = rows.items < loops.extents[0] && rows.items % warp == 0 &&
+                           destination.strides[0] == 1 && destination.strides[1] % warp == 0;
     return can_align ? destination.offset % warp : 0;
 }
 

@@ -44,6 +44,22 @@ BOOST_AUTO_TEST_CASE(long_rows_may_start_anywhere_in_a_cache_line) {
     BOOST_TEST(counter.shapes() == 1U);
 }
 
+BOOST_AUTO_TEST_CASE(so_may_a_single_row_alone_or_in_a_batch) {
+    for (const int width : {257, 2047, 4100}) {
+        for (const int left : {1, 31}) {
+            kiln::array<int> a = counting(1, width + 40);
+            const kiln::view<int> part = a(0, slice(left, left + width));
+            part += 1;
+            kiln::batch([&] {
+                part += 2;
+                part += 4;
+            });
+            check_matrix(a,
+                         [&](int, int x) { return x + (x >= left && x < left + width ? 7 : 0); });
+        }
+    }
+}
+
 BOOST_AUTO_TEST_CASE(long_rows_may_be_reversed_or_broadcast) {
     const kiln::compile_counter counter;
     for (const int width : {128, 141, 8203}) {

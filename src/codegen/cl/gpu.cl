@@ -58,17 +58,15 @@ kernel void contiguous(
 kernel void strided(
     $parameters)
 {
-    const int x = get_group_id(0) * max($lanes * step.x, (int)get_local_size(0)) + get_local_id(0) - lead;
-    const int y = get_group_id(1) * max($lanes * step.y, (int)get_local_size(1)) + get_local_id(1);
-    uint z = get_global_id(2);
-    if (x < 0 || x >= extent.x || y >= extent.y || z >= extent.z) {
+    $find_place
+    if (x < 0 || x >= end || y >= extent.y || z >= extent.z) {
         return;
     }
     $locate
     $arrays: $name += ${name}_offset + ${name}_index;
     $operands: const int ${name}_step = step.x * ${name}_stride.x + step.y * ${name}_stride.y;
     const int spacing = step.x + step.y;
-    const int room = step.x != 0 ? extent.x - x : extent.y - y;
+    const int room = step.x != 0 ? end - x : extent.y - y;
 
     // A lane past the end repeats the first one, which costs less than a branch.
     $loads: $T ${name}_lanes[$lanes];
@@ -87,6 +85,14 @@ kernel void strided(
         $stores: $name[k * ${name}_step] = ${name}_value;
     }
 }
+
+//@ find_place
+int x = get_group_id(0) * max($lanes * step.x, (int)get_local_size(0)) + get_local_id(0) - lead;
+const int y = get_group_id(1) * max($lanes * step.y, (int)get_local_size(1)) + get_local_id(1);
+uint z = get_global_id(2);
+// `lead` starts each warp on a cache line. With lanes along x, it costs some work-items their first.
+const int end = x < 0 ? min(x + $lanes * step.x, extent.x) : extent.x;
+x += x < 0 ? step.x : 0;
 
 //@ locate
 // Where each operand has element (x, y, z). Past three axes, z also counts those in a table.

@@ -6,15 +6,13 @@
 kernel void rolled(
     $parameters)
 {
-    const int x = get_group_id(0) * max($lanes * step.x, (int)get_local_size(0)) + get_local_id(0) - lead;
-    const int y = get_group_id(1) * max($lanes * step.y, (int)get_local_size(1)) + get_local_id(1);
-    uint z = get_global_id(2);
+    $find_place
     // A work-item past the edge runs no round, but stays for the barriers.
-    const bool is_inside = x >= 0 && x < extent.x && y < extent.y && z < extent.z;
+    const bool is_inside = x >= 0 && x < end && y < extent.y && z < extent.z;
     $locate
     $arrays: $name += ${name}_offset + ${name}_index;
     $operands: const int ${name}_step = step.x * ${name}_stride.x + step.y * ${name}_stride.y;
-    const int room = step.x != 0 ? extent.x - x : extent.y - y;
+    const int room = step.x != 0 ? end - x : extent.y - y;
 
     // A lane past the end repeats the first one.
     int k[$lanes];

@@ -298,6 +298,9 @@ private:
         define_loads("own_loads", outside & ~inside);
         spell_.define("outer_pass", spell_.expand(snippet("outer_pass", dtype::boolean)));
 
+        define_loads("inner_loads", inside);
+        // With no array to read, the outer reduction has nothing that could vary along lanes.
+        spell_.define("spatial_lanes", operands_in(outside, {op::load}).empty() ? "1" : "3");
         define_loads("loads", inside | outside);
         spell_.define_list("positions", operands_in(inside | outside, {op::position}));
         spell_.define_list("operands",

@@ -5,8 +5,7 @@
 // - A result that is stored as it is goes straight to its destination.
 // - A short reduction runs inside the last one, if only that reads it.
 // - Any other result much larger than any operand, such as all pairwise distances, is never whole:
-// it is
-//   made a block at a time, just before the reduction that reads it.
+//   it is made a block at a time, just before the reduction that reads it.
 #pragma once
 
 #include <bit>

@@ -88,6 +88,16 @@ BOOST_AUTO_TEST_CASE(siblings_and_earlier_results_join_a_nest) {
                kiln::sum(stored).item() + 1000000 * kiln::max(stored).item());
 }
 
+BOOST_AUTO_TEST_CASE(points_in_space_give_the_bits_of_the_stored_sum) {
+    for (const int64_t depth : {3, 8}) {
+        const array<float> x = kiln::random::generator{5}.normal<float>({90, 70, depth});
+        const auto squares = kiln::sum(x * x, -1, keepdims);
+        const array<float> stored = squares;
+        BOOST_TEST(holds(kiln::min(squares, 1), kiln::to_vector(kiln::min(stored, 1))));
+        BOOST_TEST(holds(kiln::max(x * squares, 1), kiln::to_vector(kiln::max(x * stored, 1))));
+    }
+}
+
 BOOST_AUTO_TEST_CASE(a_long_outer_sum_does_not_drift) {
     const int64_t count = 3000000;
     const auto x = kiln::broadcast_to(array<float>{0.1F, 0.3F}, {count, 2});

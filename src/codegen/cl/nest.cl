@@ -21,6 +21,9 @@ kernel void nest(
         $reductions: ${name}_errors[lane] = 0;
     }
 
+    bool is_spatial = inner_length == 3 && outer_lanes == $spatial_lanes;
+    $inner_loads: is_spatial = is_spatial && ${name}_lane == 1;
+
     for (long row = first_row + (id >> row_shift & (group_rows - 1)); row < end_row; row += group_rows) {
         $find_row
         #pragma unroll 1
@@ -30,9 +33,11 @@ kernel void nest(
             for (int lane = 0; lane < 4; ++lane) {
                 $reductions: ${name}_blocks[lane] = ${name}_start();
             }
-            // Points in space get a loop of their own, which has a fifth fewer instructions.
-            if (inner_length == 3) {
+            // Points in space get a loop of their own, in which addresses are constants apart.
+            if (is_spatial) {
                 const int inner_length = 3;
+                const int outer_lanes = $spatial_lanes;
+                $inner_loads: const int ${name}_lane = 1;
                 $nest_block
             } else {
                 $nest_block
@@ -77,15 +82,16 @@ $loads: $T ${name}_lanes[4];
 for (int lane = 0; lane < 4; ++lane) {
     $loads: ${name}_lanes[lane] = lane < 2 || lane < inner_length ? ${name}_at[lane * ${name}_lane] : ${name}_lanes[0];
 }
-$reductions: ${name}_state ${name}_total;
+$reductions: ${name}_state ${name}_total = ${name}_start();
 #pragma unroll
 for (int lane = 0; lane < 4; ++lane) {
     if (lane < 2 || lane < inner_length) {
         $positions: const long ${name}_value = ${name}_at + lane * ${name}_lane;
         $lane_values
-        $reductions: ${name}_total = lane == 0 ? $lifted : ${name}_merge(${name}_total, $lifted);
+        $reductions: ${name}_total = ${name}_merge(${name}_total, $lifted);
     }
 }
+// The first eight are added as `across` adds them.
 $reductions: $T ${name}_error = 0;
 #pragma unroll 1
 for (int lane = 4; lane < inner_length; ++lane) {
@@ -93,7 +99,7 @@ for (int lane = 4; lane < inner_length; ++lane) {
     $positions: const long ${name}_value = ${name}_at + lane * ${name}_lane;
     $sinks: $T ${name}_value;
     $compute;
-    $reductions: ${name}_total = ${name}_add(${name}_total, $lifted, &${name}_error);
+    $reductions: ${name}_total = lane < 8 ? ${name}_merge(${name}_total, $lifted) : ${name}_add(${name}_total, $lifted, &${name}_error);
 }
 $results: const $T ${name}_value = ${reduction}_total$finish;
 

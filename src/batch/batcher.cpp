@@ -32,7 +32,6 @@ public:
         if (open().add_repeat(next, false)) {
             return true;
         }
-        constexpr std::size_t most_patterns = 2048;
         if (&owner != context_) {
             flush();
             context_ = &state_of(owner);
@@ -78,6 +77,13 @@ public:
         issuer_.recent_tables.clear();
     }
 
+    /// Makes room before a batch, so that what earlier ones left cannot cut its runs.
+    void begin() {
+        if (patterns_->size() >= most_patterns / 2) {
+            patterns_ = std::make_unique<pattern_table>();
+        }
+    }
+
     /// Issues every statement. If a compile is forbidden, its run stays for a later try.
     void flush() {
         close(true);
@@ -99,6 +105,7 @@ public:
 
 private:
     static constexpr std::size_t most_runs = 8;
+    static constexpr std::size_t most_patterns = 4096;
 
     run& run_at(std::size_t position) noexcept { return runs_[(first_ + position) % most_runs]; }
     run& open() noexcept { return run_at(closed_); }
@@ -174,6 +181,7 @@ void run_batch(block body) {
         return;
     }
     const auto collector = recycler<batch::batcher, 1>::borrow();
+    collector->begin();
     const on_exit let_go{[&] { collector->clear(); }};
     const runtime::deferring_to collecting{collector.get()};
     try {

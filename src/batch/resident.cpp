@@ -12,7 +12,7 @@ namespace {
 
 /// Whether the last step may read an element that another work-item writes in it.
 bool overlaps_itself(const pattern& form, std::span<const place> places) noexcept {
-    const std::vector<step_operand>& operands = form.steps.direct.operands;
+    const std::vector<step_operand>& operands = form.steps.direct.front().operands;
     const std::span stores = std::span{operands}.last(form.formula.moves.size());
     for (const step_operand& store : stores) {
         const place& target = places[store.source];
@@ -32,7 +32,7 @@ bool overlaps_itself(const pattern& form, std::span<const place> places) noexcep
                 return true;
             }
         }
-        for (const int slot : form.steps.direct.values->buffers) {
+        for (const int slot : form.steps.direct.front().values->buffers) {
             const place& source = places[form.operands.size() + slot];
             if (meets(source, form.buffers[slot].reach, form.buffers[slot].type)) {
                 return true;
@@ -67,7 +67,7 @@ std::array<int, ir::resident_limits::buffers> step_writer::measure(const sequenc
         const step_plan& steps = next.form->steps;
         const bool is_staged =
             steps.is_always_staged || overlaps_itself(*next.form, all.places_of(next));
-        last_steps_.push_back(is_staged ? steps.staged : std::span{&steps.direct, 1});
+        last_steps_.push_back(is_staged ? steps.staged : steps.direct);
         rows[parts.holding(all.places_of(next))] +=
             static_cast<int>(steps.reductions.size() + last_steps_.back().size());
         work_items = std::max(work_items, steps.work_items);

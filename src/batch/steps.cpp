@@ -19,6 +19,9 @@ using std::int64_t;
 /// As many values as NumPy's pairwise sum adds in a row.
 constexpr int64_t most_blocks = 16;
 
+/// More than these take longer than a launch.
+constexpr int64_t most_steps_in_map = 32;
+
 constexpr int weight_of_move = 10;
 
 /// The first elements of `whole`, in a shape that broadcasts to it.
@@ -79,8 +82,9 @@ private:
         return inputs;
     }
 
-    step make_map(const ir::step_kind* kind, const pass* values, const shape& extents,
-                  const std::vector<located>& places, std::size_t leader) {
+    /// A step has three axes, so this gives one for each place along any others.
+    std::vector<step> make_map(const ir::step_kind* kind, const pass* values, const shape& extents,
+                               const std::vector<located>& places, std::size_t leader) {
         std::vector<ir::strided_operand> operands;
         operands.reserve(places.size());
         for (const located& one : places) {
@@ -92,16 +96,17 @@ private:
         if (loops.extents[0] < 8 && loops.extents[1] > loops.extents[0]) {
             loops.swap_axes(0, 1);
         }
-        if (loops.ndim > 3) {
-            obstacle_ = "it has more than three axes that do not merge";
-        }
         const auto narrow = [&](int64_t value) {
             if (std::abs(value) > largest_index) {
                 obstacle_ = "its elements lie too far apart";
             }
             return static_cast<std::int32_t>(value);
         };
-        const int64_t count = element_count(extents);
+        const int64_t count = loops.extents[0] * loops.extents[1] * loops.extents[2];
+        if (element_count(extents) / count > most_steps_in_map) {
+            obstacle_ = "it has too many axes that do not merge";
+            return {};
+        }
         step made{
             kind, values, {narrow(loops.extents[0]), narrow(loops.extents[1]), narrow(count)}, {}};
         for (std::size_t i = 0; i < places.size(); ++i) {
@@ -115,12 +120,25 @@ private:
         result_.work_items = std::max(result_.work_items,
                                       count / loops.extents[0] *
                                           divide_up(loops.extents[0], ir::resident_limits::lanes));
-        return made;
+        std::vector<step> steps{made};
+        for (int axis = 3; axis < loops.ndim; ++axis) {
+            const std::size_t each = steps.size();
+            for (std::size_t number = each; number < each * loops.extents[axis]; ++number) {
+                step& next = steps.emplace_back(step{steps[number - each]});
+                for (std::size_t i = 0; i < places.size(); ++i) {
+                    next.operands[i].walk[0] =
+                        narrow(next.operands[i].walk[0] + loops.walks[i].strides[axis]);
+                }
+            }
+        }
+        return steps;
     }
 
-    void count(const step& next, int weight) {
-        const step_cost own = cost_of(next, weight);
-        result_.cost = {result_.cost.gpu + own.gpu, result_.cost.cpu + own.cpu};
+    void count(std::span<const step> steps, int weight) {
+        for (const step& next : steps) {
+            const step_cost own = cost_of(next, weight);
+            result_.cost = {result_.cost.gpu + own.gpu, result_.cost.cpu + own.cpu};
+        }
     }
 
     /// Lays the values out with the reduced axes outermost, and then folds blocks of them.
@@ -143,9 +161,10 @@ private:
                 places.push_back(in_scratch(spread, operation.type, op::store));
             }
         }
-        count(result_.reductions.emplace_back(
-                  make_map(inner.map, &inner, spread.shape, places, places.size() - 1)),
-              inner.weight);
+        const std::vector map =
+            make_map(inner.map, &inner, spread.shape, places, places.size() - 1);
+        count(map, inner.weight);
+        result_.reductions.insert(result_.reductions.end(), map.begin(), map.end());
 
         // A fold leaves its totals in the last whole block, next to the values that are left over.
         int64_t done = 0;
@@ -161,7 +180,7 @@ private:
                 const auto first = static_cast<std::int32_t>(stream.where.offset + done * outputs);
                 fold.operands.push_back({step_operand::in_scratch, {first, 1, 0, 0}});
             }
-            count(fold, 4 * static_cast<int>(inner.fold->code.instructions.size()));
+            count({&fold, 1}, 4 * static_cast<int>(inner.fold->code.instructions.size()));
             result_.reductions.push_back(std::move(fold));
             done += (blocks - 1) * each;
             length -= (blocks - 1) * each;
@@ -190,12 +209,14 @@ private:
         const std::size_t leader = inputs + (largest - stores.begin());
         result_.direct = make_map(last.map, &last, extents, direct, leader);
         count(result_.direct, last.weight);
-        result_.staged.push_back(make_map(last.map, &last, extents, staged, leader));
+        result_.is_always_staged = result_.is_always_staged || result_.direct.size() != 1;
+        result_.staged = make_map(last.map, &last, extents, staged, leader);
         for (std::size_t i = inputs; i < direct.size(); ++i) {
             const shape& own = direct[i].where.shape;
             staged[i].where = corner_of(staged[i].where, own);
-            const step& move = result_.staged.emplace_back(
-                make_map(recipe_.moves[i - inputs], nullptr, own, {staged[i], direct[i]}, 1));
+            const std::vector move =
+                make_map(recipe_.moves[i - inputs], nullptr, own, {staged[i], direct[i]}, 1);
+            result_.staged.insert(result_.staged.end(), move.begin(), move.end());
             if (result_.is_always_staged) {
                 count(move, weight_of_move);
             }

@@ -34,10 +34,11 @@ struct step_cost {
 
 struct step_plan {
     std::vector<step> reductions;
-    step direct{}; ///< Computes and stores.
+    std::vector<step> direct; ///< Computes and stores.
     std::vector<step>
         staged; ///< The same through scratch memory, if the statement overlaps itself.
-    bool is_always_staged = false; ///< A smaller destination is computed many times over.
+    /// A smaller destination is computed many times over, or one step cannot do all.
+    bool is_always_staged = false;
     std::int64_t scratch_bytes = 0;
     std::int64_t work_items = 0; ///< The most that a step can use, in the GPU form.
     step_cost cost;              ///< Without any staging that an overlap may need.

@@ -75,6 +75,21 @@ BOOST_AUTO_TEST_CASE(trips_scalars_sizes_and_strides_of_a_fused_loop_compile_not
     }
 }
 
+BOOST_AUTO_TEST_CASE(thousands_of_earlier_sizes_do_not_cut_a_run) {
+    auto v = kiln::zeros<float>({5000});
+    const kiln::compile_counter counter;
+    for (int size = 1; size <= 5000; ++size) {
+        const kiln::view<float> part = v(slice(_, size));
+        kiln::batch([&] {
+            part += 3;
+            part -= 1;
+            part *= 1;
+        });
+    }
+    BOOST_TEST(counter.launches() == 5000U);
+    BOOST_TEST(v(0).item() == 10000);
+}
+
 BOOST_AUTO_TEST_CASE(offsets_that_vary_go_into_the_table) {
     const auto sum_rows = [](std::int64_t rows, std::int64_t columns) {
         const floats values = ramp(rows * columns);

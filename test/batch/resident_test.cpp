@@ -120,3 +120,21 @@ BOOST_AUTO_TEST_CASE(add_at_in_a_batch_compiles_once) {
     count();
     BOOST_TEST(holds(counts, {2, 0, 4}));
 }
+
+BOOST_AUTO_TEST_CASE(more_than_three_axes_that_do_not_merge_compile_nothing) {
+    const auto check = [](const kiln::shape& extents) {
+        const auto turn = [](ints& x) {
+            x["..."] = kiln::transpose(x) - kiln::max(kiln::transpose(x) * x, 0);
+            x["..."] = kiln::transpose(x) - kiln::max(kiln::transpose(x) * x, -1);
+        };
+        ints plain = kiln::reshape(numbers(kiln::detail::element_count(extents), 2), extents);
+        ints batched = plain;
+        turn(plain);
+        kiln::batch([&] { turn(batched); });
+        BOOST_TEST(holds(batched, kiln::to_vector(plain)));
+    };
+    check({3, 3});
+    const kiln::forbid_compiles guard;
+    check({3, 3, 3, 3});
+    check({2, 2, 2, 2, 2});
+}

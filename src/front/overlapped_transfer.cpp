@@ -81,9 +81,10 @@ event start_upload(dtype type, const view_data& target, const void* first, std::
         return stream_access::make_event(
             owner->scheduler().mark(owner->queue().lanes(), *target.memory));
     } catch (...) {
-        // For the same reason, the driver's errors are now the event's to report.
-        return stream_access::make_event(runtime::call_after(
-            copied, [failure = std::current_exception()] { std::rethrow_exception(failure); }));
+        // For the same reason, the driver's errors are now the event's to report, and a read's.
+        const runtime::failure_ptr lost = runtime::make_failure(std::current_exception());
+        owner->scheduler().note_lost_write(*target.memory, lost);
+        return stream_access::make_event(runtime::call_after(copied, [lost] { lost->report(); }));
     }
 }
 

@@ -113,6 +113,11 @@ void scheduler::begin_mapping(lane_set stream, const storage& memory, bool for_w
     }
 }
 
+void scheduler::note_lost_write(const storage& memory, const failure_ptr& lost) {
+    const section guard{*this};
+    memory.usage.failed = failures_.emplace_back(lost);
+}
+
 void scheduler::end_mapping(const storage& memory, const failure_ptr& lost) noexcept {
     const section guard{*this};
     if (lost != nullptr && memory.usage.is_mapped_for_writing) {

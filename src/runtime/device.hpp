@@ -20,6 +20,7 @@ struct device {
     bool rounds_divide_and_sqrt = false; ///< Can be asked to round them correctly for float.
     bool takes_register_limit = false;   ///< Its compiler has an option for one.
     bool checks_bounds = false;          ///< A simulator, for which buffers must be exact.
+    bool miscounts_launches = false;     ///< As `launch_history` describes.
     int main_queues = 1;                 ///< As `context_options::queues`.
 };
 

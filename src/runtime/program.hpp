@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "runtime/device.hpp"
+#include "runtime/launch_history.hpp"
 #include "runtime/storage.hpp"
 
 namespace kiln::detail::runtime {
@@ -90,6 +91,8 @@ public:
 
     /// The largest work-group that it can run in.
     [[nodiscard]] int group_limit() const noexcept { return group_limit_; }
+
+    launch_history history;
 
 private:
     friend class program;

@@ -205,12 +205,16 @@ void scheduler::finish_enqueued(section& guard, lane_set lanes) {
             }
         }
         guard.lock.unlock();
-        trouble.go_on_after([&] { wait_for(handle); });
+        bool has_ended = false;
+        trouble.go_on_after([&] {
+            wait_for(handle);
+            has_ended = true;
+        });
         for (const native_event& arrival : bounced) {
             trouble.go_on_after([&] { wait_for(arrival); });
         }
         guard.lock.lock();
-        one.note_completed(position);
+        one.note_completed(has_ended ? position : 0);
     }
     if (!flights_.empty()) {
         forget_ended_flights(guard);

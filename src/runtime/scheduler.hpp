@@ -110,6 +110,8 @@ public:
 
     /// Waits for the commands that conflict with the mapping, and refuses any more until it ends.
     void begin_mapping(lane_set stream, const storage& memory, bool for_writing);
+    /// A write that was promised to `memory` will not come, so reading it must report `lost`.
+    void note_lost_write(const storage& memory, const failure_ptr& lost);
     /// With `lost`, what the host wrote has not reached the device.
     void end_mapping(const storage& memory, const failure_ptr& lost) noexcept;
     /// Throws as a command that writes `memory` would.

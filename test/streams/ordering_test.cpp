@@ -295,3 +295,20 @@ BOOST_AUTO_TEST_CASE(foreign_work_on_an_in_order_queue_keeps_its_place) { check_
 BOOST_AUTO_TEST_CASE(foreign_work_on_an_out_of_order_queue_keeps_its_place) {
     check_sharing(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
 }
+
+BOOST_FIXTURE_TEST_CASE(a_kernel_can_start_on_a_wider_grid_while_it_runs, two_streams) {
+    const kiln::function<int(int)> slow{
+        "slow", "uint h = x0; for (int i = 0; i < x0; ++i) { h = h * h + i; } return h | 1;"};
+    const ints trips = kiln::full<int>({64}, 500000);
+    const ints expected = slow(trips);
+    ints narrow = trips;
+    for (int width = 40000; width < 160000; width += 20000) {
+        ints wide = kiln::zeros<int>({width});
+        kiln::finish();
+        on(first, [&] { narrow = slow(trips); });
+        on(second, [&] { wide = slow(wide); });
+        BOOST_TEST(holds(wide, std::vector<int>(width, 1)));
+        BOOST_TEST(holds(narrow, kiln::to_vector(expected)));
+    }
+    clean_findings();
+}

@@ -15,14 +15,27 @@ std::size_t& calls() noexcept {
 
 std::size_t perf::allocation_count() noexcept { return calls(); }
 
-// The array and nothrow forms call these.
-void* operator new(std::size_t bytes) {
+// A sanitizer has its own version of every form, which does not call the plain one.
+void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
     ++calls();
-    if (void* const memory = std::malloc(std::max<std::size_t>(bytes, 1))) {
+    return std::malloc(std::max<std::size_t>(bytes, 1));
+}
+
+void* operator new(std::size_t bytes) {
+    if (void* const memory = operator new(bytes, std::nothrow)) {
         return memory;
     }
     throw std::bad_alloc{};
 }
 
+void* operator new[](std::size_t bytes) { return operator new(bytes); }
+void* operator new[](std::size_t bytes, const std::nothrow_t& tag) noexcept {
+    return operator new(bytes, tag);
+}
+
 void operator delete(void* memory) noexcept { std::free(memory); }
 void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }
+void operator delete(void* memory, const std::nothrow_t& /*tag*/) noexcept { std::free(memory); }
+void operator delete[](void* memory) noexcept { std::free(memory); }
+void operator delete[](void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }
+void operator delete[](void* memory, const std::nothrow_t& /*tag*/) noexcept { std::free(memory); }

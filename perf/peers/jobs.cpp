@@ -105,8 +105,8 @@ void string(arrays& state, int steps) {
         input u = state[t % 2];
         floats& other = state[1 - t % 2];
         const auto middle = u["1:-1"];
-        other["1:-1"] = middle + 0.99997 * (middle - other["1:-1"]) +
-                        0.99 * (u["2:"] - 2 * middle + u[":-2"]);
+        other["1:-1"] =
+            middle + 0.99997 * (middle - other["1:-1"]) + 0.99 * (u["2:"] - 2 * middle + u[":-2"]);
         other(130) += state[3](t);
         state[2](t) = other(70);
     }

@@ -29,7 +29,7 @@ struct with_kiln {
     }
 
     template <class Iterator>
-    static void take(Iterator first, int count, const bc::buffer_iterator<float>& to,
+    static void take(const Iterator& first, int count, const bc::buffer_iterator<float>& to,
                      bc::command_queue& queue) {
         kiln::as_view(to, to + count, queue) = kiln::as_view(first, first + count, queue);
     }
@@ -43,7 +43,7 @@ struct with_boost_compute {
     }
 
     template <class Iterator>
-    static void take(Iterator first, int count, bc::buffer_iterator<float> to,
+    static void take(const Iterator& first, int count, const bc::buffer_iterator<float>& to,
                      bc::command_queue& queue) {
         bc::copy(first, first + count, to, queue);
     }

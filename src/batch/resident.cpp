@@ -67,7 +67,7 @@ std::array<int, ir::resident_limits::buffers> step_writer::measure(const sequenc
         const step_plan& steps = next.form->steps;
         const bool is_staged =
             steps.is_always_staged || overlaps_itself(*next.form, all.places_of(next));
-        last_steps_.push_back(is_staged ? steps.staged : steps.direct);
+        last_steps_.emplace_back(is_staged ? steps.staged : steps.direct);
         rows[parts.holding(all.places_of(next))] +=
             static_cast<int>(steps.reductions.size() + last_steps_.back().size());
         work_items = std::max(work_items, steps.work_items);

@@ -124,11 +124,12 @@ private:
         for (int axis = 3; axis < loops.ndim; ++axis) {
             const std::size_t each = steps.size();
             for (std::size_t number = each; number < each * loops.extents[axis]; ++number) {
-                step& next = steps.emplace_back(step{steps[number - each]});
+                step next = steps[number - each];
                 for (std::size_t i = 0; i < places.size(); ++i) {
                     next.operands[i].walk[0] =
                         narrow(next.operands[i].walk[0] + loops.walks[i].strides[axis]);
                 }
+                steps.push_back(std::move(next));
             }
         }
         return steps;

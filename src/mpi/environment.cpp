@@ -117,7 +117,7 @@ environment::environment(std::string_view device, const context_options& options
     : started_mpi_{start_mpi()}, device_index_{choose_device_index(device)},
       on_device_{context{device_index_, options}} {}
 
-environment::~environment() {
+environment::~environment() noexcept(false) {
     // Ending MPI may end the job, so a handler that has yet to report an exception goes first.
     if (started_mpi_ && std::uncaught_exceptions() == 0) {
         end_mpi();

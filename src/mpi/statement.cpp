@@ -33,6 +33,7 @@ view_data part_of(const term& where, const std::optional<range>& indices) {
 void write_together(const char* operation, channel& over, std::span<const term_ptr> targets,
                     std::span<const term_ptr> given) {
     std::vector<term_ptr> values;
+    values.reserve(targets.size());
     for (std::size_t i = 0; i < targets.size(); ++i) {
         values.push_back(lined_up(operation, given[i], targets[i]->extents, targets[i]->is_split));
     }

@@ -9,6 +9,16 @@ namespace kiln::detail::runtime {
 
 namespace {
 
+/// Keeps the latest stamp of each lane.
+void merge(std::vector<stamp>& stamps, const stamp& next) {
+    const auto same = std::ranges::find(stamps, next.where, &stamp::where);
+    if (same == stamps.end()) {
+        stamps.push_back(next);
+    } else {
+        same->position = std::max(same->position, next.position);
+    }
+}
+
 void record_use(std::span<const argument> touched, const stamp& at) {
     for (const argument& one : touched) {
         if (one.memory == nullptr) {
@@ -192,7 +202,7 @@ void scheduler::run(section& guard, lane& chosen, const step& next, std::span<co
         if (next.work != nullptr) {
             const auto* const launch = std::get_if<launch_command>(next.work);
             if (launch != nullptr && owner_.device().miscounts_launches) {
-                launch->entry->history.order(chosen, launch->range);
+                launch->entry->history.order(chosen, all_, launch->range);
             }
             chosen.enqueue(*next.work, open_lanes_ > 1);
         } else if (next.copy != nullptr) {

@@ -7,7 +7,8 @@
 
 #include <array>
 #include <cstddef>
-#include <vector>
+#include <cstdint>
+#include <span>
 
 #include "runtime/storage.hpp"
 
@@ -15,22 +16,18 @@ namespace kiln::detail::runtime {
 
 struct work_range;
 
-/// Guarded by the scheduler's lock.
+/// Guarded by the scheduler's lock. It allocates nothing, so that a prepared graph need not.
 class launch_history {
 public:
     /// Makes the next command of `chosen`, a launch over `range`, wait where it has to.
-    void order(lane& chosen, const work_range& range);
+    void order(lane& chosen, std::span<lane* const> all, const work_range& range);
 
 private:
-    struct record {
-        std::array<std::size_t, 3> group;
-        std::size_t width = 0; ///< The greatest so far.
-        stamp first_widest{};
-        std::vector<stamp> before_widest{}; ///< The last on each lane, as in `latest`.
-        std::vector<stamp> latest{};
-    };
-
-    std::vector<record> records_;
+    std::array<std::size_t, 3> group_{};
+    std::size_t width_ = 0; ///< The greatest since the group's size last changed.
+    stamp first_widest_;
+    bool has_widened_ = false;
+    std::uint64_t lanes_ = 0; ///< A bit for each that has launched it, by its index modulo 64.
 };
 
 } // namespace kiln::detail::runtime

@@ -1,7 +1,6 @@
 // A block of device memory.
 #pragma once
 
-#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -23,16 +22,6 @@ struct stamp {
     lane* where = nullptr;
     std::uint64_t position = 0;
 };
-
-/// Keeps the latest stamp of each lane.
-inline void merge(std::vector<stamp>& stamps, const stamp& next) {
-    const auto same = std::ranges::find(stamps, next.where, &stamp::where);
-    if (same == stamps.end()) {
-        stamps.push_back(next);
-    } else {
-        same->position = std::max(same->position, next.position);
-    }
-}
 
 /// What the next command on a storage has to respect. It outlasts a stay in the pool, and is
 /// guarded by the scheduler's lock.

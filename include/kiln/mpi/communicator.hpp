@@ -65,8 +65,8 @@ public:
                                        const context_options& options = {});
     environment(const environment&) = delete;
     environment& operator=(const environment&) = delete;
-    /// Ends MPI if this started it.
-    ~environment();
+    /// Ends MPI if this started it. It throws only as a `scope` does.
+    ~environment() noexcept(false);
 
     /// Where this rank's device is in `devices()`.
     [[nodiscard]] int device_index() const noexcept { return device_index_; }

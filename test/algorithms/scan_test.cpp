@@ -204,7 +204,7 @@ BOOST_AUTO_TEST_CASE(diff_keeps_the_element_type_and_checks_its_arguments) {
 
 BOOST_AUTO_TEST_CASE(small_inputs_reach_every_kernel) {
     for (const kiln::shape& extents :
-         std::vector<kiln::shape>{{16'501}, {7, 3900}, {50, 5}, {1400, 3}, {70, 33}}) {
+         std::vector<kiln::shape>{{31'001}, {7, 3900}, {50, 5}, {1400, 3}, {70, 33}}) {
         check_sums_along_every_axis(whole_numbers<float>(extents, -9, 9));
     }
     // So many chunks of rows that their totals are scanned in chunks too.

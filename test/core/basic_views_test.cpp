@@ -214,7 +214,7 @@ BOOST_AUTO_TEST_CASE(a_part_of_an_expression_is_that_part_of_its_value) {
     const kiln::expr<int> lazy = shared * column + shared;
     const kiln::array<int> value = lazy;
     BOOST_TEST(value(3, 4, 5).item() == (119 * 3 - 1) * 5);
-    const kiln::array<int> warm_copy = value;
+    static_cast<void>(kiln::array<int>(value));
 
     const kiln::forbid_compiles guard;
     dice random{2};

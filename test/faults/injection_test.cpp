@@ -3,6 +3,8 @@
 #include <complex>
 #include <cstdint>
 #include <filesystem>
+#include <fstream>
+#include <iterator>
 #include <memory>
 #include <numeric>
 #include <optional>
@@ -492,9 +494,8 @@ BOOST_AUTO_TEST_SUITE_END()
 
 // It needs all the cases above.
 BOOST_AUTO_TEST_CASE(every_function_that_the_library_imports_has_failed) {
-    const std::set<std::string> imported{
-#include "imports.inc"
-    };
+    std::ifstream names{KILN_IMPORTS};
+    const std::set<std::string> imported{std::istream_iterator<std::string>{names}, {}};
     BOOST_TEST(imported.contains("clEnqueueNDRangeKernel"));
     const std::set<std::string> failed = failing::functions_failed();
     for (const std::string& function : imported) {

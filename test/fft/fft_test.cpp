@@ -223,6 +223,7 @@ BOOST_AUTO_TEST_CASE(threads_share_a_plan) {
     }
     {
         std::vector<std::jthread> threads;
+        threads.reserve(4);
         for (std::size_t i = 0; i < 4; ++i) {
             threads.emplace_back([&, i] {
                 for (int round = 0; round < 50; ++round) {

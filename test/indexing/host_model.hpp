@@ -45,6 +45,7 @@ std::vector<T> tabulate(const kiln::shape& extents, const ValueAt& value_at) {
 template <class T>
 std::vector<T> random_values(std::mt19937& random, int64_t count, int64_t low, int64_t high) {
     std::vector<T> values;
+    values.reserve(static_cast<std::size_t>(count));
     for (int64_t i = 0; i < count; ++i) {
         values.push_back(static_cast<T>(low + static_cast<int64_t>(random()) % (high - low + 1)));
     }

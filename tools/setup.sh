@@ -178,6 +178,13 @@ set_up_python() {
 }
 
 set_up_tests() {
+    # With the sanitizers, linking takes the default linker a large part of the build's time.
+    if [[ $preset == sanitize && -z ${LDFLAGS:-} ]]; then
+        has mold || lack mold "a quicker linker"
+        if install_missing; then
+            export LDFLAGS=-fuse-ld=mold
+        fi
+    fi
     has git || lack git "for the test of FetchContent"
     set_up_packaging
 

@@ -178,13 +178,7 @@ set_up_python() {
 }
 
 set_up_tests() {
-    # With the sanitizers, linking takes the default linker a large part of the build's time.
-    if [[ $preset == sanitize && -z ${LDFLAGS:-} ]]; then
-        has mold || lack mold "a quicker linker"
-        if install_missing; then
-            export LDFLAGS=-fuse-ld=mold
-        fi
-    fi
+    [[ $preset != sanitize ]] || has mold || lack mold "a quicker linker"
     has git || lack git "for the test of FetchContent"
     set_up_packaging
 

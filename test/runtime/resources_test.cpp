@@ -63,7 +63,7 @@ void operator delete(void* memory, std::size_t /*size*/) noexcept { operator del
 
 BOOST_FIXTURE_TEST_CASE(the_count_sees_kilns_allocations, operands) {
     const int before = allocations;
-    const std::string text = kiln::source(a + b);
+    static_cast<void>(kiln::source(a + b));
     BOOST_TEST(allocations > before);
 }
 

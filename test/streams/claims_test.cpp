@@ -40,8 +40,8 @@ cl_int interrupted(Arguments... arguments) {
 /// An array of ones, and a thread that will fill it with twos.
 class contested {
 public:
-    contested(int size, kiln::stream writer)
-        : x{kiln::ones<int>({size})}, twos_(size, 2), writer_{std::move(writer)} {
+    contested(int size, const kiln::stream& writer)
+        : x{kiln::ones<int>({size})}, twos_(size, 2), writer_{writer} {
         kiln::finish();
     }
 

@@ -37,8 +37,7 @@ public:
             context_ = &state_of(owner);
         }
         if (patterns_->size() >= most_patterns) {
-            flush();
-            patterns_ = std::make_unique<pattern_table>();
+            forget_patterns();
         }
         const ir::target& device = owner.device().target;
         const pattern& form = patterns_->intern(next);
@@ -80,7 +79,7 @@ public:
     /// Makes room before a batch, so that what earlier ones left cannot cut its runs.
     void begin() {
         if (patterns_->size() >= most_patterns / 2) {
-            patterns_ = std::make_unique<pattern_table>();
+            forget_patterns();
         }
     }
 
@@ -109,6 +108,11 @@ private:
 
     run& run_at(std::size_t position) noexcept { return runs_[(first_ + position) % most_runs]; }
     run& open() noexcept { return run_at(closed_); }
+
+    void forget_patterns() {
+        flush(); // Waiting runs point into the table.
+        patterns_ = std::make_unique<pattern_table>();
+    }
 
     /// Ends the open run, and issues the closed ones. Unless `all` must go, a fused run waits for a
     /// while if one of its arrays may still die unread, because then it need not be stored.

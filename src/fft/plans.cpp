@@ -107,7 +107,7 @@ void submit(const char* operation, const plan_ptr& plan, const storage& source,
             touched[touched_count++] = argument::buffer(scratch[i].get());
         }
     }
-    const runtime::foreign_work work = [operation, plan, memory](cl_command_queue queue) {
+    const runtime::foreign_work work = [operation, plan, memory](_cl_command_queue* queue) {
         try {
             plan->enqueue(queue, memory);
         } catch (const vkfft::failure& failed) {

@@ -61,8 +61,8 @@ bool is_inverse(kind what) noexcept { return what == kind::inverse || what == ki
 /// VkFFT keeps the addresses of all of these, and reads the buffers' handles at each launch.
 struct plan::state {
     enum : std::uint8_t { read_source, work_is_source, copy_to_work } start = read_source;
-    cl_context context = nullptr;
-    cl_device_id device = nullptr;
+    _cl_context* context = nullptr;
+    _cl_device_id* device = nullptr;
     kind what = kind::forward;
     std::uint64_t complex_bytes = 0;
     std::uint64_t temporary_bytes = 0;
@@ -73,7 +73,7 @@ struct plan::state {
 
 bool is_available() noexcept { return true; }
 
-plan::plan(cl_context context, cl_device_id device, const problem& wanted)
+plan::plan(_cl_context* context, _cl_device_id* device, const problem& wanted)
     : state_{std::make_unique<state>()} {
     const bool is_real = wanted.what == kind::from_real || wanted.what == kind::to_real;
     const std::uint64_t length = wanted.extents[0];
@@ -132,7 +132,7 @@ plan::plan(cl_context context, cl_device_id device, const problem& wanted)
 
 plan::~plan() { deleteVkFFT(&state_->application); }
 
-void plan::enqueue(cl_command_queue queue, const buffers& memory) const {
+void plan::enqueue(_cl_command_queue* queue, const buffers& memory) const {
     state& own = *state_;
     const std::lock_guard lock{own.launching};
     own.memory = memory;
@@ -164,13 +164,13 @@ struct plan::state {};
 
 bool is_available() noexcept { return false; }
 
-plan::plan(cl_context /*context*/, cl_device_id /*device*/, const problem& /*wanted*/) {
+plan::plan(_cl_context* /*context*/, _cl_device_id* /*device*/, const problem& /*wanted*/) {
     throw std::logic_error{"kiln was built without VkFFT"};
 }
 
 plan::~plan() = default;
 
-void plan::enqueue(cl_command_queue /*queue*/, const buffers& /*memory*/) const {}
+void plan::enqueue(_cl_command_queue* /*queue*/, const buffers& /*memory*/) const {}
 
 } // namespace kiln::detail::vkfft
 

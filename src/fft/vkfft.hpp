@@ -1,5 +1,5 @@
-// VkFFT behind a small interface. Its source file is slow to compile, so neither includes any other
-// header of kiln.
+// VkFFT behind a small interface. Its source file is slow to compile, so neither includes a header
+// of kiln that is likely to change.
 #pragma once
 
 #include <array>
@@ -7,7 +7,7 @@
 #include <memory>
 #include <stdexcept>
 
-#include <CL/cl.h>
+#include "runtime/handles.hpp"
 
 namespace kiln::detail::vkfft {
 
@@ -44,16 +44,16 @@ private:
 
 /// `source` is only read, and for the complex kinds may be `target` too.
 struct buffers {
-    cl_mem source = nullptr;
-    cl_mem target = nullptr;
-    std::array<cl_mem, 2> scratch{};
+    _cl_mem* source = nullptr;
+    _cl_mem* target = nullptr;
+    std::array<_cl_mem*, 2> scratch{};
 };
 
 /// Any thread may use a plan, on any queue of its context. Both functions throw `failure`.
 class plan {
 public:
     /// Compiles.
-    plan(cl_context context, cl_device_id device, const problem& wanted);
+    plan(_cl_context* context, _cl_device_id* device, const problem& wanted);
     plan(const plan&) = delete;
     plan& operator=(const plan&) = delete;
     ~plan();
@@ -63,7 +63,7 @@ public:
         return scratch_bytes_;
     }
 
-    void enqueue(cl_command_queue queue, const buffers& memory) const;
+    void enqueue(_cl_command_queue* queue, const buffers& memory) const;
 
 private:
     struct state;

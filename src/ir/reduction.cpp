@@ -82,6 +82,14 @@ operand_set sink_list::reads_of(sink_set chosen) const noexcept {
     return reads;
 }
 
+operand_set sink_list::slots_of(sink_set chosen) const noexcept {
+    operand_set slots = 0;
+    for (int number = 0; number < size(); ++number) {
+        slots |= contains(chosen, number) ? operand_set{1} << sinks_[number].slot : 0;
+    }
+    return slots;
+}
+
 operand_set sink_list::results_of(sink_set chosen) const noexcept {
     operand_set results = 0;
     for (int slot = 0; slot < std::ssize(producers_); ++slot) {

@@ -54,6 +54,8 @@ public:
     [[nodiscard]] int last_pass() const noexcept { return sinks_.back().pass; }
     [[nodiscard]] sink_set stores() const noexcept { return in_pass(last_pass()); }
     [[nodiscard]] operand_set reads_of(sink_set chosen) const noexcept;
+    /// The operands that `chosen` write.
+    [[nodiscard]] operand_set slots_of(sink_set chosen) const noexcept;
     /// The operands through which the results of `chosen` are read.
     [[nodiscard]] operand_set results_of(sink_set chosen) const noexcept;
 

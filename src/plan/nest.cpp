@@ -100,15 +100,13 @@ std::optional<pass_scheduler::nest> pass_scheduler::find_nest() const {
 void pass_scheduler::run_nest(const nest& plan) {
     const shape& extents = plan.outer.part.extents;
     const ir::operand_set read_inside = sinks_.reads_of(plan.inner.members);
-    ir::operand_set never_stored = sinks_.results_of(plan.inner.members);
-    for_each_member(plan.inner.members,
-                    [&](int number) { never_stored |= ir::operand_set{1} << sinks_[number].slot; });
+    const ir::operand_set never_stored =
+        sinks_.slots_of(plan.inner.members) | sinks_.results_of(plan.inner.members);
+    const ir::operand_set used_outside =
+        sinks_.slots_of(plan.outer.members) | (sinks_.reads_of(plan.outer.members) & ~never_stored);
 
     lane_strides_.assign(work_->operands.size(), 0);
     lane_strides_.push_back(plan.outer.lane_stride(ir::numbering(extents, plan.outer.kept)));
-    ir::operand_set used_outside = sinks_.reads_of(plan.outer.members) & ~never_stored;
-    for_each_member(plan.outer.members,
-                    [&](int number) { used_outside |= ir::operand_set{1} << sinks_[number].slot; });
     for_each_member(used_outside, [&](int slot) {
         lane_strides_[slot] = plan.outer.lane_stride(*work_->operands[slot].where);
     });

@@ -40,9 +40,8 @@ sweep pass_scheduler::prepare(const group& work, sweep_mode mode, std::int64_t p
         extents[work.lane_axis] = 1;
     }
 
-    ir::operand_set used = combines ? 0 : sinks_.reads_of(work.members);
-    for_each_member(work.members,
-                    [&](int number) { used |= ir::operand_set{1} << sinks_[number].slot; });
+    const ir::operand_set used =
+        sinks_.slots_of(work.members) | (combines ? 0 : sinks_.reads_of(work.members));
     const std::size_t count = work_->operands.size();
     launch_operands_ = work_->operands;
     launch_layouts_.resize(count + 2);

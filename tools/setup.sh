@@ -168,8 +168,9 @@ set_up_python() {
     if ! "$folder/bin/python3" -c "$probe" 2>/dev/null; then
         need_venv NumPy
         echo "dev: installing NumPy 2 in build/numpy"
-        if ! { install_missing && python3 -m venv "$folder" &&
-            "$folder/bin/pip" install --quiet 'numpy~=2.0' "$@"; }; then
+        # The benchmarks' peers stay in sight, and --upgrade hides a SciPy built for NumPy 1.
+        if ! { install_missing && python3 -m venv --system-site-packages "$folder" &&
+            "$folder/bin/pip" install --quiet --upgrade 'numpy~=2.0' "$@"; }; then
             echo "dev: going on without NumPy 2, and without what compares kiln with it" >&2
             return
         fi

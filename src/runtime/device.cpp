@@ -7,7 +7,7 @@
 #include <kiln/error.hpp>
 
 #include "runtime/boost_compute.hpp"
-#include "runtime/variants.hpp"
+#include "runtime/pocl.hpp"
 #include "support/environment.hpp"
 #include "support/text.hpp"
 
@@ -60,6 +60,7 @@ device query(const compute::platform& platform, const compute::device& source) {
     result.miscounts_launches = is_pocl(result.info);
     result.takes_register_limit = source.supports_extension("cl_nv_compiler_options");
     result.checks_bounds = info.platform == "Oclgrind";
+    stop_pocl_rereading(info);
     return result;
 }
 

@@ -1,12 +1,11 @@
 #include "runtime/variants.hpp"
 
 #include "runtime/opencl.hpp"
+#include "runtime/pocl.hpp"
 #include "support/environment.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail::runtime {
-
-bool is_pocl(const device_info& info) { return info.platform == "Portable Computing Language"; }
 
 binary_timing binary_timing_of(const device& target) {
     if (!is_pocl(target.info)) {
@@ -27,7 +26,7 @@ std::string binary_identity(const device& target) {
                ask_text(action, clGetDeviceInfo, target.id, CL_DEVICE_VERSION));
     if (is_pocl(target.info)) {
         for (const char* name : {"POCL_EXTRA_BUILD_FLAGS", "POCL_WORK_GROUP_METHOD",
-                                 "POCL_WORK_GROUP_SPECIALIZATION"}) {
+                                 "POCL_WORK_GROUP_SPECIALIZATION", pocl_rereading}) {
             if (const std::string value = environment(name); !value.empty()) {
                 identity += concat("; ", name, '=', value);
             }

@@ -9,8 +9,6 @@
 
 namespace kiln::detail::runtime {
 
-bool is_pocl(const device_info& info);
-
 /// When a driver's binary of a program holds all the code that its launches need.
 enum class binary_timing : std::uint8_t {
     after_build,

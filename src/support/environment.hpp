@@ -8,7 +8,8 @@ namespace kiln::detail {
 
 /// The variable's value; empty if it is unset.
 inline std::string environment(const char* name) {
-    const char* value = std::getenv(name); // NOLINT(concurrency-mt-unsafe): kiln never sets one.
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): kiln sets one at most, as it lists the devices.
+    const char* value = std::getenv(name);
     return value != nullptr ? value : "";
 }
 

@@ -124,6 +124,25 @@ BOOST_AUTO_TEST_CASE(groups_have_barriers_and_local_memory) {
     BOOST_TEST(holds(a, {0, 204, 203, 202, 201, 208, 207, 206, 205}));
 }
 
+// PoCL 7 gets this wrong by default.
+BOOST_AUTO_TEST_CASE(a_value_outlasts_a_barrier_after_which_its_source_changes) {
+    const kiln::kernel keep{"keep", R"(
+        kernel void keep(global int* out) {
+            local int room[4];
+            const size_t i = get_local_id(0);
+            room[i] = i;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            const int kept = room[3 - i];
+            barrier(CLK_LOCAL_MEM_FENCE);
+            room[i] = 100;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            out[i] = kept + room[i ^ 1];
+        })"};
+    array<int> out{0, 0, 0, 0};
+    keep.launch_groups({1}, {4}, out);
+    BOOST_TEST(holds(out, {103, 102, 101, 100}));
+}
+
 BOOST_AUTO_TEST_CASE(vectors_structs_and_scalars_of_every_size_under_a_built_in_name) {
     const kiln::kernel dot{"dot",
                            "\xEF\xBB\xBFtypedef struct { long a; long b; } pair;\r\n"

@@ -43,9 +43,9 @@ std::string explain(const run& source) {
                       temporaries, " of them never stored\n");
     }
     if (source.method() == method::resident) {
-        return concat("resident: ", statements,
-                      " in one work-group\n  first statement that does not fuse: ",
-                      source.why_not_fused(), '\n');
+        return concat(
+            "resident: ", statements,
+            " in one launch\n  first statement that does not fuse: ", source.why_not_fused(), '\n');
     }
     return concat("plain launches: ", statements, "\n  not fused: ", source.why_not_fused(),
                   "\n  not resident: ", source.why_not_resident(), '\n');

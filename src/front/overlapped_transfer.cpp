@@ -11,10 +11,11 @@
 #include "front/overwrites.hpp"
 #include "front/stream_access.hpp"
 #include "ir/layout.hpp"
-#include "runtime/callbacks.hpp"
+#include "runtime/background.hpp"
 #include "runtime/deferral.hpp"
 #include "runtime/host_memory.hpp"
 #include "runtime/scheduler.hpp"
+#include "runtime/shortage.hpp"
 #include "runtime/transfers.hpp"
 #include "support/text.hpp"
 
@@ -84,7 +85,9 @@ event start_upload(dtype type, const view_data& target, const void* first, std::
         // For the same reason, the driver's errors are now the event's to report, and a read's.
         const runtime::failure_ptr lost = runtime::make_failure(std::current_exception());
         owner->scheduler().note_lost_write(*target.memory, lost);
-        return stream_access::make_event(runtime::call_after(copied, [lost] { lost->report(); }));
+        const auto done = std::make_shared<runtime::event_state>(owner->handle());
+        runtime::completion_of(copied)->when_resolved([done, lost] { done->resolve({lost}); });
+        return stream_access::make_event(done);
     }
 }
 
@@ -112,19 +115,14 @@ std::shared_ptr<void> pin(const context& owner, dtype type, any_integer count) {
         fail<value_error>("pinned_buffer: the count is ", count.value,
                           ", and must not be negative");
     }
-    const device_info& device = owner.device();
-    const auto size = static_cast<std::uint64_t>(size_of(type));
-    if (static_cast<std::uint64_t>(count.value) > device.max_allocation_bytes / size) {
-        fail<out_of_memory>("pinned_buffer: ", count.value, " elements of ", type,
-                            " are more than the largest allocation of ", device.name, ", which is ",
-                            device.max_allocation_bytes, " bytes");
-    }
+    runtime::check_fits_one_buffer(owner.device(), "pinned_buffer",
+                                   static_cast<std::uint64_t>(count.value), type);
     if (count.value == 0) {
         return nullptr;
     }
     const auto made = std::make_shared<pinned>(
         pinned{owner, context_access::state_of(owner).host_memory().pin(
-                          static_cast<std::uint64_t>(count.value) * size)});
+                          static_cast<std::uint64_t>(count.value * size_of(type)))});
     std::ranges::fill(made->block->bytes(), std::byte{});
     return {made, made->block->bytes().data()};
 }

@@ -60,12 +60,7 @@ void reserve_on_host(const char* operation, const operand& like, std::size_t cou
         return;
     }
     context_state& context = context_or_current(context_of(like));
-    const device_info& device = context.device().info;
-    if (count > device.max_allocation_bytes / size_of(like.type.type)) {
-        fail<out_of_memory>(operation, ": ", count, " elements of ", like.type.type,
-                            " are more than the largest allocation of ", device.name, ", which is ",
-                            device.max_allocation_bytes, " bytes");
-    }
+    runtime::check_fits_one_buffer(context.device().info, operation, count, like.type.type);
     const auto attempt = [&] { reserve(elements, count); };
     runtime::retry_if_short(context, operation, count * element_bytes, std::cref(attempt));
 }

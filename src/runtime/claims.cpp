@@ -135,8 +135,8 @@ void scheduler::check_unmapped(const storage& memory) {
 }
 
 void scheduler::refuse_as_mapped(const argument& access) {
-    fail<value_error>("an array is ", access.is_read_only ? "read" : "written",
-                      " while it is mapped",
+    fail<value_error>("an array of ", access.memory->size, " bytes is ",
+                      access.is_read_only ? "read" : "written", " while it is mapped",
                       access.memory->usage.is_mapped_for_writing ? " for writing" : "",
                       "; let the mapping end first");
 }
@@ -153,16 +153,31 @@ event_ptr scheduler::brief_gate() noexcept {
     return nullptr;
 }
 
+/// Waits for one such gate, with the lock open. Returns whether there was one.
+bool scheduler::pass_brief_gate(section& guard) {
+    const event_ptr gate = brief_gate();
+    if (gate == nullptr) {
+        return false;
+    }
+    guard.lock.unlock();
+    gate->wait_until_resolved();
+    release_held();
+    guard.lock.lock();
+    return true;
+}
+
+void scheduler::wait_for_own_holds() {
+    section guard{*this};
+    while (pass_brief_gate(guard)) {
+    }
+}
+
 _cl_command_queue* scheduler::shared_queue() {
-    std::unique_lock lock{mutex_};
+    section guard{*this};
     if (!shared_queue_) {
         shared_queue_ = native_queue::share(all_.front()->plain_handle());
     }
-    while (const event_ptr gate = brief_gate()) {
-        lock.unlock();
-        gate->wait_until_resolved();
-        release_held();
-        lock.lock();
+    while (pass_brief_gate(guard)) {
     }
     return shared_queue_.get();
 }

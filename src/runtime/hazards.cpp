@@ -55,6 +55,8 @@ scheduler::backlog& scheduler::backlog_of(const lane& one) noexcept {
 
 void scheduler::make_room(section& guard, lane_set stream, std::size_t staged_bytes) {
     for (lane* const one : stream) {
+        while (std::ssize(backlog_of(*one).held) >= queue::max_depth && pass_brief_gate(guard)) {
+        }
         while (const native_event busy = one->make_room(staged_bytes)) {
             guard.lock.unlock();
             wait_for(busy);
@@ -308,6 +310,14 @@ void scheduler::release_first(section& guard, lane& blocked) noexcept {
         if (next->plan.done != nullptr) {
             next->plan.done->publish({state.failed}, guard.due);
         }
+    }
+    // Whoever finds the backlog gone must find its storage free. But foreign code, which may run
+    // when its storage or its command ends, has to wait for the lock to open.
+    const bool is_foreign =
+        next->work && std::holds_alternative<foreign_command>(next->work->get());
+    if (!is_foreign && std::ranges::none_of(next->touched, is_shared)) {
+        next->work.reset();
+        next->memory.clear();
     }
 }
 

@@ -10,6 +10,8 @@
 
 #include "runtime/context.hpp"
 #include "runtime/opencl.hpp"
+#include "runtime/shortage.hpp"
+#include "support/text.hpp"
 
 namespace kiln::detail::runtime {
 
@@ -217,9 +219,15 @@ void lane::attempt(const char* action, const Call& call) {
     const cl_event* const awaited = count > 0 ? wait_list_.data() : nullptr;
     cl_int status = call(count, awaited, event);
     if (is_out_of_memory(status)) {
-        owner_.pool().clear();
+        release_spare_buffers();
         runtime::wait_for(current_);
         status = call(count, awaited, event);
+    }
+    if (is_out_of_memory(status)) {
+        throw_failure(concat(action, " with ", owner_.pool().bytes_in_use(), " bytes of arrays on ",
+                             owner_.device().info.name)
+                          .c_str(),
+                      status);
     }
     check(action, status);
     latest_ = native_event::adopt(made);

@@ -10,7 +10,6 @@
 
 #include "runtime/callbacks.hpp"
 #include "runtime/scheduler.hpp"
-#include "support/first_error.hpp"
 
 namespace kiln::detail::runtime {
 
@@ -83,17 +82,24 @@ void retire(context* dead) {
 /// `contexts` lists those of `domain`, which callbacks may add to.
 template <class List>
 void finish_each(const _cl_context* domain, const List& contexts) {
-    first_error trouble;
     finish_with_callbacks(domain, [&] {
         for (const auto& one : contexts()) {
-            trouble.go_on_after([&] { one->scheduler().finish(); });
+            if (failure_ptr failed = failure_of([&] { one->scheduler().finish(); })) {
+                one->scheduler().note_failed_wait(std::move(failed));
+            }
         }
     });
+    // One call throws one error, so those of other contexts stay for the next.
+    failure_ptr unreported;
     for (const auto& one : contexts()) {
-        trouble.go_on_after([&] { one->scheduler().recover(); });
+        if (failure_ptr own = one->scheduler().recover(unreported == nullptr)) {
+            unreported = std::move(own);
+        }
         one->after_wait(false);
     }
-    trouble.rethrow();
+    if (unreported != nullptr) {
+        unreported->report();
+    }
     throw_callback_failure(domain);
 }
 

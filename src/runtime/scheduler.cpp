@@ -222,20 +222,27 @@ void scheduler::finish_enqueued(section& guard, lane_set lanes) {
     trouble.rethrow();
 }
 
-void scheduler::recover() {
+void scheduler::note_failed_wait(failure_ptr failed) {
     const section guard{*this};
-    failure_ptr unreported;
+    failures_.insert(failures_.begin(), std::move(failed));
+}
+
+failure_ptr scheduler::recover(bool can_report) {
+    const section guard{*this};
+    const auto news =
+        std::ranges::find_if(failures_, [](const failure_ptr& one) { return one->is_news.load(); });
+    failure_ptr unreported = news != failures_.end() ? *news : nullptr;
+    if (unreported != nullptr && !can_report) {
+        return nullptr;
+    }
     for (const failure_ptr& one : failures_) {
         one->is_forgotten = true;
-        unreported = unreported == nullptr && one->is_news ? one : unreported;
     }
     failures_.clear();
     for (const lane* const one : all_) {
         backlog_of(*one).failed = nullptr;
     }
-    if (unreported != nullptr) {
-        unreported->report();
-    }
+    return unreported;
 }
 
 } // namespace kiln::detail::runtime

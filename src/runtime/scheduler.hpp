@@ -98,11 +98,17 @@ public:
     void finish(lane_set stream = {});
     /// Waits for the commands that OpenCL has.
     void drain();
-    /// Forgets the failures so far, and throws one that cancelled work unreported.
-    void recover();
+    /// Waits until OpenCL has the commands that kiln holds for reasons of its own, though not those
+    /// behind a user's event. A transfer in progress may be such a reason, and must not call this.
+    void wait_for_own_holds();
 
-    /// Foreign code cannot see held commands. So this waits for those that kiln holds for reasons
-    /// of its own, though not for those behind a user's event.
+    /// Keeps an error of `finish` for `recover`, ahead of the other failures.
+    void note_failed_wait(failure_ptr failed);
+    /// Forgets the failures so far, and returns one that cancelled work unreported, or null. If
+    /// there is one and the caller cannot report it, they all stay.
+    failure_ptr recover(bool can_report);
+
+    /// Foreign code cannot see held commands, so this also does what `wait_for_own_holds` does.
     _cl_command_queue* shared_queue();
     /// Orders the shared queue after the commands on `memory` that OpenCL has, and after all later
     /// ones as it gets them.
@@ -128,7 +134,7 @@ private:
 
     // hazards.cpp
     backlog& backlog_of(const lane& one) noexcept;
-    static void make_room(section& guard, lane_set stream, std::size_t staged_bytes);
+    void make_room(section& guard, lane_set stream, std::size_t staged_bytes);
     void find_needs(section& guard, std::span<const argument> touched);
     lane& choose(section& guard, lane_set stream);
     lane& best_of(lane_set stream) noexcept;
@@ -159,6 +165,7 @@ private:
     void await(const event_ptr& turn, claim& wanted);
     void leave(claim& ended) noexcept;
     event_ptr brief_gate() noexcept;
+    bool pass_brief_gate(section& guard);
 
     // scheduler.cpp
     [[nodiscard]] event_ptr make_event() const;

@@ -12,16 +12,23 @@
 
 namespace kiln::detail::runtime {
 
-void release_spare_memory(context& needy) {
+void release_spare_buffers() {
     for (const std::shared_ptr<context>& one : live_contexts()) {
         one->pool().clear();
         one->host_memory().clear();
     }
+}
+
+void release_spare_memory(context& needy, caller who) {
+    if (who != caller::transfer) {
+        needy.scheduler().wait_for_own_holds();
+    }
+    release_spare_buffers();
     needy.scheduler().drain();
 }
 
 void retry_if_short(context& needy, const char* operation, std::uint64_t bytes,
-                    const std::function<void()>& attempt) {
+                    const std::function<void()>& attempt, caller who) {
     const auto attempt_once = [&] {
         try {
             attempt();
@@ -34,8 +41,17 @@ void retry_if_short(context& needy, const char* operation, std::uint64_t bytes,
     try {
         attempt_once();
     } catch (const out_of_memory&) {
-        release_spare_memory(needy);
+        release_spare_memory(needy, who);
         attempt_once();
+    }
+}
+
+void check_fits_one_buffer(const device_info& device, const char* operation, std::uint64_t count,
+                           dtype type) {
+    if (count > device.max_allocation_bytes / static_cast<std::uint64_t>(size_of(type))) {
+        fail<out_of_memory>(operation, ": ", count, " elements of ", type,
+                            " are more than the largest allocation of ", device.name, ", which is ",
+                            device.max_allocation_bytes, " bytes");
     }
 }
 

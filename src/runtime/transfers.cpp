@@ -90,7 +90,7 @@ void copy_now(context& owner, const claim& reached, host_copy copy) {
         std::memcpy(copy.bounce, copy.host, copy.size);
     }
     const auto attempt = [&] { check(copy.action(), copy.enqueue(reached.queue(), true)); };
-    retry_if_short(owner, copy.name(), copy.size, std::cref(attempt));
+    retry_if_short(owner, copy.name(), copy.size, std::cref(attempt), caller::transfer);
     deliver_arrived();
     if (copy.bounce != nullptr && !copy.is_upload) {
         std::memcpy(copy.host, copy.bounce, copy.size);
@@ -145,7 +145,8 @@ void copy_staged(context& owner, const host_copy& copy, const track_ptr& track) 
         pinned.give_back(std::move(through));
     };
     host_memory::relay own;
-    retry_if_short(owner, copy.name(), copy.size, [&] { own = pinned.borrow_relay(); });
+    const auto borrow = [&] { own = pinned.borrow_relay(); };
+    retry_if_short(owner, copy.name(), copy.size, borrow, caller::transfer);
     // One thread copies memory at a fraction of the bus's speed.
     const std::size_t most_threads = std::clamp(std::thread::hardware_concurrency() / 2, 1U, 6U);
     std::vector<std::future<void>> helpers;

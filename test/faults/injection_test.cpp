@@ -39,6 +39,8 @@ bool concerns_programs(std::string_view function) {
            (function.find("Kernel") != std::string_view::npos && function != "clSetKernelArg");
 }
 
+bool is_launch(std::string_view function) { return function == "clEnqueueNDRangeKernel"; }
+
 bool is_no_reference(std::string_view function) {
     return !function.starts_with("clRetain") && !function.starts_with("clRelease");
 }
@@ -258,6 +260,27 @@ BOOST_AUTO_TEST_CASE(a_graph_runs_rightly_after_a_failed_run) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(a_launch_with_no_room_takes_that_of_any_contexts_pool) {
+    const kiln::context other;
+    {
+        const kiln::scope on{other};
+        const ints spare = kiln::empty<int>({size});
+    }
+    const kiln::scope on{kiln::context{}};
+    ints x = kiln::asarray(ramp(size));
+    x += 1;
+    const int buffers = failing::references()["buffer"];
+    failing::fail_call(1, fault::shortage, is_launch);
+    x += 1;
+    BOOST_TEST(failing::heal() == "clEnqueueNDRangeKernel");
+    BOOST_TEST(failing::references()["buffer"] < buffers);
+    BOOST_TEST(to_vector(x) == ramp(size, 2));
+
+    failing::fail_call(1, fault::famine, is_launch);
+    BOOST_TEST(throws<kiln::out_of_memory>([&] { x += 1; }, " bytes of arrays on "));
+    failing::heal();
+}
+
 BOOST_AUTO_TEST_CASE(hand_written_kernels) { walk({}, launch_a_kernel); }
 
 #if KILN_HAS_VKFFT
@@ -345,6 +368,19 @@ BOOST_AUTO_TEST_CASE(one_that_throws_is_done_with_the_hosts_memory) {
         start([&] { return kiln::download(given.out, x[":, 1"]); }).wait();
         expect(given.out == given.in);
     });
+}
+
+BOOST_AUTO_TEST_CASE(a_strided_upload_that_fails_late_is_reported_once) {
+    const kiln::scope on{kiln::context{}};
+    ints x = kiln::zeros<int>({size, 2});
+    const host_ints in = ramp(size);
+    kiln::upload(x[":, 0"], in).wait();
+    failing::fail_call(1, fault::refusal, is_launch);
+    kiln::upload(x[":, 1"], in);
+    BOOST_TEST(failing::heal() == "clEnqueueNDRangeKernel");
+    BOOST_TEST(throws<kiln::device_error>([&] { return to_vector(x); }, "launching a kernel"));
+    BOOST_CHECK_NO_THROW(kiln::finish());
+    BOOST_TEST(to_vector(x[":, 0"]) == in);
 }
 
 BOOST_AUTO_TEST_CASE(files) {

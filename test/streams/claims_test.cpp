@@ -1,5 +1,6 @@
 // The host's reads and mappings, against another thread that writes just as they begin; and
 // handing over a buffer that kiln's own threads are still filling.
+#include <atomic>
 #include <chrono>
 #include <functional>
 #include <future>
@@ -31,7 +32,27 @@ cl_int interrupted(Arguments... arguments) {
     return spy::driver<Function>()(arguments...);
 }
 
+constexpr int plenty = 1 << 30;
+std::atomic<int> buffers_left{plenty};
+
+cl_mem create_if_any_left(cl_context context, cl_mem_flags flags, std::size_t size, void* host,
+                          cl_int* status) {
+    if (buffers_left <= 0) {
+        *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+        return nullptr;
+    }
+    --buffers_left;
+    return spy::driver<clCreateBuffer>()(context, flags, size, host, status);
+}
+
+cl_int release_and_count(cl_mem buffer) {
+    ++buffers_left;
+    return spy::driver<clReleaseMemObject>()(buffer);
+}
+
 [[maybe_unused]] const bool stands_in = [] {
+    spy::stand_in<clCreateBuffer> = create_if_any_left;
+    spy::stand_in<clReleaseMemObject> = release_and_count;
     spy::stand_in<clEnqueueReadBuffer> = interrupted<clEnqueueReadBuffer>;
     spy::stand_in<clFinish> = interrupted<clFinish>;
     return true;
@@ -102,6 +123,51 @@ BOOST_AUTO_TEST_CASE(so_it_does_for_a_read_that_was_held) {
     kiln::current_stream().wait(
         kiln::event{}.then([] { std::this_thread::sleep_for(std::chrono::milliseconds{50}); }));
     array.check_that_the_read_comes_first();
+}
+
+BOOST_AUTO_TEST_CASE(the_host_runs_only_so_far_ahead_of_a_read) {
+    constexpr int statements = 5000;
+    constexpr int depth = 2048;
+    ints x = kiln::zeros<int>({small});
+    x += 1;
+    std::atomic<int> issued{0};
+    std::future<void> writes;
+    interruption = [&] {
+        writes = std::async(std::launch::async, [&] {
+            for (; issued < statements; ++issued) {
+                x += 1;
+            }
+        });
+        writes.wait_for(std::chrono::milliseconds{500});
+        BOOST_TEST(issued.load() <= depth);
+    };
+    BOOST_TEST((kiln::to_vector(x) == std::vector<int>(small, 1)));
+    writes.get();
+    BOOST_TEST((kiln::to_vector(x) == std::vector<int>(small, 1 + statements)));
+}
+
+BOOST_AUTO_TEST_CASE(an_allocation_waits_for_the_arrays_of_statements_behind_a_read) {
+    constexpr int statements = 20;
+    ints x = kiln::zeros<int>({small});
+    x += 1;
+    ints y = x + 1;
+    kiln::finish();
+    kiln::current_context().release_unused_memory();
+    std::future<void> writes;
+    interruption = [&] {
+        writes = std::async(std::launch::async, [&] {
+            x += 1;
+            for (int i = 0; i < statements; ++i) {
+                y = kiln::eval(y + 1);
+            }
+        });
+        writes.wait_for(std::chrono::milliseconds{100});
+    };
+    buffers_left = 3;
+    BOOST_TEST((kiln::to_vector(x) == std::vector<int>(small, 1)));
+    BOOST_CHECK_NO_THROW(writes.get());
+    buffers_left = plenty;
+    BOOST_TEST((kiln::to_vector(y) == std::vector<int>(small, 2 + statements)));
 }
 
 BOOST_AUTO_TEST_CASE(a_mapping_refuses_writes_while_it_still_waits) {

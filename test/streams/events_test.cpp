@@ -175,6 +175,25 @@ BOOST_AUTO_TEST_CASE(a_failure_reaches_every_queue_of_a_spread_stream) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(finish_reports_the_failure_of_each_context_in_turn) {
+    const auto cancel_work = [](const char* reason) {
+        const kiln::scope on{kiln::context{}};
+        ints x{1, 2, 3};
+        const kiln::user_event go;
+        kiln::current_stream().wait(go);
+        x = 0;
+        go.fail(reason);
+        return x;
+    };
+    const ints first = cancel_work("first");
+    const ints second = cancel_work("second");
+    BOOST_TEST(throws<kiln::event_error>([] { kiln::finish(); }, "first"));
+    BOOST_TEST(holds(first, {1, 2, 3}));
+    BOOST_TEST(throws<kiln::event_error>([] { kiln::finish(); }, "second"));
+    BOOST_TEST(holds(second, {1, 2, 3}));
+    BOOST_CHECK_NO_THROW(kiln::finish());
+}
+
 BOOST_AUTO_TEST_CASE(callbacks_run_in_order_on_another_thread_and_finish_waits_for_them) {
     const ints a{1, 2, 3};
     std::vector<std::vector<int>> hosts(50, std::vector<int>(3));

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -39,6 +40,11 @@ boost::test_tools::assertion_result the_limit_applies(boost::unit_test::test_uni
                                       : "the device's memory is not the process's");
     return result;
 }
+
+/// By default malloc keeps freed blocks of a few MiB, where kiln's threads cannot always reach
+/// them.
+// NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has started.
+[[maybe_unused]] const int frees_at_once = mallopt(M_MMAP_THRESHOLD, mib);
 
 /// While it lives, the process's address space can grow by only `room` bytes.
 class address_limit {

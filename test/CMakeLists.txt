@@ -1,3 +1,5 @@
+include(labels.cmake)
+
 add_library(kiln_test_main OBJECT support/main.cpp)
 target_include_directories(kiln_test_main SYSTEM PUBLIC ${KILN_BOOST_INCLUDE_DIR})
 target_include_directories(kiln_test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -45,6 +47,7 @@ function(kiln_register_test name)
     add_test(NAME ${name} COMMAND ${arg_COMMAND})
     # A test neither touches the user's disk cache nor depends on what earlier runs left in it.
     set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT "KILN_CACHE=off;${arg_ENVIRONMENT}")
+    kiln_label_test(${name})
 endfunction()
 
 # Builds <name>_test.cpp and registers it. With BOTH_FORMS it runs once in each kernel form, so

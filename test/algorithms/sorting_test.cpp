@@ -52,8 +52,8 @@ void check_every_sort(const X& x) {
 }
 
 boost::test_tools::assertion_result is_slow_run(boost::unit_test::test_unit_id /*test*/) {
-    boost::test_tools::assertion_result result{kiln_test::wants_slow_tests()};
-    result.message() << "set KILN_SLOW_TESTS=1, on a device that can allocate over 2 GiB";
+    boost::test_tools::assertion_result result{kiln_test::wants_huge_tests()};
+    result.message() << "set KILN_HUGE_TESTS=1, on a device that can allocate over 2 GiB";
     return result;
 }
 

@@ -358,7 +358,7 @@ BOOST_AUTO_TEST_CASE(a_long_run_is_cut_and_takes_bounded_memory) {
     };
     count_up(140'000);
     const long warm = resident_kilobytes();
-    const int trips = kiln_test::wants_slow_tests() ? 10'000'000 : 400'002;
+    const int trips = kiln_test::wants_huge_tests() ? 10'000'000 : 400'002;
     const kiln::forbid_compiles guard;
     const kiln::compile_counter counter;
     count_up(trips);

@@ -182,7 +182,7 @@ std::size_t compare_own_element(unsigned seed, int side, int trips) {
 }
 
 unsigned seeds(unsigned quick, unsigned slow) {
-    return kiln_test::wants_slow_tests() ? slow : quick;
+    return kiln_test::wants_huge_tests() ? slow : quick;
 }
 
 } // namespace

@@ -17,8 +17,8 @@ constexpr std::int64_t columns = 65543;
 static_assert(rows * columns > std::int64_t{1} << 32);
 
 boost::test_tools::assertion_result is_wanted(boost::unit_test::test_unit_id /*test*/) {
-    boost::test_tools::assertion_result result{wants_slow_tests()};
-    result.message() << "set KILN_SLOW_TESTS=1, on a device that can allocate over 4 GiB";
+    boost::test_tools::assertion_result result{wants_huge_tests()};
+    result.message() << "set KILN_HUGE_TESTS=1, on a device that can allocate over 4 GiB";
     return result;
 }
 

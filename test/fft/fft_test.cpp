@@ -1,5 +1,5 @@
 // The transforms against their definitions. Each new plan is a compile, so the cases share shapes;
-// KILN_SLOW_TESTS adds a sweep over the lengths at which VkFFT changes its method.
+// KILN_HUGE_TESTS adds a sweep over the lengths at which VkFFT changes its method.
 #include <algorithm>
 #include <clocale>
 #include <cmath>
@@ -119,8 +119,8 @@ void check_transforms(const shape& extents, const kiln::axes& along, unsigned di
     }
 }
 
-boost::test_tools::assertion_result wants_slow_tests(boost::unit_test::test_unit_id /*unused*/) {
-    return kiln_test::wants_slow_tests();
+boost::test_tools::assertion_result wants_huge_tests(boost::unit_test::test_unit_id /*unused*/) {
+    return kiln_test::wants_huge_tests();
 }
 
 } // namespace
@@ -287,7 +287,7 @@ BOOST_AUTO_TEST_CASE(mistakes_name_the_operation_and_the_values) {
     BOOST_TEST(throws<kiln::out_of_memory>([&] { (void)fft::rfft(m, 1LL << 45); }, "rfft"));
 }
 
-BOOST_AUTO_TEST_SUITE(slow, *boost::unit_test::precondition(wants_slow_tests))
+BOOST_AUTO_TEST_SUITE(huge, *boost::unit_test::precondition(wants_huge_tests))
 
 BOOST_AUTO_TEST_CASE(short_lengths) {
     for (const int length : {2, 3, 13, 30, 97}) {

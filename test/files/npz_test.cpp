@@ -138,7 +138,7 @@ BOOST_AUTO_TEST_CASE(the_directory_s_word_allocates_nothing) {
 
 BOOST_AUTO_TEST_CASE(members_past_four_gibibytes_use_zip64,
                      *boost::unit_test::precondition([](boost::unit_test::test_unit_id /*id*/) {
-                         return kiln_test::wants_slow_tests();
+                         return kiln_test::wants_huge_tests();
                      })) {
     const kiln::shape extents{1025, 1 << 20};
     const kiln::array<int> last{7, 8};

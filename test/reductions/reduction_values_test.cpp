@@ -223,7 +223,7 @@ BOOST_AUTO_TEST_CASE(a_bad_axis_is_named) {
 }
 
 BOOST_AUTO_TEST_CASE(indices_go_past_32_bits, *boost::unit_test::precondition([](auto) {
-                         return kiln::detail::environment("KILN_SLOW_TESTS") == "1";
+                         return kiln::detail::environment("KILN_HUGE_TESTS") == "1";
                      })) {
     array<std::uint8_t> x = kiln::zeros<std::uint8_t>({(int64_t{1} << 31) + 9});
     x[-2] = 1;

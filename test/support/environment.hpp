@@ -35,9 +35,9 @@ private:
     std::optional<std::string> old_;
 };
 
-/// Whether `KILN_SLOW_TESTS=1` asks for the tests that take minutes or gigabytes.
-inline bool wants_slow_tests() {
-    const char* const value = std::getenv("KILN_SLOW_TESTS");
+/// Whether `KILN_HUGE_TESTS=1` asks for the tests that take minutes or gigabytes.
+inline bool wants_huge_tests() {
+    const char* const value = std::getenv("KILN_HUGE_TESTS");
     return value != nullptr && std::string{value} == "1";
 }
 

@@ -13,6 +13,9 @@ namespace kiln::detail::runtime {
 /// `out_of_memory` if that needs a thread which cannot be started.
 event_ptr call_after(const event_ptr& source, std::function<void()> work);
 
+/// Whether this thread is running one.
+bool is_in_callback() noexcept;
+
 /// Calls `finish_devices` and waits for the callbacks of `domain` that are due, and their work, in
 /// turn until none is left. A null `domain` stands for all. In a callback it waits for no others.
 void finish_with_callbacks(const _cl_context* domain, const std::function<void()>& finish_devices);

@@ -4,6 +4,7 @@
 
 #include <kiln/error.hpp>
 
+#include "runtime/callbacks.hpp"
 #include "runtime/scheduler_parts.hpp"
 #include "support/text.hpp"
 
@@ -44,6 +45,7 @@ event_ptr scheduler::stake(section& guard, lane& chosen, claim& wanted) {
     wanted.at_ = issue(guard, chosen, whole);
     wanted.queue_ = chosen.handle();
     wanted.track_ = chosen.track;
+    wanted.is_of_callback_ = is_in_callback();
     claims_.push_back(&wanted);
     return whole.done;
 }
@@ -142,25 +144,31 @@ void scheduler::refuse_as_mapped(const argument& access) {
 }
 
 /// A gate that holds a lane, and that kiln will resolve by itself; or null.
-event_ptr scheduler::brief_gate() noexcept {
+event_ptr scheduler::brief_gate(bool even_of_callback) noexcept {
+    const auto is_of_callback = [&](const event_ptr& gate) {
+        return std::ranges::any_of(
+            claims_, [&](const claim* one) { return one->is_of_callback_ && one->ended_ == gate; });
+    };
     for (const std::unique_ptr<backlog>& one : backlogs_) {
         const held_step* const first = one->held.empty() ? nullptr : one->held.front().get();
         if (first != nullptr && first->plan.is_brief &&
-            std::ranges::all_of(first->needs, is_enqueued)) {
+            std::ranges::all_of(first->needs, is_enqueued) &&
+            (even_of_callback || !is_of_callback(first->plan.gate))) {
             return first->plan.gate;
         }
     }
     return nullptr;
 }
 
-/// Waits for one such gate, with the lock open. Returns whether there was one.
+/// Waits for one such gate, with the lock open, and returns whether there was one. The caller may
+/// have a mutex that callbacks want, so this neither depends on one nor lets one in.
 bool scheduler::pass_brief_gate(section& guard) {
-    const event_ptr gate = brief_gate();
+    const event_ptr gate = brief_gate(false);
     if (gate == nullptr) {
         return false;
     }
     guard.lock.unlock();
-    gate->wait_until_resolved();
+    gate->wait_keeping_turn();
     release_held();
     guard.lock.lock();
     return true;
@@ -177,7 +185,11 @@ _cl_command_queue* scheduler::shared_queue() {
     if (!shared_queue_) {
         shared_queue_ = native_queue::share(all_.front()->plain_handle());
     }
-    while (pass_brief_gate(guard)) {
+    while (const event_ptr gate = brief_gate(true)) {
+        guard.lock.unlock();
+        gate->wait_until_resolved();
+        release_held();
+        guard.lock.lock();
     }
     return shared_queue_.get();
 }

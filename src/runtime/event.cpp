@@ -183,16 +183,21 @@ void event_state::when_resolved(continuation next) {
     next();
 }
 
+void event_state::wait_keeping_turn() const {
+    std::unique_lock lock{hub().mutex};
+    hub().changed.wait(lock, [&] { return is_resolved(); });
+}
+
 void event_state::wait_until_resolved() const {
     if (is_resolved_) {
         return;
     }
-    dispatcher& all = hub();
-    std::unique_lock lock{all.mutex};
-    if (running_callback == nullptr) {
-        all.changed.wait(lock, [&] { return is_resolved(); });
+    if (!is_in_callback()) {
+        wait_keeping_turn();
         return;
     }
+    dispatcher& all = hub();
+    std::unique_lock lock{all.mutex};
     // The event may depend on a later callback.
     keep_a_worker_idle(all);
     all.is_turn_taken = false;
@@ -220,6 +225,8 @@ bool event_state::is_ready() const noexcept {
     }
     return has_come;
 }
+
+bool is_in_callback() noexcept { return running_callback != nullptr; }
 
 event_ptr call_after(const event_ptr& source, std::function<void()> work) {
     dispatcher& all = hub();

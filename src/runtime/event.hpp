@@ -79,7 +79,10 @@ public:
     /// Calls `next`, which must not throw or block, at once or on the thread that resolves this.
     void when_resolved(continuation next);
 
+    /// In a callback, it lets the next one run meanwhile.
     void wait_until_resolved() const;
+    /// The same for an event that depends on no callback, so that one which waits keeps its turn.
+    void wait_keeping_turn() const;
     /// Waits for the device too, and reports a failure.
     void wait() const;
     /// Whether `wait` would not block.

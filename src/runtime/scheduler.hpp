@@ -37,6 +37,7 @@ private:
 
     scheduler& owner_;
     argument access_;
+    bool is_of_callback_ = false;
     stamp at_;
     event_ptr ended_; ///< Made when a command first has to wait for it.
     _cl_command_queue* queue_ = nullptr;
@@ -99,7 +100,8 @@ public:
     /// Waits for the commands that OpenCL has.
     void drain();
     /// Waits until OpenCL has the commands that kiln holds for reasons of its own, though not those
-    /// behind a user's event. A transfer in progress may be such a reason, and must not call this.
+    /// behind a user's event or a callback's read. A transfer in progress may be such a reason, and
+    /// must not call this.
     void wait_for_own_holds();
 
     /// Keeps an error of `finish` for `recover`, ahead of the other failures.
@@ -108,7 +110,8 @@ public:
     /// there is one and the caller cannot report it, they all stay.
     failure_ptr recover(bool can_report);
 
-    /// Foreign code cannot see held commands, so this also does what `wait_for_own_holds` does.
+    /// Foreign code cannot see held commands, so this waits for all that kiln holds for reasons of
+    /// its own.
     _cl_command_queue* shared_queue();
     /// Orders the shared queue after the commands on `memory` that OpenCL has, and after all later
     /// ones as it gets them.
@@ -164,7 +167,7 @@ private:
     event_ptr stake(section& guard, lane& chosen, claim& wanted);
     void await(const event_ptr& turn, claim& wanted);
     void leave(claim& ended) noexcept;
-    event_ptr brief_gate() noexcept;
+    event_ptr brief_gate(bool even_of_callback) noexcept;
     bool pass_brief_gate(section& guard);
 
     // scheduler.cpp

@@ -146,6 +146,52 @@ BOOST_AUTO_TEST_CASE(the_host_runs_only_so_far_ahead_of_a_read) {
     BOOST_TEST((kiln::to_vector(x) == std::vector<int>(small, 1 + statements)));
 }
 
+BOOST_AUTO_TEST_CASE(a_callback_that_gets_so_far_ahead_lets_no_other_in) {
+    constexpr int statements = 3000;
+    ints x = kiln::zeros<int>({small});
+    x += 1;
+    std::atomic<int> issued{0};
+    std::atomic<int> seen_by_next{0};
+    interruption = [&] {
+        kiln::event{}.then([&] {
+            for (; issued < statements; ++issued) {
+                x += 1;
+            }
+        });
+        kiln::event{}.then([&] { seen_by_next = issued.load(); });
+        std::this_thread::sleep_for(std::chrono::milliseconds{500});
+    };
+    BOOST_TEST((kiln::to_vector(x) == std::vector<int>(small, 1)));
+    kiln::finish();
+    BOOST_TEST(seen_by_next.load() == statements);
+    BOOST_TEST((kiln::to_vector(x) == std::vector<int>(small, 1 + statements)));
+}
+
+BOOST_AUTO_TEST_CASE(no_statement_waits_for_a_callbacks_read) {
+    constexpr int statements = 3000;
+    ints x = kiln::zeros<int>({small});
+    x += 1;
+    std::future_status writing = std::future_status::deferred;
+    std::future<void> writes;
+    std::vector<int> read;
+    const auto read_x = [&] {
+        interruption = [&] {
+            writes = std::async(std::launch::async, [&] {
+                for (int i = 0; i < statements; ++i) {
+                    x += 1;
+                }
+            });
+            writing = writes.wait_for(std::chrono::minutes{1});
+        };
+        read = kiln::to_vector(x);
+    };
+    kiln::event{}.then(read_x).wait();
+    writes.get();
+    BOOST_TEST((writing == std::future_status::ready));
+    BOOST_TEST((read == std::vector<int>(small, 1)));
+    BOOST_TEST((kiln::to_vector(x) == std::vector<int>(small, 1 + statements)));
+}
+
 BOOST_AUTO_TEST_CASE(an_allocation_waits_for_the_arrays_of_statements_behind_a_read) {
     constexpr int statements = 20;
     ints x = kiln::zeros<int>({small});

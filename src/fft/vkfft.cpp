@@ -14,12 +14,38 @@ failure::failure(cause reason, int code)
 
 #ifdef KILN_WITH_VKFFT
 
+#include <CL/cl.h>
+
+namespace {
+
+/// What VkFFT is told of a device. It fills local memory with the points of one work-group, and a
+/// CPU's driver keeps that group's private values on one stack, in dozens of times the room.
+cl_int limited_device_info(cl_device_id device, cl_device_info name, std::size_t size, void* value,
+                           std::size_t* written) {
+    constexpr cl_ulong most_local_bytes_on_cpu = 32768;
+    cl_int status = clGetDeviceInfo(device, name, size, value, written);
+    if (status != CL_SUCCESS || name != CL_DEVICE_LOCAL_MEM_SIZE) {
+        return status;
+    }
+    cl_device_type type = 0;
+    status = clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, nullptr);
+    if ((type & CL_DEVICE_TYPE_CPU) != 0) {
+        cl_ulong& bytes = *static_cast<cl_ulong*>(value);
+        bytes = std::min(bytes, most_local_bytes_on_cpu);
+    }
+    return status;
+}
+
+} // namespace
+
+#define clGetDeviceInfo limited_device_info
 // VkFFT switches the whole process to the C locale while it prints a kernel, and switches back
 // through a pointer that has been freed. `plan` switches only its own thread instead.
 #define setlocale(category, name) nullptr
 #define VKFFT_BACKEND 3
 #include <vkFFT.h>
 #undef setlocale
+#undef clGetDeviceInfo
 
 namespace kiln::detail::vkfft {
 

@@ -195,6 +195,12 @@ BOOST_AUTO_TEST_CASE(a_real_inverse_that_outgrows_local_memory) {
     check_transforms<double>({2, 8192}, {1}, to_real, 1);
 }
 
+// Given all of a CPU's local memory, VkFFT plans work-groups for these that overflow PoCL's stacks.
+BOOST_AUTO_TEST_CASE(long_rows_fit_the_stack_of_a_cpus_thread) {
+    check_transforms<float>({2, 1 << 17}, {1}, forward | inverse, 1);
+    check_transforms<float>({2, 32771}, {1}, forward, 1);
+}
+
 BOOST_AUTO_TEST_CASE(one_point_and_no_rows_need_no_plan) {
     check_transforms<float>({3, 1}, {1}, every);
     check_transforms<float>({0, 4}, {1}, every);

@@ -18,8 +18,6 @@ namespace kiln::detail::codegen {
 
 namespace {
 
-using role = parameter::role;
-
 entry_point make_entry(ir::entry kind, const char* name, const ir::formula& code,
                        const value_names& names) {
     entry_point entry{kind, name, launch_parameters(kind)};

@@ -6,8 +6,6 @@
 
 namespace kiln::detail::codegen {
 
-using role = parameter::role;
-
 void add_value_parameters(std::vector<parameter>& list, const ir::formula& code,
                           const value_names& names,
                           const std::function<void(int, const std::string&)>& add_strides) {

@@ -10,6 +10,8 @@
 
 namespace kiln::detail::codegen {
 
+using role = parameter::role;
+
 /// Appends the parameters that stand for the operands, buffers and scalars of `code`. After each
 /// operand's offset, `add_strides` is called with its slot and its name.
 void add_value_parameters(std::vector<parameter>& list, const ir::formula& code,

@@ -12,7 +12,6 @@ namespace kiln::detail::codegen {
 
 namespace {
 
-using role = parameter::role;
 using kind_list = std::span<const ir::step_kind* const>;
 using limits = ir::resident_limits;
 

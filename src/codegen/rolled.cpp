@@ -12,8 +12,6 @@ namespace kiln::detail::codegen {
 
 namespace {
 
-using role = parameter::role;
-
 std::string bit(std::size_t number) { return concat(ir::bit_set{1} << number, 'u'); }
 
 entry_point make_entry(const ir::period& repeated, const ir::target& device) {

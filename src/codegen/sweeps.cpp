@@ -13,8 +13,6 @@ namespace kiln::detail::codegen {
 
 namespace {
 
-using role = parameter::role;
-
 class sweep_writer {
 public:
     sweep_writer(const ir::formula& code, const value_names& names, const ir::blocking& sizes,

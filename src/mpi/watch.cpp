@@ -127,9 +127,10 @@ void watch::wait_for_the_end() {
 }
 
 std::string watch::description() const {
-    int process = 0;
-    MPI_Comm_rank(MPI_COMM_WORLD, &process);
-    std::string text = concat("rank ", process, " is at step ", steps_, ", ", current_.operation);
+    int world_rank = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
+    std::string text =
+        concat("rank ", world_rank, " is at step ", steps_, ", ", current_.operation);
     if (current_.type) {
         text += concat(" of ", *current_.type, " with shape ", current_.extents);
     }

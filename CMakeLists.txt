@@ -28,6 +28,9 @@ function(kiln_set_warnings target)
     target_compile_options(${target} PRIVATE
         -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-overlength-strings
         $<$<BOOL:${KILN_WERROR}>:-Werror>)
+    if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 22)
+        target_compile_options(${target} PRIVATE -Wno-c2y-extensions) # Boost.Test's __COUNTER__.
+    endif()
 endfunction()
 
 add_subdirectory(src)

@@ -20,15 +20,6 @@
         return detail::call<detail::op::name>(x, y);                                               \
     }
 
-// These match worse than any other overload, a user's too. They keep a mistake to a few lines,
-// where the compiler would list the operators of `std::complex` as well.
-#define KILN_DETAIL_REFUSAL(symbol)                                                                \
-    template <class Y>                                                                             \
-    void operator symbol(detail::operand_that_does_not_go_with, const Y&) = delete;                \
-    template <class X>                                                                             \
-        requires(!detail::is_kiln_operand<X>)                                                      \
-    void operator symbol(const X&, detail::operand_that_does_not_go_with) = delete;
-
 #define KILN_DETAIL_COMPOUND(symbol, name)                                                         \
     template <detail::updatable Target, class Y>                                                   \
         requires detail::defined_in_place<detail::op::name, std::remove_cvref_t<Target>, Y>        \
@@ -89,10 +80,29 @@ KILN_DETAIL_BINARY(>=, greater_equal)
 KILN_DETAIL_BINARY(&&, logical_and)
 KILN_DETAIL_BINARY(||, logical_or)
 
-KILN_DETAIL_REFUSAL(+)
-KILN_DETAIL_REFUSAL(-)
-KILN_DETAIL_REFUSAL(*)
-KILN_DETAIL_REFUSAL(/)
+// These match worse than any other overload, a user's too. They keep a mistake to a few lines,
+// where the compiler would list the operators of `std::complex` as well. A macro would add lines.
+template <class Y>
+void operator+(detail::operand_that_does_not_go_with, const Y&) = delete;
+template <class Y>
+void operator-(detail::operand_that_does_not_go_with, const Y&) = delete;
+template <class Y>
+void operator*(detail::operand_that_does_not_go_with, const Y&) = delete;
+template <class Y>
+void operator/(detail::operand_that_does_not_go_with, const Y&) = delete;
+
+template <class X>
+    requires(!detail::is_kiln_operand<X>)
+void operator+(const X&, detail::operand_that_does_not_go_with) = delete;
+template <class X>
+    requires(!detail::is_kiln_operand<X>)
+void operator-(const X&, detail::operand_that_does_not_go_with) = delete;
+template <class X>
+    requires(!detail::is_kiln_operand<X>)
+void operator*(const X&, detail::operand_that_does_not_go_with) = delete;
+template <class X>
+    requires(!detail::is_kiln_operand<X>)
+void operator/(const X&, detail::operand_that_does_not_go_with) = delete;
 
 // `a += y` writes in place and never changes the shape of `a`. As in NumPy, the result must be of
 // the kind that `a` holds: `int_array += 0.5` does not compile.
@@ -111,5 +121,4 @@ KILN_DETAIL_COMPOUND(>>=, bitwise_right_shift)
 
 #undef KILN_DETAIL_UNARY
 #undef KILN_DETAIL_BINARY
-#undef KILN_DETAIL_REFUSAL
 #undef KILN_DETAIL_COMPOUND

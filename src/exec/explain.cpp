@@ -15,8 +15,6 @@ namespace kiln::detail::exec {
 
 namespace {
 
-using role = codegen::parameter::role;
-
 /// A statement as the runner would cut it up, into parts that each have one program.
 class breakdown {
 public:

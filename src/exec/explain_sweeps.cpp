@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "exec/explain_parts.hpp"
+#include "exec/launch.hpp"
 #include "exec/sweeper.hpp"
 #include "plan/product.hpp"
 #include "support/text.hpp"
@@ -9,8 +10,6 @@
 namespace kiln::detail::exec {
 
 namespace {
-
-using role = codegen::parameter::role;
 
 class narrator final : public plan::sweep_backend {
 public:

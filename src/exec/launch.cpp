@@ -25,7 +25,6 @@ runtime::argument argument_for(const ir::typed_value& value) noexcept {
 }
 
 runtime::argument argument_for(const codegen::parameter& parameter, const launch_values& values) {
-    using role = codegen::parameter::role;
     using runtime::argument;
     using int3 = std::array<std::int32_t, 4>;
     const plan::iteration& loops = values.loops;

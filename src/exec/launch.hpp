@@ -9,6 +9,8 @@
 
 namespace kiln::detail::exec {
 
+using role = codegen::parameter::role;
+
 /// Everything that one launch's arguments come from.
 struct launch_values {
     const ir::statement& work;

@@ -9,8 +9,6 @@
 
 namespace kiln::detail::exec {
 
-using role = codegen::parameter::role;
-
 std::optional<std::array<std::int64_t, 2>> sweep_value(const codegen::parameter& parameter,
                                                        const plan::sweep_launch& next) {
     const auto strides = [&](const std::array<int, 2>& axes) {

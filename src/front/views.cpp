@@ -64,8 +64,8 @@ view_data mapped(const view_data& data, const axis_map& map) {
 }
 
 view_data indexed(const view_data& data, std::span<const subscript> index) {
-    static constexpr layout no_axes{};
-    view_data part{data.memory, no_axes, new_token(), data.is_copy};
+    static constexpr layout one_element{};
+    view_data part{data.memory, one_element, new_token(), data.is_copy};
     apply_index(data.layout, index, part.layout);
     return part;
 }

@@ -11,61 +11,77 @@
 namespace kiln {
 
 /// An n-dimensional array in device memory, in C order. It is a value like `std::vector`: copies
-/// are deep, and moves and swaps are free.
+/// are deep, and swaps are free.
 template <detail::element T>
-class array : public detail::bases::members<array<T>, T, view<T>, view<const T>> {
+class array : public detail::bases::members<array<T>, T> {
 public:
     /// An array of shape `{0}`.
     array() noexcept = default;
 
     /// Braces hold data, and each level is an axis: `array<float>{{1, 2, 3}, {4, 5, 6}}`.
     array(std::initializer_list<detail::nested_list> values)
-        : data_{detail::upload(detail::dtype_of<T>, detail::nested_list(values))} {}
+        : data_{detail::hold(detail::upload(detail::dtype_of<T>, detail::nested_list(values)))} {}
 
     /// Evaluates `value`, and converts its elements to `T`.
     template <expression Value>
-    array(const Value& value)
-        : data_{detail::evaluate(detail::operand_of(value), detail::dtype_of<T>)} {}
+        requires detail::converts_to<Value, T> &&
+                 (!std::is_same_v<std::remove_cvref_t<Value>, array>)
+    array(Value&& value) // NOLINT(bugprone-forwarding-reference-overload): it takes no `array`.
+        : data_{
+              detail::new_array(detail::ref_of(std::forward<Value>(value)), detail::dtype_of<T>)} {}
 
-    array(const array& other) : data_{detail::evaluate(other.as_operand(), detail::dtype_of<T>)} {}
-    array(array&& other) noexcept { detail::move_storage(data_, other.data_, true); }
+    array(const array& other)
+        : data_{detail::new_array(other.as_ref(false), detail::dtype_of<T>)} {}
+    array(array&& other) noexcept : data_{detail::take_storage(other.data_)} {}
     ~array() = default;
 
     /// Writes in place if the shapes are equal, and otherwise takes new storage. A scalar fills.
-    template <detail::operand_like Value>
-    array& operator=(const Value& value) {
-        detail::assign_one(*this, value);
+    template <detail::converts_to<T> Value>
+        requires(!std::is_same_v<std::remove_cvref_t<Value>, array>)
+    array& operator=(Value&& value) {
+        detail::assign(as_ref(false), detail::ref_of(std::forward<Value>(value)));
         return *this;
     }
 
     array& operator=(const array& other) {
         if (this != &other) {
-            detail::assign_one(*this, other);
+            detail::assign(as_ref(false), other.as_ref(false));
         }
         return *this;
     }
 
-    array& operator=(array&& other) noexcept {
-        detail::move_storage(data_, other.data_, false);
+    /// The same, but it leaves `other` empty. It launches nothing unless a view, a graph or other
+    /// code uses this array's storage.
+    // NOLINTNEXTLINE(performance-noexcept-move-constructor): it may have to write in place.
+    array& operator=(array&& other) {
+        detail::move_assign(data_, other.data_, detail::dtype_of<T>);
         return *this;
     }
 
     /// The extents.
-    [[nodiscard]] kiln::shape shape() const noexcept { return data_.layout.shape; }
+    [[nodiscard]] kiln::shape shape() const noexcept { return detail::shape_of(data_); }
 
     void swap(array& other) noexcept { detail::swap_storage(data_, other.data_); }
     friend void swap(array& left, array& right) noexcept { left.swap(right); }
 
+    KILN_DETAIL_REFUSE(KILN_DETAIL_COMPLEX_TO_REAL, (detail::complex_to_real<T> Value),
+                       requires expression<Value> array(const Value&))
+    KILN_DETAIL_REFUSE(KILN_DETAIL_COMPLEX_TO_REAL, (detail::complex_to_real<T> Value),
+                       array& operator=(const Value&))
+    KILN_DETAIL_REFUSE_NUMBER
+
 private:
     friend struct detail::access;
 
-    array(detail::access /*key*/, detail::view_data data) noexcept : data_{std::move(data)} {}
+    array(detail::access /*key*/, detail::view_data data) : data_{detail::hold(std::move(data))} {}
 
-    [[nodiscard]] detail::operand as_operand() const noexcept {
-        return {.type = {detail::dtype_of<T>}, .data = &data_};
+    array(detail::access /*key*/, detail::view_ref state) noexcept : data_{std::move(state)} {}
+
+    [[nodiscard]] detail::operand_ref as_ref(bool /*is_temporary*/) const noexcept {
+        return {detail::operand_ref::form::array, detail::dtype_of<T>, false, data_};
     }
 
-    detail::view_data data_;
+    mutable detail::view_ref data_;
 };
 
 template <expression Value>

@@ -49,10 +49,9 @@ view<Element> view_between(const Iterator& first, const Iterator& last, cl_comma
         {start, is_one_buffer ? last - first : -1, step, sizeof(item) / element_bytes}));
 }
 
-/// An array or a view that outlives the call.
+/// Its storage outlives the call.
 template <class X>
-concept lasting_array =
-    is_view<std::remove_cvref_t<X>> || (std::is_lvalue_reference_v<X> && is_view<part_of<X>>);
+concept lasting_array = any_view<X> || (std::is_lvalue_reference_v<X> && viewable<X>);
 
 } // namespace detail
 
@@ -108,10 +107,9 @@ template <class T>
 /// The buffer that starts with the elements of `x` in C order, and may be longer. From now on, work
 /// on it in `queue_of(x)` and kiln's statements run in program order. A view that is not
 /// contiguous, or starts further on, is a `value_error`.
-template <expression X>
-    requires detail::is_view<detail::part_of<X>>
-[[nodiscard]] boost::compute::buffer buffer_of(const X& x) {
-    cl_mem buffer = detail::hand_over_start(detail::access::data_of(x));
+template <detail::viewable X>
+[[nodiscard]] boost::compute::buffer buffer_of(X&& x) {
+    cl_mem buffer = detail::hand_over_start(detail::data_of(detail::ref_of(std::forward<X>(x))));
     return buffer != nullptr ? boost::compute::buffer{buffer} : boost::compute::buffer{};
 }
 
@@ -119,12 +117,13 @@ template <expression X>
 template <expression X>
     requires detail::lasting_array<X>
 [[nodiscard]] auto iterators_of(X&& x) {
-    const detail::view_data& data = detail::access::data_of(x);
+    const std::int64_t count = x.size();
+    const detail::view_data& data = detail::data_of(detail::ref_of(std::forward<X>(x)));
     const boost::compute::buffer_iterator<detail::value_of<X>> first{
         boost::compute::buffer{detail::hand_over("iterators_of", data),
                                data.memory.get() != nullptr},
-        static_cast<std::size_t>(x.size() > 0 ? data.layout.offset : 0)};
-    return std::pair{first, first + x.size()};
+        static_cast<std::size_t>(count > 0 ? data.layout.offset : 0)};
+    return std::pair{first, first + count};
 }
 
 } // namespace kiln

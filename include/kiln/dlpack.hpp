@@ -36,9 +36,13 @@ template <class T>
 /// the storage of a writable array or view, and is otherwise a copy. Waits.
 template <expression X>
 [[nodiscard]] DLManagedTensor* to_dlpack(X&& x, dlpack_memory where = dlpack_memory::device) {
-    return detail::export_tensor(detail::operand_of(x),
-                                 std::is_same_v<detail::part_of<X>, view<detail::value_of<X>>>,
-                                 where);
+    if constexpr (detail::writable<X>) {
+        const detail::view_data& data = detail::data_of(detail::ref_of(std::forward<X>(x)));
+        return detail::export_tensor({.type = detail::operand_type_of<X>(), .data = &data}, true,
+                                     where);
+    } else {
+        return detail::export_tensor(detail::operand_of(x), false, where);
+    }
 }
 
 } // namespace kiln

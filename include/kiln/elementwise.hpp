@@ -8,19 +8,28 @@
 #include <kiln/expr.hpp>
 #include <kiln/slice.hpp>
 
+#define KILN_DETAIL_WRONG_TYPES                                                                    \
+    "NumPy does not define this function for these types: write astype<T>(x) to convert an "       \
+    "array, or asarray(x) to upload host data"
+
 #define KILN_DETAIL_UNARY(name)                                                                    \
     template <class X>                                                                             \
         requires detail::defined_for<detail::op::name, X>                                          \
-    [[nodiscard]] auto name(const X& x) {                                                          \
-        return detail::call<detail::op::name>(x);                                                  \
-    }
+    [[nodiscard]] auto name(X&& x) {                                                               \
+        return detail::call<detail::op::name>(std::forward<X>(x));                                 \
+    }                                                                                              \
+    KILN_DETAIL_REFUSE(KILN_DETAIL_WRONG_TYPES, (int = 0), void name(detail::any_operand))
 
 #define KILN_DETAIL_BINARY(name)                                                                   \
     template <class X, class Y>                                                                    \
         requires detail::defined_for<detail::op::name, X, Y>                                       \
-    [[nodiscard]] auto name(const X& x, const Y& y) {                                              \
-        return detail::call<detail::op::name>(x, y);                                               \
-    }
+    [[nodiscard]] auto name(X&& x, Y&& y) {                                                        \
+        return detail::call<detail::op::name>(std::forward<X>(x), std::forward<Y>(y));             \
+    }                                                                                              \
+    KILN_DETAIL_REFUSE(KILN_DETAIL_WRONG_TYPES, (int = 0),                                         \
+                       void name(detail::any_operand, detail::anything))                           \
+    KILN_DETAIL_REFUSE(KILN_DETAIL_WRONG_TYPES, (int = 0),                                         \
+                       void name(detail::foreign_operand, detail::any_operand))
 
 namespace kiln {
 
@@ -171,9 +180,12 @@ KILN_DETAIL_BINARY(logaddexp)
 /// `x` where `condition` is non-zero, and `y` elsewhere. Both are computed everywhere.
 template <class Condition, class X, class Y>
     requires detail::defined_for<detail::op::where, Condition, X, Y>
-[[nodiscard]] auto where(const Condition& condition, const X& x, const Y& y) {
-    return detail::call<detail::op::where>(condition, x, y);
+[[nodiscard]] auto where(Condition&& condition, X&& x, Y&& y) {
+    return detail::call<detail::op::where>(std::forward<Condition>(condition), std::forward<X>(x),
+                                           std::forward<Y>(y));
 }
+KILN_DETAIL_REFUSE(KILN_DETAIL_WRONG_TYPES, (int = 0),
+                   void where(detail::any_operand, detail::anything, detail::anything))
 
 namespace detail {
 
@@ -188,42 +200,45 @@ inline constexpr bool is_integer_bound = is_integer(dtype_of<value_of<X>>) && !e
 /// far out to bind.
 template <expression X, class Low, class High>
     requires detail::defined_for<detail::op::clip, X, Low, High>
-[[nodiscard]] auto clip(const X& x, const Low& low, const High& high) {
-    return detail::call<detail::op::clip>(x, low, high);
+[[nodiscard]] auto clip(X&& x, Low&& low, High&& high) {
+    return detail::call<detail::op::clip>(std::forward<X>(x), std::forward<Low>(low),
+                                          std::forward<High>(high));
 }
 
 template <expression X, detail::operand_like Low>
-[[nodiscard]] auto clip(const X& x, const Low& low, detail::omitted_t /*high*/ = {}) {
+[[nodiscard]] auto clip(X&& x, Low&& low, detail::omitted_t /*high*/ = {}) {
     if constexpr (detail::is_integer_bound<X, Low>) {
-        return clip(x, low, std::numeric_limits<detail::value_of<X>>::max());
+        return clip(std::forward<X>(x), std::forward<Low>(low),
+                    std::numeric_limits<detail::value_of<X>>::max());
     } else {
-        return maximum(x, low);
+        return maximum(std::forward<X>(x), std::forward<Low>(low));
     }
 }
 
 template <expression X, detail::operand_like High>
-[[nodiscard]] auto clip(const X& x, detail::omitted_t /*low*/, const High& high) {
+[[nodiscard]] auto clip(X&& x, detail::omitted_t /*low*/, High&& high) {
     if constexpr (detail::is_integer_bound<X, High>) {
-        return clip(x, std::numeric_limits<detail::value_of<X>>::min(), high);
+        return clip(std::forward<X>(x), std::numeric_limits<detail::value_of<X>>::min(),
+                    std::forward<High>(high));
     } else {
-        return minimum(x, high);
+        return minimum(std::forward<X>(x), std::forward<High>(high));
     }
 }
 
 template <expression X>
-[[nodiscard]] expr<detail::value_of<X>> clip(const X& x, detail::omitted_t /*low*/ = {},
-                                             detail::omitted_t /*high*/ = {}) {
-    return x;
+[[nodiscard]] auto clip(X&& x, detail::omitted_t /*low*/ = {}, detail::omitted_t /*high*/ = {}) {
+    return detail::converted<detail::value_of<X>>(std::forward<X>(x));
 }
 
 /// Converts each element to `T`. Integers wrap. A float truncates towards zero, saturates at the
 /// integer type's limits, and gives 0 for NaN. A complex number gives a real type its real part.
 template <detail::element T, expression X>
-[[nodiscard]] expr<T> astype(const X& x) {
-    return x;
+[[nodiscard]] auto astype(X&& x) {
+    return detail::converted<T>(std::forward<X>(x));
 }
 
 } // namespace kiln
 
+#undef KILN_DETAIL_WRONG_TYPES
 #undef KILN_DETAIL_UNARY
 #undef KILN_DETAIL_BINARY

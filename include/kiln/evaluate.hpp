@@ -14,31 +14,43 @@ namespace kiln {
 
 /// A new array that holds the values of `x`.
 template <expression X>
-[[nodiscard]] array<detail::value_of<X>> eval(const X& x) {
-    return x;
+[[nodiscard]] array<detail::value_of<X>> eval(X&& x) {
+    return std::forward<X>(x);
 }
 
+namespace detail {
+
+/// What `=` would write into `Target`. Unlike an array, a named expression keeps its kind.
+template <class Value, class Target>
+concept assignable_to = converts_to<Value, value_of<Target>> &&
+                        (!any_expr<Target> || keeps_kind<Value, value_of<Target>>);
+
+} // namespace detail
+
 /// `target = value`, which also takes a view into a named view.
-template <detail::writable Target, detail::operand_like Value>
-void assign(Target&& target, const Value& value) {
-    detail::assign_one(target, value);
+template <detail::writable Target, detail::assignable_to<Target> Value>
+void assign(Target&& target, Value&& value) {
+    detail::assign(detail::ref_of(std::forward<Target>(target)),
+                   detail::ref_of(std::forward<Value>(value)));
 }
 
 /// Several assignments as one statement, in which all reads precede all writes:
 /// `assign(std::tie(p, q), p + q, p - q)`. Targets of one shape share one kernel. Targets that
 /// overlap each other are a `value_error`.
 template <detail::writable... Targets, detail::operand_like... Values>
-    requires(sizeof...(Targets) == sizeof...(Values))
-void assign(std::tuple<Targets...> targets, const Values&... values) {
+    requires(sizeof...(Targets) == sizeof...(Values)) &&
+            (detail::assignable_to<Values, Targets> && ...)
+void assign(std::tuple<Targets...> targets, Values&&... values) {
     static_assert(((std::is_reference_v<Targets> || detail::is_view<Targets>)&&...),
                   "this tuple holds a copy of an array: use std::tie or std::forward_as_tuple");
     const auto where = std::apply(
-        [](auto&... target) {
-            return std::array<detail::destination, sizeof...(Targets)>{
-                detail::destination_of(target)...};
+        [](auto&&... target) {
+            return std::array<detail::operand_ref, sizeof...(Targets)>{
+                detail::ref_of(std::forward<decltype(target)>(target))...};
         },
-        targets);
-    const std::array<detail::operand, sizeof...(Values)> what{detail::operand_of(values)...};
+        std::move(targets));
+    std::array<detail::operand, sizeof...(Values)> what{
+        detail::operand_of(std::forward<Values>(values))...};
     detail::assign(where, what);
 }
 

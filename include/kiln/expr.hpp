@@ -1,49 +1,94 @@
-// The lazy expression.
+// Lazy expressions: the typed ones that operators and functions give, and their erased form.
 #pragma once
 
-#include <array>
+#include <concepts>
+#include <initializer_list>
+#include <type_traits>
 #include <utility>
 
+#include <kiln/array.hpp>
 #include <kiln/detail/members.hpp>
 
 namespace kiln {
 
-/// A computation that has not run. It keeps its operands' storage alive, and reads it each time
-/// it is assigned or read. Copies are cheap, and count as the same operand.
+/// Any expression with elements of type `T`. Like every expression, it has the value that its
+/// operands had when it was written, and a copy is cheap and independent. Unlike the others, it
+/// grows when it is assigned to, which suits a formula that a loop builds.
 template <detail::element T>
-class expr : public detail::bases::members<expr<T>, T, expr<T>> {
+class expr : public detail::bases::members<expr<T>, T> {
 public:
     /// An expression of shape `{0}`.
-    expr() noexcept = default;
+    expr() noexcept : tree_{one_leaf(), name()} {}
 
     /// Any expression or scalar, converted to `T`.
-    template <detail::operand_like Value>
-    expr(const Value& value)
-        : node_{detail::convert("expr", detail::operand_of(value), detail::dtype_of<T>)} {}
+    template <detail::converts_to<T> Value>
+        requires(!std::is_same_v<std::remove_cvref_t<Value>, expr>)
+    expr(Value&& value) // NOLINT(bugprone-forwarding-reference-overload): it takes no `expr`.
+        : tree_{one_leaf(), name(), detail::ref_of(std::forward<Value>(value))} {}
 
-    expr(const expr&) noexcept = default;
-    expr(expr&&) noexcept = default;
+    expr(const expr& other) : tree_{one_leaf(), name(), other.as_ref(false)} {}
+    expr(expr&& other) noexcept : tree_{one_leaf(), name(), other.as_ref(true)} {}
     ~expr() = default;
 
     /// Makes this name stand for another expression. No array is written.
-    expr& operator=(const expr&) & noexcept = default;
-    expr& operator=(expr&&) & noexcept = default;
+    // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): `rebind` takes the value first.
+    expr& operator=(const expr& other) & {
+        detail::rebind(tree_, other.as_ref(false));
+        return *this;
+    }
+    expr& operator=(expr&& other) & noexcept {
+        detail::rebind(tree_, other.as_ref(true));
+        return *this;
+    }
 
     /// The extents.
-    [[nodiscard]] kiln::shape shape() const noexcept {
-        return node_ ? detail::shape_of(*node_) : kiln::shape{0};
+    [[nodiscard]] kiln::shape shape() const noexcept { return detail::shape_of(tree_); }
+
+    /// Evaluates a named expression into an array of its own, for a function that takes
+    /// `array<T>&`.
+    template <std::same_as<array<T>> Array>
+    operator Array&() volatile& {
+        auto& self = const_cast<expr&>(*this); // NOLINT(cppcoreguidelines-pro-type-const-cast)
+        detail::data_of(self.as_ref(false));
+        return self.own_;
+    }
+
+    KILN_DETAIL_REFUSE("only an array or a named, non-const expression binds to array<T>&: name "
+                       "eval(x) and pass that",
+                       (std::same_as<array<T>> Array), operator Array&() const volatile&)
+    KILN_DETAIL_REFUSE("only an array or a named, non-const expression binds to array<T>&: name "
+                       "eval(x) and pass that",
+                       (std::same_as<array<T>> Array), operator Array&() const volatile&&)
+    KILN_DETAIL_REFUSE(KILN_DETAIL_COMPLEX_TO_REAL, (detail::complex_to_real<T> Value),
+                       expr(const Value&))
+
+protected:
+    using room = detail::tree::room;
+
+    explicit expr(room own) noexcept : tree_{own, name()} {}
+    expr(room own, detail::node_ptr graph) noexcept : tree_{own, name(), std::move(graph)} {}
+    expr(room own, detail::operand_ref source) : tree_{own, name(), source} {}
+    expr(room own, const detail::structure& whole,
+         std::initializer_list<detail::operand_ref> inputs)
+        : tree_{own, name(), whole, inputs} {}
+
+    [[nodiscard]] detail::operand_ref as_ref(bool is_temporary) const noexcept {
+        return {detail::dtype_of<T>, is_temporary, tree_};
     }
 
 private:
     friend struct detail::access;
 
-    expr(detail::access /*key*/, detail::node_ptr root) noexcept : node_{std::move(root)} {}
+    expr(detail::access /*key*/, detail::node_ptr graph) noexcept
+        : tree_{one_leaf(), name(), std::move(graph)} {}
 
-    [[nodiscard]] detail::operand as_operand() const noexcept {
-        return {.type = {detail::dtype_of<T>}, .expression = node_.get()};
+    static room one_leaf() noexcept {
+        return {&detail::bases::leaf<detail::dtype_of<T>>::value, nullptr};
     }
+    detail::view_ref& name() noexcept { return detail::access::data_of(own_); }
 
-    detail::node_ptr node_;
+    array<T> own_; ///< Empty until the expression is sliced or written.
+    mutable detail::tree tree_;
 };
 
 template <expression Value>
@@ -51,13 +96,89 @@ expr(const Value&) -> expr<detail::value_of<Value>>;
 
 namespace detail {
 
+namespace bases {
+
+/// What operators and lazy functions give: an `expr<T>` whose type holds its operations. Writing to
+/// one that has a name makes it an array of its own.
+template <class T, class Form>
+class lazy : term_room<Form::value.size - 1>, public expr<T> {
+public:
+    lazy() noexcept : expr<T>{own_room(*this)} {}
+    lazy(const lazy& other) : expr<T>{own_room(*this), other.as_ref(false)} {}
+    lazy(lazy&& other) noexcept : expr<T>{own_room(*this), other.as_ref(true)} {}
+    ~lazy() = default;
+
+    /// Of any two types, exactly one converts to the other, which is what `c ? x : y` needs.
+    template <class Other>
+        requires(Other::value.key < Form::value.key)
+    lazy(lazy<T, Other> other) : expr<T>{own_room(*this), detail::ref_of(std::move(other))} {}
+
+    /// As for an array: in place if the shapes are equal.
+    template <keeps_kind<T> Value>
+    lazy& operator=(Value&& value) & {
+        if constexpr (std::is_same_v<Value, array<T>>) {
+            move_assign(this->as_ref(false), access::data_of(value));
+        } else {
+            assign(this->as_ref(false), detail::ref_of(std::forward<Value>(value)));
+        }
+        return *this;
+    }
+
+    // NOLINTBEGIN(misc-unconventional-assign-operator)
+    void operator=(const volatile lazy&) volatile& = delete;
+    KILN_DETAIL_REFUSE(KILN_DETAIL_NARROWED, (operand_like Value),
+                       requires(!keeps_kind<Value, T>) void operator=(const Value&) &)
+    KILN_DETAIL_REFUSE(KILN_DETAIL_READ_ONLY, (operand_like Value),
+                       void operator=(const Value&) const&)
+    // NOLINTEND(misc-unconventional-assign-operator)
+    KILN_DETAIL_REFUSE_NUMBER
+
+private:
+    friend struct detail::access;
+
+    lazy(access /*key*/, node_ptr graph) noexcept : expr<T>{own_room(*this), std::move(graph)} {}
+    lazy(access /*key*/, operand_ref source) : expr<T>{own_room(*this), source} {}
+    lazy(access /*key*/, const structure& whole, std::initializer_list<operand_ref> inputs)
+        : expr<T>{own_room(*this), whole, inputs} {}
+
+    static tree::room own_room(term_room<Form::value.size - 1>& self) noexcept {
+        return {&Form::value, self.terms.data()};
+    }
+};
+
+} // namespace bases
+
 template <op Op, class... Operands>
-auto call(const Operands&... operands) {
-    const std::array<operand, sizeof...(Operands)> packed{operand_of(operands)...};
-    return access::make<expr<type_of<typing_of<Op, Operands...>.result>>>(
-        detail::apply(Op, packed, typing_of<Op, Operands...>));
+auto call(Operands&&... operands) {
+    using whole = typename applied<Op, std::remove_cvref_t<Operands>...>::type;
+    return access::make<lazy_for<whole>>(whole::value, std::initializer_list<operand_ref>{ref_of(
+                                                           std::forward<Operands>(operands))...});
+}
+
+/// `x` with elements of type `T`, whatever that drops.
+template <class T, class X>
+auto converted(X&& x) {
+    using inner = typename form_of<std::remove_cvref_t<X>>::type;
+    if constexpr (dtype_of<T> == dtype_of<value_of<X>>) {
+        return access::make<lazy<T, inner>>(operand_ref{ref_of(std::forward<X>(x))});
+    } else {
+        using whole = bases::form<op::astype, dtype_of<T>, dtype_of<T>, inner>;
+        return access::make<lazy_for<whole, T>>(
+            whole::value, std::initializer_list<operand_ref>{ref_of(std::forward<X>(x))});
+    }
 }
 
 } // namespace detail
+
+/// Exchanges two named values, of which one at least is a typed expression. Each becomes an array.
+template <class X, class Y>
+    requires detail::writable<X&> && detail::writable<Y&> &&
+             (!detail::any_view<X> && !detail::any_view<Y> && !std::is_same_v<X, Y>) &&
+             std::is_same_v<detail::value_of<X>, detail::value_of<Y>>
+void swap(X& x, Y& y) { // NOLINT(performance-noexcept-swap): it may evaluate them.
+    array<detail::value_of<X>>& first = x;
+    array<detail::value_of<X>>& second = y;
+    first.swap(second);
+}
 
 } // namespace kiln

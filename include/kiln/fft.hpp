@@ -72,12 +72,12 @@ template <class X, mapping What, dtype Spectrum = spectrum_type(dtype_of<value_o
 using result_of = array<type_of<What == mapping::complex_to_real ? real_type(Spectrum) : Spectrum>>;
 
 template <mapping What, class X>
-result_of<X, What> make_transform(const char* operation, bool is_inverse, const X& x,
-                                  const optional_list<shape>& lengths,
-                                  const optional_list<axes>& along, bool takes_lists,
-                                  fft::norm scaling) {
-    return access::make<result_of<X, What>>(fourier::transform(
-        {operation, What, is_inverse, takes_lists, lengths, along, scaling}, operand_of(x)));
+result_of<X, What>
+make_transform(const char* operation, bool is_inverse, X&& x, const optional_list<shape>& lengths,
+               const optional_list<axes>& along, bool takes_lists, fft::norm scaling) {
+    return access::make<result_of<X, What>>(
+        fourier::transform({operation, What, is_inverse, takes_lists, lengths, along, scaling},
+                           operand_of(std::forward<X>(x))));
 }
 
 } // namespace kiln::detail::fourier
@@ -86,27 +86,28 @@ namespace kiln::fft {
 
 #define KILN_DETAIL_ALONG_AXIS(name, what, is_inverse)                                             \
     template <detail::fourier::input_of<detail::fourier::mapping::what> X>                         \
-    [[nodiscard]] auto name(const X& x, detail::slice_bound n = _, detail::any_integer axis = -1,  \
+    [[nodiscard]] auto name(X&& x, detail::slice_bound n = _, detail::any_integer axis = -1,       \
                             norm scaling = norm::backward) {                                       \
         return detail::fourier::make_transform<detail::fourier::mapping::what>(                    \
-            #name, is_inverse, x, detail::fourier::as_list(n), {axis}, false, scaling);            \
+            #name, is_inverse, std::forward<X>(x), detail::fourier::as_list(n), {axis}, false,     \
+            scaling);                                                                              \
     }                                                                                              \
     template <detail::fourier::input_of<detail::fourier::mapping::what> X>                         \
-    [[nodiscard]] auto name(const X& x, norm scaling) {                                            \
-        return kiln::fft::name(x, _, -1, scaling);                                                 \
+    [[nodiscard]] auto name(X&& x, norm scaling) {                                                 \
+        return kiln::fft::name(std::forward<X>(x), _, -1, scaling);                                \
     }
 
 #define KILN_DETAIL_ALONG_AXES(name, what, is_inverse, ...)                                        \
     template <detail::fourier::input_of<detail::fourier::mapping::what> X>                         \
-    [[nodiscard]] auto name(const X& x, const detail::fourier::optional_list<shape>& s = _,        \
+    [[nodiscard]] auto name(X&& x, const detail::fourier::optional_list<shape>& s = _,             \
                             const detail::fourier::optional_list<axes>& along = __VA_ARGS__,       \
                             norm scaling = norm::backward) {                                       \
         return detail::fourier::make_transform<detail::fourier::mapping::what>(                    \
-            #name, is_inverse, x, s, along, true, scaling);                                        \
+            #name, is_inverse, std::forward<X>(x), s, along, true, scaling);                       \
     }                                                                                              \
     template <detail::fourier::input_of<detail::fourier::mapping::what> X>                         \
-    [[nodiscard]] auto name(const X& x, norm scaling) {                                            \
-        return kiln::fft::name(x, _, __VA_ARGS__, scaling);                                        \
+    [[nodiscard]] auto name(X&& x, norm scaling) {                                                 \
+        return kiln::fft::name(std::forward<X>(x), _, __VA_ARGS__, scaling);                       \
     }
 
 /// The transform of `n` points along `axis`.
@@ -159,18 +160,18 @@ template <std::floating_point T = double>
 
 /// `x` rolled so that frequency 0 is in the middle of these axes, by default of all. Lazy.
 template <expression X>
-[[nodiscard]] expr<detail::value_of<X>>
-fftshift(const X& x, const detail::fourier::optional_list<axes>& along = _) {
-    return detail::access::make<expr<detail::value_of<X>>>(
-        detail::fourier::shifted("fftshift", detail::operand_of(x), along, 1));
+[[nodiscard]] detail::lazy<detail::value_of<X>>
+fftshift(X&& x, const detail::fourier::optional_list<axes>& along = _) {
+    return detail::access::make<detail::lazy<detail::value_of<X>>>(
+        detail::fourier::shifted("fftshift", detail::operand_of(std::forward<X>(x)), along, 1));
 }
 
 /// The inverse of `fftshift`. Lazy.
 template <expression X>
-[[nodiscard]] expr<detail::value_of<X>>
-ifftshift(const X& x, const detail::fourier::optional_list<axes>& along = _) {
-    return detail::access::make<expr<detail::value_of<X>>>(
-        detail::fourier::shifted("ifftshift", detail::operand_of(x), along, -1));
+[[nodiscard]] detail::lazy<detail::value_of<X>>
+ifftshift(X&& x, const detail::fourier::optional_list<axes>& along = _) {
+    return detail::access::make<detail::lazy<detail::value_of<X>>>(
+        detail::fourier::shifted("ifftshift", detail::operand_of(std::forward<X>(x)), along, -1));
 }
 
 } // namespace kiln::fft

@@ -47,12 +47,14 @@ public:
               name, body, preamble,
               std::array{detail::dtype_of<Result>, detail::dtype_of<Parameters>...})} {}
 
-    /// The lazy result for each element. The arguments broadcast, and convert as `astype` does.
+    /// The lazy result for each element. The arguments broadcast, and convert as an assignment
+    /// does.
     template <detail::operand_like... Arguments>
-        requires(sizeof...(Arguments) == sizeof...(Parameters))
-    [[nodiscard]] expr<Result> operator()(const Arguments&... arguments) const {
-        return detail::access::make<expr<Result>>(
-            detail::call_function(*definition_, std::array{detail::operand_of(arguments)...}));
+        requires(sizeof...(Arguments) == sizeof...(Parameters)) &&
+                (detail::converts_to<Arguments, Parameters> && ...)
+    [[nodiscard]] detail::lazy<Result> operator()(Arguments&&... arguments) const {
+        return detail::access::make<detail::lazy<Result>>(detail::call_function(
+            *definition_, std::array{detail::operand_of(std::forward<Arguments>(arguments))...}));
     }
 
 private:

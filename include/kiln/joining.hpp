@@ -137,12 +137,10 @@ struct joiner<How, std::tuple<Types...>> : braced_joiner<How, Types>... {
     [[nodiscard]] auto operator()(const Range& pieces, Axis... axis) const {
         using value = value_of<item_of<Range>>;
         // A range may make its items as it goes, and an expression keeps each alive.
-        std::vector<expr<value>> held;
         std::vector<operand> operands;
-        held.reserve(count_of(pieces));
-        operands.reserve(held.capacity());
+        operands.reserve(count_of(pieces));
         for (const auto& piece : pieces) {
-            operands.push_back(operand_of(held.emplace_back(piece)));
+            operands.push_back(operand_of(expr<value>{piece}));
         }
         return join_as<dtype_of<value>, How>(operands, axis...);
     }
@@ -161,7 +159,7 @@ struct joiner<How, std::tuple<Types...>> : braced_joiner<How, Types>... {
 };
 
 template <class Part, class X>
-std::vector<Part> parts_of(const X& x, const std::vector<axis_map>& maps) {
+std::vector<Part> parts_of(X& x, const std::vector<axis_map>& maps) {
     std::vector<Part> parts;
     parts.reserve(maps.size());
     for (const axis_map& map : maps) {

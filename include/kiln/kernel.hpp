@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <type_traits>
@@ -32,7 +33,7 @@ struct user_kernel;
 
 struct kernel_argument {
     operand value{};
-    bool is_writable = false;
+    std::optional<operand_ref> writable{}; ///< In place of `value`.
     std::int64_t local_count = 0;
     std::size_t local_element_bytes = 0; ///< 0 unless it is local memory.
 };
@@ -45,10 +46,10 @@ kernel_argument kernel_argument_of(local_memory<T> room) noexcept {
 template <class T>
     requires operand_like<std::remove_cvref_t<T>>
 kernel_argument kernel_argument_of(T&& given) {
-    if constexpr (expression<T>) {
-        return {operand_of(given), std::is_same_v<part_of<T>, view<value_of<T>>>};
+    if constexpr (writable<T>) {
+        return {.writable = ref_of(std::forward<T>(given))};
     } else {
-        return {operand_of(given)};
+        return {operand_of(std::forward<T>(given))};
     }
 }
 
@@ -59,7 +60,7 @@ std::shared_ptr<const codegen::user_kernel> define_kernel(std::string_view name,
                                                           std::string_view source);
 /// `counts` are of work-items if `group_size` is null, and otherwise of work-groups.
 void launch_kernel(const codegen::user_kernel& code, const shape& counts, const shape* group_size,
-                   std::span<const kernel_argument> arguments);
+                   std::span<kernel_argument> arguments);
 
 } // namespace detail
 
@@ -81,21 +82,21 @@ public:
     /// use of work-groups.
     template <detail::passable_to_kernel... Arguments>
     void launch(const shape& items, Arguments&&... arguments) const {
-        enqueue(items, nullptr, arguments...);
+        enqueue(items, nullptr, std::forward<Arguments>(arguments)...);
     }
 
     /// Enqueues `groups` work-groups of `group_size` work-items each.
     template <detail::passable_to_kernel... Arguments>
     void launch_groups(const shape& groups, const shape& group_size,
                        Arguments&&... arguments) const {
-        enqueue(groups, &group_size, arguments...);
+        enqueue(groups, &group_size, std::forward<Arguments>(arguments)...);
     }
 
 private:
     template <class... Arguments>
-    void enqueue(const shape& counts, const shape* group_size, Arguments&... arguments) const {
-        const std::array<detail::kernel_argument, sizeof...(Arguments)> packed{
-            detail::kernel_argument_of(arguments)...};
+    void enqueue(const shape& counts, const shape* group_size, Arguments&&... arguments) const {
+        std::array<detail::kernel_argument, sizeof...(Arguments)> packed{
+            detail::kernel_argument_of(std::forward<Arguments>(arguments))...};
         detail::launch_kernel(*code_, counts, group_size, packed);
     }
 

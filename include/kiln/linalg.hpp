@@ -22,33 +22,35 @@ using matrix_product_of = array<type_of<promote(dtype_of<value_of<X>>, dtype_of<
 /// NumPy's `x @ y`: the products of the matrices in the last two axes, with the other axes
 /// broadcast. A vector is a row on the left and a column on the right.
 template <expression X, expression Y>
-[[nodiscard]] detail::matrix_product_of<X, Y> matmul(const X& x, const Y& y) {
-    return detail::access::make<detail::matrix_product_of<X, Y>>(
-        detail::matmul(detail::operand_of(x), detail::operand_of(y)));
+[[nodiscard]] detail::matrix_product_of<X, Y> matmul(X&& x, Y&& y) {
+    return detail::access::make<detail::matrix_product_of<X, Y>>(detail::matmul(
+        detail::operand_of(std::forward<X>(x)), detail::operand_of(std::forward<Y>(y))));
 }
 
 /// The sum of products over the last `count` axes of `x` and the first `count` of `y`.
 template <expression X, expression Y>
-[[nodiscard]] detail::matrix_product_of<X, Y> tensordot(const X& x, const Y& y,
+[[nodiscard]] detail::matrix_product_of<X, Y> tensordot(X&& x, Y&& y,
                                                         detail::any_integer count = 2) {
     return detail::access::make<detail::matrix_product_of<X, Y>>(
-        detail::tensordot(detail::operand_of(x), detail::operand_of(y), count.value));
+        detail::tensordot(detail::operand_of(std::forward<X>(x)),
+                          detail::operand_of(std::forward<Y>(y)), count.value));
 }
 
 /// The sum of products over these pairs of axes. The result has the other axes of `x`, and then
 /// those of `y`.
 template <expression X, expression Y>
-[[nodiscard]] detail::matrix_product_of<X, Y> tensordot(const X& x, const Y& y, const axes& x_axes,
+[[nodiscard]] detail::matrix_product_of<X, Y> tensordot(X&& x, Y&& y, const axes& x_axes,
                                                         const axes& y_axes) {
     return detail::access::make<detail::matrix_product_of<X, Y>>(
-        detail::tensordot(detail::operand_of(x), detail::operand_of(y), x_axes, y_axes));
+        detail::tensordot(detail::operand_of(std::forward<X>(x)),
+                          detail::operand_of(std::forward<Y>(y)), x_axes, y_axes));
 }
 
 /// Each square matrix in the last two axes of `x`, raised to `exponent`, which may not be negative.
 template <expression X>
-[[nodiscard]] array<detail::value_of<X>> matrix_power(const X& x, detail::any_integer exponent) {
+[[nodiscard]] array<detail::value_of<X>> matrix_power(X&& x, detail::any_integer exponent) {
     return detail::access::make<array<detail::value_of<X>>>(
-        detail::matrix_power(detail::operand_of(x), exponent.value));
+        detail::matrix_power(detail::operand_of(std::forward<X>(x)), exponent.value));
 }
 
 } // namespace kiln

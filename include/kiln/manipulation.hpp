@@ -1,5 +1,5 @@
-// Functions that rearrange elements without computing. Arrays and views give views that share
-// the storage; expressions give expressions.
+// Functions that rearrange elements without computing. Arrays, views and named expressions give
+// views; an expression that has no name gives another expression.
 #pragma once
 
 #include <cstdint>
@@ -14,10 +14,11 @@ namespace detail {
 
 template <class X>
 using read_only_part_of =
-    std::conditional_t<is_view<part_of<X>>, view<const value_of<X>>, part_of<X>>;
+    std::conditional_t<any_array<X> || any_view<X>, view<const value_of<X>>, lazy<value_of<X>>>;
 
+/// An expression that has no name is reshaped by evaluating it, which gives an array.
 template <class X>
-using view_of = std::conditional_t<is_view<part_of<X>>, part_of<X>, view<const value_of<X>>>;
+using view_of = std::conditional_t<viewable<X>, part_of<X>, array<value_of<X>>>;
 
 struct no_copy_t {};
 
@@ -30,7 +31,6 @@ axis_map raised_rank_map(const shape& source, int least_ndim);
 /// In these two, `chosen` is null for every axis that can be.
 axis_map flipped_map(const char* operation, const shape& source, const axes* chosen);
 axis_map squeezed_map(const shape& source, const axes* chosen);
-view_data reshaped_in_place(const view_data& data, const shape& target);
 view_data flattened(const operand& value);
 
 } // namespace detail
@@ -41,21 +41,22 @@ inline constexpr detail::no_copy_t no_copy{};
 /// `x` with its axes in reverse order: NumPy's `x.T`.
 template <expression X>
 [[nodiscard]] detail::part_of<X> transpose(X&& x) {
-    return detail::make_part<detail::part_of<X>>(x, detail::reversed_axes_map(x.shape()));
+    return detail::make_part<detail::part_of<X>>(std::forward<X>(x),
+                                                 detail::reversed_axes_map(x.shape()));
 }
 
 /// `x` with axis `order[i]` as its axis `i`.
 template <expression X>
 [[nodiscard]] detail::part_of<X> transpose(X&& x, const axes& order) {
     return detail::make_part<detail::part_of<X>>(
-        x, detail::permuted_axes_map("transpose", x.shape(), order));
+        std::forward<X>(x), detail::permuted_axes_map("transpose", x.shape(), order));
 }
 
 /// The array API's name for `transpose(x, order)`.
 template <expression X>
 [[nodiscard]] detail::part_of<X> permute_dims(X&& x, const axes& order) {
     return detail::make_part<detail::part_of<X>>(
-        x, detail::permuted_axes_map("permute_dims", x.shape(), order));
+        std::forward<X>(x), detail::permuted_axes_map("permute_dims", x.shape(), order));
 }
 
 /// `x` with two of its axes exchanged.
@@ -63,82 +64,88 @@ template <expression X>
 [[nodiscard]] detail::part_of<X> swapaxes(X&& x, detail::any_integer first,
                                           detail::any_integer second) {
     return detail::make_part<detail::part_of<X>>(
-        x, detail::swapped_axes_map("swapaxes", x.shape(), first.value, second.value));
+        std::forward<X>(x),
+        detail::swapped_axes_map("swapaxes", x.shape(), first.value, second.value));
 }
 
 /// `x` with the axes `from` at the places `to`, and the others in their old order.
 template <expression X>
 [[nodiscard]] detail::part_of<X> moveaxis(X&& x, const axes& from, const axes& to) {
-    return detail::make_part<detail::part_of<X>>(x, detail::moved_axes_map(x.shape(), from, to));
+    return detail::make_part<detail::part_of<X>>(std::forward<X>(x),
+                                                 detail::moved_axes_map(x.shape(), from, to));
 }
 
 /// `x` with the order of its elements reversed along every axis.
 template <expression X>
 [[nodiscard]] detail::part_of<X> flip(X&& x) {
-    return detail::make_part<detail::part_of<X>>(x,
+    return detail::make_part<detail::part_of<X>>(std::forward<X>(x),
                                                  detail::flipped_map("flip", x.shape(), nullptr));
 }
 
 /// `x` with the order of its elements reversed along the `chosen` axes.
 template <expression X>
 [[nodiscard]] detail::part_of<X> flip(X&& x, const axes& chosen) {
-    return detail::make_part<detail::part_of<X>>(x,
+    return detail::make_part<detail::part_of<X>>(std::forward<X>(x),
                                                  detail::flipped_map("flip", x.shape(), &chosen));
 }
 
 /// `x` with new axes of extent 1, at the places `added` among the axes of the result.
 template <expression X>
 [[nodiscard]] detail::part_of<X> expand_dims(X&& x, const axes& added) {
-    return detail::make_part<detail::part_of<X>>(x, detail::expanded_map(x.shape(), added));
+    return detail::make_part<detail::part_of<X>>(std::forward<X>(x),
+                                                 detail::expanded_map(x.shape(), added));
 }
 
 /// `x` without its axes of extent 1.
 template <expression X>
 [[nodiscard]] detail::part_of<X> squeeze(X&& x) {
-    return detail::make_part<detail::part_of<X>>(x, detail::squeezed_map(x.shape(), nullptr));
+    return detail::make_part<detail::part_of<X>>(std::forward<X>(x),
+                                                 detail::squeezed_map(x.shape(), nullptr));
 }
 
 /// `x` without the `chosen` axes. A `shape_error` unless their extents are 1.
 template <expression X>
 [[nodiscard]] detail::part_of<X> squeeze(X&& x, const axes& chosen) {
-    return detail::make_part<detail::part_of<X>>(x, detail::squeezed_map(x.shape(), &chosen));
+    return detail::make_part<detail::part_of<X>>(std::forward<X>(x),
+                                                 detail::squeezed_map(x.shape(), &chosen));
 }
 
 /// `x` repeated along new axes and axes of extent 1. The result is read-only.
 template <expression X>
-[[nodiscard]] detail::read_only_part_of<X> broadcast_to(const X& x, const shape& extents) {
+[[nodiscard]] detail::read_only_part_of<X> broadcast_to(X&& x, const shape& extents) {
     return detail::make_part<detail::read_only_part_of<X>>(
-        x, detail::broadcast_map(x.shape(), extents));
+        std::forward<X>(x), detail::broadcast_map(x.shape(), extents));
 }
 
 /// The elements of `x` in C order, under another shape; one extent may be -1. It is a view where
-/// the strides allow. Otherwise, and for an expression, it is a copy that cannot be written.
+/// the strides allow. Otherwise it is a copy that cannot be written. An expression is evaluated
+/// first.
 template <expression X>
 [[nodiscard]] detail::view_of<X> reshape(X&& x, const shape& extents) {
     return detail::access::make<detail::view_of<X>>(
-        detail::reshaped(detail::operand_of(x), extents));
+        detail::reshaped(detail::ref_of(std::forward<X>(x)), extents, true));
 }
 
 /// A view of an array or a view under another shape, or a `value_error` if the strides allow none.
 template <expression X>
-    requires detail::is_view<detail::part_of<X>>
+    requires detail::viewable<X>
 [[nodiscard]] detail::part_of<X> reshape(X&& x, const shape& extents,
                                          detail::no_copy_t /*unused*/) {
     return detail::access::make<detail::part_of<X>>(
-        detail::reshaped_in_place(detail::access::data_of(x), extents));
+        detail::reshaped(detail::ref_of(std::forward<X>(x)), extents, false));
 }
 
 /// `reshape(x, {-1})`: the elements in C order on one axis, as a view where the strides allow.
 template <expression X>
 [[nodiscard]] detail::view_of<X> ravel(X&& x) {
-    return kiln::reshape(x, {-1});
+    return kiln::reshape(std::forward<X>(x), {-1});
 }
 
 /// A new array with the elements of `x` in C order on one axis.
 template <expression X>
-[[nodiscard]] array<detail::value_of<X>> flatten(const X& x) {
+[[nodiscard]] array<detail::value_of<X>> flatten(X&& x) {
     return detail::access::make<array<detail::value_of<X>>>(
-        detail::flattened(detail::operand_of(x)));
+        detail::flattened(detail::operand_of(std::forward<X>(x))));
 }
 
 } // namespace kiln

@@ -20,17 +20,7 @@ view_data diagonal_array(const operand& value, std::int64_t offset);
 /// Puts last the two axes of the square whose main diagonal is the one wanted.
 axis_map square_map(const char* operation, const shape& source, std::int64_t offset,
                     std::int64_t row_axis, std::int64_t column_axis);
-node_ptr diagonal_of(const operand& value, const axis_map& square);
 view_data diagonal_of(const view_data& data, const axis_map& square);
-
-template <class Part, class X>
-Part make_diagonal(const X& x, const axis_map& square) {
-    if constexpr (is_view<Part>) {
-        return access::make<Part>(diagonal_of(access::data_of(x), square));
-    } else {
-        return access::make<Part>(diagonal_of(operand_of(x), square));
-    }
-}
 
 } // namespace detail
 
@@ -38,21 +28,21 @@ Part make_diagonal(const X& x, const axis_map& square) {
 template <expression X>
 [[nodiscard]] detail::part_of<X> matrix_transpose(X&& x) {
     return detail::make_part<detail::part_of<X>>(
-        x, detail::swapped_axes_map("matrix_transpose", x.shape(), -2, -1));
+        std::forward<X>(x), detail::swapped_axes_map("matrix_transpose", x.shape(), -2, -1));
 }
 
 /// `x` with zeros above a diagonal. Lazy.
 template <expression X>
-[[nodiscard]] expr<detail::value_of<X>> tril(const X& x, detail::any_integer offset = 0) {
-    return detail::access::make<expr<detail::value_of<X>>>(
-        detail::triangle_of(detail::triangle::lower, detail::operand_of(x), offset.value));
+[[nodiscard]] detail::lazy<detail::value_of<X>> tril(X&& x, detail::any_integer offset = 0) {
+    return detail::access::make<detail::lazy<detail::value_of<X>>>(detail::triangle_of(
+        detail::triangle::lower, detail::operand_of(std::forward<X>(x)), offset.value));
 }
 
 /// `x` with zeros below a diagonal. Lazy.
 template <expression X>
-[[nodiscard]] expr<detail::value_of<X>> triu(const X& x, detail::any_integer offset = 0) {
-    return detail::access::make<expr<detail::value_of<X>>>(
-        detail::triangle_of(detail::triangle::upper, detail::operand_of(x), offset.value));
+[[nodiscard]] detail::lazy<detail::value_of<X>> triu(X&& x, detail::any_integer offset = 0) {
+    return detail::access::make<detail::lazy<detail::value_of<X>>>(detail::triangle_of(
+        detail::triangle::upper, detail::operand_of(std::forward<X>(x)), offset.value));
 }
 
 /// A diagonal of the matrices that two axes span, as the last axis. Of an array it is a view, which
@@ -61,34 +51,35 @@ template <expression X>
 [[nodiscard]] detail::part_of<X> diagonal(X&& x, detail::any_integer offset = 0,
                                           detail::any_integer row_axis = 0,
                                           detail::any_integer column_axis = 1) {
-    return detail::make_diagonal<detail::part_of<X>>(
-        x,
-        detail::square_map("diagonal", x.shape(), offset.value, row_axis.value, column_axis.value));
+    return detail::make_part<detail::part_of<X>>(
+        std::forward<X>(x),
+        detail::square_map("diagonal", x.shape(), offset.value, row_axis.value, column_axis.value),
+        true);
 }
 
 /// The `sum` along that diagonal. Lazy.
 template <class T = void, expression X>
-[[nodiscard]] auto trace(const X& x, detail::any_integer offset = 0,
-                         detail::any_integer row_axis = 0, detail::any_integer column_axis = 1) {
-    return kiln::sum<T>(detail::make_diagonal<expr<detail::value_of<X>>>(
-                            x, detail::square_map("trace", x.shape(), offset.value, row_axis.value,
-                                                  column_axis.value)),
-                        -1);
+[[nodiscard]] auto trace(X&& x, detail::any_integer offset = 0, detail::any_integer row_axis = 0,
+                         detail::any_integer column_axis = 1) {
+    const detail::axis_map square =
+        detail::square_map("trace", x.shape(), offset.value, row_axis.value, column_axis.value);
+    return kiln::sum<T>(
+        detail::make_part<detail::lazy<detail::value_of<X>>>(std::forward<X>(x), square, true), -1);
 }
 
 /// A new array: the square matrix that has the vector `x` as a diagonal, or a diagonal of the
 /// matrix `x`.
 template <expression X>
-[[nodiscard]] array<detail::value_of<X>> diag(const X& x, detail::any_integer offset = 0) {
+[[nodiscard]] array<detail::value_of<X>> diag(X&& x, detail::any_integer offset = 0) {
     return detail::access::make<array<detail::value_of<X>>>(
-        detail::diagonal_array(detail::operand_of(x), offset.value));
+        detail::diagonal_array(detail::operand_of(std::forward<X>(x)), offset.value));
 }
 
 /// The matrix of `x[i] * y[j]`. Lazy; an operand with several axes goes through `ravel` first.
 template <expression X, expression Y>
-[[nodiscard]] detail::product_of<X, Y> outer(const X& x, const Y& y) {
-    return detail::access::make<detail::product_of<X, Y>>(
-        detail::outer_product(detail::operand_of(x), detail::operand_of(y)));
+[[nodiscard]] detail::product_of<X, Y> outer(X&& x, Y&& y) {
+    return detail::access::make<detail::product_of<X, Y>>(detail::outer_product(
+        detail::operand_of(std::forward<X>(x)), detail::operand_of(std::forward<Y>(y))));
 }
 
 } // namespace kiln

@@ -16,8 +16,8 @@ namespace kiln {
     template <class... Operands>                                                                   \
         requires(sizeof...(Operands) == detail::info_of(detail::op::name).arity) &&                \
                 detail::defined_for<detail::op::name, Operands...>                                 \
-    [[nodiscard]] auto alias(const Operands&... operands) {                                        \
-        return kiln::name(operands...);                                                            \
+    [[nodiscard]] auto alias(Operands&&... operands) {                                             \
+        return kiln::name(std::forward<Operands>(operands)...);                                    \
     }
 
 // Each is the elementwise function on its right.
@@ -46,9 +46,9 @@ namespace detail {
 
 inline constexpr double half_turn = 3.141592653589793;
 
-/// `x` in the floating type that `sin(x)` has.
+/// The floating type that `sin(x)` has.
 template <class X>
-using floating_expr = expr<type_of<typing_of<op::sin, X>.result>>;
+using floating_of = type_of<typing_of<op::sin, X>.result>;
 
 view_data flat_nonzero_indices(const operand& value);
 view_data with_one_nan(view_data sorted, dtype type);
@@ -60,32 +60,35 @@ inline constexpr detail::joiner<detail::join_kind::concat> concatenate{};
 
 /// `x` degrees in radians.
 template <detail::real_expression X>
-[[nodiscard]] auto deg2rad(const X& x) {
-    return kiln::multiply(detail::floating_expr<X>{x}, detail::half_turn / 180);
+[[nodiscard]] auto deg2rad(X&& x) {
+    return kiln::multiply(kiln::astype<detail::floating_of<X>>(std::forward<X>(x)),
+                          detail::half_turn / 180);
 }
 
 /// `x` radians in degrees.
 template <detail::real_expression X>
-[[nodiscard]] auto rad2deg(const X& x) {
-    return kiln::multiply(detail::floating_expr<X>{x}, 180 / detail::half_turn);
+[[nodiscard]] auto rad2deg(X&& x) {
+    return kiln::multiply(kiln::astype<detail::floating_of<X>>(std::forward<X>(x)),
+                          180 / detail::half_turn);
 }
 
 /// A real `x` with `for_nan` in place of NaN, and the type's finite limits in place of infinities.
 template <detail::real_expression X>
-[[nodiscard]] auto nan_to_num(const X& x, double for_nan = 0) {
+[[nodiscard]] auto nan_to_num(X&& x, double for_nan = 0) {
     using limits = std::numeric_limits<detail::value_of<X>>;
     if constexpr (limits::is_integer) {
-        return expr<detail::value_of<X>>{x};
+        return kiln::astype<detail::value_of<X>>(std::forward<X>(x));
     } else {
         const auto most = static_cast<double>(limits::max());
-        return kiln::where(kiln::isnan(x), for_nan, kiln::clip(x, -most, most));
+        auto is_nan = kiln::isnan(x);
+        return kiln::where(std::move(is_nan), for_nan, kiln::clip(std::forward<X>(x), -most, most));
     }
 }
 
 /// `eval`: a new array that holds the values of `x`.
 template <expression X>
-[[nodiscard]] array<detail::value_of<X>> copy(const X& x) {
-    return x;
+[[nodiscard]] array<detail::value_of<X>> copy(X&& x) {
+    return std::forward<X>(x);
 }
 
 /// `eye(rows)`.
@@ -98,7 +101,7 @@ template <detail::element T = double>
 template <expression X>
 [[nodiscard]] detail::part_of<X> flipud(X&& x) {
     const axes chosen{0};
-    return detail::make_part<detail::part_of<X>>(x,
+    return detail::make_part<detail::part_of<X>>(std::forward<X>(x),
                                                  detail::flipped_map("flipud", x.shape(), &chosen));
 }
 
@@ -106,35 +109,37 @@ template <expression X>
 template <expression X>
 [[nodiscard]] detail::part_of<X> fliplr(X&& x) {
     const axes chosen{1};
-    return detail::make_part<detail::part_of<X>>(x,
+    return detail::make_part<detail::part_of<X>>(std::forward<X>(x),
                                                  detail::flipped_map("fliplr", x.shape(), &chosen));
 }
 
 /// `x`, with an axis of extent 1 if it has none.
 template <expression X>
 [[nodiscard]] detail::part_of<X> atleast_1d(X&& x) {
-    return detail::make_part<detail::part_of<X>>(x, detail::raised_rank_map(x.shape(), 1));
+    return detail::make_part<detail::part_of<X>>(std::forward<X>(x),
+                                                 detail::raised_rank_map(x.shape(), 1));
 }
 
 /// `x`, with leading axes of extent 1 until it has two.
 template <expression X>
 [[nodiscard]] detail::part_of<X> atleast_2d(X&& x) {
-    return detail::make_part<detail::part_of<X>>(x, detail::raised_rank_map(x.shape(), 2));
+    return detail::make_part<detail::part_of<X>>(std::forward<X>(x),
+                                                 detail::raised_rank_map(x.shape(), 2));
 }
 
 /// The numbers, in C order, of the non-zero elements of `x`. Waits for their count.
 template <expression X>
-[[nodiscard]] auto flatnonzero(const X& x) {
+[[nodiscard]] auto flatnonzero(X&& x) {
     return detail::access::make<array<std::int64_t>>(
-        detail::flat_nonzero_indices(detail::operand_of(x)));
+        detail::flat_nonzero_indices(detail::operand_of(std::forward<X>(x))));
 }
 
 /// `unique_values`, except that all NaNs count as one value.
 template <expression X>
-[[nodiscard]] array<detail::value_of<X>> unique(const X& x) {
-    return detail::access::make<array<detail::value_of<X>>>(
-        detail::with_one_nan(detail::find_unique("unique", detail::operand_of(x), {}).values,
-                             detail::dtype_of<detail::value_of<X>>));
+[[nodiscard]] array<detail::value_of<X>> unique(X&& x) {
+    return detail::access::make<array<detail::value_of<X>>>(detail::with_one_nan(
+        detail::find_unique("unique", detail::operand_of(std::forward<X>(x)), {}).values,
+        detail::dtype_of<detail::value_of<X>>));
 }
 
 } // namespace kiln

@@ -76,7 +76,7 @@ template <class T, kiln::expression State>
 struct same_size_impl<kiln::array<T>, State> {
     static bool same_size(const kiln::array<T>& own, const State& state) {
         // A default array has shape {0} too, but belongs to no context.
-        return kiln::detail::access::data_of(own).memory && own.shape() == state.shape();
+        return kiln::detail::access::data_of(own) && own.shape() == state.shape();
     }
 };
 

@@ -6,51 +6,70 @@
 
 #include <kiln/expr.hpp>
 
+// A refusal matches worse than any other overload, a user's too. It keeps a mistake to a few
+// lines, where the compiler would list the operators of `std::complex` as well.
+#define KILN_DETAIL_MISMATCH                                                                       \
+    "the operands must be arrays, expressions or numbers of types that NumPy takes here: write "   \
+    "astype<T>(x) to convert an array, or asarray(x) to upload host data"
+
 #define KILN_DETAIL_UNARY(symbol, name)                                                            \
     template <class X>                                                                             \
         requires detail::defined_for<detail::op::name, X>                                          \
-    [[nodiscard]] auto operator symbol(const X& x) {                                               \
-        return detail::call<detail::op::name>(x);                                                  \
-    }
+    [[nodiscard]] auto operator symbol(X&& x) {                                                    \
+        return detail::call<detail::op::name>(std::forward<X>(x));                                 \
+    }                                                                                              \
+    KILN_DETAIL_REFUSE(KILN_DETAIL_MISMATCH, (int = 0), void operator symbol(detail::any_operand))
 
 #define KILN_DETAIL_BINARY(symbol, name)                                                           \
     template <class X, class Y>                                                                    \
         requires detail::defined_for<detail::op::name, X, Y>                                       \
-    [[nodiscard]] auto operator symbol(const X& x, const Y& y) {                                   \
-        return detail::call<detail::op::name>(x, y);                                               \
-    }
+    [[nodiscard]] auto operator symbol(X&& x, Y&& y) {                                             \
+        return detail::call<detail::op::name>(std::forward<X>(x), std::forward<Y>(y));             \
+    }                                                                                              \
+    KILN_DETAIL_REFUSE(KILN_DETAIL_MISMATCH, (int = 0),                                            \
+                       void operator symbol(detail::any_operand, detail::anything))                \
+    KILN_DETAIL_REFUSE(KILN_DETAIL_MISMATCH, (int = 0),                                            \
+                       void operator symbol(detail::foreign_operand, detail::any_operand))
 
 #define KILN_DETAIL_COMPOUND(symbol, name)                                                         \
     template <detail::updatable Target, class Y>                                                   \
-        requires detail::defined_in_place<detail::op::name, std::remove_cvref_t<Target>, Y>        \
-    Target operator symbol(Target&& target, const Y& y) {                                          \
-        detail::update_one<detail::op::name>(target, y);                                           \
+        requires detail::defined_in_place<detail::op::name, Target, Y>                             \
+    Target operator symbol(Target&& target, Y&& y) {                                               \
+        detail::update_one<detail::op::name, Target>(target, std::forward<Y>(y));                  \
         return std::forward<Target>(target);                                                       \
-    }
+    }                                                                                              \
+    KILN_DETAIL_REFUSE(KILN_DETAIL_NARROWED, (detail::updatable Target, class Y),                  \
+                       requires(detail::defined_for<detail::op::name, Target, Y> &&                \
+                                !detail::defined_in_place<detail::op::name, Target, Y>) void       \
+                       operator symbol(Target&&, const Y&))                                        \
+    KILN_DETAIL_REFUSE(KILN_DETAIL_MISMATCH, (detail::updatable Target),                           \
+                       void operator symbol(Target&&, detail::anything))                           \
+    KILN_DETAIL_REFUSE(                                                                            \
+        KILN_DETAIL_NAMED_SELECTION, (detail::any_selection Target),                               \
+        requires(!detail::updatable<Target>) void operator symbol(Target&&, detail::anything))     \
+    KILN_DETAIL_REFUSE(KILN_DETAIL_READ_ONLY, (expression Target),                                 \
+                       requires(!detail::updatable<Target> && !detail::any_selection<Target>) void \
+                       operator symbol(Target&&, detail::anything))
 
 namespace kiln {
 
 namespace detail {
 
-struct operand_that_does_not_go_with {
-    operand_that_does_not_go_with(const bases::operand_base& /*any*/) noexcept {}
-};
-
-/// What can stand left of `+=`: something writable, a selection, or a named expression, which
-/// grows.
+/// What can stand left of `+=`: something writable, or a selection that has no name.
 template <class T>
-concept updatable =
-    writable<T> || is_selection<std::remove_cvref_t<T>> || std::is_same_v<T, expr<value_of<T>>&>;
+concept updatable = writable<T> || is_selection<T>;
 
 template <op Op, class Target, class Y>
-void update_one(Target& target, const Y& y) {
-    if constexpr (writable<Target>) {
-        update(Op, operand_of(target), operand_of(y),
-               typing_of<Op, std::remove_cvref_t<Target>, Y>);
-    } else if constexpr (is_selection<std::remove_const_t<Target>>) {
-        update(Op, *access::data_of(target), operand_of(y));
+void update_one(std::remove_reference_t<Target>& target, Y&& y) {
+    using plain = std::remove_cvref_t<Target>;
+    if constexpr (is_selection<plain>) {
+        update(Op, *access::data_of(target), operand_of(std::forward<Y>(y)));
+    } else if constexpr (std::is_same_v<plain, expr<value_of<Target>>>) {
+        target = call<Op>(target, std::forward<Y>(y));
     } else {
-        target = call<Op>(target, y);
+        // A destination is one leaf, whatever its type held before.
+        using whole = typename applied<Op, array<value_of<Target>>, std::remove_cvref_t<Y>>::type;
+        update(whole::value, ref_of(std::forward<Target>(target)), ref_of(std::forward<Y>(y)));
     }
 }
 
@@ -80,32 +99,8 @@ KILN_DETAIL_BINARY(>=, greater_equal)
 KILN_DETAIL_BINARY(&&, logical_and)
 KILN_DETAIL_BINARY(||, logical_or)
 
-// These match worse than any other overload, a user's too. They keep a mistake to a few lines,
-// where the compiler would list the operators of `std::complex` as well. A macro would add lines.
-template <class Y>
-void operator+(detail::operand_that_does_not_go_with, const Y&) = delete;
-template <class Y>
-void operator-(detail::operand_that_does_not_go_with, const Y&) = delete;
-template <class Y>
-void operator*(detail::operand_that_does_not_go_with, const Y&) = delete;
-template <class Y>
-void operator/(detail::operand_that_does_not_go_with, const Y&) = delete;
-
-template <class X>
-    requires(!detail::is_kiln_operand<X>)
-void operator+(const X&, detail::operand_that_does_not_go_with) = delete;
-template <class X>
-    requires(!detail::is_kiln_operand<X>)
-void operator-(const X&, detail::operand_that_does_not_go_with) = delete;
-template <class X>
-    requires(!detail::is_kiln_operand<X>)
-void operator*(const X&, detail::operand_that_does_not_go_with) = delete;
-template <class X>
-    requires(!detail::is_kiln_operand<X>)
-void operator/(const X&, detail::operand_that_does_not_go_with) = delete;
-
 // `a += y` writes in place and never changes the shape of `a`. As in NumPy, the result must be of
-// the kind that `a` holds: `int_array += 0.5` does not compile.
+// the kind that `a` holds: `int_array += 0.5` does not compile. Only an `expr<T>` grows instead.
 KILN_DETAIL_COMPOUND(+=, add)
 KILN_DETAIL_COMPOUND(-=, subtract)
 KILN_DETAIL_COMPOUND(*=, multiply)
@@ -119,6 +114,7 @@ KILN_DETAIL_COMPOUND(>>=, bitwise_right_shift)
 
 } // namespace kiln
 
+#undef KILN_DETAIL_MISMATCH
 #undef KILN_DETAIL_UNARY
 #undef KILN_DETAIL_BINARY
 #undef KILN_DETAIL_COMPOUND

@@ -26,7 +26,7 @@ public:
 private:
     friend struct detail::access;
 
-    [[nodiscard]] operand as_operand() const noexcept {
+    [[nodiscard]] operand as_ref(bool /*is_temporary*/) const noexcept {
         return {.type = operand_type_of<T>(),
                 .expression = source_.get(),
                 .value = value_of_param(*source_),
@@ -78,7 +78,7 @@ public:
 private:
     friend struct detail::access;
 
-    [[nodiscard]] detail::operand as_operand() const noexcept {
+    [[nodiscard]] detail::operand as_ref(bool /*is_temporary*/) const noexcept {
         return {.type = detail::operand_type_of<T>(),
                 .expression = source_.get(),
                 .value = detail::scalar{value_}};

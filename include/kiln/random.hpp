@@ -50,35 +50,35 @@ public:
 
     /// Evenly spread over [low, high). Lazy.
     template <detail::real_element T = double>
-    [[nodiscard]] expr<T> uniform(double low, double high, const shape& extents) {
-        return detail::access::make<expr<T>>(
+    [[nodiscard]] detail::lazy<T> uniform(double low, double high, const shape& extents) {
+        return detail::access::make<detail::lazy<T>>(
             detail::draw_uniform(state_, detail::dtype_of<T>, low, high, extents));
     }
 
     /// Evenly spread over [0, 1). Lazy.
     template <detail::real_element T = double>
-    [[nodiscard]] expr<T> uniform(const shape& extents) {
+    [[nodiscard]] detail::lazy<T> uniform(const shape& extents) {
         return uniform<T>(0, 1, extents);
     }
 
     /// Normally distributed, with this mean and standard deviation. Lazy.
     template <detail::real_element T = double>
-    [[nodiscard]] expr<T> normal(double mean, double deviation, const shape& extents) {
-        return detail::access::make<expr<T>>(
+    [[nodiscard]] detail::lazy<T> normal(double mean, double deviation, const shape& extents) {
+        return detail::access::make<detail::lazy<T>>(
             detail::draw_normal(state_, detail::dtype_of<T>, mean, deviation, extents));
     }
 
     /// Normally distributed, with mean 0 and standard deviation 1. Lazy.
     template <detail::real_element T = double>
-    [[nodiscard]] expr<T> normal(const shape& extents) {
+    [[nodiscard]] detail::lazy<T> normal(const shape& extents) {
         return normal<T>(0, 1, extents);
     }
 
     /// Integers from `low` up to `high`, which is included only with `endpoint`. Lazy.
     template <std::integral T = std::int64_t, detail::integer Low, detail::integer High>
-    [[nodiscard]] expr<T> integers(Low low, High high, const shape& extents,
-                                   bool endpoint = false) {
-        return detail::access::make<expr<T>>(
+    [[nodiscard]] detail::lazy<T> integers(Low low, High high, const shape& extents,
+                                           bool endpoint = false) {
+        return detail::access::make<detail::lazy<T>>(
             detail::draw_integers(state_, detail::dtype_of<T>, detail::scalar{low},
                                   detail::scalar{high}, endpoint, extents));
     }

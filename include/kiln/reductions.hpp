@@ -137,27 +137,29 @@ constexpr dtype result_type_of() {
 }
 
 template <reduction What, class T, class X, class... Options>
-auto make_reduction(const X& x, const axes* chosen, Options... given) {
+auto make_reduction(X&& x, const axes* chosen, Options... given) {
     constexpr dtype result = result_type_of<What, T, X>();
-    return access::make<expr<type_of<result>>>(
-        reduce(What, operand_of(x), result, options_from(chosen, given...)));
+    return access::make<lazy<type_of<result>>>(
+        reduce(What, operand_of(std::forward<X>(x)), result, options_from(chosen, given...)));
 }
 
 template <class X, class Y>
-using product_of = expr<type_of<typing_of<op::multiply, X, Y>.result>>;
+using product_of = lazy<type_of<typing_of<op::multiply, X, Y>.result>>;
 
 } // namespace detail
 
 #define KILN_DETAIL_REDUCTION(name)                                                                \
     template <detail::result_of<detail::reduction::name> T = void, expression X,                   \
               detail::option_of<detail::reduction::name>... Options>                               \
-    [[nodiscard]] auto name(const X& x, Options... options) {                                      \
-        return detail::make_reduction<detail::reduction::name, T>(x, nullptr, options...);         \
+    [[nodiscard]] auto name(X&& x, Options... options) {                                           \
+        return detail::make_reduction<detail::reduction::name, T>(std::forward<X>(x), nullptr,     \
+                                                                  options...);                     \
     }                                                                                              \
     template <detail::result_of<detail::reduction::name> T = void, expression X,                   \
               detail::option_of<detail::reduction::name>... Options>                               \
-    [[nodiscard]] auto name(const X& x, const axes& chosen, Options... options) {                  \
-        return detail::make_reduction<detail::reduction::name, T>(x, &chosen, options...);         \
+    [[nodiscard]] auto name(X&& x, const axes& chosen, Options... options) {                       \
+        return detail::make_reduction<detail::reduction::name, T>(std::forward<X>(x), &chosen,     \
+                                                                  options...);                     \
     }
 
 /// The sum, at least as accurate as a pairwise one. Bools and integers add up in 64 bits, and
@@ -194,27 +196,28 @@ KILN_DETAIL_REDUCTION(vector_norm)
 /// The sum of `conj(x) * y` along `axis` of each, where their extents must be equal. Other axes
 /// broadcast.
 template <expression X, expression Y>
-[[nodiscard]] detail::product_of<X, Y> vecdot(const X& x, const Y& y,
-                                              detail::any_integer axis = -1) {
+[[nodiscard]] detail::product_of<X, Y> vecdot(X&& x, Y&& y, detail::any_integer axis = -1) {
     return detail::access::make<detail::product_of<X, Y>>(
-        detail::vecdot(detail::operand_of(x), detail::operand_of(y), axis.value));
+        detail::vecdot(detail::operand_of(std::forward<X>(x)),
+                       detail::operand_of(std::forward<Y>(y)), axis.value));
 }
 
 /// NumPy's `dot`: the sum of products over the last axis of `x` and the last but one of `y`, or its
 /// only one.
 template <expression X, expression Y>
-[[nodiscard]] detail::product_of<X, Y> dot(const X& x, const Y& y) {
-    return detail::access::make<detail::product_of<X, Y>>(
-        detail::dot(detail::operand_of(x), detail::operand_of(y)));
+[[nodiscard]] detail::product_of<X, Y> dot(X&& x, Y&& y) {
+    return detail::access::make<detail::product_of<X, Y>>(detail::dot(
+        detail::operand_of(std::forward<X>(x)), detail::operand_of(std::forward<Y>(y))));
 }
 
 /// True where `abs(x - y) <= atol + rtol * abs(y)`; infinities must be equal.
 template <class X, class Y>
     requires detail::defined_for<detail::op::equal, X, Y>
-[[nodiscard]] auto isclose(const X& x, const Y& y, double rtol = 1e-5, double atol = 1e-8,
+[[nodiscard]] auto isclose(X&& x, Y&& y, double rtol = 1e-5, double atol = 1e-8,
                            bool equal_nan = false) {
-    return detail::access::make<expr<bool>>(detail::closeness(
-        "isclose", detail::operand_of(x), detail::operand_of(y), rtol, atol, equal_nan));
+    return detail::access::make<detail::lazy<bool>>(
+        detail::closeness("isclose", detail::operand_of(std::forward<X>(x)),
+                          detail::operand_of(std::forward<Y>(y)), rtol, atol, equal_nan));
 }
 
 /// Whether `isclose` holds everywhere. Waits.

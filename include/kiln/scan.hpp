@@ -41,15 +41,16 @@ node_ptr differences(const operand& value, std::int64_t times, std::int64_t axis
                      const operand* prepended, const operand* appended, dtype type);
 
 template <class T, class X>
-auto scan(const char* operation, scan_kind what, const X& x, std::optional<std::int64_t> axis,
+auto scan(const char* operation, scan_kind what, X&& x, std::optional<std::int64_t> axis,
           scan_start first = exclude_initial) {
     if constexpr (std::is_void_v<T>) {
-        return access::make<scan_result<X>>(scanned(operation, what, operand_of(x), axis, first));
+        return access::make<scan_result<X>>(
+            scanned(operation, what, operand_of(std::forward<X>(x)), axis, first));
     } else if constexpr (std::is_same_v<T, value_of<X>>) {
         // Narrow integers wrap to the same values whether at each step or at the end.
-        return array<T>(scan<void>(operation, what, x, axis, first));
+        return array<T>(scan<void>(operation, what, std::forward<X>(x), axis, first));
     } else {
-        return scan<T>(operation, what, expr<T>{x}, axis, first);
+        return scan<T>(operation, what, converted<T>(std::forward<X>(x)), axis, first);
     }
 }
 
@@ -75,77 +76,79 @@ inline constexpr operand_type piece_type =
 
 /// The running sums of `x` along `axis`; with `include_initial`, after a leading 0.
 template <class T = void, expression X>
-[[nodiscard]] auto cumulative_sum(const X& x, detail::any_integer axis,
+[[nodiscard]] auto cumulative_sum(X&& x, detail::any_integer axis,
                                   scan_start first = exclude_initial) {
-    return detail::scan<T>("cumulative_sum", detail::scan_kind::sum, x, axis.value, first);
+    return detail::scan<T>("cumulative_sum", detail::scan_kind::sum, std::forward<X>(x), axis.value,
+                           first);
 }
 
 /// The running sums of `x`, which has at most one axis.
 template <class T = void, expression X>
-[[nodiscard]] auto cumulative_sum(const X& x, scan_start first = exclude_initial) {
-    return detail::scan<T>("cumulative_sum", detail::scan_kind::sum, x,
+[[nodiscard]] auto cumulative_sum(X&& x, scan_start first = exclude_initial) {
+    return detail::scan<T>("cumulative_sum", detail::scan_kind::sum, std::forward<X>(x),
                            detail::only_axis("cumulative_sum", x.shape()), first);
 }
 
 /// The running products of `x` along `axis`; with `include_initial`, after a leading 1.
 template <class T = void, expression X>
-[[nodiscard]] auto cumulative_prod(const X& x, detail::any_integer axis,
+[[nodiscard]] auto cumulative_prod(X&& x, detail::any_integer axis,
                                    scan_start first = exclude_initial) {
-    return detail::scan<T>("cumulative_prod", detail::scan_kind::product, x, axis.value, first);
+    return detail::scan<T>("cumulative_prod", detail::scan_kind::product, std::forward<X>(x),
+                           axis.value, first);
 }
 
 /// The running products of `x`, which has at most one axis.
 template <class T = void, expression X>
-[[nodiscard]] auto cumulative_prod(const X& x, scan_start first = exclude_initial) {
-    return detail::scan<T>("cumulative_prod", detail::scan_kind::product, x,
+[[nodiscard]] auto cumulative_prod(X&& x, scan_start first = exclude_initial) {
+    return detail::scan<T>("cumulative_prod", detail::scan_kind::product, std::forward<X>(x),
                            detail::only_axis("cumulative_prod", x.shape()), first);
 }
 
 /// The running sums of all the elements of `x` in C order, on one axis.
 template <class T = void, expression X>
-[[nodiscard]] auto cumsum(const X& x) {
-    return detail::scan<T>("cumsum", detail::scan_kind::sum, x, std::nullopt);
+[[nodiscard]] auto cumsum(X&& x) {
+    return detail::scan<T>("cumsum", detail::scan_kind::sum, std::forward<X>(x), std::nullopt);
 }
 
 /// The running sums of `x` along `axis`.
 template <class T = void, expression X>
-[[nodiscard]] auto cumsum(const X& x, detail::any_integer axis) {
-    return detail::scan<T>("cumsum", detail::scan_kind::sum, x, axis.value);
+[[nodiscard]] auto cumsum(X&& x, detail::any_integer axis) {
+    return detail::scan<T>("cumsum", detail::scan_kind::sum, std::forward<X>(x), axis.value);
 }
 
 /// The running products of all the elements of `x` in C order, on one axis.
 template <class T = void, expression X>
-[[nodiscard]] auto cumprod(const X& x) {
-    return detail::scan<T>("cumprod", detail::scan_kind::product, x, std::nullopt);
+[[nodiscard]] auto cumprod(X&& x) {
+    return detail::scan<T>("cumprod", detail::scan_kind::product, std::forward<X>(x), std::nullopt);
 }
 
 /// The running products of `x` along `axis`.
 template <class T = void, expression X>
-[[nodiscard]] auto cumprod(const X& x, detail::any_integer axis) {
-    return detail::scan<T>("cumprod", detail::scan_kind::product, x, axis.value);
+[[nodiscard]] auto cumprod(X&& x, detail::any_integer axis) {
+    return detail::scan<T>("cumprod", detail::scan_kind::product, std::forward<X>(x), axis.value);
 }
 
 /// Each element minus the one before it along `axis` (for bools, whether they differ), `times`
 /// over. The last difference is lazy; any before it are computed now.
 template <expression X>
-[[nodiscard]] expr<detail::value_of<X>> diff(const X& x, detail::any_integer times = 1,
-                                             detail::any_integer axis = -1) {
-    return detail::access::make<expr<detail::value_of<X>>>(
-        detail::differences(detail::operand_of(x), times.value, axis.value));
+[[nodiscard]] detail::lazy<detail::value_of<X>> diff(X&& x, detail::any_integer times = 1,
+                                                     detail::any_integer axis = -1) {
+    return detail::access::make<detail::lazy<detail::value_of<X>>>(
+        detail::differences(detail::operand_of(std::forward<X>(x)), times.value, axis.value));
 }
 
 /// The same after `prepend` and `append` are joined to the ends of `axis`. Each is an array that
 /// fits there, a scalar, or `_` for nothing.
 template <expression X, detail::end_piece Prepend, detail::end_piece Append = detail::omitted_t>
-[[nodiscard]] auto diff(const X& x, detail::any_integer times, detail::any_integer axis,
+[[nodiscard]] auto diff(X&& x, detail::any_integer times, detail::any_integer axis,
                         const Prepend& prepend, const Append& append = {}) {
     constexpr detail::dtype type =
         detail::common_type(std::array{detail::operand_type_of<X>(), detail::piece_type<Prepend, X>,
                                        detail::piece_type<Append, X>});
     const detail::operand before = detail::operand_of(detail::piece_or(prepend, x));
     const detail::operand after = detail::operand_of(detail::piece_or(append, x));
-    return detail::access::make<expr<detail::type_of<type>>>(
-        detail::differences(detail::operand_of(x), times.value, axis.value,
+    return detail::access::make<detail::lazy<detail::type_of<type>>>(
+        detail::differences(detail::operand_of(std::forward<X>(x)), times.value, axis.value,
                             detail::operand_like<Prepend> ? &before : nullptr,
                             detail::operand_like<Append> ? &after : nullptr, type));
 }

@@ -8,40 +8,39 @@
 
 namespace kiln {
 
-/// What `m[rows]`, `m(rows, cols)` and `m[mask]` give if `m` is writable: a lazy expression that
-/// can also be assigned to. A mask's true elements are listed, which waits, the first time that
-/// their number is needed; writing one value to all of them never needs it.
+/// What `m[rows]`, `m(rows, cols)` and `m[mask]` give if `m` is writable: a lazy value that can be
+/// assigned to while it has no name. A mask's true elements are listed, which waits, the first time
+/// that their number is needed; writing one value to all of them never needs it.
 template <detail::element T>
-class selection : public detail::bases::members<selection<T>, T, expr<T>> {
+class selection : public detail::bases::members<selection<T>, T> {
 public:
     // No move: a selection always refers to an array.
     selection(const selection&) noexcept = default;
     ~selection() = default;
 
-    // NOLINTBEGIN(misc-unconventional-assign-operator): these write through, and never rebind.
+    // NOLINTBEGIN(misc-unconventional-assign-operator): it writes through, and never rebinds.
 
     /// Writes `value`, broadcast to this shape. Where indices repeat, one of their values wins.
-    template <detail::operand_like Value>
-        requires(!detail::is_selection<Value>)
-    const selection& operator=(const Value& value) const& {
-        detail::assign(*data_, detail::operand_of(value));
-        return *this;
+    template <detail::converts_to<T> Value>
+    void operator=(Value&& value) && {
+        detail::assign(*data_, detail::operand_of(std::forward<Value>(value)));
     }
 
-    /// A selection can be assigned to an unnamed selection only: `a[to] = a[from]`.
-    template <class Other>
-    const selection& operator=(const selection<Other>& value) const&& {
-        detail::assign(*data_, detail::operand_of(value));
-        return *this;
-    }
-
-    /// Deleted, as for a view, or `std::swap` would overwrite elements.
-    const selection& operator=(const selection&) const& = delete;
+    void operator=(const volatile selection&) const volatile& = delete;
+    KILN_DETAIL_REFUSE(KILN_DETAIL_NAMED_SELECTION, (detail::operand_like Value),
+                       void operator=(const Value&) const&)
+    KILN_DETAIL_REFUSE(KILN_DETAIL_COMPLEX_TO_REAL, (detail::complex_to_real<T> Value),
+                       void operator=(const Value&) &&)
 
     // NOLINTEND(misc-unconventional-assign-operator)
 
     /// The extents.
-    [[nodiscard]] kiln::shape shape() const { return detail::shape_of(detail::values_of(*data_)); }
+    [[nodiscard]] kiln::shape shape() const {
+        return detail::shape_of(*detail::values_of(*data_, false).expression);
+    }
+
+    KILN_DETAIL_REFUSE_NUMBER
+    KILN_DETAIL_REFUSE_ARRAY(T)
 
 private:
     friend struct detail::access;
@@ -49,8 +48,8 @@ private:
     selection(detail::access /*key*/, detail::handle<detail::selector> chosen) noexcept
         : data_{std::move(chosen)} {}
 
-    [[nodiscard]] detail::operand as_operand() const {
-        return {.type = {detail::dtype_of<T>}, .expression = &detail::values_of(*data_)};
+    [[nodiscard]] detail::operand as_ref(bool is_temporary) const {
+        return detail::values_of(*data_, is_temporary);
     }
 
     detail::handle<detail::selector> data_;

@@ -90,6 +90,9 @@ public:
         values_[count_++] = value.value;
     }
 
+    /// Removes every entry.
+    constexpr void clear() noexcept { count_ = 0; }
+
     friend constexpr bool operator==(const axis_list& left, const axis_list& right) noexcept {
         bool same = left.count_ == right.count_;
         for (std::size_t i = 0; same && i < left.count_; ++i) {

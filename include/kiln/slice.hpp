@@ -20,6 +20,13 @@ struct slice_bound {
     template <integer T>
     constexpr slice_bound(T number) noexcept : value{any_integer{number}.value}, given{true} {}
 
+    /// An array or an expression of one integer. Reading it waits.
+    template <class X>
+        requires requires(const X& x) {
+            { x.item() } -> integer;
+        }
+    slice_bound(const X& x) : slice_bound{x.item()} {}
+
     std::int64_t value = 0;
     bool given = false;
 };

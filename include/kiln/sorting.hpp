@@ -19,30 +19,30 @@ view_data sorted_indices(const operand& value, std::int64_t axis, sort_order dir
 
 /// A copy of `x` that is sorted along `axis`.
 template <expression X>
-[[nodiscard]] array<detail::value_of<X>> sort(const X& x, detail::any_integer axis = -1,
+[[nodiscard]] array<detail::value_of<X>> sort(X&& x, detail::any_integer axis = -1,
                                               sort_order direction = ascending) {
     return detail::access::make<array<detail::value_of<X>>>(
-        detail::sorted_values(detail::operand_of(x), axis.value, direction));
+        detail::sorted_values(detail::operand_of(std::forward<X>(x)), axis.value, direction));
 }
 
 /// A copy of `x` that is sorted along its last axis.
 template <expression X>
-[[nodiscard]] array<detail::value_of<X>> sort(const X& x, sort_order direction) {
-    return kiln::sort(x, -1, direction);
+[[nodiscard]] array<detail::value_of<X>> sort(X&& x, sort_order direction) {
+    return kiln::sort(std::forward<X>(x), -1, direction);
 }
 
 /// The indices along `axis` that sort `x`.
 template <expression X>
-[[nodiscard]] array<std::int64_t> argsort(const X& x, detail::any_integer axis = -1,
+[[nodiscard]] array<std::int64_t> argsort(X&& x, detail::any_integer axis = -1,
                                           sort_order direction = ascending) {
     return detail::access::make<array<std::int64_t>>(
-        detail::sorted_indices(detail::operand_of(x), axis.value, direction));
+        detail::sorted_indices(detail::operand_of(std::forward<X>(x)), axis.value, direction));
 }
 
 /// The indices along the last axis that sort `x`.
 template <expression X>
-[[nodiscard]] array<std::int64_t> argsort(const X& x, sort_order direction) {
-    return kiln::argsort(x, -1, direction);
+[[nodiscard]] array<std::int64_t> argsort(X&& x, sort_order direction) {
+    return kiln::argsort(std::forward<X>(x), -1, direction);
 }
 
 } // namespace kiln

@@ -20,26 +20,26 @@ view_data quantile_of(const char* operation, const operand& value, dtype result,
                       double highest_rank, const reduce_options& options);
 
 template <reduction What, class T, class X>
-auto make_nan_reduction(const char* operation, const X& x, const reduce_options& options) {
+auto make_nan_reduction(const char* operation, X&& x, const reduce_options& options) {
     constexpr dtype result = result_type_of<What, T, X>();
-    return access::make<expr<type_of<result>>>(
-        reduce_numbers(operation, What, operand_of(x), result, options));
+    return access::make<lazy<type_of<result>>>(
+        reduce_numbers(operation, What, operand_of(std::forward<X>(x)), result, options));
 }
 
 template <class X>
 inline constexpr dtype average_type = reduced_type(reduction::mean, dtype_of<value_of<X>>);
 
 template <class X>
-auto make_median(const X& x, const reduce_options& options) {
+auto make_median(X&& x, const reduce_options& options) {
     return access::make<array<type_of<average_type<X>>>>(
-        median_of(operand_of(x), average_type<X>, options));
+        median_of(operand_of(std::forward<X>(x)), average_type<X>, options));
 }
 
 template <class X>
-auto make_quantile(const char* operation, const X& x, double rank, double highest_rank,
+auto make_quantile(const char* operation, X&& x, double rank, double highest_rank,
                    const reduce_options& options) {
-    return access::make<array<type_of<average_type<X>>>>(
-        quantile_of(operation, operand_of(x), average_type<X>, rank, highest_rank, options));
+    return access::make<array<type_of<average_type<X>>>>(quantile_of(
+        operation, operand_of(std::forward<X>(x)), average_type<X>, rank, highest_rank, options));
 }
 
 } // namespace detail
@@ -47,15 +47,15 @@ auto make_quantile(const char* operation, const X& x, double rank, double highes
 #define KILN_DETAIL_NAN_REDUCTION(name)                                                            \
     template <detail::result_of<detail::reduction::name> T = void, expression X,                   \
               detail::option_of<detail::reduction::name>... Options>                               \
-    [[nodiscard]] auto nan##name(const X& x, Options... options) {                                 \
+    [[nodiscard]] auto nan##name(X&& x, Options... options) {                                      \
         return detail::make_nan_reduction<detail::reduction::name, T>(                             \
-            "nan" #name, x, detail::options_from(nullptr, options...));                            \
+            "nan" #name, std::forward<X>(x), detail::options_from(nullptr, options...));           \
     }                                                                                              \
     template <detail::result_of<detail::reduction::name> T = void, expression X,                   \
               detail::option_of<detail::reduction::name>... Options>                               \
-    [[nodiscard]] auto nan##name(const X& x, const axes& chosen, Options... options) {             \
+    [[nodiscard]] auto nan##name(X&& x, const axes& chosen, Options... options) {                  \
         return detail::make_nan_reduction<detail::reduction::name, T>(                             \
-            "nan" #name, x, detail::options_from(&chosen, options...));                            \
+            "nan" #name, std::forward<X>(x), detail::options_from(&chosen, options...));           \
     }
 
 /// `nansum`: the `sum` of the elements that are not NaN, or 0 if there are none. Lazy.
@@ -78,34 +78,36 @@ KILN_DETAIL_NAN_REDUCTION(max)
 /// A new array of the middle element, or the mean of the middle two. It is NaN if any element is,
 /// or if there are none, and a double for bools and integers.
 template <expression X, detail::option_of<detail::reduction::mean>... Options>
-[[nodiscard]] auto median(const X& x, Options... options) {
-    return detail::make_median(x, detail::options_from(nullptr, options...));
+[[nodiscard]] auto median(X&& x, Options... options) {
+    return detail::make_median(std::forward<X>(x), detail::options_from(nullptr, options...));
 }
 template <expression X, detail::option_of<detail::reduction::mean>... Options>
-[[nodiscard]] auto median(const X& x, const axes& chosen, Options... options) {
-    return detail::make_median(x, detail::options_from(&chosen, options...));
+[[nodiscard]] auto median(X&& x, const axes& chosen, Options... options) {
+    return detail::make_median(std::forward<X>(x), detail::options_from(&chosen, options...));
 }
 
 /// As `median`, the share `q` (0 to 1) of the way from the least element to the greatest, on a
 /// straight line between the two nearest.
 template <detail::real_expression X, detail::option_of<detail::reduction::mean>... Options>
-[[nodiscard]] auto quantile(const X& x, double q, Options... options) {
-    return detail::make_quantile("quantile", x, q, 1, detail::options_from(nullptr, options...));
+[[nodiscard]] auto quantile(X&& x, double q, Options... options) {
+    return detail::make_quantile("quantile", std::forward<X>(x), q, 1,
+                                 detail::options_from(nullptr, options...));
 }
 template <detail::real_expression X, detail::option_of<detail::reduction::mean>... Options>
-[[nodiscard]] auto quantile(const X& x, double q, const axes& chosen, Options... options) {
-    return detail::make_quantile("quantile", x, q, 1, detail::options_from(&chosen, options...));
+[[nodiscard]] auto quantile(X&& x, double q, const axes& chosen, Options... options) {
+    return detail::make_quantile("quantile", std::forward<X>(x), q, 1,
+                                 detail::options_from(&chosen, options...));
 }
 
 /// `quantile` with `q` from 0 to 100.
 template <detail::real_expression X, detail::option_of<detail::reduction::mean>... Options>
-[[nodiscard]] auto percentile(const X& x, double q, Options... options) {
-    return detail::make_quantile("percentile", x, q, 100,
+[[nodiscard]] auto percentile(X&& x, double q, Options... options) {
+    return detail::make_quantile("percentile", std::forward<X>(x), q, 100,
                                  detail::options_from(nullptr, options...));
 }
 template <detail::real_expression X, detail::option_of<detail::reduction::mean>... Options>
-[[nodiscard]] auto percentile(const X& x, double q, const axes& chosen, Options... options) {
-    return detail::make_quantile("percentile", x, q, 100,
+[[nodiscard]] auto percentile(X&& x, double q, const axes& chosen, Options... options) {
+    return detail::make_quantile("percentile", std::forward<X>(x), q, 100,
                                  detail::options_from(&chosen, options...));
 }
 

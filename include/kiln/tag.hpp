@@ -41,7 +41,7 @@ public:
 private:
     friend struct detail::access;
 
-    [[nodiscard]] operand as_operand() const noexcept {
+    [[nodiscard]] operand as_ref(bool /*is_temporary*/) const noexcept {
         return {.type = operand_type_of<T>(), .value = scalar{value_}, .tag = name_};
     }
 
@@ -64,9 +64,9 @@ template <detail::fixed_string Name, detail::number T>
 /// The same for an array, a view or an intermediate result.
 template <detail::fixed_string Name, expression X>
     requires detail::identifier<Name>
-[[nodiscard]] expr<detail::value_of<X>> tag(const X& x) {
-    return detail::access::make<expr<detail::value_of<X>>>(
-        detail::tagged(detail::operand_of(x), Name.text.data()));
+[[nodiscard]] detail::lazy<detail::value_of<X>> tag(X&& x) {
+    return detail::access::make<detail::lazy<detail::value_of<X>>>(
+        detail::tagged(detail::operand_of(std::forward<X>(x)), Name.text.data()));
 }
 
 } // namespace kiln

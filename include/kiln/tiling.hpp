@@ -77,9 +77,10 @@ node_ptr padded(const operand& value, const shape& before, const shape& after, p
                 const scalar& constant);
 
 template <class X>
-auto pad_with(const X& x, const pad_widths& widths, pad_mode mode, const scalar& constant) {
+auto pad_with(X&& x, const pad_widths& widths, pad_mode mode, const scalar& constant) {
     const auto& sides = access::data_of(widths);
-    return expr_like<X>(padded(operand_of(x), sides.before, sides.after, mode, constant));
+    return expr_like<X>(
+        padded(operand_of(std::forward<X>(x)), sides.before, sides.after, mode, constant));
 }
 
 } // namespace detail
@@ -87,34 +88,35 @@ auto pad_with(const X& x, const pad_widths& widths, pad_mode mode, const scalar&
 /// All of `x`, `times[i]` times over along each axis. The shorter of `times` and the shape of `x`
 /// gets leading ones.
 template <expression X>
-[[nodiscard]] auto tile(const X& x, const shape& times) {
-    return detail::expr_like<X>(detail::tiled(detail::operand_of(x), times));
+[[nodiscard]] auto tile(X&& x, const shape& times) {
+    return detail::expr_like<X>(detail::tiled(detail::operand_of(std::forward<X>(x)), times));
 }
 
 /// Each element of `x`, `times` times over along `axis`; with no axis, of the flattened `x`.
 template <expression X, detail::integer Times>
-[[nodiscard]] auto repeat(const X& x, Times times, detail::optional_axis axis = _) {
-    return detail::expr_like<X>(
-        detail::repeated(detail::operand_of(x), detail::any_integer{times}.value, axis.value));
+[[nodiscard]] auto repeat(X&& x, Times times, detail::optional_axis axis = _) {
+    return detail::expr_like<X>(detail::repeated(detail::operand_of(std::forward<X>(x)),
+                                                 detail::any_integer{times}.value, axis.value));
 }
 
 /// The same with a count for each element, or one for all. Waits for their total.
 template <expression X, detail::index_array Counts>
-[[nodiscard]] auto repeat(const X& x, const Counts& counts, detail::optional_axis axis = _) {
-    return detail::expr_like<X>(
-        detail::repeated(detail::operand_of(x), detail::operand_of(counts), axis.value));
+[[nodiscard]] auto repeat(X&& x, Counts&& counts, detail::optional_axis axis = _) {
+    return detail::expr_like<X>(detail::repeated(detail::operand_of(std::forward<X>(x)),
+                                                 detail::operand_of(std::forward<Counts>(counts)),
+                                                 axis.value));
 }
 
 /// `x` inside a border, which may be wider than `x` is.
 template <expression X>
-[[nodiscard]] auto pad(const X& x, const pad_widths& widths, pad_mode mode = pad_mode::constant) {
-    return detail::pad_with(x, widths, mode, detail::scalar{0});
+[[nodiscard]] auto pad(X&& x, const pad_widths& widths, pad_mode mode = pad_mode::constant) {
+    return detail::pad_with(std::forward<X>(x), widths, mode, detail::scalar{0});
 }
 
 /// `x` inside a border of `value`.
 template <expression X, detail::number Value>
-[[nodiscard]] auto pad(const X& x, const pad_widths& widths, Value value) {
-    return detail::pad_with(x, widths, pad_mode::constant, detail::scalar{value});
+[[nodiscard]] auto pad(X&& x, const pad_widths& widths, Value value) {
+    return detail::pad_with(std::forward<X>(x), widths, pad_mode::constant, detail::scalar{value});
 }
 
 } // namespace kiln

@@ -106,12 +106,13 @@ private:
 /// Copies `host`, in C order, into an array or a view with as many elements. It does not wait, so
 /// `host` must stay alive and unchanged until the event is complete.
 template <detail::writable Target, detail::lasting_memory<const detail::value_of<Target>> Host>
-    requires detail::is_view<detail::part_of<Target>>
 event upload(Target&& target, Host&& host) {
     using value = detail::value_of<Target>;
     const std::span<const value> elements = host;
-    return detail::start_upload(detail::dtype_of<value>, detail::access::data_of(target),
-                                elements.data(), elements.size());
+    return detail::start_upload(
+        detail::dtype_of<value>,
+        detail::writable_data("upload", detail::ref_of(std::forward<Target>(target))),
+        elements.data(), elements.size());
 }
 
 /// Copies the values of `x`, in C order, into `host`, which has as many elements. It does not wait,
@@ -125,13 +126,12 @@ event download(Host&& host, const X& x) {
 /// Waits for the work on a contiguous array or view, and lends its elements to the host: with no
 /// copy if the device shares the host's memory, and read-only if `x` is. Meanwhile a statement that
 /// writes the array, or reads it while the host may write, throws `value_error`.
-template <expression X>
-    requires detail::is_view<detail::part_of<X>>
+template <detail::viewable X>
 auto map_to_host(X&& x) {
-    using value = detail::value_of<X>;
-    using element =
-        std::conditional_t<std::is_same_v<detail::part_of<X>, view<value>>, value, const value>;
-    return detail::access::make<host_mapping<element>>(detail::access::data_of(x));
+    const detail::operand_ref source = detail::ref_of(std::forward<X>(x));
+    return detail::access::make<host_mapping<detail::viewed_element<X>>>(
+        detail::writable<X> ? detail::writable_data("map_to_host", source)
+                            : detail::data_of(source));
 }
 
 } // namespace kiln

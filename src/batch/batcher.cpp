@@ -8,6 +8,7 @@
 
 #include "batch/issuer.hpp"
 #include "batch/nursery.hpp"
+#include "front/birth.hpp"
 #include "runtime/deferral.hpp"
 #include "support/on_exit.hpp"
 #include "support/recycler.hpp"
@@ -188,6 +189,7 @@ void run_batch(block body) {
     collector->begin();
     const on_exit let_go{[&] { collector->clear(); }};
     const runtime::deferring_to collecting{collector.get()};
+    const deferral_period period{new_token()};
     try {
         body();
     } catch (...) {

@@ -11,6 +11,7 @@
 #include "batch/issuer.hpp"
 #include "batch/replay.hpp"
 #include "exec/index_faults.hpp"
+#include "front/preserve.hpp"
 #include "runtime/deferral.hpp"
 #include "support/text.hpp"
 
@@ -26,6 +27,11 @@ public:
     void run(std::int64_t times) {
         const std::lock_guard lock{mutex_};
         prepare_once();
+        for (const pinned_storage& memory :
+             std::span{recorded.written}.first(times > 0 ? recorded.written.size() : 0)) {
+            preserve_all(memory.get());
+        }
+        runtime::settle_deferred("running another graph");
         if (recorded.fault_record) {
             exec::add_fault_record(recorded.fault_record);
         }

@@ -1,9 +1,13 @@
 #include "batch/recording.hpp"
 
+#include <map>
+
+#include <kiln/detail/moves.hpp>
 #include <kiln/error.hpp>
 
 #include "batch/nursery.hpp"
 #include "exec/index_faults.hpp"
+#include "front/birth.hpp"
 #include "front/current.hpp"
 #include "front/param.hpp"
 #include "front/replacement.hpp"
@@ -80,11 +84,31 @@ public:
                 statements->finish();
             }
         }
+        bind_storage();
     }
 
     recording& result;
 
 private:
+    void bind_storage() {
+        std::map<storage*, bool> is_written;
+        const auto add = [&](const storage* memory, bool writes) {
+            if (memory != nullptr) {
+                is_written[share(*memory).get()] |= writes;
+            }
+        };
+        for (const recording::part& part : result.parts) {
+            if (const auto* const command = std::get_if<runtime::stored_command>(&part.work)) {
+                command->for_each_storage(add);
+            } else {
+                std::get<run>(part.work).all.for_each_storage(add);
+            }
+        }
+        for (const auto& [memory, writes] : is_written) {
+            (writes ? result.written : result.only_read).emplace_back(share(*memory));
+        }
+    }
+
     void enter(runtime::context& owner) {
         if (!result.context) {
             result.context = state_of(owner).shared();
@@ -108,9 +132,10 @@ void record_into(recording& result, block body) {
     }
     recorder collector{result};
     const runtime::deferring_to collecting{&collector};
-    const exec::lending_fault_record lent{result.fault_record};
-    const cache::storing_launches uncounted{result.programs};
-    const replacement_watch watch;
+    const exec::lending_fault_record lent{&result.fault_record};
+    const cache::storing_launches uncounted{&result.programs};
+    const deferral_period period{is_recording ? deferred_since : skip_to_newest_token()};
+    replacement_watch watch;
     try {
         body();
     } catch (const error&) {
@@ -118,6 +143,7 @@ void record_into(recording& result, block body) {
         throw;
     }
     watch.check();
+    watch.bring_arrays_back();
     collector.finish();
 }
 

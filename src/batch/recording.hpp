@@ -36,6 +36,8 @@ struct recording {
     pattern_table patterns;
     std::deque<part> parts;
     std::vector<draw> draws;
+    std::vector<pinned_storage> written;
+    std::vector<pinned_storage> only_read;
     cache::record_list programs;
     storage_ptr fault_record; ///< Its kernels note indices out of range here.
 };

@@ -52,8 +52,8 @@ bool is_launch(const runtime::stored_command& one) noexcept {
 
 replay::replay(recording& source, int copies) : source_{source}, copies_{copies} {
     context_state& context = *source.context;
-    const exec::lending_fault_record lent{source.fault_record};
-    const cache::storing_launches uncounted{source.programs};
+    const exec::lending_fault_record lent{&source.fault_record};
+    const cache::storing_launches uncounted{&source.programs};
     capture captured{commands_};
     issuer planner{true};
     for (const recording::part& part : source.parts) {

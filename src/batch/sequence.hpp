@@ -61,6 +61,20 @@ public:
                 sources_.empty() ? nullptr : sources_[position].get()};
     }
 
+    /// Calls `visit` with the memory of each operand, and whether it is written.
+    template <class Visit>
+    void for_each_storage(const Visit& visit) const {
+        for (const statement& one : statements) {
+            const place* next = places_of(one).data();
+            for (const pattern::operand& operand : one.form->operands) {
+                visit(memory_of(*next++), operand.role == op::store);
+            }
+            for (int slot = 0; slot < std::ssize(one.form->buffers); ++slot) {
+                visit(memory_of(*next++), slot == one.form->formula.code.scattered_buffer());
+            }
+        }
+    }
+
     /// Makes `work` the statement `one` again. It points into `layouts`.
     void restore(const statement& one, ir::statement& work, std::vector<layout>& layouts) const;
 

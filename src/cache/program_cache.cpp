@@ -33,15 +33,14 @@ public:
             found = find<Stored>(key, hash);
         }
         if (found != nullptr) {
-            found->last_use = ++clock_;
             compiled_ptr program = found->program;
             lock.unlock();
-            count_use(program->record);
+            reuse(*program);
             return program;
         }
         const auto record =
             std::make_shared<shape_record>(shape_record{Stored{key}, nullptr, number_});
-        slot& claimed = slots_.emplace(hash, slot{record, nullptr, 0})->second;
+        slot& claimed = slots_.emplace(hash, slot{record, nullptr})->second;
         lock.unlock();
         try {
             record->text =
@@ -53,14 +52,25 @@ public:
         }
     }
 
+    void reuse(const compiled& program) {
+        touch(program);
+        count_use(program.record);
+    }
+
     void save(builder::occasion now) noexcept { builder_.save(now); }
 
 private:
     struct slot {
         record_ptr record;
         compiled_ptr program; ///< Null while a thread builds it.
-        std::uint64_t last_use;
     };
+
+    /// Threads that use programs at the same moment may lose a tick, which does no harm.
+    void touch(const compiled& program) noexcept {
+        const std::uint64_t now = clock_.load(std::memory_order_relaxed) + 1;
+        clock_.store(now, std::memory_order_relaxed);
+        program.last_use.store(now, std::memory_order_relaxed);
+    }
 
     static std::uint64_t new_number() noexcept {
         static std::atomic<std::uint64_t> last{0};
@@ -112,7 +122,7 @@ private:
         std::unique_lock lock{mutex_};
         for (const auto& [hash, one] : slots_) {
             if (one.program) {
-                ready.emplace_back(clock_ - one.last_use, one.record);
+                ready.emplace_back(UINT64_MAX - one.program->last_use, one.record);
             }
         }
         lock.unlock();
@@ -130,10 +140,10 @@ private:
         compiled_ptr evicted;
         std::unique_lock lock{mutex_};
         claimed.program = program;
-        claimed.last_use = ++clock_;
+        touch(*program);
         if (++ready_count_ > capacity_) {
             const auto oldest = std::ranges::min_element(slots_, {}, [](const auto& one) {
-                return one.second.program ? one.second.last_use : UINT64_MAX;
+                return one.second.program ? one.second.program->last_use.load() : UINT64_MAX;
             });
             evicted = std::move(oldest->second.program);
             slots_.erase(oldest);
@@ -165,7 +175,7 @@ private:
     std::condition_variable built_;
     std::unordered_multimap<std::size_t, slot> slots_;
     std::size_t ready_count_ = 0;
-    std::uint64_t clock_ = 0;
+    std::atomic<std::uint64_t> clock_{0};
     std::atomic<bool> has_evicted_{false};
 };
 
@@ -191,6 +201,8 @@ compiled_ptr program_cache::get(const program_writer& writer) {
     return state_->get<std::string>(key, std::hash<std::string_view>{}(key),
                                     [&](const ir::target& device) { return writer.write(device); });
 }
+
+void program_cache::reuse(const compiled& program) { state_->reuse(program); }
 
 void program_cache::save(bool is_last) noexcept {
     // Saving makes PoCL compile, and the guard is there to keep such pauses out.

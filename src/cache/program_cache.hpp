@@ -1,6 +1,7 @@
 // From a shape to its compiled program, once for each context.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <string>
@@ -21,6 +22,7 @@ struct compiled {
     std::shared_ptr<runtime::program> binary;
     std::vector<runtime::kernel*> kernels;      ///< In the order of `text->entries`.
     std::shared_ptr<const shape_record> record; ///< What the counters keep past its life.
+    mutable std::atomic<std::uint64_t> last_use{0};
 };
 
 using compiled_ptr = std::shared_ptr<const compiled>;
@@ -54,6 +56,9 @@ public:
     compiled_ptr get(const ir::formula& code);
     compiled_ptr get(const codegen::library_key& key);
     compiled_ptr get(const program_writer& writer);
+
+    /// Counts a use of a program that an earlier `get` gave.
+    void reuse(const compiled& program);
 
     /// Writes to disk the programs that had to be launched first. It waits for no launch, unless
     /// this `is_last` chance.

@@ -65,8 +65,8 @@ constinit thread_local cache::record_list* stored = nullptr;
 
 } // namespace
 
-cache::storing_launches::storing_launches(record_list& used) noexcept
-    : outer_{std::exchange(stored, &used)} {}
+cache::storing_launches::storing_launches(record_list* used) noexcept
+    : outer_{std::exchange(stored, used)} {}
 
 cache::storing_launches::~storing_launches() { stored = outer_; }
 

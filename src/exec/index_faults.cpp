@@ -118,8 +118,8 @@ const storage& index_fault_record(context_state& context) {
     return *unchecked->emplace_back(record{std::move(memory), stream}).memory;
 }
 
-lending_fault_record::lending_fault_record(storage_ptr& own) noexcept
-    : outer_{std::exchange(lent, &own)} {}
+lending_fault_record::lending_fault_record(storage_ptr* own) noexcept
+    : outer_{std::exchange(lent, own)} {}
 
 lending_fault_record::~lending_fault_record() { lent = outer_; }
 

@@ -33,10 +33,10 @@ const storage& index_fault_record(context_state& context);
 void throw_index_faults();
 
 /// While it lives, this thread's kernels use `own` instead, which is made when one first needs it.
-/// A graph's stored launches need a record that lasts as long as they do.
+/// A graph's stored launches need a record that lasts as long as they do. Null ends the loan.
 class lending_fault_record {
 public:
-    explicit lending_fault_record(storage_ptr& own) noexcept;
+    explicit lending_fault_record(storage_ptr* own) noexcept;
     lending_fault_record(const lending_fault_record&) = delete;
     lending_fault_record& operator=(const lending_fault_record&) = delete;
     ~lending_fault_record();

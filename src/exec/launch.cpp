@@ -136,7 +136,8 @@ storage_ptr allocate_scratch(context_state& context, std::int64_t bytes) {
 }
 
 void launcher::launch(context_state& context, const cache::compiled& program,
-                      const ir::statement& work, const shape& extents, std::int64_t rounds) {
+                      const ir::statement& work, const shape& extents, std::int64_t rounds,
+                      prepared_launches* kept) {
     if (element_count(extents) == 0) {
         return;
     }
@@ -148,6 +149,7 @@ void launcher::launch(context_state& context, const cache::compiled& program,
     const std::size_t entry = text.find(kind);
     runtime::kernel& kernel = *program.kernels[entry];
 
+    const bool is_one_piece = plan::axis_to_halve(loops_) < 0;
     plan::for_each_narrow_piece(loops_, [&] {
         const plan::geometry geometry = rounds > 0 && device.cpu_form
                                             ? plan::spread_rounds(loops_, rounds, device)
@@ -163,9 +165,11 @@ void launcher::launch(context_state& context, const cache::compiled& program,
             // In place: copying what was just written field by field stalls the processor.
             ::new (&arguments_[i]) runtime::argument{argument_for(parameters[i], values)};
         }
-        context.queue().launch(kernel, arguments_,
-                               {geometry.dimensions, geometry.global, geometry.local},
-                               traffic_of(context, work, loops_));
+        const runtime::work_range range{geometry.dimensions, geometry.global, geometry.local};
+        if (kept != nullptr && is_one_piece && !table) {
+            kept->add(work, {&kernel, arguments_, range}, parameters, geometry.scratch_bytes);
+        }
+        context.queue().launch(kernel, arguments_, range, traffic_of(context, work, loops_));
         cache::count_launch();
     });
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "exec/context_state.hpp"
+#include "exec/prepared_launches.hpp"
 #include "plan/geometry.hpp"
 
 namespace kiln::detail::exec {
@@ -37,9 +38,10 @@ storage_ptr allocate_scratch(context_state& context, std::int64_t bytes);
 class launcher {
 public:
     /// No operand of `work` may overlap a destination, other than element for element. With
-    /// `rounds`, it launches a fused batch's `rolled`.
+    /// `rounds`, it launches a fused batch's `rolled`. A launch that can be repeated goes to
+    /// `kept`.
     void launch(context_state& context, const cache::compiled& program, const ir::statement& work,
-                const shape& extents, std::int64_t rounds = 0);
+                const shape& extents, std::int64_t rounds = 0, prepared_launches* kept = nullptr);
 
 private:
     plan::iteration loops_;

@@ -39,17 +39,26 @@ void for_each_piece(context_state& context, plan::split_statement& parts, const 
 
 } // namespace
 
-void runner::run(context_state& context, ir::statement& work) {
+void runner::run(context_state& context, ir::statement& work, prepared_launches* earlier) {
     if (runtime::active_deferral != nullptr && runtime::active_deferral->take(context, work)) {
         return;
     }
     const on_exit release_copies{[this] { snapshots_.clear(); }};
-    if (ir::has_reductions(work.code)) {
+    cache::compiled_ptr program = earlier != nullptr ? earlier->program_in(context) : nullptr;
+    if (!program && ir::has_reductions(work.code)) {
         run_reductions(context, work);
-    } else if (plan::fits_one_kernel(work, context.device().target)) {
-        const cache::compiled_ptr program = context.programs().get(work.code);
+    } else if (program || plan::fits_one_kernel(work, context.device().target)) {
+        if (!program) {
+            program = context.programs().get(work.code);
+            if (earlier != nullptr) {
+                earlier->start(context, program);
+            }
+        }
         snapshots_.protect(context, work, true);
-        launcher_.launch(context, *program, work, work.operands.back().where->shape);
+        if (earlier == nullptr || !earlier->try_launch(context, work)) {
+            launcher_.launch(context, *program, work, work.operands.back().where->shape, 0,
+                             earlier);
+        }
     } else {
         run_in_pieces(context, work);
     }

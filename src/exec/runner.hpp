@@ -11,8 +11,9 @@ namespace kiln::detail::exec {
 class runner {
 public:
     /// Every program is compiled before a destination is written, so that a failure to compile
-    /// leaves them untouched.
-    void run(context_state& context, ir::statement& work);
+    /// leaves them untouched. `earlier` belongs to the formula of `work`, and is reused or added
+    /// to.
+    void run(context_state& context, ir::statement& work, prepared_launches* earlier = nullptr);
 
 private:
     void run_reductions(context_state& context, ir::statement& work);

@@ -9,14 +9,10 @@ namespace kiln::detail::exec {
 
 namespace {
 
-layout layout_of(const ir::buffer_operand& buffer) {
-    return {{buffer.reach.last - buffer.reach.first + 1}, {1}, buffer.reach.first};
-}
-
 bool is_at_risk(const ir::strided_operand& load, const ir::statement& work, bool one_kernel) {
     if (const int target = work.code.scattered_buffer(); target >= 0) {
         return work.buffers[target].memory == load.memory &&
-               plan::may_overlap(*load.where, load.type, layout_of(work.buffers[target]),
+               plan::may_overlap(*load.where, load.type, ir::layout_of(work.buffers[target].reach),
                                  work.buffers[target].type);
     }
     for (auto store = work.operands.rbegin();
@@ -38,7 +34,7 @@ bool is_at_risk(const ir::strided_operand& load, const ir::statement& work, bool
 void snapshots::protect(context_state& context, ir::statement& work, bool one_kernel) {
     for (int slot = 0; slot < std::ssize(work.buffers); ++slot) {
         ir::buffer_operand& buffer = work.buffers[slot];
-        const layout where = layout_of(buffer);
+        const layout where = ir::layout_of(buffer.reach);
         if (slot != work.code.scattered_buffer() &&
             is_at_risk({buffer.memory, &where, buffer.type, op::load}, work, false)) {
             copy_buffer(context, buffer);

@@ -173,7 +173,8 @@ public:
         if (factor == 1) {
             data.layout = ir::contiguous_layout({0});
         }
-        update(op::multiply, operand_of(data, type), operand_of(factor), {true, type, type});
+        const node_ptr scaled = combine(op::multiply, make_load(type, data), factor);
+        assign(std::array{destination{type, &data, nullptr}}, std::array{operand_of(scaled)});
     }
 
 private:

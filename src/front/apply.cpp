@@ -28,6 +28,12 @@ node_ptr apply(op code, std::span<const operand> operands) {
     return detail::apply(code, operands, resolve(code, std::span{types}.first(operands.size())));
 }
 
+node_ptr apply(const structure& whole, std::span<const operand> operands) {
+    return whole.code == op::astype
+               ? convert("astype", operands[0], whole.result)
+               : detail::apply(whole.code, operands, {true, whole.computed, whole.result});
+}
+
 node_ptr apply(op code, std::span<const operand> operands, typing typed) {
     const op_info& info = info_of(code);
     if (node_ptr special = apply_with_any_integer(code, operands, typed.computed)) {

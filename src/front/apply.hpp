@@ -17,6 +17,9 @@ node_ptr combine(op code, const Operands&... operands) {
     return detail::apply(code, std::array{operand_of(operands)...});
 }
 
+/// The last instruction of `whole`.
+node_ptr apply(const structure& whole, std::span<const operand> operands);
+
 /// Some operations take any integer scalar, also one that the array's type cannot hold. They stay
 /// in that type, and so one shape, by adjusting their scalars on the host. Returns null for the
 /// other operations and operands.

@@ -1,17 +1,23 @@
 // Statements: checks the destinations, flattens the values and hands them to the runner.
 #include "front/assign.hpp"
 
+#include <optional>
+
+#include <kiln/detail/moves.hpp>
 #include <kiln/error.hpp>
 
 #include "exec/runner.hpp"
 #include "front/apply.hpp"
 #include "front/current.hpp"
 #include "front/flatten.hpp"
-#include "front/overwrites.hpp"
+#include "front/graph_lock.hpp"
+#include "front/preserve.hpp"
 #include "front/replacement.hpp"
+#include "front/reuse.hpp"
+#include "front/view_state.hpp"
 #include "ir/shape.hpp"
 #include "plan/overlap.hpp"
-#include "support/on_exit.hpp"
+#include "plan/split.hpp"
 #include "support/recycler.hpp"
 #include "support/text.hpp"
 
@@ -20,73 +26,124 @@ namespace kiln::detail {
 namespace {
 
 struct output {
-    node* value;
+    node_ptr value;
     const view_data* target;
+    view_state* state = nullptr; ///< Set if the target is the user's, and so may have readers.
+    storage_ptr moved{};         ///< The storage that its array is moving to, if any.
     int position = 0;
 };
 
-struct workspace {
-    flattener flat;
-    exec::runner runner;
-    std::vector<node_ptr> values;
-    std::vector<view_data> replacements;
+/// Keeps its working memory from one statement to the next.
+class workspace {
+public:
     std::vector<output> outputs;
+    std::vector<node*> own; ///< An entry for each reference that dies with the statement.
+    std::vector<view_data> replacements;
     workspace* next_spare = nullptr;
 
-    void run(context_state& context, std::span<output> all) {
-        flat.clear();
-        for (output& one : all) {
-            one.position = flat.add(*one.value);
-        }
-        for (const output& one : all) {
-            flat.statement().add_operand(
-                {one.target->memory.get(), &one.target->layout, one.value->type, op::store},
-                one.position);
-        }
-        if (watches_overwrites()) {
-            for (const output& one : all) {
-                warn_if_overwritten(*one.value, flat.statement());
-            }
-            for (const output& one : all) {
-                note_write(*one.target, one.value->type);
-            }
-        }
-        runner.run(context, flat.statement());
+    void clear() noexcept {
+        outputs.clear();
+        own.clear();
+        replacements.clear();
     }
 
-    /// `target op= value` in the target's own type. So small a statement needs no graph, and in a
-    /// batch the graph would cost more than all the rest.
-    void update(op code, const view_data& target, const ir::typed_value& value) {
-        flat.clear();
-        ir::statement& work = flat.statement();
-        storage* const memory = target.memory.get();
-        const int old = work.add_operand({memory, &target.layout, value.type, op::load, false,
-                                          static_cast<std::uint32_t>(target.token)});
-        const int result = work.add({code, value.type, 0, 0, {old, work.add_scalar(value)}});
-        work.add_operand({memory, &target.layout, value.type, op::store}, result);
-        runner.run(*owner_of(memory), work);
+    void run(context_state& context) {
+        const auto move = [&](output& one) {
+            one.moved = context.allocate("assign", one.target->memory->size);
+        };
+        const auto may_move = [](const output& one) {
+            return one.state != nullptr && !one.moved && can_move(*one.target, one.value->type);
+        };
+        for (output& one : outputs) {
+            if (one.state != nullptr &&
+                preserve(*one.target, one.value->type, own, may_move(one))) {
+                move(one);
+            }
+        }
+        with_statement(context, [&](ir::statement& work) {
+            for (output& one : outputs) {
+                if (may_move(one) && reads_shifted(work, *one.target, one.value->type)) {
+                    move(one);
+                }
+            }
+            for (const output& one : outputs) {
+                work.add_operand({(one.moved ? one.moved : one.target->memory).get(),
+                                  &one.target->layout, one.value->type, op::store},
+                                 one.position);
+            }
+            runner_.run(context, work);
+        });
+        for (output& one : outputs) {
+            if (one.moved) {
+                move_array(*one.state, one.value->type, std::move(one.moved));
+            }
+        }
     }
+
+    bool try_scatter(context_state& context) {
+        bool fits = false;
+        with_statement(context, [&](ir::statement& work) {
+            fits = plan::fits_one_kernel(work, context.device().target);
+            if (fits) {
+                runner_.run(context, work);
+            }
+        });
+        return fits;
+    }
+
+private:
+    /// Flattens the outputs' values, and keeps their nodes as they are while `use` runs.
+    template <class Use>
+    void with_statement(context_state& context, const Use& use) {
+        if (is_recording) {
+            freeze_older_loads(own);
+        }
+        std::optional<graph_lock> lock{std::in_place};
+        flat_.clear();
+        for (output& one : outputs) {
+            one.position = flat_.add(*one.value);
+        }
+        const reading pinned{flat_.nodes()};
+        lock.reset();
+        // A graph of random numbers has no context, but a part that was evaluated has one.
+        for (const node* one : flat_.nodes()) {
+            const node& holder = one->is_stored_result() ? *one->inputs[0] : *one;
+            if (holder.is_evaluated) {
+                common_context("assign", &context, owner_of(holder.data.memory.get()));
+            }
+        }
+        use(flat_.statement());
+    }
+
+    flattener flat_;
+    exec::runner runner_;
 };
 
-bool is_plain_scalar(const operand& value) noexcept {
-    return value.type.weak && value.expression == nullptr && value.tag == nullptr;
-}
+/// A workspace that is emptied when it goes back.
+class borrowed_workspace {
+public:
+    borrowed_workspace() = default;
+    borrowed_workspace(const borrowed_workspace&) = delete;
+    borrowed_workspace& operator=(const borrowed_workspace&) = delete;
+    ~borrowed_workspace() { space_->clear(); }
 
-using spare_workspaces = recycler<workspace, 4>;
+    workspace* operator->() const noexcept { return space_.get(); }
 
-void run_one(context_state& context, node& value, const view_data& target) {
-    output only{&value, &target};
-    spare_workspaces::borrow()->run(context, {&only, 1});
-}
+private:
+    recycler<workspace, 4>::lease space_ = recycler<workspace, 4>::borrow();
+};
 
 void check_disjoint(std::span<const destination> targets) {
     for (std::size_t second = 1; second < targets.size(); ++second) {
         for (std::size_t first = 0; first < second; ++first) {
             const view_data& one = *targets[first].data;
             const view_data& other = *targets[second].data;
-            if (&one == &other || (one.memory.get() == other.memory.get() &&
-                                   plan::may_overlap(one.layout, targets[first].type, other.layout,
-                                                     targets[second].type))) {
+            if ((&one == &other && &one != &no_data()) ||
+                (targets[first].resizable != nullptr &&
+                 targets[first].resizable == targets[second].resizable) ||
+                (one.memory.get() == other.memory.get() &&
+                 plan::may_overlap(one.layout, targets[first].type, other.layout,
+                                   targets[second].type))) {
                 fail<value_error>("assign: destinations ", first, " and ", second, " overlap");
             }
         }
@@ -123,18 +180,18 @@ void assign(std::span<const destination> targets, std::span<const operand> value
     if (targets.empty()) {
         return;
     }
-    const auto space = spare_workspaces::borrow();
-    const on_exit let_go{[&] {
-        space->values.clear();
-        space->replacements.clear();
-        space->outputs.clear();
-    }};
+    const borrowed_workspace space;
     check_disjoint(targets);
     context_state* found = nullptr;
     for (std::size_t i = 0; i < targets.size(); ++i) {
         const view_data& target = *targets[i].data;
-        const node& value =
-            *space->values.emplace_back(convert("assign", values[i], targets[i].type));
+        space->outputs.push_back(
+            {convert("assign", values[i], targets[i].type), &target, targets[i].state});
+        node& value = *space->outputs.back().value;
+        space->own.push_back(&value);
+        if (values[i].owner) {
+            space->own.push_back(values[i].owner.get());
+        }
         found =
             common_context("assign", common_context("assign", found, owner_of(target.memory.get())),
                            value.context);
@@ -148,53 +205,75 @@ void assign(std::span<const destination> targets, std::span<const operand> value
     context_state& context = context_or_current(found);
     space->replacements.reserve(targets.size());
     for (std::size_t i = 0; i < targets.size(); ++i) {
-        node& value = *space->values[i];
-        const view_data* target = targets[i].data;
+        output& one = space->outputs[i];
+        const shape& extents = shape_of(*one.value);
         if (targets[i].resizable != nullptr && !values[i].type.weak &&
-            shape_of(value) != target->layout.shape) {
-            check_replaceable(*target, shape_of(value));
-            target = &space->replacements.emplace_back(
-                allocate_array("assign", context, value.type, shape_of(value)));
+            extents != one.target->layout.shape) {
+            check_replaceable(one.state, extents);
+            one.target = &space->replacements.emplace_back(
+                allocate_array("assign", context, one.value->type, extents));
+            one.state = nullptr;
         }
-        space->outputs.push_back({&value, target});
     }
-    space->run(context, space->outputs);
+    evaluate_repeats(space->own);
+    space->run(context);
     auto replacement = space->replacements.begin();
     for (std::size_t i = 0; i < targets.size(); ++i) {
         if (space->outputs[i].target != targets[i].data) {
-            *targets[i].resizable = std::move(*replacement++);
+            *targets[i].resizable = hold(std::move(*replacement++));
         }
     }
 }
 
-void update(op code, const operand& target, const operand& value, typing typed) {
-    const char* const name = info_of(code).name;
-    check_writable(name, *target.data);
-    if (is_plain_scalar(value) && typed.computed == target.type.type && target.data->memory &&
-        !watches_overwrites()) {
-        spare_workspaces::borrow()->update(
-            code, *target.data, {ir::encode(name, value.value, typed.computed), typed.computed});
-        return;
+bool try_scatter(context_state& context, node& root, const view_data& target) {
+    const borrowed_workspace space;
+    // With the values first, the origin becomes the last operand, which gives the shape.
+    for (node* const value : {root.inputs[2], &root}) {
+        space->outputs.push_back({node_ptr::share(value), nullptr});
+        space->own.push_back(value);
     }
-    node_ptr result = detail::apply(code, std::array{target, value}, typed);
-    if (shape_of(*result) != shape_of(target)) {
-        fail<shape_error>(name, ": a value of shape ", shape_of(value),
-                          " does not broadcast to the destination's shape ", shape_of(target));
-    }
-    if (result->type != target.type.type) {
-        result = convert(name, operand_of(result), target.type.type);
-    }
-    run_one(context_or_current(result->context), *result, *target.data);
+    space->own.push_back(&root);
+    evaluate_repeats(space->own);
+    preserve(target, root.type, space->own);
+    return space->try_scatter(context);
+}
+
+void compute(context_state& context, node& root, const view_data& result) {
+    const borrowed_workspace space;
+    space->outputs.push_back({node_ptr::share(&root), &result});
+    space->own.push_back(&root);
+    space->run(context);
 }
 
 view_data evaluate_in(const char* operation, context_state& context, node& root) {
     view_data result = allocate_array(operation, context, root.type, shape_of(root));
-    run_one(context, root, result);
+    evaluate_repeats(std::array{&root});
+    compute(context, root, result);
     return result;
 }
 
+bool reads_shifted(const ir::statement& work, const view_data& target, dtype type) {
+    std::int64_t elements = 0;
+    for (const ir::strided_operand& one : work.operands) {
+        if (one.role == op::load && one.memory == target.memory.get() &&
+            element_count(one.where->shape) > 0 &&
+            !ir::same_elements(*one.where, target.layout, target.layout.shape)) {
+            const ir::footprint reach = ir::footprint_of(*one.where);
+            elements += std::min(element_count(one.where->shape), reach.last - reach.first + 1);
+        }
+    }
+    for (const ir::buffer_operand& one : work.buffers) {
+        elements += one.memory == target.memory.get() ? one.reach.last - one.reach.first + 1 : 0;
+    }
+    return elements > 0 && is_most_of(*target.memory, elements, type);
+}
+
 void prepare_to_read(const operand& empty) {
-    if (empty.expression != nullptr && empty.expression->code != op::load) {
+    const auto is_computed = [&] {
+        const graph_lock lock;
+        return empty.expression->code != op::load;
+    };
+    if (empty.expression != nullptr && is_computed()) {
         evaluate(empty, empty.type.type);
     }
 }

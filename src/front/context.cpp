@@ -8,7 +8,6 @@
 #include "exec/index_faults.hpp"
 #include "front/current.hpp"
 #include "front/node.hpp"
-#include "front/overwrites.hpp"
 #include "front/stream_access.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
@@ -27,7 +26,6 @@ constinit thread_local scope* innermost_scope = nullptr;
 
 std::shared_ptr<detail::context_state> start(detail::runtime::device chosen,
                                              _cl_command_queue* theirs = nullptr) {
-    detail::watch_overwrites_if_asked();
     return std::static_pointer_cast<detail::context_state>(detail::runtime::enlist(
         std::make_unique<detail::context_state>(std::move(chosen), theirs)));
 }

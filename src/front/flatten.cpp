@@ -52,6 +52,7 @@ bool can_merge(const node& first, const node& second) {
 void flattener::clear() noexcept {
     statement_.clear();
     positions_.clear();
+    nodes_.clear();
     tags_.clear();
 }
 
@@ -68,7 +69,7 @@ int flattener::add(node& next, int depth_left) {
     }
     if (depth_left == 0 || next.code == op::tag) {
         walker_.walk(
-            next, [this](const node& one) { return is_placed(one); },
+            next, [this](node& one) { return is_placed(one); },
             [this](node& one) {
                 positions_.insert(one.identity(), place(one, [this](const node& input) {
                                       return positions_.find(input.identity());
@@ -81,8 +82,12 @@ int flattener::add(node& next, int depth_left) {
     return position;
 }
 
-bool flattener::is_placed(const node& next) {
+bool flattener::is_placed(node& next) {
     if (positions_.find(next.identity()) != token_map::absent) {
+        return true;
+    }
+    if (next.is_stored_result()) {
+        add(next, 2);
         return true;
     }
     const node* const twin = next.code == op::tag ? find_twin(next) : nullptr;
@@ -116,6 +121,13 @@ const node* flattener::find_twin(const node& tagged) const {
 
 template <class PositionOf>
 int flattener::place(node& next, const PositionOf& position_of) {
+    nodes_.push_back(&next);
+    if (next.is_stored_result()) {
+        return next.code == op::result_buffer
+                   ? position_of(*next.inputs[0])
+                   : statement_.add_operand({next.inputs[0]->data.memory.get(), &next.data.layout,
+                                             next.type, op::load});
+    }
     switch (next.code) {
     case op::load:
     case op::position:

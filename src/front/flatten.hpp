@@ -15,15 +15,16 @@ public:
     /// Starts a new statement.
     void clear() noexcept;
 
-    /// Adds what `root` needs, and returns the position of its value. The statement borrows from
-    /// the graph.
+    /// Adds what `root` needs, and returns the position of its value. It needs the graph lock, and
+    /// the statement borrows from `nodes()`.
     int add(node& root);
 
     ir::statement& statement() noexcept { return statement_; }
+    [[nodiscard]] std::span<const node* const> nodes() const noexcept { return nodes_; }
 
 private:
     int add(node& next, int depth_left);
-    bool is_placed(const node& next);
+    bool is_placed(node& next);
     /// An earlier tag of this name that can be the same argument. Throws if its value differs.
     [[nodiscard]] const node* find_twin(const node& tagged) const;
     template <class PositionOf>
@@ -31,6 +32,7 @@ private:
 
     ir::statement statement_;
     token_map positions_;
+    std::vector<const node*> nodes_;
     std::vector<const node*> tags_;
     graph_walker walker_;
 };

@@ -1,8 +1,11 @@
 #include <kiln/inspect.hpp>
 
+#include <optional>
+
 #include "exec/explain.hpp"
 #include "front/current.hpp"
 #include "front/flatten.hpp"
+#include "front/graph_lock.hpp"
 #include "ir/layout.hpp"
 
 namespace kiln::detail {
@@ -15,7 +18,10 @@ std::string inspect(const char* operation, const operand& value, const Report& r
     const node_ptr root = convert(operation, value, value.type.type);
     const layout result = ir::contiguous_layout(shape_of(*root));
     flattener flat;
+    std::optional<graph_lock> lock{std::in_place};
     const int position = flat.add(*root);
+    const reading pinned{flat.nodes()};
+    lock.reset();
     flat.statement().add_operand({nullptr, &result, root->type, op::store}, position);
     return report(flat.statement(), context_or_current(root->context).device());
 }

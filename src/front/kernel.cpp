@@ -14,7 +14,8 @@
 #include "front/assign.hpp"
 #include "front/axis_tables.hpp"
 #include "front/current.hpp"
-#include "front/overwrites.hpp"
+#include "front/preserve.hpp"
+#include "front/staging.hpp"
 #include "ir/shape.hpp"
 #include "support/on_exit.hpp"
 #include "support/recycler.hpp"
@@ -95,14 +96,14 @@ std::string misfit(const user_parameter& parameter, const kernel_argument& given
         !points_to(parameter, type)) {
         return concat("an array of ", type);
     }
-    return parameter.what == parameter_kind::output && !given.is_writable
+    return parameter.what == parameter_kind::output && !given.writable
                ? "a const array, a read-only view or an expression; if the kernel only reads it, "
                  "point to const"
                : "";
 }
 
 /// Returns the context of the arrays, or null if there are none.
-context_state* check_arguments(const user_kernel& code, std::span<const kernel_argument> given) {
+context_state* check_arguments(const user_kernel& code, std::span<kernel_argument> given) {
     const char* const name = code.title.c_str();
     if (given.size() != code.parameters.size()) {
         fail<value_error>(name, ": it has ", code.parameters.size(), " parameters, and was given ",
@@ -111,12 +112,14 @@ context_state* check_arguments(const user_kernel& code, std::span<const kernel_a
     context_state* found = nullptr;
     for (std::size_t i = 0; i < given.size(); ++i) {
         const user_parameter& parameter = code.parameters[i];
+        if (const std::optional<operand_ref> place = given[i].writable) {
+            given[i].value = parameter.what == parameter_kind::output
+                                 ? operand_of(writable_data(name, *place), place->type)
+                                 : to_operand(*place);
+        }
         if (const std::string wrong = misfit(parameter, given[i]); !wrong.empty()) {
             fail<value_error>(name, ": parameter ", i + 1, ", `", parameter.declaration,
                               "`, cannot take ", wrong);
-        }
-        if (parameter.what == parameter_kind::output) {
-            check_writable(name, *given[i].value.data);
         }
         found = common_context(name, found, context_of(given[i].value));
     }
@@ -186,7 +189,7 @@ runtime::work_range range_for(const char* name, const shape& counts, const shape
 class kernel_launcher {
 public:
     void launch(const user_kernel& code, const shape& counts, const shape* group_size,
-                std::span<const kernel_argument> given) {
+                std::span<kernel_argument> given) {
         const on_exit let_go{[this] { temporaries_.clear(); }};
         check_range(code, counts, group_size);
         name_ = code.title.c_str();
@@ -206,11 +209,7 @@ public:
                 bind_array(i, code.parameters[i], given[i].value);
             }
         }
-        for (std::size_t i = 0; watches_overwrites() && i < given.size(); ++i) {
-            if (code.parameters[i].what == parameter_kind::output) {
-                note_write(*given[i].value.data, given[i].value.type.type);
-            }
-        }
+        preserve_outputs(code, given);
         bind_items(range, group_size == nullptr ? counts : shape{});
         context_->queue().launch(entry, arguments_, range);
         cache::count_launch();
@@ -228,6 +227,18 @@ private:
         view_data packed;
         const operand* target; ///< Where its elements go afterwards, or null.
     };
+
+    /// The inputs that were expressions have been evaluated, and need no preserving.
+    static void preserve_outputs(const user_kernel& code, std::span<kernel_argument> given) {
+        for (kernel_argument& one : given) {
+            one.value.owner = {};
+        }
+        for (std::size_t i = 0; i < given.size(); ++i) {
+            if (code.parameters[i].what == parameter_kind::output) {
+                preserve(*given[i].value.data, given[i].value.type.type);
+            }
+        }
+    }
 
     /// The scalars and the local memory, which may be refused before anything has run.
     void bind_values(const user_kernel& code, std::span<const kernel_argument> given) {
@@ -258,6 +269,10 @@ private:
     void bind_array(std::size_t position, const user_parameter& parameter, const operand& value) {
         const bool is_written = parameter.what == parameter_kind::output;
         const view_data* data = value.data;
+        if (data != nullptr && value.expression != nullptr) {
+            data = &temporaries_.emplace_back(temporary{*data, nullptr})
+                        .packed; // It outlives its load.
+        }
         if (data == nullptr) {
             const node_ptr root = convert(name_, value, value.type.type);
             temporaries_.push_back({evaluate_in(name_, *context_, *root), nullptr});
@@ -334,7 +349,7 @@ std::shared_ptr<const user_kernel> define_kernel(std::string_view name, std::str
 }
 
 void launch_kernel(const user_kernel& code, const shape& counts, const shape* group_size,
-                   std::span<const kernel_argument> arguments) {
+                   std::span<kernel_argument> arguments) {
     recycler<kernel_launcher, 2>::borrow()->launch(code, counts, group_size, arguments);
 }
 

@@ -80,7 +80,7 @@ view_data diagonal_array(const operand& value, std::int64_t offset) {
     const shape& extents = shape_of(value);
     const dtype type = value.type.type;
     if (extents.size() == 2) {
-        return evaluate(operand_of(diagonal_of(value, square_map(name, extents, offset, 0, 1))),
+        return evaluate(operand_of(sliced(value, square_map(name, extents, offset, 0, 1), true)),
                         type);
     }
     if (extents.size() != 1) {

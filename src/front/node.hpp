@@ -10,6 +10,7 @@
 #include <kiln/detail/core.hpp>
 
 #include "exec/context_state.hpp"
+#include "front/birth.hpp"
 #include "ir/layout.hpp"
 #include "ir/scalar.hpp"
 
@@ -23,7 +24,14 @@ struct scalar_rule {
     std::uint8_t side = 0;       ///< Which of its operands was given.
 };
 
-/// Nodes are recycled, so a field that `code` does not use holds an old value.
+/// Where the counts of what a graph costs saturate.
+inline constexpr int heaviest = 1 << 20;
+
+scalar adjusted(const scalar& given, const scalar_rule& rule);
+
+/// Nodes are recycled, so a field that `code` does not use holds an old value. A node's value, type
+/// and shape never change, but under the graph lock a load may turn to a copy of its elements, and
+/// any other node may be evaluated. An evaluated reduction is a `buffer`, and any other a load.
 struct node {
     std::atomic<int> references{0};
     op code = op::scalar;
@@ -34,20 +42,42 @@ struct node {
     /// Every node has its shape. A load uses all of it, and a position, a reduction
     /// and a result the layout.
     view_data data;
-    ir::footprint reach{}; ///< Of a buffer in `data.memory`. Like a scalar, it has no axes.
+    /// Of a buffer in `data.memory`, which like a scalar has no axes; or of a reduction's results.
+    ir::footprint reach{};
 
-    std::uint64_t made_at =
-        0; ///< Of a load or a buffer: the `overwrite_clock` when it was written.
+    std::uint64_t token = 0; ///< Equal for the nodes that one typed expression gives.
+    birth born{};            ///< A load that is made from another is as old as that.
 
     ir::element_bytes bytes{}; ///< Of a scalar, in `type`.
     scalar given;              ///< A scalar as the user wrote it.
     scalar_rule rule;
+    int term = -1;             ///< As in `operand`.
     node_ptr source;           ///< The param whose value stands in for `given`, or null.
     std::int32_t function = 0; ///< The `id` of the definition that a call runs.
     const char* tag = nullptr;
     bool is_inherited = false;      ///< The tag was given to an expression that this is a part of.
     bool holds_reduction = false;   ///< Under it, or in it.
     bool is_matrix_product = false; ///< A sum that may add in any order, as BLAS does.
+
+    bool holds_param = false; ///< So its value is not fixed yet.
+
+    // What its graph costs, which front/reuse.hpp keeps in check. Both counts saturate.
+    std::atomic<int> weight{0}; ///< Its nodes, with shared ones counted at each use.
+    std::atomic<int> shifts{0}; ///< The sliced or gathered expressions in it, outside reductions.
+
+    // The graph lock guards these.
+    int uses = 0;               ///< The statements that have computed it.
+    bool is_named = false;      ///< It has been the whole value of a name.
+    bool is_evaluated = false;  ///< It has become a load of memory that nothing writes.
+    bool is_renumbered = false; ///< Its token is no longer that of the view that it read.
+    std::uint64_t visit = 0;    ///< The last walk that reached it.
+    std::uint64_t marking = 0;  ///< The last `ownership` that reached it...
+    int own_references = 0;     ///< ...and how many of its references that found.
+
+    /// It has been in a list that owns no reference: that of a storage's readers, for one.
+    bool is_watched = false;
+    node** link = nullptr; ///< What points to it in that list, or null once it has left.
+    node* next_listed = nullptr;
 
     node* next_spare = nullptr;
 
@@ -63,19 +93,38 @@ struct node {
         if (code == op::scalar && source && rule.adjust == nullptr) {
             return 4 * (16 * source->data.token + static_cast<std::uint64_t>(type)) + 2;
         }
-        return reinterpret_cast<std::uintptr_t>(this);
+        return 4 * token;
+    }
+
+    [[nodiscard]] bool reads_memory() const noexcept {
+        return code == op::load || code == op::buffer;
+    }
+    /// Whether it is a load or a buffer that a write to its storage would change.
+    [[nodiscard]] bool is_reader() const noexcept { return link != nullptr && reads_memory(); }
+    /// Whether it reads a reduction that has been evaluated.
+    [[nodiscard]] bool is_stored_result() const noexcept {
+        return (code == op::result || code == op::result_buffer) && inputs[0]->code == op::buffer;
     }
 };
 
-std::uint64_t new_token() noexcept;
-/// A token above all that exist, and below all that this thread will make.
-std::uint64_t skip_to_newest_token() noexcept;
+// Lists of nodes, which own no reference. All of these need the graph lock.
+void enlist(node& added, node*& first) noexcept;
+void unlist(node& listed) noexcept;
+/// A reference to a listed node, or null if that is dying.
+node_ptr revive(node& listed) noexcept;
+
+/// Frees the nodes that died while this thread held the graph lock.
+void free_dead_nodes() noexcept;
 
 node_ptr make_load(dtype type, const view_data& data);
+/// A load of the elements at `where` in what the load `original` reads.
+node_ptr make_load(const node& original, const layout& where);
 /// Each element's address in `where`, as an int64: a range that needs no memory.
 node_ptr make_position(const layout& where);
 /// The memory from the first to the last element of `data`, for a gather or a scatter.
 node_ptr make_buffer(dtype type, const view_data& data);
+/// The same for what a load reads.
+node_ptr make_buffer(const node& load);
 node_ptr make_scalar(const char* operation, const scalar& value, dtype type);
 /// The weak operand `given`, which may be a param, as a scalar of `type`.
 node_ptr make_scalar(const char* operation, const operand& given, dtype type,
@@ -97,6 +146,9 @@ node_ptr make_operation(const char* operation, op code, dtype type, node_ptr fir
 
 /// Reads the finished `reduction` through `where`.
 node_ptr make_result(node_ptr reduction, const layout& where);
+
+/// `original` again, on other inputs of the same shapes.
+node_ptr copy_operation(const node& original, std::span<node_ptr> inputs);
 
 node_ptr with_tag(node_ptr value, const char* name);
 
@@ -128,6 +180,30 @@ public:
             }
         }
     }
+
+    /// Calls `enter` once on each node that it reaches, and goes on to the inputs of those for
+    /// which that is true. It needs the graph lock, and `enter` must start no other search.
+    template <class Enter>
+    void search(std::span<node* const> roots, const Enter& enter) {
+        const std::uint64_t now = new_token();
+        path_.clear();
+        const auto reach = [&](std::span<node* const> some) {
+            for (node* const one : some) {
+                if (std::exchange(one->visit, now) != now) {
+                    path_.push_back({one, 0});
+                }
+            }
+        };
+        for (reach(roots); !path_.empty();) {
+            node& next = *path_.back().current;
+            path_.pop_back();
+            if (enter(next)) {
+                reach(next.used_inputs());
+            }
+        }
+    }
+
+    graph_walker* next_spare = nullptr;
 
 private:
     struct step {

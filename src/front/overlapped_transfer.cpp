@@ -8,7 +8,8 @@
 #include "exec/index_faults.hpp"
 #include "front/assign.hpp"
 #include "front/current.hpp"
-#include "front/overwrites.hpp"
+#include "front/preserve.hpp"
+#include "front/staging.hpp"
 #include "front/stream_access.hpp"
 #include "ir/layout.hpp"
 #include "runtime/background.hpp"
@@ -56,14 +57,14 @@ event mark_stream(context_state* owner) {
 } // namespace
 
 event start_upload(dtype type, const view_data& target, const void* first, std::size_t count) {
-    check_writable("upload", target);
     check_count("upload", target.layout.shape, count);
     runtime::settle_deferred("upload");
     context_state* const owner = owner_of(target.memory.get());
     if (count == 0) {
         return mark_stream(owner);
     }
-    note_write(target, type);
+    preserve(target, type);
+    runtime::settle_deferred("upload");
     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): an upload only reads it.
     void* const source = const_cast<void*>(first);
     if (ir::is_contiguous(target.layout)) {
@@ -99,8 +100,8 @@ event start_download(const operand& value, void* first, std::size_t count) {
         return mark_stream(context_of(value));
     }
     const dtype type = value.type.type;
-    const bool in_place = value.data != nullptr && ir::is_contiguous(value.data->layout);
-    const view_data source = in_place ? *value.data : evaluate(value, type);
+    const readable stored{value};
+    const view_data source = stored.is_contiguous() ? *value.data : evaluate(value, type);
     runtime::settle_deferred("download");
     auto check = exec::watch_index_faults(*owner_of(source.memory.get()));
     return stream_access::make_event(copy(type, source, first, false), std::move(check));
@@ -133,19 +134,26 @@ std::shared_ptr<void> map_elements(dtype type, const view_data& data, bool for_w
         fail<value_error>("map_to_host: this view of shape ", data.layout.shape,
                           " is not contiguous; map the whole array, or use download");
     }
-    if (for_writing) {
-        check_writable("map_to_host", data);
-        note_write(data, type);
-    }
     runtime::settle_deferred("map_to_host");
+    if (for_writing) {
+        preserve(data, type);
+        runtime::settle_deferred("map_to_host");
+    }
     if (count == 0) {
         return nullptr;
     }
-    const auto region = std::make_shared<runtime::mapped_region>(
-        data.memory, static_cast<std::uint64_t>(data.layout.offset * size_of(type)),
-        static_cast<std::size_t>(count * size_of(type)), for_writing);
+    struct mapping {
+        mapping(const storage_ptr& memory, std::int64_t first, std::int64_t bytes, bool is_written)
+            : pinned{memory}, region{memory, static_cast<std::uint64_t>(first),
+                                     static_cast<std::size_t>(bytes), is_written} {}
+
+        pinned_storage pinned;
+        runtime::mapped_region region;
+    };
+    const auto made = std::make_shared<mapping>(data.memory, data.layout.offset * size_of(type),
+                                                count * size_of(type), for_writing);
     exec::throw_index_faults();
-    return {region, region->data()};
+    return {made, made->region.data()};
 }
 
 } // namespace kiln::detail

@@ -135,17 +135,6 @@ axis_map squeezed_map(const shape& source, const axes* chosen) {
     return map;
 }
 
-view_data reshaped_in_place(const view_data& data, const shape& target) {
-    const shape fitted = ir::fit_shape("reshape", data.layout.shape, target);
-    view_data whole = whole_view(data);
-    if (const std::optional<layout> where = ir::reshape_layout(data.layout, fitted)) {
-        whole.layout = *where;
-        return whole;
-    }
-    fail<value_error>("reshape: the strides of this view of shape ", data.layout.shape,
-                      " cannot give shape ", fitted, " without a copy");
-}
-
 view_data flattened(const operand& value) {
     view_data copy = evaluate(value, value.type.type);
     copy.layout = ir::contiguous_layout({element_count(copy.layout.shape)});

@@ -8,6 +8,8 @@
 
 #include "front/apply.hpp"
 #include "front/contract.hpp"
+#include "front/graph_lock.hpp"
+#include "front/reuse.hpp"
 #include "ir/axis_map.hpp"
 #include "ir/layout.hpp"
 #include "ir/reduction.hpp"
@@ -88,6 +90,8 @@ private:
                 extents.push_back(ir::contains(reduced_, axis) ? 1 : input_[axis]);
             }
         }
+        folded->reach = {0, element_count(extents) - 1};
+        watch_condensed(*folded);
         return make_result(std::move(folded), ir::contiguous_layout(extents));
     }
 

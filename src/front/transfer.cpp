@@ -10,6 +10,8 @@
 #include "exec/index_faults.hpp"
 #include "front/assign.hpp"
 #include "front/current.hpp"
+#include "front/reuse.hpp"
+#include "front/staging.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
 #include "runtime/shortage.hpp"
@@ -107,13 +109,16 @@ void download(const operand& value, void* elements) {
         return;
     }
     const dtype type = value.type.type;
-    const bool in_place = value.data != nullptr && ir::is_contiguous(value.data->layout);
-    const view_data source = in_place ? *value.data : evaluate(value, type);
+    const readable stored{value};
+    const view_data source = stored.is_contiguous() ? *value.data : evaluate(value, type);
     source.memory->owner->queue().read(
         *source.memory, static_cast<std::uint64_t>(source.layout.offset * size_of(type)),
         {static_cast<std::byte*>(elements), static_cast<std::size_t>(count * size_of(type))});
     source.memory->owner->after_wait(false);
     exec::throw_index_faults();
+    if (value.data == nullptr && value.expression != nullptr) {
+        keep_result(*value.expression, source);
+    }
 }
 
 void download_item(const char* operation, const operand& value, void* element) {

@@ -1,60 +1,78 @@
 // Views of arrays, and the same maps applied to expressions.
 #include <kiln/matrices.hpp>
 
+#include <kiln/error.hpp>
+
+#include "front/apply.hpp"
 #include "front/graph_copier.hpp"
+#include "front/reuse.hpp"
+#include "front/view_state.hpp"
 #include "ir/axis_map.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
+#include "support/text.hpp"
 
 namespace kiln::detail {
 
 namespace {
 
-/// A copy of `value` of shape `extents`, with the layout that `change` makes of each leaf's.
-template <class Change>
-node_ptr with_layouts(const operand& value, const shape& extents, const Change& change) {
-    const node_ptr root = convert("index", value, value.type.type);
-    return graph_copier::copy("index", *root, extents, [&](const node& leaf) {
-        const layout where = change(leaf.data.layout);
-        if (leaf.code == op::load) {
-            node_ptr part = make_load(leaf.type, {leaf.data.memory, where, new_token()});
-            part->made_at = leaf.made_at;
-            return part;
-        }
-        return leaf.code == op::position ? make_position(where)
-                                         : make_result(node_ptr::share(leaf.inputs[0]), where);
-    });
-}
-
 shape without_last_axis(const shape& extents) {
     return std::span{extents.begin(), extents.size() - 1};
 }
 
-/// Walks the last two axes of `square` at once.
-layout along_diagonal(layout square) {
-    const int last = ndim_of(square.shape) - 1;
-    square.strides[last - 1] += square.strides[last];
-    square.shape = without_last_axis(square.shape);
-    return square;
+/// With `as_diagonal`, it walks the last two axes of the map at once.
+layout moved_by(const axis_map& map, bool as_diagonal, const layout& where, int source_ndim) {
+    layout result = ir::apply_map(where, map, source_ndim);
+    if (as_diagonal) {
+        const int last = ndim_of(result.shape) - 1;
+        result.strides[last - 1] += result.strides[last];
+        result.shape = without_last_axis(result.shape);
+    }
+    return result;
 }
+
+node_ptr mapped_graph(node& root, const axis_map& map, bool as_diagonal) {
+    return graph_copier::copy("index", root, as_diagonal ? without_last_axis(map.shape) : map.shape,
+                              [&](const node& leaf) {
+                                  const layout where = moved_by(map, as_diagonal, leaf.data.layout,
+                                                                ndim_of(shape_of(root)));
+                                  if (leaf.code == op::load) {
+                                      return make_load(leaf, where);
+                                  }
+                                  return leaf.code == op::position
+                                             ? make_position(where)
+                                             : make_result(node_ptr::share(leaf.inputs[0]), where);
+                              });
+}
+
+/// The state that a view of `source` joins, and its graph if it is lazy or an element.
+struct view_source {
+    explicit view_source(const operand_ref& source) {
+        enliven_temporary(source);
+        state = state_of(source);
+        if (state != nullptr && !is_plain(state)) {
+            operand_ref named = source;
+            named.is_temporary = false;
+            graph = to_operand(named).owner;
+        }
+    }
+
+    [[nodiscard]] const layout& where() const noexcept { return data_in(state).layout; }
+
+    view_state* state;
+    node_ptr graph;
+};
 
 } // namespace
 
 node_ptr mapped(const operand& value, const axis_map& map) {
-    return with_layouts(value, map.shape, [&](const layout& where) {
-        return ir::apply_map(where, map, ndim_of(shape_of(value)));
-    });
+    return mapped_graph(*convert("index", value, value.type.type), map, false);
 }
 
-node_ptr diagonal_of(const operand& value, const axis_map& square) {
-    return with_layouts(value, without_last_axis(square.shape), [&](const layout& where) {
-        return along_diagonal(ir::apply_map(where, square, ndim_of(shape_of(value))));
-    });
-}
-
-view_data diagonal_of(const view_data& data, const axis_map& square) {
-    view_data part = mapped(data, square);
-    part.layout = along_diagonal(part.layout);
+node_ptr sliced(const operand& value, const axis_map& map, bool as_diagonal) {
+    const node_ptr source = ready_to_shift(*convert("index", value, value.type.type));
+    node_ptr part = mapped_graph(*source, map, as_diagonal);
+    count_shift(*part, *source);
     return part;
 }
 
@@ -63,20 +81,52 @@ view_data mapped(const view_data& data, const axis_map& map) {
             data.is_copy};
 }
 
-view_data indexed(const view_data& data, std::span<const subscript> index) {
-    static constexpr layout one_element{};
-    view_data part{data.memory, one_element, new_token(), data.is_copy};
-    apply_index(data.layout, index, part.layout);
-    return part;
+view_data diagonal_of(const view_data& data, const axis_map& square) {
+    return {data.memory, moved_by(square, true, data.layout, ndim_of(data.layout.shape)),
+            new_token(), data.is_copy};
 }
 
 view_data whole_view(const view_data& data) {
     return {data.memory, data.layout, new_token(), data.is_copy};
 }
 
+view_ref viewed(operand_ref source, const axis_map& map, bool as_diagonal) {
+    const view_source from{source};
+    return add_view(from.state,
+                    moved_by(map, as_diagonal, from.where(), ndim_of(from.where().shape)),
+                    from.graph ? sliced(operand_of(from.graph), map, as_diagonal) : node_ptr{});
+}
+
+view_ref indexed(operand_ref source, std::span<const subscript> index, bool is_literal) {
+    const view_source from{source};
+    // One for each thread, since clearing a new layout would cost more than the indexing.
+    static constinit thread_local layout where;
+    node_ptr value;
+    if (from.graph) {
+        value = sliced(operand_of(from.graph), index_map(from.where().shape, index));
+    }
+    where.shape.clear();
+    apply_index(from.where(), index, where);
+    const bool is_element = where.shape.empty() && are_positions(index);
+    view_ref made = add_view(from.state, where, std::move(value));
+    if (is_element) {
+        make_element(*made, source.type,
+                     is_literal ? element_rule::needs_no_name : element_rule::by_type);
+    }
+    return made;
+}
+
+view_ref whole_view(operand_ref source) {
+    if (source.kind == operand_ref::form::other) {
+        return hold_lazily(to_operand(source).owner, birth::now());
+    }
+    const view_source from{source};
+    return add_view(from.state, from.where(), from.graph);
+}
+
 view_data reshaped(const operand& value, const shape& target) {
     const shape fitted = ir::fit_shape("reshape", shape_of(value), target);
-    if (value.data != nullptr) {
+    if (value.expression == nullptr && value.data != nullptr) {
         if (const std::optional<layout> where = ir::reshape_layout(value.data->layout, fitted)) {
             return {value.data->memory, *where, new_token(), value.data->is_copy};
         }
@@ -85,6 +135,31 @@ view_data reshaped(const operand& value, const shape& target) {
     copy.layout = ir::contiguous_layout(fitted);
     copy.is_copy = true;
     return copy;
+}
+
+view_ref reshaped(operand_ref source, const shape& target, bool may_copy) {
+    if (source.kind == operand_ref::form::other ||
+        (source.kind == operand_ref::form::tree && source.is_temporary)) {
+        const operand value = to_operand(source);
+        const shape fitted = ir::fit_shape("reshape", shape_of(value), target);
+        view_data result = evaluate(value, source.type);
+        result.layout = ir::contiguous_layout(fitted);
+        return hold(std::move(result));
+    }
+    const view_source from{source};
+    const shape fitted = ir::fit_shape("reshape", from.where().shape, target);
+    const std::optional<layout> where = ir::reshape_layout(from.where(), fitted);
+    // Evaluating an expression for good would fix the value of a param in it.
+    if (where && (!from.graph || (from.state->element == element_rule::none &&
+                                  !(may_copy && from.graph->holds_param)))) {
+        materialize(from.state);
+        return add_view(from.state, *where, {});
+    }
+    if (!may_copy) {
+        fail<value_error>("reshape: the strides of this view of shape ", from.where().shape,
+                          " cannot give shape ", fitted, " without a copy");
+    }
+    return hold(reshaped(to_operand(source), fitted));
 }
 
 } // namespace kiln::detail

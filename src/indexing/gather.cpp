@@ -77,7 +77,7 @@ private:
 } // namespace
 
 node_ptr gathered(const operand& source, std::span<const index_entry> index) {
-    return parsed_index{index_user::index, shape_of(source), index}.plan().gather(
+    return parsed_index{index_user::index, shape_of(source), index}.plan().select(
         *node_of("index", source));
 }
 
@@ -86,13 +86,13 @@ node_ptr take(const operand& source, const operand& indices, std::optional<std::
     if (!axis) {
         index_plan plan{index_user::take, extents, {shape_of(indices)}};
         plan.add_indices(node_of("take", indices), exec::index_site::flattened);
-        return plan.gather(*node_of("take", source));
+        return plan.select(*node_of("take", source));
     }
     std::array<index_entry, max_ndim> index;
     const auto along = static_cast<std::size_t>(ir::checked_axis("take", *axis, extents));
     index[along].values = indices;
     index[along].is_array = true;
-    return parsed_index{index_user::take, extents, std::span{index}.first(along + 1)}.plan().gather(
+    return parsed_index{index_user::take, extents, std::span{index}.first(along + 1)}.plan().select(
         *node_of("take", source));
 }
 
@@ -116,7 +116,7 @@ node_ptr take_along_axis(const operand& source, const operand& indices, std::int
     }
     index_plan plan{index_user::take_along_axis, extents, rest};
     plan.add_indices(node_of(name, indices), along);
-    return plan.gather(*node_of(name, source));
+    return plan.select(*node_of(name, source));
 }
 
 node_ptr roll(const operand& source, std::int64_t shift, std::optional<std::int64_t> axis) {

@@ -7,6 +7,7 @@
 #include "front/apply.hpp"
 #include "front/axis_tables.hpp"
 #include "front/current.hpp"
+#include "front/reuse.hpp"
 #include "indexing/nonzero.hpp"
 #include "indexing/readdress.hpp"
 #include "ir/layout.hpp"
@@ -131,6 +132,12 @@ node_ptr index_plan::gather(node& source) const {
         // A source of scalars alone would never look at the indices, which must still be checked.
         values = combine(op::where, displacement({}, nullptr), values, values);
     }
+    return values;
+}
+
+node_ptr index_plan::select(node& source) const {
+    node_ptr values = gather(source);
+    watch_condensed(*values);
     return values;
 }
 

@@ -33,6 +33,8 @@ public:
 
     /// The chosen elements of `source`. An index out of range reads as if it were 0.
     [[nodiscard]] node_ptr gather(node& source) const;
+    /// The same where they may be few, so that a write to `source` evaluates them.
+    [[nodiscard]] node_ptr select(node& source) const;
 
     /// An address in `where` is the sum of these two. The displacement makes it negative if an
     /// index is out of range. `context` is that of the array which `where` describes.

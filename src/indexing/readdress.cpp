@@ -1,18 +1,19 @@
 #include "indexing/readdress.hpp"
 
 #include "front/graph_copier.hpp"
+#include "front/reuse.hpp"
 
 namespace kiln::detail {
 
 node_ptr readdress(const char* operation, node& source, const shape& result,
                    const address_rule& rule) {
-    return graph_copier::copy(operation, source, result, [&](const node& leaf) {
+    const node_ptr ready = ready_to_shift(source);
+    node_ptr copy = graph_copier::copy(operation, *ready, result, [&](const node& leaf) {
         if (leaf.code == op::position) {
             return rule(leaf.data.layout);
         }
         if (leaf.code == op::load) {
-            const node_ptr buffer = make_buffer(leaf.type, leaf.data);
-            buffer->made_at = leaf.made_at;
+            const node_ptr buffer = make_buffer(leaf);
             return make_operation(operation, op::gather, leaf.type, buffer,
                                   rule(layout_in(*buffer, leaf.data)));
         }
@@ -22,6 +23,8 @@ node_ptr readdress(const char* operation, node& source, const shape& result,
         return make_operation(operation, op::gather, leaf.type, std::move(buffer),
                               rule(leaf.data.layout));
     });
+    count_shift(*copy, *ready);
+    return copy;
 }
 
 node_ptr add_if_negative(const char* operation, node_ptr address, node_ptr test,

@@ -6,17 +6,15 @@
 #include <kiln/error.hpp>
 #include <kiln/indexing.hpp>
 
-#include "exec/runner.hpp"
 #include "front/apply.hpp"
 #include "front/assign.hpp"
 #include "front/current.hpp"
-#include "front/flatten.hpp"
-#include "front/overwrites.hpp"
+#include "front/preserve.hpp"
 #include "front/staging.hpp"
+#include "front/view_state.hpp"
 #include "indexing/accumulate.hpp"
 #include "indexing/index_plan.hpp"
 #include "indexing/readdress.hpp"
-#include "plan/split.hpp"
 #include "support/recycler.hpp"
 #include "support/text.hpp"
 
@@ -24,35 +22,56 @@ namespace kiln::detail {
 
 class selector {
 public:
-    void open(const operand& source, std::span<const index_entry> entries) {
-        array = convert("index", source, source.type.type);
-        if (!index.emplace(exec::index_user::index, shape_of(source), entries).has_mask()) {
-            plan(); // Mistakes are thrown where they were written.
+    void open(operand_ref source, std::span<const index_entry> entries) {
+        enliven_temporary(source);
+        type = source.type;
+        state_ = view_ref::share(state_of(source));
+        source.is_temporary = false;
+        source_ = convert("index", to_operand(source), type);
+        if (!index.emplace(exec::index_user::index, shape_of(*source_), entries).has_mask()) {
+            values(); // Mistakes are thrown where they were written.
         }
     }
 
     void close() noexcept {
-        array = {};
+        state_ = {};
+        source_ = {};
         index.reset();
         plan_.reset();
         values_ = {};
     }
 
+    /// A selection that has no name is used once, so its statement need not preserve its value.
+    void close_unless_copied() noexcept {
+        if (references.load(std::memory_order_acquire) == 1) {
+            close();
+        }
+    }
+
+    /// The array to write to. `changes` gets what it had been, if that was an expression.
+    view_ref open_array(const char* operation, std::vector<substitution>& changes) {
+        check_open();
+        return view_ref::share(open_for_writing(
+            operation, {operand_ref::form::indexed, type, false, state_}, changes));
+    }
+
     const index_plan& plan() {
         const std::lock_guard lock{mutex_};
+        check_open();
         if (!plan_) {
             plan_ = index->plan();
         }
         return *plan_;
     }
 
-    node& values() {
+    const node_ptr& values() {
         const index_plan& chosen = plan();
         const std::lock_guard lock{mutex_};
         if (!values_) {
-            values_ = chosen.gather(*array);
+            values_ = chosen.select(*source_);
+            source_ = {};
         }
-        return *values_;
+        return values_;
     }
 
     /// Whether `value` can go through `where` on the whole array, which needs no count.
@@ -62,12 +81,21 @@ public:
     }
 
     std::atomic<int> references{0};
-    node_ptr array; ///< A load.
+    dtype type = dtype::boolean;
     std::optional<parsed_index> index;
     selector* next_spare = nullptr;
 
 private:
+    void check_open() const {
+        if (!index) {
+            fail<value_error>("index: this selection has been assigned to or moved from; index the "
+                              "array again");
+        }
+    }
+
     std::mutex mutex_;
+    view_ref state_;
+    node_ptr source_; ///< The array's value, until `values_` has its part of that.
     std::optional<index_plan> plan_;
     node_ptr values_;
 };
@@ -75,12 +103,6 @@ private:
 namespace {
 
 using spare_selectors = recycler<selector, 8>;
-
-struct scatter_workspace {
-    flattener flat;
-    exec::runner runner;
-    scatter_workspace* next_spare = nullptr;
-};
 
 /// Where a plan's elements lie in an array: at `origin + displacement` in `buffer`.
 struct placement {
@@ -101,23 +123,6 @@ node_ptr evaluated(const char* operation, context_state& context, const node_ptr
     return make_load(value->type, evaluate_in(operation, context, *value));
 }
 
-/// False, with nothing done, if the statement is too large for one kernel.
-bool try_scatter(context_state& context, const placement& where, const node_ptr& values) {
-    const node_ptr root = make_operation("assign", op::scatter, values->type, where.buffer,
-                                         where.addresses(), values);
-    const auto space = recycler<scatter_workspace, 2>::borrow();
-    space->flat.clear();
-    // With the values first, the origin becomes the last operand, which gives the shape.
-    space->flat.add(*values);
-    space->flat.add(*root);
-    if (!plan::fits_one_kernel(space->flat.statement(), context.device().target)) {
-        return false;
-    }
-    warn_if_overwritten(*values, space->flat.statement());
-    space->runner.run(context, space->flat.statement());
-    return true;
-}
-
 context_state& shared_context(const char* operation, const placement& where,
                               context_state* of_values) {
     return context_or_current(common_context(
@@ -125,24 +130,87 @@ context_state& shared_context(const char* operation, const placement& where,
         of_values));
 }
 
-void scatter(const char* operation, placement where, const node_ptr& values) {
-    context_state& context = shared_context(operation, where, values->context);
-    if (!try_scatter(context, where, values)) {
-        where.displacement = evaluated(operation, context, where.displacement);
-        try_scatter(context, where, evaluated(operation, context, values));
-    }
-}
+/// A statement that scatters, with the only references to its temporaries.
+class scatter {
+public:
+    scatter(const char* operation, const placement& where, const node_ptr& values,
+            std::span<const substitution> changes)
+        : operation_{operation}, context_{shared_context(operation, where, values->context)},
+          root_{graph_copier::substitute(*root_for(where.buffer, where.addresses(), values),
+                                         changes)} {}
 
-/// Writes `where(mask, new_values(old), old)` over the view that the mask covers.
-template <class NewValues>
-void blend(const char* operation, const selector& chosen, const NewValues& new_values) {
-    const dtype type = chosen.array->type;
-    const view_data covered = mapped(chosen.array->data, chosen.index->basic_map());
-    const operand old = operand_of(covered, type);
-    const node_ptr blended =
-        make_operation(operation, op::where, type, chosen.index->mask_over_view(),
-                       convert(operation, new_values(old), type), convert(operation, old, type));
-    assign(std::array{destination{type, &covered, nullptr}}, std::array{operand_of(blended)});
+    void run(const view_data& target) {
+        if (try_scatter(context_, *root_, target)) {
+            return;
+        }
+        const auto input = [](const node& of, int which) {
+            return node_ptr::share(of.inputs[which]);
+        };
+        const node_ptr addresses = input(*root_, 1);
+        node_ptr displacement = evaluated(operation_, context_, input(*addresses, 0));
+        root_ = root_for(input(*root_, 0), combine(op::add, displacement, input(*addresses, 1)),
+                         evaluated(operation_, context_, input(*root_, 2)));
+        try_scatter(context_, *root_, target);
+    }
+
+private:
+    static node_ptr root_for(node_ptr buffer, node_ptr addresses, const node_ptr& values) {
+        return make_operation("assign", op::scatter, values->type, std::move(buffer),
+                              std::move(addresses), values);
+    }
+
+    const char* operation_;
+    context_state& context_;
+    node_ptr root_;
+};
+
+/// Writes `value` to the chosen elements, or with a `code` their old values combined with it.
+void write(selector& chosen, std::optional<op> code, operand value) {
+    const char* const name = code ? info_of(*code).name : "assign";
+    const dtype type = chosen.type;
+    std::vector<substitution> changes;
+    const view_ref array = chosen.open_array(name, changes);
+    const view_data& target = data_in(array.get());
+    const auto new_values = [&](const operand& old) {
+        return code ? convert(name, operand_of(detail::apply(*code, std::array{old, value})), type)
+                    : convert(name, value, type);
+    };
+    const auto let_go = [&] {
+        chosen.close_unless_copied();
+        value = {};
+        changes.clear();
+    };
+    if (chosen.can_blend(value)) {
+        const view_data covered = mapped(target, chosen.index->basic_map());
+        const operand old = operand_of(covered, type);
+        operand blended{.type = {type}};
+        blended.owner = graph_copier::substitute(
+            *make_operation(name, op::where, type, chosen.index->mask_over_view(), new_values(old),
+                            convert(name, old, type)),
+            changes);
+        blended.expression = blended.owner.get();
+        let_go();
+        assign(std::array{destination{type, &covered, nullptr, array.get()}}, {&blended, 1});
+        return;
+    }
+    const index_plan& plan = chosen.plan();
+    node_ptr values;
+    if (code) {
+        values = new_values(operand_of(plan.gather(*make_load(type, target))));
+        if (shape_of(*values) != plan.result()) {
+            fail<shape_error>(name, ": a value of shape ", shape_of(value),
+                              " does not broadcast to the destination's shape ", plan.result());
+        }
+        // In one kernel, the gather would need a copy of the whole array, however few the indices.
+        values = evaluated(name, context_or_current(values->context),
+                           graph_copier::substitute(*values, changes));
+    } else {
+        check_fits(name, shape_of(value), plan.result(), "a selection");
+        values = new_values({});
+    }
+    scatter statement{name, {plan, type, target}, std::exchange(values, {}), changes};
+    let_go();
+    statement.run(target);
 }
 
 /// `values` as contiguous elements that the target does not share: one, or one for each address.
@@ -172,73 +240,59 @@ void release(selector* chosen) noexcept {
     }
 }
 
-handle<selector> selected(const operand& source, std::span<const index_entry> index) {
+handle<selector> selected(operand_ref source, std::span<const index_entry> index) {
     auto chosen = handle<selector>::share(spare_selectors::take());
     chosen->open(source, index);
     return chosen;
 }
 
-node& values_of(selector& chosen) { return chosen.values(); }
-
-void assign(selector& chosen, const operand& value) {
-    const node& target = *chosen.array;
-    check_writable("assign", target.data);
-    if (chosen.can_blend(value)) {
-        blend("assign", chosen, [&](const operand& /*old*/) { return value; });
-        return;
+operand values_of(selector& chosen, bool is_temporary) {
+    const node_ptr& values = chosen.values();
+    operand result{.type = {chosen.type}, .expression = values.get(), .owner = values};
+    if (is_temporary) {
+        chosen.close_unless_copied();
     }
-    const index_plan& plan = chosen.plan();
-    check_fits("assign", shape_of(value), plan.result(), "a selection");
-    scatter("assign", {plan, target.type, target.data}, convert("assign", value, target.type));
-    note_write(target.data, target.type);
+    return result;
 }
 
-void update(op code, selector& chosen, const operand& value) {
-    const char* const name = info_of(code).name;
-    const node& target = *chosen.array;
-    check_writable(name, target.data);
-    node_ptr result;
-    const auto combined_with = [&](const operand& old) {
-        result = detail::apply(code, std::array{old, value});
-        return operand_of(result);
-    };
-    if (chosen.can_blend(value)) {
-        blend(name, chosen, combined_with);
-        return;
-    }
-    const index_plan& plan = chosen.plan();
-    const node_ptr updated =
-        convert(name, combined_with(operand_of(node_ptr::share(&chosen.values()))), target.type);
-    if (shape_of(*updated) != plan.result()) {
-        fail<shape_error>(name, ": a value of shape ", shape_of(value),
-                          " does not broadcast to the destination's shape ", plan.result());
-    }
-    // In one kernel, the gather would need a copy of the whole array, however few the indices.
-    scatter(name, {plan, target.type, target.data},
-            evaluated(name, context_or_current(updated->context), updated));
-    note_write(target.data, target.type);
-}
+void assign(selector& chosen, operand value) { write(chosen, std::nullopt, std::move(value)); }
 
-void add_at(const operand& target, std::span<const index_entry> index, const operand& values) {
+void update(op code, selector& chosen, operand value) { write(chosen, code, std::move(value)); }
+
+void add_at(operand_ref target, std::span<index_entry> index, operand values) {
     const char* const name = "add_at";
-    const dtype type = target.type.type;
-    check_writable(name, *target.data);
-    const index_plan plan = parsed_index{exec::index_user::add_at, shape_of(target), index}.plan();
-    check_fits(name, shape_of(values), plan.result(), "a selection");
-    placement where{plan, type, *target.data};
+    const dtype type = target.type;
+    const view_data& data = writable_data(name, target);
+    std::optional<placement> where;
+    shape extents;
+    {
+        const index_plan plan =
+            parsed_index{exec::index_user::add_at, data.layout.shape, index}.plan();
+        extents = plan.result();
+        check_fits(name, shape_of(values), extents, "a selection");
+        where.emplace(plan, type, data);
+    }
+    const auto let_go = [&] {
+        where.reset();
+        values = {};
+        std::ranges::fill(index, index_entry{});
+    };
     if (type == dtype::boolean) {
         // A sum of bools is true if any is, so the true ones are written and the others dropped.
-        where.displacement = combine(op::where, convert(name, values, type), where.displacement,
-                                     index_plan::nowhere);
-        scatter(name, where, make_scalar(name, scalar{true}, type));
-        note_write(*target.data, type);
+        where->displacement = combine(op::where, convert(name, values, type), where->displacement,
+                                      index_plan::nowhere);
+        scatter statement{name, *where, make_scalar(name, scalar{true}, type), {}};
+        let_go();
+        statement.run(data);
         return;
     }
-    context_state& context = shared_context(name, where, context_of(values));
-    const view_data addends = staged_values(context, values, *where.buffer, plan.result());
-    accumulate(context, {target.data->memory.get(), where.buffer->reach, type},
-               evaluate_in(name, context, *where.addresses()), addends);
-    note_write(*target.data, type);
+    context_state& context = shared_context(name, *where, context_of(values));
+    const view_data addends = staged_values(context, values, *where->buffer, extents);
+    const view_data addresses = evaluate_in(name, context, *where->addresses());
+    const ir::footprint reach = where->buffer->reach;
+    let_go();
+    preserve(data, type);
+    accumulate(context, {data.memory.get(), reach, type}, addresses, addends);
 }
 
 } // namespace kiln::detail

@@ -4,7 +4,9 @@
 
 #include "front/current.hpp"
 #include "front/node.hpp"
+#include "front/preserve.hpp"
 #include "ir/layout.hpp"
+#include "runtime/deferral.hpp"
 #include "runtime/foreign.hpp"
 #include "support/text.hpp"
 
@@ -90,6 +92,8 @@ _cl_mem* hand_over(const char* operation, const view_data& data) {
         fail<value_error>(operation, ": this view of shape ", data.layout.shape,
                           " is not contiguous; copy it with eval first");
     }
+    runtime::settle_deferred(operation);
+    preserve_all(data.memory);
     return data.memory ? data.memory->owner->hand_over(operation, *data.memory) : nullptr;
 }
 

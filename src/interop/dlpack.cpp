@@ -16,6 +16,7 @@
 
 #include "front/current.hpp"
 #include "front/node.hpp"
+#include "front/preserve.hpp"
 #include "interop/buffers.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
@@ -218,6 +219,7 @@ DLManagedTensor* export_tensor(const operand& value, bool is_writable, dlpack_me
         }
         context_state& context = *owner_of(made->data.memory.get());
         made->described = made->data.layout;
+        preserve_all(made->data.memory);
         tensor.data = context.hand_over("to_dlpack", *made->data.memory);
         // A tensor names no queue, so its receiver has nothing to wait on.
         context_access::handle_of(context).finish();

@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "front/node.hpp"
+#include "front/reuse.hpp"
+#include "front/staging.hpp"
 #include "ir/axis_map.hpp"
 #include "ir/layout.hpp"
 
@@ -38,7 +40,11 @@ view_data evaluate_edges(const operand& value) {
     }
     // A reduction reads all its input anyway, and slicing around it would make another shape.
     if (kept == extents || (value.expression != nullptr && value.expression->holds_reduction)) {
-        return evaluate(value, value.type.type);
+        view_data whole = evaluate(value, value.type.type);
+        if (value.expression != nullptr) {
+            keep_result(*value.expression, whole);
+        }
+        return whole;
     }
     const node_ptr edges = mapped(value, map);
     view_data result = evaluate({.type = value.type, .expression = edges.get()}, value.type.type);
@@ -98,6 +104,7 @@ bool is_abridged(const shape& extents, int axis) {
 }
 
 std::vector<std::byte> download_edges(const operand& value) {
+    const readable stored{value};
     const view_data source = value.data != nullptr ? *value.data : evaluate_edges(value);
     return read_elements(*source.memory, size_of(value.type.type),
                          shown_positions(source.layout, shape_of(value)));

@@ -8,6 +8,23 @@
 
 namespace kiln::detail::ir {
 
+/// These two copy only the axes that are used, where an assignment would copy all `max_ndim`.
+inline void copy_shape(const shape& source, shape& target) {
+    target.clear();
+    for (const std::int64_t extent : source) {
+        target.push_back(extent);
+    }
+}
+
+inline void copy_layout(const layout& source, layout& target) {
+    target.shape.clear();
+    for (const std::int64_t extent : source.shape) {
+        target.strides[target.shape.size()] = source.strides[target.shape.size()];
+        target.shape.push_back(extent);
+    }
+    target.offset = source.offset;
+}
+
 /// C order from offset 0.
 layout contiguous_layout(const shape& extents);
 
@@ -35,5 +52,10 @@ struct footprint {
     std::int64_t last;
 };
 footprint footprint_of(const layout& where);
+
+/// Every element from the first of `reach` to its last.
+inline layout layout_of(const footprint& reach) {
+    return {{reach.last - reach.first + 1}, {1}, reach.first};
+}
 
 } // namespace kiln::detail::ir

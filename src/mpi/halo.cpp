@@ -46,7 +46,8 @@ void tidy(std::vector<parcel>& parcels) {
 
 /// Whether `one` is a leaf that fills most of its rows, and that writing `target` would spoil.
 bool is_mostly_overwritten(const term& one, const term& target, const range& indices) {
-    if (one.kind != term::form::leaf || !one.is_split || one.store != target.store) {
+    if (one.kind != term::form::leaf || !one.is_split || !target.store ||
+        !one.store->shares_memory_with(*target.store)) {
         return false;
     }
     const row_block own{one.store->own, {}};
@@ -186,7 +187,7 @@ private:
             }
             for (const reading& one : readings_) {
                 for (const range& segment : readers) {
-                    if (stores[one.store] == target->store.get() &&
+                    if (target->store && stores[one.store]->shares_memory_with(*target->store) &&
                         one.rows.indices.contains(segment.begin) && is_at_hand(one, segment)) {
                         kept.push_back({one.store, rank_, one.rows.rows_at(segment)});
                     }
@@ -301,7 +302,10 @@ void for_each_segment(const char* operation, channel& over, replay& values, cons
         return found != aside.end() ? found->second : row_block{store.own, store.local.memory};
     };
     const auto for_interior = [&](const shard& store, std::int64_t row) {
-        return find(store, row, std::ranges::count(plan.interior_reads_kept, &store) > 0);
+        return find(store, row,
+                    std::ranges::any_of(plan.interior_reads_kept, [&](const shard* one) {
+                        return one->shares_memory_with(store);
+                    }));
     };
     const auto for_others = [&](const shard& store, std::int64_t row) {
         return find(store, row, true);

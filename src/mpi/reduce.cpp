@@ -10,6 +10,7 @@
 #include "mpi/halo.hpp"
 #include "mpi/statement.hpp"
 #include "mpi/transfer.hpp"
+#include "mpi/values.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail::sharding {
@@ -69,6 +70,7 @@ public:
 
         channel& over = *x->over;
         std::vector<piece> pieces;
+        evaluate_repeats({&x, 1});
         replay plain{{&x, 1}};
         for_each_segment(
             info_of(how).name, over, plain, natural_placement(plain, x->extents[0], over.size()),
@@ -220,7 +222,7 @@ term_ptr reduce(reduction what, const term_ptr& value, dtype result,
                 return detail::reduce(what, rows[0], result, same);
             });
         return includes_rows ? local_term({result, on_every_rank("reduce", lazy)}, value->over)
-                             : lazy;
+                             : as_reduction(lazy);
     });
 }
 
@@ -242,9 +244,9 @@ term_ptr dot(const term_ptr& x, const term_ptr& y) {
                               "; pass kiln::mpi::gather(x) in its place");
         }
         const term_ptr whole = y->is_split ? local_term({y->type, gather(y, {})}, y->over) : y;
-        return built_term(
+        return as_reduction(built_term(
             "dot", promote(x->type, y->type), extents, {x, whole},
-            [](std::span<const operand> rows) { return detail::dot(rows[0], rows[1]); });
+            [](std::span<const operand> rows) { return detail::dot(rows[0], rows[1]); }));
     });
 }
 

@@ -1,12 +1,17 @@
 #include "mpi/replay.hpp"
 
+#include <map>
+
 #include <kiln/creation.hpp>
+
+#include "front/graph_lock.hpp"
+#include "front/node.hpp"
 
 namespace kiln::detail::sharding {
 
 namespace {
 
-/// A leaf with no memory of its own to read: it keeps its shape, its token and its context.
+/// A leaf with no memory of its own to read: it keeps its shape and its context.
 view_data blank_view(const term& leaf) {
     const operand like = context_model(leaf);
     view_data blank = make_full("assign", leaf.type, {1}, scalar{0}, &like);
@@ -14,7 +19,6 @@ view_data blank_view(const term& leaf) {
     if (leaf.is_split) {
         blank.layout.shape[0] = 1;
     }
-    blank.token = leaf.value.data().token;
     return blank;
 }
 
@@ -23,8 +27,12 @@ bool are_same(const term& first, const term& second) {
     if (first.kind != term::form::local || second.kind != term::form::local) {
         return &first == &second;
     }
-    return first.value.get().expression == second.value.get().expression &&
-           first.value.data().token == second.value.data().token;
+    const node* const one = first.value.get().expression;
+    const node* const other = second.value.get().expression;
+    const graph_lock lock;
+    return one != nullptr && other != nullptr
+               ? one->identity() == other->identity()
+               : one == other && first.value.data().token == second.value.data().token;
 }
 
 } // namespace
@@ -51,6 +59,17 @@ replay::replay(std::span<const term_ptr> roots) : roots_{roots} {
         list_.add(*root);
     }
     values_.resize(terms().size());
+    tokens_.resize(terms().size());
+    // One view is two operands if its array was written between two snapshots.
+    std::map<std::pair<std::uint64_t, const shard*>, std::uint64_t> tokens;
+    for (std::size_t position = 0; position < terms().size(); ++position) {
+        if (const term& next = *terms()[position]; next.kind == term::form::leaf) {
+            next.store->refresh();
+            tokens_[position] =
+                tokens.try_emplace({next.value.data().token, next.store.get()}, new_token())
+                    .first->second;
+        }
+    }
 }
 
 std::span<const operand>
@@ -77,9 +96,12 @@ std::span<const operand> replay::replay_all(const range& indices,
         switch (next.kind) {
         case term::form::local:
             break;
-        case term::form::leaf:
-            values_[position] = {next.type, read(next)};
+        case term::form::leaf: {
+            view_data rows = read(next);
+            rows.token = tokens_[position];
+            values_[position] = {next.type, std::move(rows)};
             break;
+        }
         case term::form::window:
             values_[position] = through_window(position, indices);
             break;

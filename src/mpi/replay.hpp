@@ -47,6 +47,7 @@ private:
     std::span<const term_ptr> roots_;
     term_list list_;
     std::vector<held_operand> values_;
+    std::vector<std::uint64_t> tokens_; ///< Of the leaves.
     std::vector<operand> operands_;
 };
 

@@ -7,8 +7,11 @@
 #include <kiln/error.hpp>
 
 #include "front/assign.hpp"
+#include "front/graph_lock.hpp"
+#include "front/preserve.hpp"
 #include "ir/layout.hpp"
 #include "mpi/halo.hpp"
+#include "mpi/values.hpp"
 #include "plan/overlap.hpp"
 #include "support/text.hpp"
 
@@ -40,6 +43,15 @@ void write_together(const char* operation, channel& over, std::span<const term_p
     const bool has_no_spare_axis = std::ranges::any_of(targets, [](const term_ptr& one) {
         return !one->is_split && ndim_of(one->extents) == max_ndim;
     });
+    evaluate_repeats(values);
+    for (const term_ptr& one : targets) {
+        if (one->store) {
+            one->store->latest.reset();
+        }
+        if (const range own = placement{*one}.indices_of(over.rank()); !own.empty()) {
+            preserve(part_of(*one, own), one->type);
+        }
+    }
     std::vector<view_data> parts(targets.size());
     std::vector<destination> destinations(targets.size());
     replay plain{values};
@@ -151,6 +163,7 @@ void assign(std::span<const target> targets, std::span<const term_ptr> values) {
                 places[i] = new_array("assign", over, targets[i].type, extents, nullptr, nullptr);
             }
         }
+        release_own_snapshots(values);
         write_all(over, places, values);
     });
     // An array takes its new storage only once nothing more can fail.
@@ -161,21 +174,44 @@ void assign(std::span<const target> targets, std::span<const term_ptr> values) {
     }
 }
 
-void update(op code, const target& where, const term_ptr& value) {
+void update(op code, const target& where, term_ptr value) {
     const term_ptr& place = *where.data;
-    const std::array operands{place ? place : local_term(operand{.type = {where.type}}), value};
+    std::array operands{place ? snapshot(place) : local_term(operand{.type = {where.type}}),
+                        std::move(value)};
     channel::guard(first_channel(operands), [&] {
         const char* const name = info_of(code).name;
         const term_ptr result = sharding::apply(code, operands);
         if (result->extents != global_shape(place)) {
-            fail<shape_error>(name, ": a value of shape ", value->extents,
+            fail<shape_error>(name, ": a value of shape ", operands[1]->extents,
                               " does not broadcast to the destination's shape ",
                               global_shape(place));
         }
         if (place && place->over != nullptr) {
+            operands = {};
+            release_own_snapshots({&result, 1});
             write_to(name, place, result);
         }
     });
+}
+
+void move_assign(term_ptr& target, term_ptr& source) {
+    if (&target == &source) {
+        return;
+    }
+    const auto has_local_views = [&] {
+        const storage* const memory = context_model(*target).data->memory.get();
+        const graph_lock lock;
+        return memory != nullptr && (memory->views != nullptr || memory->pins > 1);
+    };
+    // Ranks may differ in their local views, so those decide only where no message is needed.
+    if (target && source && target->extents == source->extents &&
+        (target->pin.use_count() > 1 ||
+         (placement{*target} == placement{*source} && has_local_views()))) {
+        channel::guard(target->over, [&] { write_to("assign", target, source); });
+        source = nullptr;
+    } else {
+        target = std::move(source);
+    }
 }
 
 term_ptr evaluate(const term_ptr& value, dtype type, channel* over) {
@@ -206,6 +242,7 @@ bool is_whole_array(const term& value) {
 
 term_ptr as_whole_array(const char* operation, const term_ptr& value) {
     if (is_whole_array(*value)) {
+        value->store->refresh();
         return value;
     }
     channel& over = channel_of(value);

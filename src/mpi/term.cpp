@@ -7,6 +7,7 @@
 #include <kiln/error.hpp>
 #include <kiln/tag.hpp>
 
+#include "front/node.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
 #include "mpi/replay.hpp"
@@ -15,8 +16,10 @@
 namespace kiln::detail::sharding {
 
 held_operand::held_operand(const operand& value)
-    : form_{value}, has_data_{value.data != nullptr}, data_{has_data_ ? *value.data : view_data{}},
-      expression_{node_ptr::share(value.expression)} {}
+    : form_{value}, has_data_{value.data != nullptr && value.expression == nullptr},
+      data_{has_data_ ? *value.data : view_data{}}, expression_{node_ptr::share(value.expression)} {
+    form_.owner = {};
+}
 
 held_operand::held_operand(dtype type, view_data data) noexcept
     : form_{.type = {type}}, has_data_{true}, data_{std::move(data)} {}
@@ -104,6 +107,8 @@ term_ptr local_term(held_operand value, channel* over) {
     made->type = plain.type.type;
     made->extents = plain_shape(plain);
     made->over = over;
+    made->holds_param =
+        plain.expression != nullptr && (plain.type.weak || plain.expression->holds_param);
     made->value = std::move(value);
     return made;
 }
@@ -119,13 +124,17 @@ operand context_model(const term& value) noexcept {
 
 term_ptr array_around(channel& over, dtype type, const partition& shares, view_data own) {
     shape extents = own.layout.shape;
+    auto pin = std::make_shared<const pinned_storage>(own.memory);
     if (extents.empty()) {
-        return local_term({type, std::move(own)}, &over);
+        auto single = std::make_shared<term>(*local_term({type, std::move(own)}, &over));
+        single->pin = std::move(pin);
+        return single;
     }
     extents[0] = shares.rows();
     const layout whole = ir::contiguous_layout(extents);
     auto made = std::make_shared<term>();
     made->kind = term::form::leaf;
+    made->pin = std::move(pin);
     made->type = type;
     made->extents = extents;
     made->is_split = shares.rows() > 1;
@@ -175,6 +184,9 @@ term_ptr built_term(const char* operation, dtype type, const shape& extents,
             made->store = input->store;
         }
         made->is_split = made->is_split || input->is_split;
+        made->holds_param = made->holds_param || input->holds_param;
+        made->weight = std::min(made->weight + input->weight, heaviest);
+        made->shift_count = std::min(made->shift_count + input->shift_count, heaviest);
     }
     made->inputs = std::move(inputs);
     made->build = std::move(build);
@@ -201,6 +213,7 @@ term_ptr lined_up(const char* operation, const term_ptr& value, const shape& ext
     made->is_split = true;
     made->over = whole->over;
     made->runs = {{{0, extents[0]}, 0, 1}};
+    made->holds_param = whole->holds_param;
     made->inputs = {whole};
     return made;
 }

@@ -8,6 +8,7 @@
 
 #include "mpi/channel.hpp"
 #include "mpi/rows.hpp"
+#include "runtime/storage.hpp"
 #include "support/token_map.hpp"
 
 namespace kiln::detail::sharding {
@@ -19,7 +20,20 @@ struct shard {
     shape extents;      ///< Of the whole.
     std::int64_t pitch; ///< From one row to the next, in elements.
     range own;          ///< This rank's rows.
-    view_data local;    ///< They, in C order.
+    /// They, in C order. In a snapshot it follows `reader` from one `refresh` to the next.
+    mutable view_data local;
+
+    /// In a snapshot, which expressions have in place of the array's own shard: a load of `local`,
+    /// which a write to the array preserves as it does any other.
+    mutable node_ptr reader{};
+    /// In an array's own: the snapshot that its leaves share until the array is written.
+    mutable std::weak_ptr<const shard> latest{};
+
+    void refresh() const;
+
+    [[nodiscard]] bool shares_memory_with(const shard& other) const noexcept {
+        return local.memory.get() == other.local.memory.get();
+    }
 
     [[nodiscard]] std::size_t row_bytes() const noexcept {
         return element_count(extents) == 0 ? 0 : static_cast<std::size_t>(pitch * size_of(type));
@@ -71,9 +85,19 @@ struct term {
     std::vector<term_ptr> inputs;
     rule build;
 
+    /// Of an array or a view, whose memory must stay where its shard says.
+    std::shared_ptr<const pinned_storage> pin;
+
+    // What its graph costs, as for a plain node; mpi/values.hpp keeps that in check.
+    int weight = 1;
+    int shift_count = 0;
+    bool holds_param = false;
+    bool is_reduction = false;
+    mutable int uses = 0;
+
     term() = default;
     term(const term&) = default;
-    term& operator=(const term&) = delete;
+    term& operator=(const term&) = default;
     ~term();
 };
 

@@ -6,6 +6,7 @@
 
 #include "ir/shape.hpp"
 #include "mpi/term.hpp"
+#include "mpi/values.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail::sharding {
@@ -21,6 +22,7 @@ term_ptr with_rows(const term& root, std::span<const run> picks, std::int64_t co
         auto copy = std::make_shared<term>(*original);
         copy->extents[0] = count;
         copy->is_split = count > 1;
+        copy->is_reduction = false; // It computes only the rows that are picked.
         copy->runs = composed(picks, original->runs);
         if (copy->kind == term::form::leaf) {
             view_data other = whole_view(original->value.data());
@@ -127,7 +129,9 @@ term_ptr rolled_along(const term_ptr& value, const shifts& by, const axes& along
 
 term_ptr indexed(const term_ptr& value, std::span<const subscript> index, bool as_view) {
     return channel::guard(value->over, [&] {
-        return mapped("index", value, index_map(value->extents, index), as_view);
+        const axis_map map = index_map(value->extents, index);
+        return as_view ? mapped("index", value, map, true)
+                       : shifted(value, [&] { return mapped("index", value, map, false); });
     });
 }
 
@@ -143,7 +147,9 @@ term_ptr transposed(const char* operation, const term_ptr& value, const axes* or
 term_ptr rolled(const term_ptr& value, const shifts& by, const axes* along) {
     return channel::guard(value->over, [&] {
         if (along != nullptr || value->extents.size() == 1) {
-            return rolled_along(value, by, along != nullptr ? *along : axes{0});
+            return shifted(value, [&] {
+                return rolled_along(value, by, along != nullptr ? *along : axes{0});
+            });
         }
         if (value->is_split) {
             fail<value_error>("roll: a sharded value of shape ", value->extents,

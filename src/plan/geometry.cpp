@@ -227,6 +227,10 @@ ir::entry arrange(iteration& loops, std::span<const ir::strided_operand> operand
                : ir::entry::strided;
 }
 
+std::int64_t offset_period(const ir::target& device) noexcept {
+    return device.cpu_form ? 1 : warp; // No pack is longer than a warp.
+}
+
 ir::entry arrange_rounds(iteration& loops, const ir::target& device) {
     choose_second_axis(loops);
     // The CPU form's vectors lie along the first axis, and a short one would leave them half empty.

@@ -29,7 +29,10 @@ struct geometry {
 ir::entry arrange(iteration& loops, std::span<const ir::strided_operand> operands,
                   const ir::blocking& sizes, const ir::target& device);
 
-/// The same for the rounds of a fused batch.
+/// A power of two. Offsets that differ by multiples of it give the same entry point and launch.
+std::int64_t offset_period(const ir::target& device) noexcept;
+
+/// `arrange` for the rounds of a fused batch.
 ir::entry arrange_rounds(iteration& loops, const ir::target& device);
 
 /// The launch of `rolled` in the CPU form, for a narrow piece. A work-item takes pieces of rows.

@@ -1,6 +1,7 @@
 // What a queue can be asked to do without waiting, as plain data.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -20,13 +21,14 @@ struct work_range {
     std::array<std::size_t, 3> local;
 };
 
-/// `count` runs of `length` bytes, `pitch` apart in both buffers.
+/// `count` runs of `length` bytes, `pitch` apart in the source.
 struct byte_runs {
     std::uint64_t from;
     std::uint64_t to;
     std::uint64_t length;
     std::uint64_t count = 1;
     std::uint64_t pitch = 0;
+    bool is_packed = false; ///< The copies lie side by side, rather than `pitch` apart.
 };
 
 struct launch_command {
@@ -77,6 +79,20 @@ public:
     [[nodiscard]] std::span<argument> arguments() noexcept { return arguments_; }
     /// One reference for each use.
     [[nodiscard]] std::span<const storage_ptr> memory() const noexcept { return memory_; }
+
+    /// Calls `visit` with the memory of each use, and whether it may be written.
+    template <class Visit>
+    void for_each_storage(const Visit& visit) const {
+        const auto* const copy = std::get_if<copy_command>(&command_);
+        for (const storage_ptr& one : memory_) {
+            const auto is_output = [&](const argument& given) {
+                return given.memory == one.get() && !given.is_read_only;
+            };
+            visit(one.get(), copy != nullptr ? one.get() == copy->target
+                                             : arguments_.empty() ||
+                                                   std::ranges::any_of(arguments_, is_output));
+        }
+    }
 
 private:
     void keep(const storage* memory);

@@ -352,20 +352,21 @@ void lane::put(const copy_command& next) {
     // Some drivers want a whole pitch after each run of a rectangle, which the last may not have,
     // and some hold a pitch in 31 bits.
     const std::uint64_t in_rectangle = runs.pitch < (std::uint64_t{1} << 31) ? runs.count - 1 : 0;
+    const std::uint64_t to_pitch = runs.is_packed ? runs.length : runs.pitch;
     if (in_rectangle > 0) {
         const std::array<std::size_t, 3> from{runs.from, 0, 0};
         const std::array<std::size_t, 3> to{runs.to, 0, 0};
         const std::array<std::size_t, 3> region{runs.length, in_rectangle, 1};
         attempt("copying a buffer", [&](auto... events) {
             return clEnqueueCopyBufferRect(current_, source.buffer, target.buffer, from.data(),
-                                           to.data(), region.data(), runs.pitch, 0, runs.pitch, 0,
+                                           to.data(), region.data(), runs.pitch, 0, to_pitch, 0,
                                            events...);
         });
     }
     for (std::uint64_t run = in_rectangle; run < runs.count; ++run) {
         attempt("copying a buffer", [&](auto... events) {
             return clEnqueueCopyBuffer(current_, source.buffer, target.buffer,
-                                       runs.from + run * runs.pitch, runs.to + run * runs.pitch,
+                                       runs.from + run * runs.pitch, runs.to + run * to_pitch,
                                        runs.length, events...);
         });
     }

@@ -5,6 +5,7 @@
 
 #include "runtime/lane.hpp"
 #include "runtime/opencl.hpp"
+#include "support/counted.hpp"
 
 namespace kiln::detail::runtime {
 
@@ -33,14 +34,6 @@ bool is_free_for(const usage& last, const lane* user) noexcept {
         return use.where == nullptr || use.where == user || use.where->has_completed(use.position);
     };
     return is_behind(last.write) && std::ranges::all_of(last.reads, is_behind);
-}
-
-/// Adds a reference, unless the last one has gone.
-bool revive(storage& memory) noexcept {
-    int count = memory.references.load();
-    while (count > 0 && !memory.references.compare_exchange_weak(count, count + 1)) {
-    }
-    return count > 0;
 }
 
 } // namespace
@@ -120,7 +113,7 @@ storage* pool::adopt(_cl_mem* buffer, std::shared_ptr<context> owner) {
     auto memory = std::make_unique<storage>();
     const std::lock_guard lock{mutex_};
     storage*& known = published_[buffer];
-    if (known == nullptr || !revive(*known)) {
+    if (known == nullptr || !add_unless_zero(known->references)) {
         clRetainMemObject(buffer);
         memory->references = 1;
         memory->owner = std::move(owner);
@@ -128,6 +121,7 @@ storage* pool::adopt(_cl_mem* buffer, std::shared_ptr<context> owner) {
         memory->capacity = memory->size = size;
         memory->serial = ++clock_;
         memory->is_adopted = memory->usage.is_shared = true;
+        memory->pins = 1;
         known = memory.release();
     }
     return known;
@@ -136,7 +130,9 @@ storage* pool::adopt(_cl_mem* buffer, std::shared_ptr<context> owner) {
 void pool::publish(const storage& memory) {
     const storage_ptr writable = share(memory);
     const std::lock_guard lock{mutex_};
-    published_[memory.buffer] = writable.get();
+    if (std::exchange(published_[memory.buffer], writable.get()) != writable.get()) {
+        ++writable->pins;
+    }
 }
 
 void pool::clear() noexcept {

@@ -29,7 +29,7 @@ public:
     /// Storage, with one reference, for a buffer of foreign code. While that storage lives, the
     /// same buffer gives it again, and `owner` is not used.
     storage* adopt(_cl_mem* buffer, std::shared_ptr<context> owner);
-    /// Lets `adopt` find `memory`, which will never be handed out again.
+    /// Lets `adopt` find `memory`, which is pinned from now on, and never handed out again.
     void publish(const storage& memory);
 
     /// Releases every spare buffer.

@@ -48,6 +48,12 @@ public:
     storage* next_spare = nullptr;
     bool is_adopted = false; ///< Its buffer was made by foreign code.
     mutable runtime::usage usage;
+
+    // Who depends on its contents. The graph lock guards the two lists.
+    node* readers = nullptr;          ///< The loads of live expressions.
+    std::atomic<int> reader_count{0}; ///< It can be read without the lock.
+    view_state* views = nullptr;      ///< One of the ring of arrays and views that refer to it.
+    std::atomic<int> pins{0};         ///< With any, its array cannot move to other storage.
 };
 
 using storage_ptr = handle<storage>;
@@ -57,5 +63,27 @@ inline storage_ptr share(const storage& memory) noexcept {
     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): only the count changes.
     return storage_ptr::share(const_cast<storage*>(&memory));
 }
+
+/// An owner that reaches the storage itself, as a graph does, rather than through its array.
+class pinned_storage {
+public:
+    explicit pinned_storage(storage_ptr memory) noexcept : memory_{std::move(memory)} {
+        if (memory_) {
+            ++memory_->pins;
+        }
+    }
+    pinned_storage(const pinned_storage& other) noexcept : pinned_storage{other.memory_} {}
+    pinned_storage& operator=(const pinned_storage&) = delete;
+    ~pinned_storage() {
+        if (memory_) {
+            --memory_->pins;
+        }
+    }
+
+    [[nodiscard]] const storage_ptr& get() const noexcept { return memory_; }
+
+private:
+    storage_ptr memory_;
+};
 
 } // namespace kiln::detail

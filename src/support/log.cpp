@@ -15,15 +15,11 @@ log_topics log_topics::from_environment() {
     const std::string asked = environment("KILN_LOG");
     log_topics topics;
     for (const std::string_view word : split(asked, ',')) {
-        if (word == "compiles") {
+        if (word == "compiles" || word == "all" || word == "on" || word == "1") {
             topics.compiles = true;
-        } else if (word == "overwrites") {
-            topics.overwrites = true;
-        } else if (word == "all" || word == "on" || word == "1") {
-            topics = {true, true};
         } else if (!word.empty() && word != "off" && word != "0") {
             warn_once("KILN_LOG", concat("KILN_LOG has the unknown topic \"", word,
-                                         "\"; it takes compiles, overwrites, all or off, with "
+                                         "\"; it takes compiles, all or off, with "
                                          "commas between them"));
         }
     }

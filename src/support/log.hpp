@@ -7,7 +7,6 @@ namespace kiln::detail {
 
 struct log_topics {
     bool compiles = false;
-    bool overwrites = false;
 
     /// As KILN_LOG asks. An unknown topic gets a warning.
     static log_topics from_environment();

@@ -36,7 +36,7 @@ Environment:
   KILN_CACHE_DIR       The cache; by default $XDG_CACHE_HOME/kiln or ~/.cache/kiln
   KILN_CACHE_LIMIT     Its size; by default 512M
   KILN_CACHE_SHIPPED   Folders of entries to trust and only read, with colons between them
-  KILN_LOG             compiles, overwrites or all
+  KILN_LOG             compiles or all
   KILN_DUMP_DIR        A folder for the source of every program
 
 To fill a cache for shipping, run your program with KILN_CACHE_DIR set to a new folder.

@@ -5,15 +5,9 @@
 #include <span>
 
 #include <kiln/detail/operand.hpp>
+#include <kiln/detail/tree.hpp>
 
 namespace kiln::detail {
-
-/// Where a statement writes.
-struct destination {
-    dtype type;
-    const view_data* data;
-    view_data* resizable; ///< `data` again for an array, which takes on its value's shape.
-};
 
 /// One level of a braced list of numbers. A single recursive type keeps `{{1}, {2}}` unambiguous.
 struct nested_list {
@@ -42,16 +36,35 @@ node_ptr apply(op code, std::span<const operand> operands, typing typed);
 node_ptr convert(const char* operation, const operand& value, dtype type);
 node_ptr tagged(const operand& value, const char* name);
 node_ptr mapped(const operand& value, const axis_map& map);
+/// `mapped` for a user's expression, which is evaluated first if copies of it would multiply. With
+/// `as_diagonal`, the last two axes of the map become one.
+node_ptr sliced(const operand& value, const axis_map& map, bool as_diagonal = false);
 
-// Making views.
+// Making arrays and views. A view of an expression stays lazy until one of the two is written.
+view_ref hold(view_data data);
+view_ref new_array(operand_ref value, dtype type);
+const shape& shape_of(const view_ref& state) noexcept;
+view_ref viewed(operand_ref source, const axis_map& map, bool as_diagonal = false);
+view_ref indexed(operand_ref source, std::span<const subscript> index, bool is_literal);
+view_ref whole_view(operand_ref source);
+/// Without `may_copy`, it throws where the strides allow no view.
+view_ref reshaped(operand_ref source, const shape& target, bool may_copy);
 view_data mapped(const view_data& data, const axis_map& map);
-view_data indexed(const view_data& data, std::span<const subscript> index);
 view_data whole_view(const view_data& data);
 view_data reshaped(const operand& value, const shape& target);
 
+/// The elements of an array or a view. An expression becomes an array of its own.
+const view_data& data_of(operand_ref source);
+/// The same, once it is known that they may be written.
+const view_data& writable_data(const char* operation, operand_ref target);
+
 // Running statements.
-void assign(std::span<const destination> targets, std::span<const operand> values);
-void update(op code, const operand& target, const operand& value, typing typed);
+void assign(operand_ref target, operand_ref value);
+void assign(std::span<const operand_ref> targets, std::span<operand> values);
+/// `whole` is the operation on the two.
+void update(const structure& whole, operand_ref target, operand_ref value);
+void swap_elements(operand_ref first, operand_ref second);
+[[noreturn]] void refuse_rebinding(operand_ref target);
 view_data evaluate(const operand& value, dtype type);
 
 // Moving data between the host and the device.

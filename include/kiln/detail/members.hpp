@@ -4,8 +4,10 @@
 #include <array>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include <kiln/detail/core.hpp>
+#include <kiln/detail/refusal.hpp>
 #include <kiln/detail/selector.hpp>
 
 namespace kiln {
@@ -27,47 +29,65 @@ class selection;
 
 namespace kiln::detail {
 
-/// What indexing or transposing `Source` gives: a view of an array, or another expression.
-template <class Source>
-struct part;
+namespace bases {
 template <class T>
-struct part<array<T>> : std::type_identity<view<T>> {};
-template <class T>
-struct part<const array<T>> : std::type_identity<view<const T>> {};
-template <class T>
-struct part<view<T>> : std::type_identity<view<T>> {};
-template <class T>
-struct part<const view<T>> : std::type_identity<view<T>> {};
-template <class T>
-struct part<expr<T>> : std::type_identity<expr<T>> {};
-template <class T>
-struct part<const expr<T>> : std::type_identity<expr<T>> {};
-template <class T>
-struct part<selection<T>> : std::type_identity<expr<T>> {};
-template <class T>
-struct part<const selection<T>> : std::type_identity<expr<T>> {};
+class indexed_view;
+} // namespace bases
 
-template <class Source>
-using part_of = typename part<std::remove_reference_t<Source>>::type;
+using bases::indexed_view;
 
 template <class T>
 inline constexpr bool is_view = false;
 template <class T>
 inline constexpr bool is_view<view<T>> = true;
+template <class T>
+inline constexpr bool is_view<indexed_view<T>> = true;
 
 template <class T>
 inline constexpr bool is_selection = false;
 template <class T>
 inline constexpr bool is_selection<selection<T>> = true;
 
+template <class X>
+concept any_array = expression<X> && std::is_same_v<std::remove_cvref_t<X>, array<value_of<X>>>;
+template <class X>
+concept any_view = is_view<std::remove_cvref_t<X>>;
+template <class X>
+concept any_selection = is_selection<std::remove_cvref_t<X>>;
+/// An `expr<T>` or a typed expression.
+template <class X>
+concept any_expr = expression<X> && !any_array<X> && !any_view<X> && !any_selection<X>;
+
+/// `X`, as a forwarding reference deduces it, has elements that a view can refer to.
+template <class X>
+concept viewable = any_array<X> || any_view<X> || (any_expr<X> && std::is_lvalue_reference_v<X>);
+
+/// A non-const array, a view of non-const elements, or a non-const expression with a name.
+template <class X>
+concept writable =
+    viewable<X> && (any_view<X> ? std::is_base_of_v<view<value_of<X>>, std::remove_cvref_t<X>>
+                                : !std::is_const_v<std::remove_reference_t<X>>);
+
+/// The `T` of a `view<T>` of `X`.
+template <class X>
+using viewed_element = std::conditional_t<writable<X>, value_of<X>, const value_of<X>>;
+
+/// What indexing or transposing `X` gives: a view, or another expression of one that has no name.
+template <class X>
+using part_of = std::conditional_t<viewable<X>, view<viewed_element<X>>, lazy<value_of<X>>>;
+
 template <class Result, class Source>
-Result make_part(const Source& source, const axis_map& map) {
+Result make_part(Source&& source, const axis_map& map, bool as_diagonal = false) {
     if constexpr (is_view<Result>) {
-        return access::make<Result>(mapped(access::data_of(source), map));
+        return access::make<Result>(viewed(ref_of(std::forward<Source>(source)), map, as_diagonal));
     } else {
-        return access::make<Result>(mapped(operand_of(source), map));
+        return access::make<Result>(
+            sliced(operand_of(std::forward<Source>(source)), map, as_diagonal));
     }
 }
+
+/// How an index was written, which decides whether it can select an element.
+enum class spelling : std::uint8_t { integers, literal, mixed };
 
 /// How the members below work on the values of one device. <kiln/mpi/array.hpp> has its twin.
 struct on_one_device {
@@ -76,24 +96,29 @@ struct on_one_device {
     template <class... Index>
     static constexpr bool is_advanced = advanced_index<Index...>;
 
-    template <class Part, class Source>
-    static Part select(const Source& source, std::span<const subscript> index) {
-        if constexpr (is_view<Part>) {
-            return access::make_with<Part>([&] { return indexed(access::data_of(source), index); });
+    template <spelling How, class Source>
+    static auto select(Source&& source, std::span<const subscript> index) {
+        if constexpr (viewable<Source>) {
+            using part = std::conditional_t<How == spelling::integers,
+                                            indexed_view<viewed_element<Source>>, part_of<Source>>;
+            return access::make<part>(
+                indexed(ref_of(std::forward<Source>(source)), index, How == spelling::literal));
         } else {
-            return make_part<Part>(source, index_map(source.shape(), index));
+            const axis_map map = index_map(source.shape(), index);
+            return make_part<part_of<Source>>(std::forward<Source>(source), map);
         }
     }
 
-    /// The result is writable if `Part`, which a basic index gives, is.
-    template <class Part, class Source, class... Index>
-    static auto choose(const Source& source, const Index&... index) {
+    template <class Source, class... Index>
+    static auto choose(Source&& source, Index&&... index) {
         using value = value_of<Source>;
-        const auto entries = entries_of(index...);
-        if constexpr (std::is_same_v<Part, view<value>>) {
-            return access::make<selection<value>>(selected(operand_of(source), entries));
+        const auto entries = entries_of(std::forward<Index>(index)...);
+        if constexpr (writable<Source>) {
+            return access::make<selection<value>>(
+                selected(ref_of(std::forward<Source>(source)), entries));
         } else {
-            return access::make<expr<value>>(gathered(operand_of(source), entries));
+            return access::make<lazy<value>>(
+                gathered(operand_of(std::forward<Source>(source)), entries));
         }
     }
 
@@ -105,8 +130,36 @@ struct on_one_device {
 
 namespace bases {
 
-/// `Self` supplies `shape()`. `Part` and `ConstPart` are what indexing it gives.
-template <class Self, class T, class Part, class ConstPart = Part, class Home = on_one_device>
+// `x(...)` takes NumPy's basic indices, which are integers, `slice`, `_`, `newaxis` and `ellipsis`,
+// and among them integer arrays and masks. `x[...]` takes one such index, or a literal in NumPy's
+// own syntax, which is parsed at compile time: `m["1:-1, ::2"]`.
+#define KILN_DETAIL_INDEXING(qualifier)                                                            \
+    template <basic_index... Index>                                                                \
+    auto operator()(const Index&... index) qualifier {                                             \
+        return Home::template select < (integer<Index> && ...)                                     \
+                   ? spelling::integers                                                            \
+                   : spelling::mixed > (static_cast<Self qualifier>(*this),                        \
+                                        std::array<subscript, sizeof...(Index)>{index...});        \
+    }                                                                                              \
+    template <class... Index>                                                                      \
+        requires(Home::template is_advanced<Index...>)                                             \
+    auto operator()(Index&&... index) qualifier {                                                  \
+        return Home::choose(static_cast<Self qualifier>(*this), std::forward<Index>(index)...);    \
+    }                                                                                              \
+    template <class Index>                                                                         \
+        requires basic_index<Index> || (Home::template is_advanced<Index>)                         \
+    auto operator[](Index&& index) qualifier {                                                     \
+        return static_cast<members qualifier>(*this)(std::forward<Index>(index));                  \
+    }                                                                                              \
+    auto operator[](const index_literal& index) qualifier {                                        \
+        return index.with_entries([this](std::span<const subscript> entries) {                     \
+            return Home::template select<spelling::literal>(static_cast<Self qualifier>(*this),    \
+                                                            entries);                              \
+        });                                                                                        \
+    }
+
+/// `Self` supplies `shape()`.
+template <class Self, class T, class Home = on_one_device>
 class members : public Home::base {
 public:
     using value_type = T;
@@ -125,57 +178,20 @@ public:
     /// The truth of the only element. Waits. Throws `value_error` unless `size()` is 1.
     explicit operator bool() const { return only_element("bool") != T{}; }
 
-    /// NumPy's basic indexing, with integers, `slice`, `_`, `newaxis` and `ellipsis`.
-    template <basic_index... Index>
-    Part operator()(const Index&... index) {
-        return part<Part>(std::array<subscript, sizeof...(Index)>{index...});
-    }
-    template <basic_index... Index>
-    ConstPart operator()(const Index&... index) const {
-        return part<ConstPart>(std::array<subscript, sizeof...(Index)>{index...});
-    }
+    KILN_DETAIL_INDEXING(&)
+    KILN_DETAIL_INDEXING(const&)
+    KILN_DETAIL_INDEXING(&&)
 
-    /// NumPy's advanced indexing: integer arrays and masks, among any basic indices.
-    template <class... Index>
-        requires(Home::template is_advanced<Index...>)
-    auto operator()(const Index&... index) {
-        return Home::template choose<Part>(self(), index...);
-    }
-    template <class... Index>
-        requires(Home::template is_advanced<Index...>)
-    auto operator()(const Index&... index) const {
-        return Home::template choose<ConstPart>(self(), index...);
-    }
-
-    /// Either with one index.
-    template <class Index>
-        requires basic_index<Index> || (Home::template is_advanced<Index>)
-    auto operator[](const Index& index) {
-        return (*this)(index);
-    }
-    template <class Index>
-        requires basic_index<Index> || (Home::template is_advanced<Index>)
-    auto operator[](const Index& index) const {
-        return (*this)(index);
-    }
-
-    /// Basic indexing in NumPy's own syntax, parsed at compile time: `m["1:-1, ::2"]`.
-    Part operator[](const index_literal& index) {
-        return index.with_entries(
-            [this](auto entries) { return this->template part<Part>(entries); });
-    }
-    ConstPart operator[](const index_literal& index) const {
-        return index.with_entries(
-            [this](auto entries) { return this->template part<ConstPart>(entries); });
-    }
+    KILN_DETAIL_REFUSE("an index is an integer, a slice, a literal, or an array of integers or "
+                       "bools: write astype<int>(x) or static_cast<int>(x)",
+                       (class Index),
+                       requires(!any_index<Index> && !Home::template is_advanced<Index> &&
+                                !std::is_array_v<Index> &&
+                                !std::is_same_v<Index, index_literal>) void
+                       operator[](const Index& index) const volatile&)
 
 private:
     [[nodiscard]] const Self& self() const noexcept { return static_cast<const Self&>(*this); }
-
-    template <class Result>
-    [[nodiscard]] Result part(std::span<const subscript> index) const {
-        return Home::template select<Result>(self(), index);
-    }
 
     [[nodiscard]] T only_element(const char* operation) const {
         T value{};
@@ -184,27 +200,20 @@ private:
     }
 };
 
+#undef KILN_DETAIL_INDEXING
+
 } // namespace bases
 
-template <class T>
-destination destination_of(array<T>& target) noexcept {
-    return {dtype_of<T>, &access::data_of(target), &access::data_of(target)};
-}
-
-template <element T>
-destination destination_of(const view<T>& target) noexcept {
-    return {dtype_of<T>, &access::data_of(target), nullptr};
-}
-
-/// A non-const array, or a view of non-const elements.
-template <class T>
-concept writable = requires(T& target) { detail::destination_of(target); };
-
-template <class Target, class Value>
-void assign_one(Target& target, const Value& value) {
-    const destination where = destination_of(target);
-    const operand what = operand_of(value);
-    assign({&where, 1}, {&what, 1});
-}
-
 } // namespace kiln::detail
+
+// These conversions are `volatile` so that any that can succeed is a better match. One to
+// `ptrdiff_t` would let the built-in `n["text"]` compete with an index literal.
+#define KILN_DETAIL_REFUSE_NUMBER                                                                  \
+    KILN_DETAIL_REFUSE("reading a value waits for the device, so it is explicit: write x.item()",  \
+                       (::kiln::detail::real_number Number),                                       \
+                       requires(!std::is_same_v<Number, std::ptrdiff_t>) operator Number()         \
+                           const volatile)
+#define KILN_DETAIL_REFUSE_ARRAY(T)                                                                \
+    KILN_DETAIL_REFUSE("only an array or a named, non-const expression binds to array<T>&: let "   \
+                       "the function take view<T>, or name eval(x) and pass that",                 \
+                       (std::same_as<::kiln::array<T>> Array), operator Array&() const volatile)

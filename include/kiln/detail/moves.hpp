@@ -1,4 +1,4 @@
-// Moving storage between arrays, which a recording has to know about.
+// Moving storage between arrays, which views, graphs and recordings have to know about.
 #pragma once
 
 #include <utility>
@@ -10,19 +10,20 @@ namespace kiln::detail {
 /// Whether this thread is inside `record`.
 inline constinit thread_local bool is_recording = false;
 
-void move_while_recording(view_data& target, view_data& source, bool is_new) noexcept;
-void swap_while_recording(view_data& first, view_data& second) noexcept;
+view_ref take_while_recording(view_ref& source) noexcept;
+void swap_while_recording(view_ref& first, view_ref& second) noexcept;
 
-/// `is_new` says that `target` is being constructed.
-inline void move_storage(view_data& target, view_data& source, bool is_new) noexcept {
-    if (is_recording) {
-        move_while_recording(target, source, is_new);
-    } else {
-        target = std::exchange(source, {});
-    }
+/// For an array that is being constructed.
+inline view_ref take_storage(view_ref& source) noexcept {
+    return is_recording ? take_while_recording(source) : std::move(source);
 }
 
-inline void swap_storage(view_data& first, view_data& second) noexcept {
+/// Writes in place if the shapes are equal and anything could tell. `source` is left empty.
+void move_assign(view_ref& target, view_ref& source, dtype type);
+/// The same for a named expression.
+void move_assign(operand_ref target, view_ref& source);
+
+inline void swap_storage(view_ref& first, view_ref& second) noexcept {
     if (is_recording) {
         swap_while_recording(first, second);
     } else {

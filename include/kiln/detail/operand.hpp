@@ -18,14 +18,24 @@ class storage;
 void retain(storage* memory) noexcept;
 void release(storage* memory) noexcept;
 
-/// An immutable node of an expression graph.
+/// A node of an expression graph.
 struct node;
 void retain(node* expression) noexcept;
 void release(node* expression) noexcept;
 
 using node_ptr = handle<node>;
 
-/// What an array or a view holds.
+/// What an array, a view or a named expression refers to.
+struct view_state;
+void retain(view_state* state) noexcept;
+void release(view_state* state) noexcept;
+
+/// Null in a default or moved-from array.
+using view_ref = handle<view_state>;
+
+struct tree;
+
+/// Some elements in device memory.
 struct view_data {
     handle<storage> memory; ///< Null in a default or moved-from array.
     detail::layout layout{kiln::shape{0}};
@@ -55,14 +65,52 @@ struct scalar {
     double imaginary = 0;
 };
 
-/// A borrowed operand: an array's data, an expression's node, or else a scalar.
+/// A borrowed operand: an array's data, an expression's node, or else a scalar. A value that is
+/// already in memory may have both of the first two.
 struct operand {
     operand_type type;
     const view_data* data = nullptr;
     node* expression = nullptr;
     scalar value{};
     const char* tag = nullptr; ///< Of a scalar.
+    int term = -1;             ///< Of a scalar: its place in a typed statement.
+    node_ptr owner{};          ///< `expression` again, where nothing else need keep it alive.
 };
+
+/// An operand or a destination as the user wrote it, in two words.
+struct operand_ref {
+    enum class form : std::uint8_t {
+        number,  ///< A real scalar, in `bits`.
+        array,   ///< In `state`, as are the next two.
+        view,    ///< A `view<T>`.
+        indexed, ///< What integers alone select, which may be an element.
+        tree,    ///< An expression.
+        other,   ///< In `resolved`.
+    };
+
+    operand_ref(const scalar& real) noexcept
+        : kind{form::number}, type{real.type}, bits{real.bits} {}
+    operand_ref(form what, dtype element, bool dies, view_ref& source) noexcept
+        : kind{what}, type{element}, is_temporary{dies}, state{&source} {}
+    operand_ref(dtype element, bool dies, tree& source) noexcept
+        : kind{form::tree}, type{element}, is_temporary{dies}, terms{&source} {}
+    /// The operand gives up its `owner`.
+    operand_ref(operand&& source) noexcept
+        : kind{form::other}, type{source.type.type}, is_temporary{true}, resolved{&source} {}
+
+    form kind;
+    dtype type;
+    /// It has no name, so the library may take its value. Then no write has to preserve that.
+    bool is_temporary = false;
+    union {
+        std::uint64_t bits;
+        view_ref* state;
+        tree* terms;
+        operand* resolved;
+    };
+};
+
+operand to_operand(operand_ref source);
 
 // Argument-dependent lookup searches the namespaces of a class's bases. This one has no functions,
 // so that a user's unqualified call never meets one of `detail`.
@@ -80,9 +128,10 @@ struct sharded_base {};
 
 /// Reaches the private parts of the public classes.
 struct access {
+    /// An `operand_ref`, or else an `operand`, which converts to one.
     template <class T>
-    static operand operand_of(const T& source) {
-        return source.as_operand();
+    static auto ref_of(const T& source, bool is_temporary) {
+        return source.as_ref(is_temporary);
     }
 
     template <class T>
@@ -90,15 +139,9 @@ struct access {
         return source.data_;
     }
 
-    template <class T, class Contents>
-    static T make(Contents&& contents) {
-        return T(access{}, std::forward<Contents>(contents));
-    }
-
-    /// Builds the contents in place, since a layout is long enough for a move to show.
-    template <class T, class Build>
-    static T make_with(const Build& build) {
-        return T(access{}, std::in_place, build);
+    template <class T, class... Contents>
+    static T make(Contents&&... contents) {
+        return T(access{}, std::forward<Contents>(contents)...);
     }
 };
 
@@ -115,10 +158,11 @@ concept expression = std::is_base_of_v<detail::bases::expression_base, std::remo
 namespace kiln::detail {
 
 template <class T>
-inline constexpr bool is_kiln_operand = std::is_base_of_v<bases::operand_base, T>;
+inline constexpr bool is_kiln_operand =
+    std::is_base_of_v<bases::operand_base, std::remove_cvref_t<T>>;
 
 template <class T>
-inline constexpr bool is_operand = is_kiln_operand<T> || number<T>;
+inline constexpr bool is_operand = is_kiln_operand<T> || number<std::remove_cvref_t<T>>;
 
 /// An expression or a scalar.
 template <class T>
@@ -136,20 +180,32 @@ concept real_expression = expression<T> && real_number<value_of<T>>;
 
 template <operand_like T>
 constexpr operand_type operand_type_of() {
-    if constexpr (number<T>) {
-        return {dtype_of<T>, true};
+    if constexpr (number<std::remove_cvref_t<T>>) {
+        return {dtype_of<std::remove_cvref_t<T>>, true};
     } else {
         return {dtype_of<value_of<T>>, !expression<T>};
     }
 }
 
+/// What a forwarding reference deduces for a value that may be taken.
+template <class T>
+inline constexpr bool is_expiring = !std::is_reference_v<T> && !std::is_const_v<T>;
+
+/// The result may be an `operand`, so it must be used in the expression that makes it.
 template <operand_like T>
-operand operand_of(const T& source) {
-    if constexpr (number<T>) {
-        return {.type = operand_type_of<T>(), .value = scalar{source}};
+auto ref_of(T&& source) {
+    if constexpr (real_number<std::remove_cvref_t<T>>) {
+        return operand_ref{scalar{source}};
+    } else if constexpr (number<std::remove_cvref_t<T>>) {
+        return operand{.type = operand_type_of<T>(), .value = scalar{source}};
     } else {
-        return access::operand_of(source);
+        return access::ref_of(source, is_expiring<T>);
     }
+}
+
+template <operand_like T>
+operand operand_of(T&& source) {
+    return to_operand(ref_of(std::forward<T>(source)));
 }
 
 /// The typing of `Op` on these C++ types; invalid unless they include one of kiln's.
@@ -165,12 +221,29 @@ inline constexpr typing typing_of = [] {
 
 /// `Op` is defined for operands of these types.
 template <op Op, class... Operands>
-concept defined_for = typing_of<Op, Operands...>.valid;
+concept defined_for = typing_of<Op, std::remove_cvref_t<Operands>...>.valid;
 
 /// `Op` is defined, and NumPy's "same_kind" rule lets its result go back into `Target`.
 template <op Op, class Target, class Value>
 concept defined_in_place =
     defined_for<Op, Target, Value> &&
-    (kind_of(typing_of<Op, Target, Value>.result) <= kind_of(dtype_of<value_of<Target>>));
+    (kind_of(typing_of<Op, std::remove_cvref_t<Target>, std::remove_cvref_t<Value>>.result) <=
+     kind_of(dtype_of<value_of<Target>>));
+
+/// Converting `Value` to `T` would drop imaginary parts.
+template <class Value, class T>
+concept complex_to_real = operand_like<Value> && is_complex(operand_type_of<Value>().type) &&
+                          !is_complex(dtype_of<T>) && !std::is_same_v<T, bool>;
+
+/// An expression or a scalar that converts to `T` without being asked to.
+template <class Value, class T>
+concept converts_to = operand_like<Value> && !complex_to_real<Value, T>;
+
+/// `Value` is of the kind of `T` or a narrower one. An integer scalar suits either sign.
+template <class Value, class T>
+concept keeps_kind =
+    operand_like<Value> &&
+    (kind_of(operand_type_of<Value>().type) <= kind_of(dtype_of<T>) ||
+     (!expression<Value> && is_integer(operand_type_of<Value>().type) && is_integer(dtype_of<T>)));
 
 } // namespace kiln::detail

@@ -25,7 +25,8 @@ struct index_entry {
     template <basic_index Index>
     explicit index_entry(const Index& index) noexcept : basic{index} {}
     template <index_array Index>
-    explicit index_entry(const Index& index) : values{operand_of(index)}, is_array{true} {}
+    explicit index_entry(Index&& index) // NOLINT(bugprone-forwarding-reference-overload)
+        : values{operand_of(std::forward<Index>(index))}, is_array{true} {}
 
     subscript basic;
     operand values;
@@ -33,8 +34,8 @@ struct index_entry {
 };
 
 template <any_index... Index>
-std::array<index_entry, sizeof...(Index)> entries_of(const Index&... index) {
-    return {index_entry{index}...};
+std::array<index_entry, sizeof...(Index)> entries_of(Index&&... index) {
+    return {index_entry{std::forward<Index>(index)}...};
 }
 
 /// A writable array or view, with an advanced index into it.
@@ -43,11 +44,11 @@ void retain(selector* chosen) noexcept;
 void release(selector* chosen) noexcept;
 
 node_ptr gathered(const operand& source, std::span<const index_entry> index);
-handle<selector> selected(const operand& source, std::span<const index_entry> index);
+handle<selector> selected(operand_ref source, std::span<const index_entry> index);
 
-/// The chosen elements, as an expression that lives as long as `chosen`.
-node& values_of(selector& chosen);
-void assign(selector& chosen, const operand& value);
-void update(op code, selector& chosen, const operand& value);
+/// The chosen elements, as they were when they were chosen. A temporary gives them up.
+operand values_of(selector& chosen, bool is_temporary);
+void assign(selector& chosen, operand value);
+void update(op code, selector& chosen, operand value);
 
 } // namespace kiln::detail

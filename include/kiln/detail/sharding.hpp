@@ -18,7 +18,7 @@ namespace kiln::detail::sharding {
 /// kiln's own line to the ranks of one MPI communicator.
 class channel;
 
-/// An immutable node of a sharded expression. Arrays and views are its leaves.
+/// A node of a sharded expression. Arrays and views are its leaves.
 struct term;
 using term_ptr = std::shared_ptr<const term>;
 
@@ -36,6 +36,8 @@ struct target {
 shape global_shape(const term_ptr& value) noexcept;
 channel& channel_of(const term_ptr& value);
 term_ptr local_term(const operand& value);
+/// The value that an array or a view has now, which later writes to it do not change.
+term_ptr snapshot(const term_ptr& place);
 term_ptr apply(op code, std::span<const term_ptr> operands);
 term_ptr convert(const term_ptr& value, dtype type);
 term_ptr tagged(const term_ptr& value, const char* name);
@@ -53,8 +55,12 @@ term_ptr closeness(const term_ptr& x, const term_ptr& y, double rtol, double ato
 operand local_operand(const term_ptr& value) noexcept;
 
 // Running statements.
+/// The caller's one reference to each value is the statement's own, and needs no preserving.
 void assign(std::span<const target> targets, std::span<const term_ptr> values);
-void update(op code, const target& where, const term_ptr& value);
+void update(op code, const target& where, term_ptr value);
+/// As for plain arrays: in place if the shapes are equal and a view could tell.
+void move_assign(term_ptr& target, term_ptr& source);
+[[noreturn]] void refuse_named_element();
 term_ptr evaluate(const term_ptr& value, dtype type, channel* over = nullptr);
 
 // Making arrays, and moving them between ranks and files.
@@ -103,13 +109,14 @@ struct plain<T> : std::type_identity<kiln::expr<value_of<T>>> {};
 template <class T>
 using plain_of = typename plain<std::remove_cvref_t<T>>::type;
 
+/// The value of `source`. One that has no name gives it up.
 template <any_operand T>
-term_ptr term_of(const T& source) {
+term_ptr term_of(T&& source) {
     if constexpr (mpi::sharded<T>) {
-        const term_ptr& held = access::data_of(source);
-        return held ? held : local_term({.type = {dtype_of<value_of<T>>}});
+        term_ptr value = access::ref_of(source, is_expiring<T>);
+        return value ? value : local_term({.type = {dtype_of<value_of<T>>}});
     } else {
-        return local_term(detail::operand_of(source));
+        return snapshot(local_term(detail::operand_of(std::forward<T>(source))));
     }
 }
 

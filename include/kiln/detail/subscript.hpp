@@ -36,6 +36,15 @@ struct subscript {
     form kind = form::range;
 };
 
+/// Whether every entry is an integer, so that an index which leaves no axis selects an element.
+constexpr bool are_positions(std::span<const subscript> index) noexcept {
+    bool all = true;
+    for (const subscript& entry : index) {
+        all = all && entry.kind == subscript::form::position;
+    }
+    return all;
+}
+
 template <class T>
 concept basic_index = std::convertible_to<const T&, subscript>;
 

@@ -25,12 +25,73 @@ class expr;
 
 } // namespace kiln::mpi
 
+namespace kiln::detail::bases {
+
+template <class T>
+class sharded_lazy;
+template <class T>
+class sharded_indexed_view;
+
+} // namespace kiln::detail::bases
+
 namespace kiln::detail::sharding {
+
+template <class T>
+using lazy = bases::sharded_lazy<T>;
 
 template <class T>
 inline constexpr bool is_view = false;
 template <class T>
 inline constexpr bool is_view<mpi::view<T>> = true;
+template <class T>
+inline constexpr bool is_view<bases::sharded_indexed_view<T>> = true;
+
+template <class X>
+concept any_view = is_view<std::remove_cvref_t<X>>;
+template <class X>
+concept any_array = std::is_same_v<std::remove_cvref_t<X>, mpi::array<value_of<X>>>;
+
+/// A non-const sharded array, a sharded view of non-const elements, or a non-const result that has
+/// a name.
+template <class X>
+concept writable =
+    mpi::sharded<X> &&
+    (std::is_same_v<X, lazy<value_of<X>>&> || std::is_same_v<X, mpi::expr<value_of<X>>&> ||
+     std::is_same_v<std::remove_reference_t<X>, mpi::array<value_of<X>>> ||
+     std::is_base_of_v<mpi::view<value_of<X>>, std::remove_cvref_t<X>>);
+
+template <class X>
+using viewed_element = std::conditional_t<writable<X>, value_of<X>, const value_of<X>>;
+
+/// What indexing or transposing `X` gives: a view, or else another expression.
+template <class X>
+using part_of = std::conditional_t<writable<X> || any_array<X> || any_view<X>,
+                                   mpi::view<viewed_element<X>>, lazy<value_of<X>>>;
+
+/// The array or the view that `x` is. A named result becomes an array first.
+template <class X>
+term_ptr& place_of(X&& x) {
+    if constexpr (any_view<X>) {
+        return x.place(access{}, is_expiring<X>);
+    } else if constexpr (any_array<X>) {
+        return access::data_of(x);
+    } else {
+        mpi::array<value_of<X>>& evaluated = x;
+        return access::data_of(evaluated);
+    }
+}
+
+/// `change(term, as_view)` applied to `x`.
+template <class Part, class X, class Change>
+Part make_part(X&& x, const Change& change) {
+    if constexpr (is_view<Part>) {
+        const term_ptr& place = place_of(std::forward<X>(x));
+        return access::make<Part>(
+            change(place ? place : local_term({.type = {dtype_of<value_of<X>>}}), true));
+    } else {
+        return access::make<Part>(change(term_of(std::forward<X>(x)), false));
+    }
+}
 
 /// The twin of `on_one_device`.
 struct over_ranks {
@@ -39,13 +100,25 @@ struct over_ranks {
     template <class... Index>
     static constexpr bool is_advanced = (any_expression<Index> || ...);
 
-    template <class Part, class Source>
-    static Part select(const Source& source, std::span<const subscript> index) {
-        return access::make<Part>(indexed(term_of(source), index, is_view<Part>));
+    template <spelling How, class Source>
+    static auto select(Source&& source, std::span<const subscript> index) {
+        using part = std::conditional_t<How == spelling::integers && is_view<part_of<Source>>,
+                                        bases::sharded_indexed_view<viewed_element<Source>>,
+                                        part_of<Source>>;
+        part made =
+            make_part<part>(std::forward<Source>(source), [&](const term_ptr& whole, bool as_view) {
+                return sharding::indexed(whole, index, as_view);
+            });
+        if constexpr (is_view<part>) {
+            if (made.ndim() == 0 && are_positions(index)) {
+                made.keep_value(access{});
+            }
+        }
+        return made;
     }
 
-    template <class Part, class Source, class... Index>
-    static Part choose(const Source& /*source*/, const Index&... /*index*/) {
+    template <class Source, class... Index>
+    static lazy<value_of<Source>> choose(Source&& /*source*/, Index&&... /*index*/) {
         static_assert(is_supported<Index...>,
                       "a sharded array takes no index array or mask: write u = where(mask, x, u), "
                       "or index u.local() or kiln::mpi::gather(u)");
@@ -64,8 +137,8 @@ namespace kiln::detail::bases {
 
 /// What the three classes have in common. Shapes and indices are those of the whole, and `item`
 /// gives its element to every rank.
-template <class Self, class T, class Part, class ConstPart = Part>
-class sharded_members : public members<Self, T, Part, ConstPart, sharding::over_ranks> {
+template <class Self, class T>
+class sharded_members : public members<Self, T, sharding::over_ranks> {
 public:
     /// The extents of the whole, over all ranks.
     [[nodiscard]] kiln::shape shape() const noexcept { return sharding::global_shape(held()); }
@@ -85,7 +158,7 @@ public:
 
 private:
     [[nodiscard]] const sharding::term_ptr& held() const noexcept {
-        return access::data_of(static_cast<const Self&>(*this));
+        return static_cast<const Self&>(*this).held(access{});
     }
 };
 
@@ -93,24 +166,20 @@ private:
 
 namespace kiln::detail::sharding {
 
-template <class T>
-target target_of(mpi::array<T>& where) noexcept {
-    return {dtype_of<T>, &access::data_of(where), &access::data_of(where)};
+template <writable X>
+target target_of(X&& where) {
+    term_ptr& place = place_of(std::forward<X>(where));
+    return {dtype_of<value_of<X>>, &place, any_view<X> ? nullptr : &place};
 }
 
-template <element T>
-target target_of(const mpi::view<T>& where) noexcept {
-    return {dtype_of<T>, &access::data_of(where), nullptr};
-}
-
-/// A non-const sharded array, or a sharded view of non-const elements.
-template <class T>
-concept writable = requires(T& where) { sharding::target_of(where); };
+/// A sharded value, a local one or a scalar that converts to `T` without being asked to.
+template <class Value, class T>
+concept converts_to = any_operand<Value> && detail::converts_to<plain_of<Value>, T>;
 
 template <class Target, class Value>
-void write(Target& where, const Value& value) {
-    const target only = target_of(where);
-    const term_ptr what = term_of(value);
+void write(Target&& where, Value&& value) {
+    const term_ptr what = term_of(std::forward<Value>(value));
+    const target only = target_of(std::forward<Target>(where));
     sharding::assign({&only, 1}, {&what, 1});
 }
 
@@ -121,7 +190,7 @@ namespace kiln::mpi {
 /// An array whose rows are shared out among ranks, in order. It is a value, like `kiln::array`.
 /// One of shape `{}` has no rows, so every rank holds it.
 template <detail::element T>
-class array : public detail::bases::sharded_members<array<T>, T, view<T>, view<const T>> {
+class array : public detail::bases::sharded_members<array<T>, T> {
 public:
     /// An array of shape `{0}`.
     array() noexcept = default;
@@ -129,7 +198,9 @@ public:
     /// Evaluates `value`. If that is local, it must be the same on all the ranks of `world()`, and
     /// each computes its own rows only.
     template <detail::sharding::any_expression Value>
-    array(const Value& value)
+        requires detail::sharding::converts_to<Value, T> &&
+                 (!std::is_same_v<std::remove_cvref_t<Value>, array>)
+    array(Value&& value) // NOLINT(bugprone-forwarding-reference-overload): it takes no `array`.
         : data_{detail::sharding::evaluate(detail::sharding::term_of(value), detail::dtype_of<T>)} {
     }
 
@@ -140,9 +211,10 @@ public:
     ~array() = default;
 
     /// Writes in place if the shapes are equal, and otherwise takes new storage. A scalar fills.
-    template <detail::sharding::any_operand Value>
-    array& operator=(const Value& value) {
-        detail::sharding::write(*this, value);
+    template <detail::sharding::converts_to<T> Value>
+        requires(!std::is_same_v<std::remove_cvref_t<Value>, array>)
+    array& operator=(Value&& value) {
+        detail::sharding::write(*this, std::forward<Value>(value));
         return *this;
     }
 
@@ -153,7 +225,12 @@ public:
         return *this;
     }
 
-    array& operator=(array&&) noexcept = default;
+    /// The same, but it leaves `other` empty, and takes its storage if no view could tell.
+    // NOLINTNEXTLINE(performance-noexcept-move-constructor): it may have to write in place.
+    array& operator=(array&& other) {
+        detail::sharding::move_assign(data_, other.data_);
+        return *this;
+    }
 
     /// This rank's rows, as a plain view. There may be none.
     [[nodiscard]] kiln::view<T> local() {
@@ -171,13 +248,21 @@ public:
     void swap(array& other) noexcept { data_.swap(other.data_); }
     friend void swap(array& left, array& right) noexcept { left.swap(right); }
 
+    [[nodiscard]] const detail::sharding::term_ptr& held(detail::access /*key*/) const noexcept {
+        return data_;
+    }
+
 private:
     friend struct detail::access;
 
     array(detail::access /*key*/, detail::sharding::term_ptr data) noexcept
         : data_{std::move(data)} {}
 
-    detail::sharding::term_ptr data_;
+    [[nodiscard]] detail::sharding::term_ptr as_ref(bool /*is_temporary*/) const {
+        return detail::sharding::snapshot(data_);
+    }
+
+    mutable detail::sharding::term_ptr data_;
 };
 
 template <detail::sharding::any_expression Value>
@@ -186,21 +271,25 @@ array(const Value&) -> array<detail::value_of<Value>>;
 /// Some of a sharded array's elements. It follows the rules of `kiln::view`.
 template <class T>
     requires detail::element<std::remove_const_t<T>>
-class view : public detail::bases::sharded_members<view<T>, std::remove_const_t<T>, view<T>> {
+class view : public detail::bases::sharded_members<view<T>, std::remove_const_t<T>> {
     using element = std::remove_const_t<T>;
 
 public:
     /// A view of shape `{0}`.
     view() noexcept = default;
 
-    /// A view of all of an array, or a read-only one of a writable view.
+    /// A view of all of an array, a named result or another view.
     template <sharded Source>
         requires std::is_same_v<detail::value_of<Source>, element> &&
                  (!std::is_same_v<std::remove_cvref_t<Source>, view>) &&
-                 (!std::is_same_v<std::remove_cvref_t<Source>, expr<element>>) &&
+                 detail::sharding::is_view<detail::sharding::part_of<Source>> &&
                  (std::is_const_v<T> || detail::sharding::writable<Source>)
     view(Source&& source) // NOLINT(bugprone-forwarding-reference-overload): it takes no `view`.
-        : data_{detail::sharding::indexed(detail::sharding::term_of(source), {}, true)} {}
+        : view{detail::sharding::make_part<view>(
+              std::forward<Source>(source),
+              [](const detail::sharding::term_ptr& whole, bool as_view) {
+                  return detail::sharding::indexed(whole, {}, as_view);
+              })} {}
 
     view(const view&) noexcept = default;
     view(view&&) noexcept = default;
@@ -209,32 +298,56 @@ public:
     // NOLINTBEGIN(misc-unconventional-assign-operator): these write through, and never rebind.
 
     /// Writes `value` through to the ranks that hold these elements, broadcast to this shape.
-    template <detail::sharding::any_operand Value>
-        requires(!std::is_const_v<T> && !detail::sharding::is_view<Value>)
-    const view& operator=(const Value& value) const& {
-        detail::sharding::write(*this, value);
+    template <detail::sharding::converts_to<element> Value>
+        requires(!std::is_const_v<T> && !detail::sharding::any_view<Value>)
+    const view& operator=(Value&& value) const& {
+        detail::sharding::write(*this, std::forward<Value>(value));
         return *this;
     }
 
-    /// A sharded view can be assigned to an unnamed view only: `row["..."] = other`.
-    template <class Other>
+    /// Only a view that has no name takes another view.
+    template <detail::sharding::converts_to<element> Value>
         requires(!std::is_const_v<T>)
-    const view& operator=(const view<Other>& value) const&& {
-        detail::sharding::write(*this, value);
+    const view& operator=(Value&& value) const&& {
+        kept_ = nullptr;
+        detail::sharding::write(*this, std::forward<Value>(value));
         return *this;
     }
 
-    const view& operator=(const view&) const& = delete;
+    void operator=(const volatile view&) const volatile& = delete;
+    KILN_DETAIL_REFUSE(KILN_DETAIL_NAMED_VIEW, (detail::sharding::any_view Value),
+                       requires(!std::is_const_v<T>) void operator=(const Value&) const&)
 
     // NOLINTEND(misc-unconventional-assign-operator)
+
+    [[nodiscard]] const detail::sharding::term_ptr& held(detail::access /*key*/) const noexcept {
+        return data_;
+    }
+
+    /// Makes it an element, which keeps the value that it has now.
+    void keep_value(detail::access /*key*/) { kept_ = detail::sharding::snapshot(data_); }
+
+    detail::sharding::term_ptr& place(detail::access /*key*/, bool is_temporary) const {
+        if (kept_ && !is_temporary) {
+            detail::sharding::refuse_named_element();
+        }
+        kept_ = nullptr;
+        return data_;
+    }
+
+protected:
+    view(detail::access /*key*/, detail::sharding::term_ptr data) noexcept
+        : data_{std::move(data)} {}
 
 private:
     friend struct detail::access;
 
-    view(detail::access /*key*/, detail::sharding::term_ptr data) noexcept
-        : data_{std::move(data)} {}
+    [[nodiscard]] detail::sharding::term_ptr as_ref(bool is_temporary) const {
+        return !kept_ ? detail::sharding::snapshot(data_) : is_temporary ? std::move(kept_) : kept_;
+    }
 
-    detail::sharding::term_ptr data_;
+    mutable detail::sharding::term_ptr data_;
+    mutable detail::sharding::term_ptr kept_; ///< The value of an element.
 };
 
 template <class T>
@@ -242,36 +355,121 @@ view(array<T>&) -> view<T>;
 template <class T>
 view(const array<T>&) -> view<const T>;
 
-/// A computation on sharded arrays that has not run. It follows the rules of `kiln::expr`.
+/// Any computation on sharded arrays that has not run. It follows the rules of `kiln::expr`.
 template <detail::element T>
-class expr : public detail::bases::sharded_members<expr<T>, T, expr<T>> {
+class expr : public detail::bases::sharded_members<expr<T>, T> {
 public:
     /// An expression of shape `{0}`.
     expr() noexcept = default;
 
     /// Any sharded or local expression, or a scalar, converted to `T`.
-    template <detail::sharding::any_operand Value>
-    expr(const Value& value)
-        : data_{detail::sharding::convert(detail::sharding::term_of(value), detail::dtype_of<T>)} {}
+    template <detail::sharding::converts_to<T> Value>
+        requires(!std::is_same_v<std::remove_cvref_t<Value>, expr>)
+    expr(Value&& value) // NOLINT(bugprone-forwarding-reference-overload): it takes no `expr`.
+        : data_{detail::sharding::convert(detail::sharding::term_of(std::forward<Value>(value)),
+                                          detail::dtype_of<T>)} {}
 
-    expr(const expr&) noexcept = default;
+    expr(const expr& other) : data_{other.as_ref(false)} {}
     expr(expr&&) noexcept = default;
     ~expr() = default;
 
     /// Makes this name stand for another expression. No array is written.
-    expr& operator=(const expr&) & noexcept = default;
-    expr& operator=(expr&&) & noexcept = default;
+    // NOLINTNEXTLINE(performance-unnecessary-value-param): its parts are taken.
+    expr& operator=(expr other) & noexcept {
+        data_.swap(other.data_);
+        own_.swap(other.own_);
+        return *this;
+    }
+
+    [[nodiscard]] const detail::sharding::term_ptr& held(detail::access key) const noexcept {
+        return data_ ? data_ : own_.held(key);
+    }
+
+    /// Evaluates a named expression into an array of its own.
+    template <std::same_as<array<T>> Array>
+    operator Array&() volatile& {
+        auto& self = const_cast<expr&>(*this); // NOLINT(cppcoreguidelines-pro-type-const-cast)
+        if (self.data_) {
+            self.own_ = array<T>{std::as_const(self)};
+            self.data_ = nullptr;
+        }
+        return self.own_;
+    }
+
+protected:
+    expr(detail::access /*key*/, detail::sharding::term_ptr root) noexcept
+        : data_{std::move(root)} {}
 
 private:
     friend struct detail::access;
 
-    expr(detail::access /*key*/, detail::sharding::term_ptr root) noexcept
-        : data_{std::move(root)} {}
+    [[nodiscard]] detail::sharding::term_ptr as_ref(bool is_temporary) const {
+        return !data_         ? detail::access::ref_of(own_, false)
+               : is_temporary ? std::move(data_)
+                              : data_;
+    }
 
-    detail::sharding::term_ptr data_;
+    mutable detail::sharding::term_ptr data_;
+    array<T> own_; ///< It has the value once `data_` is null.
 };
 
 template <sharded Value>
 expr(const Value&) -> expr<detail::value_of<Value>>;
 
 } // namespace kiln::mpi
+
+namespace kiln::detail::bases {
+
+/// What integers alone select. Its own type lets an element become a `view<T>` parameter.
+template <class T>
+class sharded_indexed_view : public mpi::view<T> {
+public:
+    using mpi::view<T>::operator=;
+
+    sharded_indexed_view() noexcept = default;
+    sharded_indexed_view(const sharded_indexed_view&) noexcept = default;
+    sharded_indexed_view(sharded_indexed_view&&) noexcept = default;
+    ~sharded_indexed_view() = default;
+
+    // NOLINTNEXTLINE(misc-unconventional-assign-operator): it lets the templates match.
+    void operator=(const volatile sharded_indexed_view&) const volatile& = delete;
+
+private:
+    friend struct detail::access;
+
+    sharded_indexed_view(access key, sharding::term_ptr data) noexcept
+        : mpi::view<T>{key, std::move(data)} {}
+};
+
+/// What sharded operators and functions give. Writing to one that has a name, or slicing it, makes
+/// it an array of its own.
+template <class T>
+class sharded_lazy : public mpi::expr<T> {
+public:
+    sharded_lazy() noexcept = default;
+    sharded_lazy(const sharded_lazy&) = default;
+    sharded_lazy(sharded_lazy&&) noexcept = default;
+    ~sharded_lazy() = default;
+
+    template <sharding::any_operand Value>
+        requires keeps_kind<sharding::plain_of<Value>, T>
+    sharded_lazy& operator=(Value&& value) & {
+        sharding::write(*this, std::forward<Value>(value));
+        return *this;
+    }
+
+    // NOLINTBEGIN(misc-unconventional-assign-operator)
+    void operator=(const volatile sharded_lazy&) volatile& = delete;
+    KILN_DETAIL_REFUSE(
+        KILN_DETAIL_NARROWED, (sharding::any_operand Value),
+        requires(!keeps_kind<sharding::plain_of<Value>, T>) void operator=(const Value&) &)
+    // NOLINTEND(misc-unconventional-assign-operator)
+
+private:
+    friend struct detail::access;
+
+    sharded_lazy(access key, sharding::term_ptr root) noexcept
+        : mpi::expr<T>{key, std::move(root)} {}
+};
+
+} // namespace kiln::detail::bases

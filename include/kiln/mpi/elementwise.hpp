@@ -22,9 +22,10 @@ concept defined_for = (mpi::sharded<Operands> || ...) && sizeof...(Operands) == 
                       detail::defined_for<Op, plain_of<Operands>...>;
 
 template <op Op, class... Operands>
-auto call(const Operands&... operands) {
+auto call(Operands&&... operands) {
     using result = type_of<typing_of<Op, plain_of<Operands>...>.result>;
-    return access::make<mpi::expr<result>>(sharding::apply(Op, std::array{term_of(operands)...}));
+    return access::make<lazy<result>>(
+        sharding::apply(Op, std::array{term_of(std::forward<Operands>(operands))...}));
 }
 
 /// The row of the table that has this C++ operator.
@@ -37,27 +38,25 @@ consteval op spelled(std::string_view symbol, int arity) {
 }
 
 template <op Op, class Target, class Y>
-concept updatable = any_operand<Y> &&
-                    (mpi::sharded<Target> || mpi::sharded<Y>)&&(
-                        writable<Target> || std::is_same_v<Target, mpi::expr<value_of<Target>>&> ||
-                        expression<Target>)&&defined_in_place<Op, plain_of<Target>, plain_of<Y>>;
+concept updatable =
+    any_operand<Y> && (mpi::sharded<Target> || mpi::sharded<Y>)&&(
+                          writable<Target> ||
+                          expression<Target>)&&defined_in_place<Op, plain_of<Target>, plain_of<Y>>;
 
 template <op Op, class Target, class Y>
-void update_in_place(Target& where, const Y& y) {
+void update_in_place(std::remove_reference_t<Target>& where, Y&& y) {
     static_assert(mpi::sharded<Target>, "a sharded value cannot update a local array: use "
                                         "kiln::mpi::gather(x), or u.local() for this rank's rows");
-    if constexpr (writable<Target>) {
-        sharding::update(Op, target_of(where), term_of(y));
+    if constexpr (std::is_same_v<Target, mpi::expr<value_of<Target>>&>) {
+        where = sharding::call<Op>(where, std::forward<Y>(y));
     } else if constexpr (mpi::sharded<Target>) {
-        where = sharding::call<Op>(where, y);
+        term_ptr value = term_of(std::forward<Y>(y));
+        sharding::update(Op, target_of(std::forward<Target>(where)), std::move(value));
     }
 }
 
 template <class Function, class... Operands>
 using mapped_value = value_of<std::invoke_result_t<const Function&, plain_of<Operands>...>>;
-
-template <class X>
-using part_of = decltype(std::declval<X&>()());
 
 } // namespace kiln::detail::sharding
 
@@ -65,8 +64,8 @@ using part_of = decltype(std::declval<X&>()());
     namespace mpi {                                                                                \
     template <class... X>                                                                          \
         requires detail::sharding::defined_for<detail::op::code, X...>                             \
-    [[nodiscard]] auto name(const X&... x) {                                                       \
-        return detail::sharding::call<detail::op::code>(x...);                                     \
+    [[nodiscard]] auto name(X&&... x) {                                                            \
+        return detail::sharding::call<detail::op::code>(std::forward<X>(x)...);                    \
     }                                                                                              \
     }                                                                                              \
     using mpi::name;
@@ -82,23 +81,25 @@ using part_of = decltype(std::declval<X&>()());
 #define KILN_DETAIL_UNARY(symbol)                                                                  \
     template <class X>                                                                             \
         requires detail::sharding::defined_for<detail::sharding::spelled(#symbol, 1), X>           \
-    [[nodiscard]] auto operator symbol(const X& x) {                                               \
-        return detail::sharding::call<detail::sharding::spelled(#symbol, 1)>(x);                   \
+    [[nodiscard]] auto operator symbol(X&& x) {                                                    \
+        return detail::sharding::call<detail::sharding::spelled(#symbol, 1)>(std::forward<X>(x));  \
     }
 
 #define KILN_DETAIL_BINARY(symbol)                                                                 \
     template <class X, class Y>                                                                    \
         requires detail::sharding::defined_for<detail::sharding::spelled(#symbol, 2), X, Y>        \
-    [[nodiscard]] auto operator symbol(const X& x, const Y& y) {                                   \
-        return detail::sharding::call<detail::sharding::spelled(#symbol, 2)>(x, y);                \
+    [[nodiscard]] auto operator symbol(X&& x, Y&& y) {                                             \
+        return detail::sharding::call<detail::sharding::spelled(#symbol, 2)>(std::forward<X>(x),   \
+                                                                             std::forward<Y>(y));  \
     }
 
 #define KILN_DETAIL_COMPOUND(symbol)                                                               \
     KILN_DETAIL_BINARY(symbol)                                                                     \
     template <class Target, class Y>                                                               \
         requires detail::sharding::updatable<detail::sharding::spelled(#symbol, 2), Target, Y>     \
-    Target operator symbol##=(Target&& target, const Y& y) {                                       \
-        detail::sharding::update_in_place<detail::sharding::spelled(#symbol, 2)>(target, y);       \
+    Target operator symbol##=(Target&& target, Y&& y) {                                            \
+        detail::sharding::update_in_place<detail::sharding::spelled(#symbol, 2), Target>(          \
+            target, std::forward<Y>(y));                                                           \
         return std::forward<Target>(target);                                                       \
     }
 
@@ -122,7 +123,7 @@ KILN_DETAIL_COMPOUND(<<) KILN_DETAIL_COMPOUND(>>)
 /// plain expressions, and must compute each row of its result from that row of its arguments alone.
 template <class Function, sharded... X>
     requires(sizeof...(X) > 0)
-[[nodiscard]] auto map_rows(Function function, const X&... x) {
+[[nodiscard]] auto map_rows(Function function, X&&... x) {
     using result = detail::sharding::mapped_value<Function, X...>;
     const auto build = [function = std::move(function)](std::span<const detail::operand> rows) {
         return [&]<std::size_t... I>(std::index_sequence<I...>) {
@@ -131,78 +132,85 @@ template <class Function, sharded... X>
             return detail::convert("map_rows", detail::operand_of(value), detail::dtype_of<result>);
         }(std::index_sequence_for<X...>{});
     };
-    return detail::access::make<expr<result>>(detail::sharding::map_rows(
-        build, detail::dtype_of<result>, std::array{detail::sharding::term_of(x)...}));
+    return detail::access::make<detail::sharding::lazy<result>>(
+        detail::sharding::map_rows(build, detail::dtype_of<result>,
+                                   std::array{detail::sharding::term_of(std::forward<X>(x))...}));
 }
 
 /// `clip` with no upper bound.
 template <sharded X, detail::sharding::any_operand Low>
-[[nodiscard]] auto clip(const X& x, const Low& low, detail::omitted_t /*high*/ = {}) {
+[[nodiscard]] auto clip(X&& x, Low&& low, detail::omitted_t /*high*/ = {}) {
     if constexpr (detail::is_integer_bound<X, detail::sharding::plain_of<Low>>) {
-        return mpi::clip(x, low, std::numeric_limits<detail::value_of<X>>::max());
+        return mpi::clip(std::forward<X>(x), std::forward<Low>(low),
+                         std::numeric_limits<detail::value_of<X>>::max());
     } else {
-        return mpi::maximum(x, low);
+        return mpi::maximum(std::forward<X>(x), std::forward<Low>(low));
     }
 }
 
 /// `clip` with no lower bound.
 template <sharded X, detail::sharding::any_operand High>
-[[nodiscard]] auto clip(const X& x, detail::omitted_t /*low*/, const High& high) {
+[[nodiscard]] auto clip(X&& x, detail::omitted_t /*low*/, High&& high) {
     if constexpr (detail::is_integer_bound<X, detail::sharding::plain_of<High>>) {
-        return mpi::clip(x, std::numeric_limits<detail::value_of<X>>::min(), high);
+        return mpi::clip(std::forward<X>(x), std::numeric_limits<detail::value_of<X>>::min(),
+                         std::forward<High>(high));
     } else {
-        return mpi::minimum(x, high);
+        return mpi::minimum(std::forward<X>(x), std::forward<High>(high));
     }
 }
 
 /// Converts each element to `T`.
 template <detail::element T, sharded X>
-[[nodiscard]] expr<T> astype(const X& x) {
-    return x;
+[[nodiscard]] auto astype(X&& x) {
+    return detail::access::make<detail::sharding::lazy<T>>(detail::sharding::convert(
+        detail::sharding::term_of(std::forward<X>(x)), detail::dtype_of<T>));
 }
 
 /// Names a sharded array or an intermediate result in the kernel.
 template <detail::fixed_string Name, sharded X>
     requires detail::identifier<Name>
-[[nodiscard]] auto tag(const X& x) {
-    return detail::access::make<expr<detail::value_of<X>>>(
-        detail::sharding::tagged(detail::sharding::term_of(x), Name.text.data()));
+[[nodiscard]] auto tag(X&& x) {
+    return detail::access::make<detail::sharding::lazy<detail::value_of<X>>>(
+        detail::sharding::tagged(detail::sharding::term_of(std::forward<X>(x)), Name.text.data()));
 }
 
 /// `x` moved along these axes, with what leaves at one end coming back at the other.
 template <sharded X>
-[[nodiscard]] auto roll(const X& x, const shifts& by, const axes& along) {
-    return detail::access::make<expr<detail::value_of<X>>>(
-        detail::sharding::rolled(detail::sharding::term_of(x), by, &along));
+[[nodiscard]] auto roll(X&& x, const shifts& by, const axes& along) {
+    return detail::access::make<detail::sharding::lazy<detail::value_of<X>>>(
+        detail::sharding::rolled(detail::sharding::term_of(std::forward<X>(x)), by, &along));
 }
 
 /// The same for an `x` of one axis. With more it is a `value_error`.
 template <sharded X>
-[[nodiscard]] auto roll(const X& x, detail::any_integer shift) {
-    return detail::access::make<expr<detail::value_of<X>>>(
-        detail::sharding::rolled(detail::sharding::term_of(x), shifts{shift}, nullptr));
+[[nodiscard]] auto roll(X&& x, detail::any_integer shift) {
+    return detail::access::make<detail::sharding::lazy<detail::value_of<X>>>(
+        detail::sharding::rolled(detail::sharding::term_of(std::forward<X>(x)), shifts{shift},
+                                 nullptr));
 }
 
 /// `x` with axis `order[i]` as its axis `i`. The split axis must stay first.
 template <sharded X>
 [[nodiscard]] auto permute_dims(X&& x, const axes& order) {
-    using result = detail::sharding::part_of<X>;
-    return detail::access::make<result>(detail::sharding::transposed(
-        "permute_dims", detail::sharding::term_of(x), &order, detail::sharding::is_view<result>));
+    using namespace detail::sharding;
+    return make_part<part_of<X>>(std::forward<X>(x), [&](const term_ptr& whole, bool as_view) {
+        return transposed("permute_dims", whole, &order, as_view);
+    });
 }
 
 /// NumPy's name for `permute_dims`.
 template <sharded X>
 [[nodiscard]] auto transpose(X&& x, const axes& order) {
-    return mpi::permute_dims(x, order);
+    return mpi::permute_dims(std::forward<X>(x), order);
 }
 
 /// `x` with its axes reversed, which is a `value_error` if that moves the split axis.
 template <sharded X>
 [[nodiscard]] auto transpose(X&& x) {
-    using result = detail::sharding::part_of<X>;
-    return detail::access::make<result>(detail::sharding::transposed(
-        "transpose", detail::sharding::term_of(x), nullptr, detail::sharding::is_view<result>));
+    using namespace detail::sharding;
+    return make_part<part_of<X>>(std::forward<X>(x), [](const term_ptr& whole, bool as_view) {
+        return transposed("transpose", whole, nullptr, as_view);
+    });
 }
 
 } // namespace mpi

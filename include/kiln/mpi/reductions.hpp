@@ -11,14 +11,14 @@ template <reduction What, class X>
 using reduced_value = type_of<reduced_type(What, dtype_of<value_of<X>>)>;
 
 template <reduction What, class X, class... Options>
-term_ptr reduced_along(const X& x, const axes* chosen, Options... given) {
-    return sharding::reduce(What, term_of(x), dtype_of<reduced_value<What, X>>,
+term_ptr reduced_along(X&& x, const axes* chosen, Options... given) {
+    return sharding::reduce(What, term_of(std::forward<X>(x)), dtype_of<reduced_value<What, X>>,
                             options_from(chosen, given...));
 }
 
 template <class T>
-kiln::expr<T> as_local(const term_ptr& whole) {
-    return access::make<kiln::expr<T>>(detail::convert("", local_operand(whole), dtype_of<T>));
+detail::lazy<T> as_local(const term_ptr& whole) {
+    return access::make<detail::lazy<T>>(detail::convert("", local_operand(whole), dtype_of<T>));
 }
 
 /// Two arrays or expressions, of which at least one is sharded.
@@ -27,7 +27,7 @@ concept sharded_pair =
     any_expression<X> && any_expression<Y> && (mpi::sharded<X> || mpi::sharded<Y>);
 
 template <class X, class Y>
-using product_of = mpi::expr<value_of<detail::product_of<plain_of<X>, plain_of<Y>>>>;
+using product_of = lazy<value_of<detail::product_of<plain_of<X>, plain_of<Y>>>>;
 
 } // namespace kiln::detail::sharding
 
@@ -37,17 +37,17 @@ using product_of = mpi::expr<value_of<detail::product_of<plain_of<X>, plain_of<Y
     namespace mpi {                                                                                \
     template <sharded X, detail::option_of<detail::reduction::name>... Options>                    \
         requires requires(detail::sharding::plain_of<X> plain) { kiln::name(plain); }              \
-    [[nodiscard]] auto name(const X& x, Options... options) {                                      \
+    [[nodiscard]] auto name(X&& x, Options... options) {                                           \
         using namespace detail::sharding;                                                          \
         return as_local<reduced_value<detail::reduction::name, X>>(                                \
-            reduced_along<detail::reduction::name>(x, nullptr, options...));                       \
+            reduced_along<detail::reduction::name>(std::forward<X>(x), nullptr, options...));      \
     }                                                                                              \
     template <sharded X, detail::option_of<detail::reduction::name>... Options>                    \
         requires requires(detail::sharding::plain_of<X> plain) { kiln::name(plain); }              \
-    [[nodiscard]] auto name(const X& x, const axes& chosen, Options... options) {                  \
+    [[nodiscard]] auto name(X&& x, const axes& chosen, Options... options) {                       \
         using namespace detail::sharding;                                                          \
-        return detail::access::make<expr<reduced_value<detail::reduction::name, X>>>(              \
-            reduced_along<detail::reduction::name>(x, &chosen, options...));                       \
+        return detail::access::make<lazy<reduced_value<detail::reduction::name, X>>>(              \
+            reduced_along<detail::reduction::name>(std::forward<X>(x), &chosen, options...));      \
     }                                                                                              \
     }                                                                                              \
     using mpi::name;
@@ -76,17 +76,19 @@ namespace mpi {
 /// needs a vector `x`.
 template <class X, class Y>
     requires detail::sharding::sharded_pair<X, Y>
-[[nodiscard]] auto dot(const X& x, const Y& y) {
+[[nodiscard]] auto dot(X&& x, Y&& y) {
     return detail::access::make<detail::sharding::product_of<X, Y>>(
-        detail::sharding::dot(detail::sharding::term_of(x), detail::sharding::term_of(y)));
+        detail::sharding::dot(detail::sharding::term_of(std::forward<X>(x)),
+                              detail::sharding::term_of(std::forward<Y>(y))));
 }
 
 /// The sum of `conj(x) * y` along `axis` of each.
 template <class X, class Y>
     requires detail::sharding::sharded_pair<X, Y>
-[[nodiscard]] auto vecdot(const X& x, const Y& y, detail::any_integer axis = -1) {
-    return detail::access::make<detail::sharding::product_of<X, Y>>(detail::sharding::vecdot(
-        detail::sharding::term_of(x), detail::sharding::term_of(y), axis.value));
+[[nodiscard]] auto vecdot(X&& x, Y&& y, detail::any_integer axis = -1) {
+    return detail::access::make<detail::sharding::product_of<X, Y>>(
+        detail::sharding::vecdot(detail::sharding::term_of(std::forward<X>(x)),
+                                 detail::sharding::term_of(std::forward<Y>(y)), axis.value));
 }
 
 /// `kiln::allclose` over all ranks. Waits.

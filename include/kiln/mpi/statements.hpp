@@ -20,21 +20,25 @@ template <sharded X>
 }
 
 /// `target = value`, which also takes a view into a named view.
-template <detail::sharding::writable Target, detail::sharding::any_operand Value>
-void assign(Target&& target, const Value& value) {
-    detail::sharding::write(target, value);
+template <detail::sharding::writable Target,
+          detail::sharding::converts_to<detail::value_of<Target>> Value>
+void assign(Target&& target, Value&& value) {
+    detail::sharding::write(std::forward<Target>(target), std::forward<Value>(value));
 }
 
 /// Several assignments as one statement, in which all reads precede all writes. Targets whose rows
 /// lie alike share one exchange of halos.
 template <detail::sharding::writable... Targets, detail::sharding::any_operand... Values>
-    requires(sizeof...(Targets) == sizeof...(Values) && sizeof...(Targets) > 0)
-void assign(std::tuple<Targets...> targets, const Values&... values) {
+    requires(sizeof...(Targets) == sizeof...(Values) && sizeof...(Targets) > 0) &&
+            (detail::sharding::converts_to<Values, detail::value_of<Targets>> && ...)
+void assign(std::tuple<Targets...> targets, Values&&... values) {
     static_assert(((std::is_reference_v<Targets> || detail::sharding::is_view<Targets>)&&...),
                   "this tuple holds a copy of an array: use std::tie or std::forward_as_tuple");
-    const auto list = [](auto&... one) { return std::array{detail::sharding::target_of(one)...}; };
-    detail::sharding::assign(std::apply(list, targets),
-                             std::array{detail::sharding::term_of(values)...});
+    const std::array what{detail::sharding::term_of(std::forward<Values>(values))...};
+    const auto list = [](auto&&... one) {
+        return std::array{detail::sharding::target_of(std::forward<decltype(one)>(one))...};
+    };
+    detail::sharding::assign(std::apply(list, std::move(targets)), what);
 }
 
 /// The whole of `x` as a local array, on every rank.

@@ -1,0 +1,26 @@
+// Sharded expressions keep their values, and cost little more than evaluating each step would. All
+// ranks see the same order of use, so they agree on what is evaluated.
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "mpi/term.hpp"
+
+namespace kiln::detail::sharding {
+
+/// Lets the snapshots that only these values have read their arrays in place, since they die with
+/// the statement. The caller has one reference to each value.
+void release_own_snapshots(std::span<const term_ptr> values);
+
+/// Marks a new term that reduces within rows.
+term_ptr as_reduction(const term_ptr& made);
+
+/// To be called before each statement. It evaluates the reductions that an earlier one computed.
+void evaluate_repeats(std::span<const term_ptr> values);
+
+/// The slice or the roll of `source` that `make` gives. If copies of `source` would multiply, it
+/// is evaluated first.
+term_ptr shifted(const term_ptr& source, const std::function<term_ptr()>& make);
+
+} // namespace kiln::detail::sharding

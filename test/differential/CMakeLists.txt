@@ -1,4 +1,6 @@
-add_executable(differential_interpreter interpreter.cpp main.cpp script.cpp ../numpy/untyped.cpp)
+add_executable(differential_interpreter
+    any_value.cpp interpreter.cpp machine.cpp main.cpp named_interpreter.cpp named_operators.cpp
+    script.cpp ../numpy/untyped.cpp)
 target_link_libraries(differential_interpreter PRIVATE kiln::kiln)
 target_include_directories(differential_interpreter PRIVATE .. ${PROJECT_SOURCE_DIR}/src)
 kiln_compile_as_test(differential_interpreter)
@@ -11,4 +13,8 @@ if(KILN_PYTHON)
                     $<TARGET_FILE:differential_interpreter> --form ${form} --programs 40)
         set_tests_properties(differential.${form}_form PROPERTIES SKIP_RETURN_CODE 77)
     endforeach()
+    kiln_register_test(differential.names
+        COMMAND ${KILN_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/run.py
+                $<TARGET_FILE:differential_interpreter> --names --programs 20)
+    set_tests_properties(differential.names PROPERTIES SKIP_RETURN_CODE 77)
 endif()

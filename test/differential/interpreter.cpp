@@ -1,7 +1,6 @@
 // Types are chosen at run time, so this calls the untyped functions behind kiln's templates.
 #include "differential/interpreter.hpp"
 
-#include <array>
 #include <cstdlib>
 #include <map>
 #include <optional>
@@ -10,48 +9,18 @@
 #include <utility>
 #include <vector>
 
-#include <kiln/kiln.hpp>
-
-#include "differential/script.hpp"
+#include "differential/any_value.hpp"
+#include "differential/machine.hpp"
 
 namespace kiln_test {
 
 namespace {
 
 namespace detail = kiln::detail;
+using form = any_value::form;
 
-/// An array, a view, an expression, a selection, a scalar or a param.
-struct value {
-    detail::operand_type type;
-    std::optional<detail::view_data> data{};
-    detail::node_ptr root{};
-    detail::handle<detail::selector> chosen{};
-    scalar number{};
-    bool is_array = false;
-
-    operator operand() const {
-        return {.type = type,
-                .data = data ? &*data : nullptr,
-                .expression = chosen ? &detail::values_of(*chosen) : root.get(),
-                .value = number};
-    }
-
-    [[nodiscard]] kiln::shape shape() const {
-        return data ? data->layout.shape
-                    : detail::shape_of(*static_cast<operand>(*this).expression);
-    }
-};
-
-value view_of(dtype type, detail::view_data data) { return {{type}, std::move(data)}; }
-value lazy(dtype type, detail::node_ptr root) { return {.type = {type}, .root = std::move(root)}; }
-
-value array_of(dtype type, detail::view_data data) {
-    return {.type = {type}, .data = std::move(data), .is_array = true};
-}
-
-value mapped(const value& x, const detail::axis_map& map) {
-    return x.data ? view_of(x.type.type, detail::mapped(*x.data, map))
-                  : lazy(x.type.type, detail::mapped(x, map));
+any_value array_of(dtype type, detail::view_data data) {
+    return stored(type, form::array, detail::hold(std::move(data)));
 }
 
 std::optional<dtype> type_named(const std::string& name) {
@@ -73,19 +42,8 @@ std::optional<detail::reduction> reduction_named(const std::string& name) {
     return found != known.end() ? std::optional{found->second} : std::nullopt;
 }
 
-std::int64_t integer_in(const term& text) { return std::stoll(text.word); }
-
 std::optional<std::int64_t> axis_in(const term& text) {
     return text.is_none() ? std::nullopt : std::optional{integer_in(text)};
-}
-
-template <class List>
-List list_in(const term& text) {
-    List items;
-    for (const term& item : text.arguments) {
-        items.push_back(integer_in(item));
-    }
-    return items;
 }
 
 scalar scalar_in(const term& text, dtype type) {
@@ -98,11 +56,8 @@ scalar scalar_in(const term& text, dtype type) {
 }
 
 std::optional<detail::subscript> subscript_in(const term& text) {
-    const auto bound = [](const term& one) {
-        return one.is_none() ? detail::slice_bound{} : detail::slice_bound{integer_in(one)};
-    };
     if (text.word == ":") {
-        return kiln::slice{bound(text[0]), bound(text[1]), bound(text[2])};
+        return slice_in(text);
     }
     if (text.word == "...") {
         return kiln::ellipsis;
@@ -110,128 +65,115 @@ std::optional<detail::subscript> subscript_in(const term& text) {
     if (text.is_none()) {
         return kiln::newaxis;
     }
-    if (text.word.find_first_not_of("-0123456789") == std::string::npos) {
+    if (is_integer(text)) {
         return integer_in(text);
     }
     return std::nullopt;
 }
 
 struct index_list {
-    std::deque<value> arrays; ///< The entries borrow from these.
+    std::vector<any_value> arrays; ///< The entries borrow from these.
     std::vector<detail::index_entry> entries;
     std::vector<detail::subscript> basic;
+    bool has_only_integers = true;
 };
 
-class machine {
+class untyped_machine : public machine {
 public:
-    explicit machine(std::string_view inputs) : inputs_{inputs} {}
-
-    void run(const std::vector<script_line>& lines) {
-        for (const script_line& line : lines) {
-            line_number = line.number;
-            run(line);
-        }
-    }
-
-    int line_number = 0;
-    std::deque<checked_array> results;
+    using machine::machine;
 
 private:
-    void run(const script_line& line) {
-        const term& content = line.content;
-        const auto body = [&] { run(line.body); };
-        if (line.keyword == "del") {
-            variables_.erase(content.word);
-        } else if (line.keyword == "def") {
-            graphs_[content.word] = kiln::record(body);
-        } else if (content.word == "batch") {
-            kiln::batch(body);
-        } else if (content.word == "stream") {
-            const kiln::stream_options options{static_cast<int>(integer_in(content[1]))};
-            const std::string& name = content[0].word;
-            const kiln::scope on{streams_.try_emplace(name, name, options).first->second};
-            body();
-        } else if (!line.name.empty()) {
-            variables_[line.name] = evaluate(content);
-        } else if (!transfer(content)) {
-            perform(content);
-        }
+    void define(const std::string& name, const term& content) override {
+        any_value made = evaluate(content);
+        made.is_named = true;
+        (content.word == "shared" ? shared_ : variables_)[name] = std::move(made);
     }
 
-    bool transfer(const term& call) {
-        if (call.word == "upload") {
-            const value target = evaluate(call[0]);
-            const std::int64_t count = detail::element_count(target.shape());
-            const detail::host_elements from = next_input(target.type.type, count);
-            detail::start_upload(from.type, *target.data, from.first, from.count);
-            return true;
-        }
-        if (call.word != "check" && call.word != "download") {
-            return false;
-        }
-        const value x = evaluate(call[0]);
-        const auto count = static_cast<std::size_t>(detail::element_count(x.shape()));
-        results.push_back(
-            {x.shape(), {x.type.type, std::vector<std::byte>(count * size_of(x.type.type))}});
-        std::byte* const first = results.back().elements.bytes.data();
-        if (call.word == "check") {
-            detail::download(x, first);
-        } else {
-            detail::start_download(x, first, count);
-        }
-        return true;
+    void forget(const std::string& name) override {
+        variables_.erase(name);
+        shared_.erase(name);
     }
 
-    void perform(const term& call) {
+    void perform(const term& call) override {
         if (call.word == "assign") {
             assign(call);
         } else if (call.word == "update") {
-            update(op_named(call[0].word), evaluate(call[1]), evaluate(call[2]));
+            any_value target = evaluate(call[1]);
+            any_value source = evaluate(call[2]);
+            shared_.clear();
+            update(op_named(call[0].word), target, source);
         } else if (call.word == "add_at") {
-            const value target = evaluate(call[0][0]);
-            detail::add_at(target, index_in(call[0]).entries, evaluate(call[1]));
+            any_value target = evaluate(call[0][0]);
+            index_list index = index_in(call[0]);
+            any_value addends = evaluate(call[1]);
+            shared_.clear();
+            detail::add_at(target.ref(), index.entries, addends.resolved());
         } else if (call.word == "set") {
-            value& param = variable(call[0]);
+            any_value& param = variable(call[0]);
             param.number = evaluate(call[1]).number;
-            detail::set_param(*param.root, param.number);
-        } else if (call.word == "run") {
-            graphs_.at(call[0].word).run(integer_in(call[1]));
-        } else {
+            detail::set_param(*param.param, param.number);
+        } else if (!transfer(call)) {
             evaluate(call);
         }
     }
 
+    bool transfer(const term& call) {
+        if (call.word != "upload" && call.word != "check" && call.word != "download") {
+            return false;
+        }
+        any_value x = evaluate(call[0]);
+        const kiln::shape extents = x.shape();
+        const std::int64_t count = detail::element_count(extents);
+        if (call.word == "upload") {
+            const detail::host_elements from = next_input(x.type.type, count);
+            detail::start_upload(from.type, detail::writable_data("upload", x.ref()), from.first,
+                                 from.count);
+            return true;
+        }
+        x.is_named = true; // The functions that read take a reference to const.
+        std::byte* const first = next_result(x.type.type, extents);
+        if (call.word == "check") {
+            detail::download(x.resolved(), first);
+        } else {
+            detail::start_download(x.resolved(), first, static_cast<std::size_t>(count));
+        }
+        return true;
+    }
+
     /// The arguments are a destination, its value, another destination, and so on.
     void assign(const term& call) {
-        std::deque<value> held;
-        std::vector<detail::destination> targets;
-        std::vector<operand> sources;
-        for (std::size_t i = 0; i < call.arguments.size(); i += 2) {
-            value& target =
-                call[i].is_call ? held.emplace_back(evaluate(call[i])) : variable(call[i]);
-            sources.push_back(held.emplace_back(evaluate(call[i + 1])));
-            if (target.chosen) {
-                detail::assign(*target.chosen, sources.back());
-                return;
-            }
-            detail::view_data* const data = &target.data.value();
-            targets.push_back({target.type.type, data, target.is_array ? data : nullptr});
-        }
-        detail::assign(targets, sources);
-    }
-
-    static void update(op code, const value& target, const value& source) {
-        if (target.chosen) {
-            detail::update(code, *target.chosen, source);
+        std::vector<any_value> given = evaluate_all(call);
+        shared_.clear();
+        if (given[0].chosen) {
+            detail::assign(*given[0].chosen, given[1].resolved());
+        } else if (given.size() == 2) {
+            detail::assign(given[0].ref(), given[1].ref());
         } else {
-            detail::update(code, target, source,
-                           detail::resolve(code, std::array{target.type, source.type}));
+            std::vector<detail::operand_ref> targets;
+            std::vector<operand> sources;
+            for (std::size_t i = 0; i < given.size(); i += 2) {
+                targets.push_back(given[i].ref());
+                sources.push_back(given[i + 1].resolved());
+            }
+            detail::assign(targets, sources);
         }
     }
 
-    value evaluate(const term& text) {
+    std::vector<any_value> evaluate_all(const term& call) {
+        std::vector<any_value> values;
+        values.reserve(call.arguments.size());
+        for (const term& argument : call.arguments) {
+            values.push_back(evaluate(argument));
+        }
+        return values;
+    }
+
+    any_value evaluate(const term& text) {
         if (!text.is_call) {
-            return variable(text);
+            const auto found = shared_.find(text.word);
+            return found == shared_.end() ? variable(text)
+                   : found->second.state  ? found->second
+                                          : as_expression(found->second);
         }
         if (const std::optional<dtype> type = type_named(text.word)) {
             return {.type = {*type, true}, .number = scalar_in(text, *type)};
@@ -241,37 +183,39 @@ private:
             return array_of(type,
                             detail::upload(type, {-1}, next_input(type, integer_in(text[1]))));
         }
-        value x = evaluate(text[0]);
+        any_value x = evaluate(text[0]);
+        if (text.word == "shared" || text.word == "expr") {
+            const bool is_live = x.state && (x.kind != form::indexed || !x.shape().empty());
+            return is_live && text.word == "shared" ? x : as_expression(x);
+        }
         if (text.word == "param") {
-            x.root = detail::make_param(x.number);
+            x.param = detail::make_param(x.number);
             return x;
         }
         if (const std::optional<detail::reduction> what = reduction_named(text.word)) {
             return reduced(*what, x, text);
         }
-        if (const std::optional<value> made = rearranged(x, text)) {
+        if (const std::optional<any_value> made = rearranged(x, text)) {
             return *made;
         }
-        if (const std::optional<value> made = computed_at_once(x, text)) {
+        if (const std::optional<any_value> made = computed_at_once(x, text)) {
             return *made;
         }
         return elementwise(x, text);
     }
 
-    value elementwise(const value& x, const term& text) {
+    any_value elementwise(any_value& x, const term& text) {
         if (text.word == "astype") {
-            const dtype type = type_named(text[1].word).value();
-            return lazy(type, converted(x, type).root);
+            return converted_to(type_named(text[1].word).value(), x);
         }
-        std::vector<value> inputs{x};
+        std::vector<any_value> inputs{x};
         for (std::size_t i = 1; i < text.arguments.size(); ++i) {
             inputs.push_back(evaluate(text[i]));
         }
-        const lazy_value made = call(op_named(text.word), {inputs.begin(), inputs.end()});
-        return lazy(made.type, made.root);
+        return applied(op_named(text.word), inputs);
     }
 
-    static value reduced(detail::reduction what, const value& x, const term& text) {
+    static any_value reduced(detail::reduction what, any_value& x, const term& text) {
         const auto chosen = list_in<kiln::axes>(text[1]);
         detail::reduce_options options{text[1].is_none() ? nullptr : &chosen,
                                        text[2].word == "True"};
@@ -279,69 +223,78 @@ private:
             options.set(kiln::correction{static_cast<double>(integer_in(text[3]))});
         }
         const dtype type = detail::reduced_type(what, x.type.type);
-        return lazy(type, detail::reduce(what, x, type, options));
+        return lazy(type, detail::reduce(what, x.resolved(), type, options));
     }
 
-    std::optional<value> rearranged(const value& x, const term& text) {
+    std::optional<any_value> rearranged(any_value& x, const term& text) {
         const dtype type = x.type.type;
         if (text.word == "[]") {
             return indexed(x, index_in(text));
         }
         if (text.word == "transpose") {
-            return mapped(
+            return part_of(
                 x, detail::permuted_axes_map("transpose", x.shape(), list_in<kiln::axes>(text[1])));
         }
         if (text.word == "broadcast_to") {
-            return mapped(x, detail::broadcast_map(x.shape(), list_in<kiln::shape>(text[1])));
+            const detail::axis_map map =
+                detail::broadcast_map(x.shape(), list_in<kiln::shape>(text[1]));
+            return x.state ? part_of(x, map) : lazy(type, detail::sliced(x.resolved(), map));
         }
         if (text.word == "reshape") {
-            return view_of(type, detail::reshaped(x, list_in<kiln::shape>(text[1])));
+            return stored(type, x.is_viewable() ? form::view : form::array,
+                          detail::reshaped(x.ref(), list_in<kiln::shape>(text[1]), true));
         }
-        if (text.word == "take") {
-            return lazy(type, detail::take(x, evaluate(text[1]), std::nullopt));
-        }
-        if (text.word == "take_along_axis") {
-            return lazy(type, detail::take_along_axis(x, evaluate(text[1]), integer_in(text[2])));
+        if (text.word == "take" || text.word == "take_along_axis") {
+            any_value indices = evaluate(text[1]);
+            return lazy(type, text.word == "take"
+                                  ? detail::take(x.resolved(), indices.resolved(), std::nullopt)
+                                  : detail::take_along_axis(x.resolved(), indices.resolved(),
+                                                            integer_in(text[2])));
         }
         if (text.word == "roll") {
-            return lazy(type, text[2].is_none() ? detail::roll(x, integer_in(text[1]), std::nullopt)
-                                                : detail::roll(x, list_in<kiln::shifts>(text[1]),
-                                                               list_in<kiln::axes>(text[2])));
+            return lazy(type, text[2].is_none()
+                                  ? detail::roll(x.resolved(), integer_in(text[1]), std::nullopt)
+                                  : detail::roll(x.resolved(), list_in<kiln::shifts>(text[1]),
+                                                 list_in<kiln::axes>(text[2])));
         }
         if (text.word == "tile") {
-            return lazy(type, detail::tiled(x, list_in<kiln::shape>(text[1])));
+            return lazy(type, detail::tiled(x.resolved(), list_in<kiln::shape>(text[1])));
         }
         return std::nullopt;
     }
 
-    static value indexed(const value& x, const index_list& index) {
-        if (index.arrays.empty()) {
-            return x.data ? view_of(x.type.type, detail::indexed(*x.data, index.basic))
-                          : mapped(x, detail::index_map(x.shape(), index.basic));
+    static any_value indexed(any_value& x, const index_list& index) {
+        const dtype type = x.type.type;
+        if (!index.arrays.empty()) {
+            return x.is_viewable() ? any_value{.type = x.type,
+                                               .chosen = detail::selected(x.ref(), index.entries)}
+                                   : lazy(type, detail::gathered(x.resolved(), index.entries));
         }
-        return x.data ? value{.type = x.type, .chosen = detail::selected(x, index.entries)}
-                      : lazy(x.type.type, detail::gathered(x, index.entries));
+        return x.is_viewable() ? stored(type, index.has_only_integers ? form::indexed : form::view,
+                                        detail::indexed(x.ref(), index.basic, false))
+                               : part_of(x, detail::index_map(x.shape(), index.basic));
     }
 
-    static std::optional<value> computed_at_once(const value& x, const term& text) {
+    static std::optional<any_value> computed_at_once(any_value& x, const term& text) {
         const dtype type = x.type.type;
         if (text.word == "copy") {
-            return array_of(type, detail::evaluate(x, type));
+            return stored(type, form::array, detail::new_array(x.ref(), type));
         }
         if (text.word == "cumsum" || text.word == "cumprod") {
             const bool is_sum = text.word == "cumsum";
             return array_of(
                 detail::scan_type(type),
                 detail::scanned(is_sum ? "cumsum" : "cumprod",
-                                is_sum ? detail::scan_kind::sum : detail::scan_kind::product, x,
-                                axis_in(text[1]), kiln::exclude_initial));
+                                is_sum ? detail::scan_kind::sum : detail::scan_kind::product,
+                                x.resolved(), axis_in(text[1]), kiln::exclude_initial));
         }
         if (text.word == "sort") {
-            return array_of(type, detail::sorted_values(x, integer_in(text[1]), kiln::ascending));
+            return array_of(
+                type, detail::sorted_values(x.resolved(), integer_in(text[1]), kiln::ascending));
         }
         if (text.word == "argsort") {
-            return array_of(dtype::int64,
-                            detail::sorted_indices(x, integer_in(text[1]), kiln::ascending));
+            return array_of(dtype::int64, detail::sorted_indices(x.resolved(), integer_in(text[1]),
+                                                                 kiln::ascending));
         }
         return std::nullopt;
     }
@@ -350,17 +303,18 @@ private:
         index_list index;
         for (std::size_t i = 1; i < text.arguments.size(); ++i) {
             detail::index_entry& entry = index.entries.emplace_back();
+            index.has_only_integers = index.has_only_integers && is_integer(text[i]);
             if (const std::optional<detail::subscript> basic = subscript_in(text[i])) {
                 entry.basic = index.basic.emplace_back(*basic);
             } else {
-                entry.values = index.arrays.emplace_back(evaluate(text[i]));
+                entry.values = index.arrays.emplace_back(evaluate(text[i])).resolved();
                 entry.is_array = true;
             }
         }
         return index;
     }
 
-    value& variable(const term& name) {
+    any_value& variable(const term& name) {
         const auto found = variables_.find(name.word);
         if (found == variables_.end()) {
             throw std::runtime_error{"nothing is called " + name.word};
@@ -368,31 +322,16 @@ private:
         return found->second;
     }
 
-    detail::host_elements next_input(dtype type, std::int64_t count) {
-        const auto bytes = static_cast<std::size_t>(count * size_of(type));
-        const char* const first = std::exchange(inputs_, inputs_.substr(bytes)).data();
-        return {type, first, static_cast<std::size_t>(count)};
-    }
-
-    std::string_view inputs_;
-    std::map<std::string, kiln::stream> streams_;
-    std::map<std::string, value> variables_;
-    std::map<std::string, kiln::graph> graphs_;
+    std::map<std::string, any_value> variables_;
+    /// The parts that a statement uses twice. They die before it writes, as the locals of a
+    /// function that returns its value would, so it need not preserve them.
+    std::map<std::string, any_value> shared_;
 };
 
 } // namespace
 
 std::deque<checked_array> interpret(std::string_view text, std::string_view inputs) {
-    machine running{inputs};
-    try {
-        running.run(parse_script(text));
-    } catch (const std::exception& failure) {
-        kiln::finish(); // Transfers may still be using the results.
-        throw std::runtime_error{"line " + std::to_string(running.line_number) + ": " +
-                                 failure.what()};
-    }
-    kiln::finish();
-    return std::move(running.results);
+    return untyped_machine{inputs}.interpret(text);
 }
 
 } // namespace kiln_test

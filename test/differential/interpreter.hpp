@@ -17,4 +17,7 @@ struct checked_array {
 /// what its `check` and `download` calls read.
 std::deque<checked_array> interpret(std::string_view text, std::string_view inputs);
 
+/// The same for a program about names, whose functions are those of named_oracle.py.
+std::deque<checked_array> interpret_names(std::string_view text, std::string_view inputs);
+
 } // namespace kiln_test

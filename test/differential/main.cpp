@@ -6,6 +6,8 @@
 //     The reply      an error or nothing; the shapes that only the second run used, or nothing; the
 //                    number of compiles; the number of results; for each, its type and extents,
 //                    and its elements
+//
+// With --names, the programs are those of named_programs.py.
 #include <exception>
 #include <iostream>
 #include <optional>
@@ -39,7 +41,9 @@ void send(const kiln_test::checked_array& result) {
 
 } // namespace
 
-int main() {
+int main(int count, char** arguments) {
+    const bool has_names = count > 1 && std::string_view{arguments[1]} == "--names";
+    const auto interpret = has_names ? kiln_test::interpret_names : kiln_test::interpret;
     std::ios::sync_with_stdio(false);
     send(kiln::current_context().device().name);
     // It counts shapes whether or not they are cached, so earlier programs can hide no compile.
@@ -54,7 +58,7 @@ int main() {
         const std::size_t compiles = both_runs->compiles();
         std::deque<kiln_test::checked_array> results;
         try {
-            results = kiln_test::interpret(text, inputs);
+            results = interpret(text, inputs);
             send("");
         } catch (const std::exception& failure) {
             send(failure.what());

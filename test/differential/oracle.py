@@ -124,6 +124,8 @@ FUNCTIONS = {
     "sort": lambda x, axis: Value(np.sort(x.data, axis, stable=True)),
     "argsort": lambda x, axis: Value(np.argsort(x.data, axis, stable=True)),
     "copy": copy,
+    "expr": copy,
+    "shared": lambda x: x,
 }
 FUNCTIONS |= {name: functools.partial(arithmetic.reduce, name) for name in REDUCTIONS}
 FUNCTIONS |= {name: functools.partial(arithmetic.scan, name) for name in ["cumsum", "cumprod"]}

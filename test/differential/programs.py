@@ -127,7 +127,7 @@ class Writer:
             view = self.layouts.view(rows + (self.layouts.narrowed(shape) if is_input else shape))
             text = self.cut(self.array(node, node.role), self.rng.choice([0, 0, 1, 7]), view)
             self.fixed_views[key] = self.new_name("v")
-            self.fixed_views["lines"].append(f"{self.fixed_views[key]} = {text}")
+            self.fixed_views["lines"].append(f"{self.fixed_views[key]} = {text}[...]")
         return self.fixed_views[key] + (f"[{self.trip}]" if node.role == 2 else "[...]")
 
     def number(self, node):
@@ -182,7 +182,7 @@ class Writer:
 
     def let(self, text):
         name = f"t{len(set(self.named.values()))}"
-        self.lines.append(f"{name} = {text}")
+        self.lines.append(f"{name} = shared({text})")
         self.named[name] = name
         return name
 
@@ -411,11 +411,24 @@ class Writer:
             lines += [f"set({name}, {self.number(node)})" for name, node in self.params.items()]
         return lines
 
+    def witnessed(self, lines):
+        """Around a block, expressions that must keep the values of some views that it uses."""
+        chosen = self.varying.sample(self.recent, min(len(self.recent), self.varying.randint(1, 4)))
+        names = [self.new_name("w") for _ in chosen]
+        before = [
+            f"{name} = expr({self.cut(array, offset, view)})"
+            for name, (array, _, offset, view) in zip(names, chosen, strict=True)
+        ]
+        # Whichever views are chosen, reading them needs only the program that copies their type.
+        before += [f"copy({name}[:0])" for name in self.arrays.values()]
+        return before + lines + [line for w in names for line in (f"check({w})", f"del {w}")]
+
     def program(self, vocabulary):
         uses_streams = self.plan.random() < 0.4
         blocks = []
         for phrase in self.plan.choices(vocabulary, k=self.plan.randint(2, 8)):
             lines = self.block(phrase)
+            lines = self.witnessed(lines) if self.plan.random() < 0.5 else lines
             number = self.varying.randrange(4) if uses_streams else 0
             heading = f"with stream({number}, {3 if number == 3 else 1}):"
             blocks.append(indented(heading, lines) if number else lines)

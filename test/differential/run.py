@@ -5,6 +5,9 @@ compiled program that the first did not. Consecutive seeds form a family, which 
 shapes from one small vocabulary, so that compiles take less of the time. A seed therefore names a
 program only together with --family, --vocabulary and --largest.
 
+The programs cover all element types and layouts. With --names they instead keep expressions,
+elements and selections in names, write to their operands in every way, and read them later.
+
 The exit status is 1 if a program failed, and 77 if there is no NumPy 2.
 """
 
@@ -30,8 +33,19 @@ if int(np.__version__.split(".")[0]) < 2:
     sys.exit(77)
 
 import forms
+import named_forms
+import named_oracle
+import named_programs
 import oracle
 import programs
+
+Language = collections.namedtuple("Language", ["vocabulary", "programs", "run"])
+
+
+def language(options):
+    if options.names:
+        return Language(named_forms.vocabulary, named_programs.programs, named_oracle.run)
+    return Language(forms.vocabulary, programs.programs, oracle.run)
 
 
 class ProgramError(Exception):
@@ -53,8 +67,9 @@ class Interpreter:
         if settings.get("KILN_KERNEL_FORM") == "gpu":
             # PoCL would compile again for each size of work-group.
             settings.setdefault("POCL_WORK_GROUP_SPECIALIZATION", "0")
+        command = [self.options.interpreter] + ["--names"] * self.options.names
         self.process = subprocess.Popen(
-            self.options.interpreter, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=settings
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=settings
         )
 
     def close(self):
@@ -122,7 +137,7 @@ def compare(place, actual, expected, totals):
 def check(interpreter, texts, totals):
     for turn, text in zip(("first", "again"), texts, strict=False):
         which = "first run" if turn == "first" else "second run"
-        expected = oracle.run(text)
+        expected = language(interpreter.options).run(text)
         error, report, compiles, results = interpreter.run(turn, text, expected.inputs)
         totals.update(compiles=compiles)
         if error:
@@ -144,6 +159,8 @@ def shortened(interpreter, pair, failure):
             check(interpreter, [one.text(kept - {block}) for one in pair], collections.Counter())
         except ProgramError as smaller:
             kept, failure = kept - {block}, smaller
+        except (NameError, ValueError, IndexError):
+            pass  # NumPy cannot run what is left, so a later line needs the block.
     return [one.text(kept) for one in pair], failure
 
 
@@ -159,6 +176,7 @@ def describe(options, seed, texts, failure):
     ]
     words += ["--family", options.family, "--vocabulary", options.vocabulary]
     words += ["--largest", options.largest]
+    words += ["--names"] * options.names
     words += ["--form", options.form] if options.form else []
     lines = [f"FAILED seed {seed}: {failure}", f"To repeat it: {shlex.join(map(str, words))}"]
     for which, text in zip(("first", "second"), texts, strict=True):
@@ -170,12 +188,12 @@ def describe(options, seed, texts, failure):
 
 def run_family(options, deadline, seeds):
     interpreter = Interpreter(options)
-    vocabulary = forms.vocabulary(seeds[0] // options.family, options.vocabulary)
+    vocabulary = language(options).vocabulary(seeds[0] // options.family, options.vocabulary)
     totals = collections.Counter()
     for seed in seeds:
         if time.time() > deadline:
             break
-        pair = programs.programs(seed, vocabulary, options.largest)
+        pair = language(options).programs(seed, vocabulary, options.largest)
         totals.update(programs=1, statements=sum(one.statements for one in pair))
         texts = [one.text() for one in pair]
         if options.show:
@@ -203,6 +221,7 @@ def parse_options():
     )
     parser.add_argument("interpreter", help="the built differential_interpreter")
     parser.add_argument("--show", action="store_true", help="print every program")
+    parser.add_argument("--names", action="store_true", help="run programs about named values")
     parser.add_argument("--form", choices=["cpu", "gpu"], help="of kernel; else the device's own")
     for name, least, default, meaning in [
         ("programs", 1, 100, "how many to run"),

@@ -22,11 +22,13 @@ public:
     array(std::initializer_list<detail::nested_list> values)
         : data_{detail::hold(detail::upload(detail::dtype_of<T>, detail::nested_list(values)))} {}
 
-    /// Evaluates `value`, and converts its elements to `T`.
+    /// Evaluates `value`, and converts its elements to `T`. A value that has elements of that type
+    /// converts implicitly through an operator of its own.
     template <expression Value>
         requires detail::converts_to<Value, T> &&
                  (!std::is_same_v<std::remove_cvref_t<Value>, array>)
-    array(Value&& value) // NOLINT(bugprone-forwarding-reference-overload): it takes no `array`.
+    // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): it takes no `array`.
+    explicit(std::is_same_v<detail::value_of<Value>, T>) array(Value&& value)
         : data_{
               detail::new_array(detail::ref_of(std::forward<Value>(value)), detail::dtype_of<T>)} {}
 

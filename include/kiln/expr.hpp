@@ -16,6 +16,8 @@ namespace kiln {
 /// grows when it is assigned to, which suits a formula that a loop builds.
 template <detail::element T>
 class expr : public detail::bases::members<expr<T>, T> {
+    using own_type = expr;
+
 public:
     /// An expression of shape `{0}`.
     expr() noexcept : tree_{one_leaf(), name()} {}
@@ -44,21 +46,18 @@ public:
     /// The extents.
     [[nodiscard]] kiln::shape shape() const noexcept { return detail::shape_of(tree_); }
 
-    /// Evaluates a named expression into an array of its own, for a function that takes
-    /// `array<T>&`.
+    /// A new array with its values.
+    operator array<T>() const& { return array<T>(*this); }
+    operator array<T>() & { return array<T>(*this); }
+    KILN_DETAIL_CONVERT_TO_ARRAY(T, &&)
+
+    /// Makes a named expression an array of its own, for a function that takes `array<T>&`.
     template <std::same_as<array<T>> Array>
-    operator Array&() volatile& {
-        auto& self = const_cast<expr&>(*this); // NOLINT(cppcoreguidelines-pro-type-const-cast)
-        detail::data_of(self.as_ref(false));
-        return self.own_;
+    operator Array&() & {
+        detail::data_of(as_ref(false));
+        return own_;
     }
 
-    KILN_DETAIL_REFUSE("only an array or a named, non-const expression binds to array<T>&: name "
-                       "eval(x) and pass that",
-                       (std::same_as<array<T>> Array), operator Array&() const volatile&)
-    KILN_DETAIL_REFUSE("only an array or a named, non-const expression binds to array<T>&: name "
-                       "eval(x) and pass that",
-                       (std::same_as<array<T>> Array), operator Array&() const volatile&&)
     KILN_DETAIL_REFUSE(KILN_DETAIL_COMPLEX_TO_REAL, (detail::complex_to_real<T> Value),
                        expr(const Value&))
 
@@ -98,20 +97,31 @@ namespace detail {
 
 namespace bases {
 
+/// The members of `lazy` that do not depend on its operations.
+template <class T>
+class any_lazy : public expr<T> {
+public:
+    KILN_DETAIL_ALL_INDEXING(any_lazy, on_one_device)
+    KILN_DETAIL_REFUSE_NUMBER
+
+protected:
+    using expr<T>::expr;
+};
+
 /// What operators and lazy functions give: an `expr<T>` whose type holds its operations. Writing to
 /// one that has a name makes it an array of its own.
 template <class T, class Form>
-class lazy : term_room<Form::value.size - 1>, public expr<T> {
+class lazy : term_room<Form::value.size - 1>, public any_lazy<T> {
 public:
-    lazy() noexcept : expr<T>{own_room(*this)} {}
-    lazy(const lazy& other) : expr<T>{own_room(*this), other.as_ref(false)} {}
-    lazy(lazy&& other) noexcept : expr<T>{own_room(*this), other.as_ref(true)} {}
+    lazy() noexcept : any_lazy<T>{own_room(*this)} {}
+    lazy(const lazy& other) : any_lazy<T>{own_room(*this), other.as_ref(false)} {}
+    lazy(lazy&& other) noexcept : any_lazy<T>{own_room(*this), other.as_ref(true)} {}
     ~lazy() = default;
 
     /// Of any two types, exactly one converts to the other, which is what `c ? x : y` needs.
     template <class Other>
         requires(Other::value.key < Form::value.key)
-    lazy(lazy<T, Other> other) : expr<T>{own_room(*this), detail::ref_of(std::move(other))} {}
+    lazy(lazy<T, Other> other) : any_lazy<T>{own_room(*this), detail::ref_of(std::move(other))} {}
 
     /// As for an array: in place if the shapes are equal.
     template <keeps_kind<T> Value>
@@ -131,15 +141,14 @@ public:
     KILN_DETAIL_REFUSE(KILN_DETAIL_READ_ONLY, (operand_like Value),
                        void operator=(const Value&) const&)
     // NOLINTEND(misc-unconventional-assign-operator)
-    KILN_DETAIL_REFUSE_NUMBER
 
 private:
     friend struct detail::access;
 
-    lazy(access /*key*/, node_ptr graph) noexcept : expr<T>{own_room(*this), std::move(graph)} {}
-    lazy(access /*key*/, operand_ref source) : expr<T>{own_room(*this), source} {}
+    lazy(access /*key*/, node_ptr graph) noexcept : any_lazy<T>{own_room(*this), std::move(graph)} {}
+    lazy(access /*key*/, operand_ref source) : any_lazy<T>{own_room(*this), source} {}
     lazy(access /*key*/, const structure& whole, std::initializer_list<operand_ref> inputs)
-        : expr<T>{own_room(*this), whole, inputs} {}
+        : any_lazy<T>{own_room(*this), whole, inputs} {}
 
     static tree::room own_room(term_room<Form::value.size - 1>& self) noexcept {
         return {&Form::value, self.terms.data()};

@@ -13,6 +13,8 @@ namespace kiln {
 /// that their number is needed; writing one value to all of them never needs it.
 template <detail::element T>
 class selection : public detail::bases::members<selection<T>, T> {
+    using own_type = selection;
+
 public:
     // No move: a selection always refers to an array.
     selection(const selection&) noexcept = default;
@@ -40,7 +42,7 @@ public:
     }
 
     KILN_DETAIL_REFUSE_NUMBER
-    KILN_DETAIL_REFUSE_ARRAY(T)
+    KILN_DETAIL_CONVERT_TO_ARRAY(T, const&)
 
 private:
     friend struct detail::access;

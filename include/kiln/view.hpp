@@ -42,6 +42,7 @@ template <class T>
     requires detail::element<std::remove_const_t<T>>
 class view : public detail::bases::members<view<T>, std::remove_const_t<T>> {
     using element = std::remove_const_t<T>;
+    using own_type = view;
 
 public:
     /// A view of shape `{0}`.
@@ -53,7 +54,7 @@ public:
         requires std::is_same_v<detail::value_of<Source>, element> &&
                  (!std::is_same_v<std::remove_cvref_t<Source>, view>) &&
                  (std::is_const_v<T> || detail::writable<Source> ||
-                  detail::any_expr<Source> && detail::is_expiring<Source>)
+                  (detail::any_expr<Source> && detail::is_expiring<Source>))
     view(Source&& source) // NOLINT(bugprone-forwarding-reference-overload): it takes no `view`.
         : data_{detail::whole_view(detail::ref_of(std::forward<Source>(source)))} {}
 
@@ -74,7 +75,7 @@ public:
                            (!std::is_const_v<T>)&&(!std::is_base_of_v<view, Source>)
                                view(const volatile Source&))
     KILN_DETAIL_REFUSE_NUMBER
-    KILN_DETAIL_REFUSE_ARRAY(element)
+    KILN_DETAIL_CONVERT_TO_ARRAY(element, const&)
 
 protected:
     view(detail::access /*key*/, detail::view_ref state) noexcept : data_{std::move(state)} {}

@@ -1,47 +1,55 @@
 #!/usr/bin/env bash
-# Prints the CPU time that the C++ compiler takes for one kiln expression and for its Eigen twin,
-# and the length of the message for a type error. CXX and EIGEN_INCLUDE_DIR override the defaults.
+# Prints the CPU time that the C++ compiler takes for files of 1 and of 100 distinct statements, and
+# for their Eigen twins. CXX, EIGEN_INCLUDE_DIR and KILN_INCLUDE_DIR override the defaults.
 set -euo pipefail
 export LC_ALL=C
 
 here=$(cd "$(dirname "$0")" && pwd)
 compiler=${CXX:-g++}
 eigen=${EIGEN_INCLUDE_DIR:-/usr/include/eigen3}
-compile=("$compiler" -std=c++20 -O2 -I "$here/../../include" -I "$eigen" -c -o /dev/null)
+compile=("$compiler" -std=c++20 -O2 -I "${KILN_INCLUDE_DIR:-$here/../../include}" -I "$eigen" -c -o /dev/null)
 rounds=5
 
 cpu_seconds() {
     local TIMEFORMAT='%U %S'
-    { time "${compile[@]}" "$here/$1" 2>&3; } 3>&2 2>&1 | awk '{ print $1 + $2 }'
+    { time "${compile[@]}" "$1" 2>&3; } 3>&2 2>&1 | awk '{ print $1 + $2 }'
 }
 
 median() {
     printf '%s\n' "$@" | sort -n | sed -n "$((($# + 1) / 2))p"
 }
 
-echo "Compiler: $("$compiler" --version | sed -n 1p), -O2"
-
-if [[ -e $eigen/Eigen/Core ]]; then
-    ours=()
-    theirs=()
-    for ((round = 0; round < rounds; ++round)); do
-        ours+=("$(cpu_seconds with_kiln.cpp)")
-        theirs+=("$(cpu_seconds with_eigen.cpp)")
+# Prints a function of 100 statements on arrays of type $1, each with a tree of its own.
+hundred_statements() {
+    local symbols=('+' '-' '*' '/') functions=(exp sqrt abs sin) i
+    echo "void run($1& out, const $1& a, const $1& b, const $1& c, float s) {"
+    for ((i = 0; i < 100; ++i)); do
+        echo "    out = (a ${symbols[i % 4]} s) ${symbols[i / 4 % 4]}" \
+            "${functions[i / 16 % 4]}(b ${symbols[i / 64 * 2]} c) ${symbols[i % 3]} a;"
     done
-    awk -v ours="$(median "${ours[@]}")" -v theirs="$(median "${theirs[@]}")" 'BEGIN {
-        printf "One expression: kiln %.2f s, Eigen %.2f s, ratio %.2f (target 1.00 %s)\n",
-            ours, theirs, ours / theirs, ours <= theirs ? "met" : "MISSED"
+    echo "}"
+}
+
+compare() {
+    local ours=() theirs=() round
+    for ((round = 0; round < rounds; ++round)); do
+        ours+=("$(cpu_seconds "$2")")
+        theirs+=("$(cpu_seconds "$3")")
+    done
+    awk -v name="$1" -v ours="$(median "${ours[@]}")" -v theirs="$(median "${theirs[@]}")" 'BEGIN {
+        printf "%s: kiln %.2f s, Eigen %.2f s, ratio %.2f\n", name, ours, theirs, ours / theirs
     }'
-else
-    echo "One expression: not measured, because $eigen has no Eigen; set EIGEN_INCLUDE_DIR."
+}
+
+echo "Compiler: $("$compiler" --version | sed -n 1p), -O2"
+if [[ ! -e $eigen/Eigen/Core ]]; then
+    echo "Not measured, because $eigen has no Eigen; set EIGEN_INCLUDE_DIR."
+    exit
 fi
 
-mistake='#include <kiln/kiln.hpp>
-#include <string>
-auto mistake(const kiln::array<float>& a, const std::string& text) { return a * text; }'
-if message=$("${compile[@]}" -x c++ - <<<"$mistake" 2>&1); then
-    echo "array * std::string compiled, and should not have" >&2
-    exit 1
-fi
-lines=$(wc -l <<<"$message")
-echo "array * std::string: $lines lines of errors (target under 40 $( ((lines < 40)) && echo met || echo MISSED))"
+folder=$(mktemp -d)
+trap 'rm -r "$folder"' EXIT
+{ echo '#include <kiln/kiln.hpp>' && hundred_statements 'kiln::array<float>'; } >"$folder/kiln.cpp"
+{ echo '#include <Eigen/Core>' && hundred_statements Eigen::ArrayXf; } >"$folder/eigen.cpp"
+compare "1 statement" "$here/with_kiln.cpp" "$here/with_eigen.cpp"
+compare "100 statements" "$folder/kiln.cpp" "$folder/eigen.cpp"

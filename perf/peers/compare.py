@@ -16,27 +16,28 @@ from pathlib import Path
 import numpy as np
 from contenders import Contender, Files
 from jobs import JOBS, Job
-from report import Figures, tables
+from report import BASELINE, Figures, tables
 
 SMALL_SIDE = 64
 COPIES = 100
 SIZES = 100
-TURNS = 7
 GPU_PEERS = {"CuPy": "cupy", "torch.compile": "torch", "jax.jit": "jax"}
-OTHER_WAYS = {"kiln": ["unbatched", "replayed"], "torch.compile": ["replayed"]}
+KILN_WAYS = ["unbatched", "replayed"]
+OTHER_WAYS = {"kiln": KILN_WAYS, BASELINE: KILN_WAYS, "torch.compile": ["replayed"]}
 
 
 @dataclass
 class Comparison:
-    worker: Path
+    workers: dict[str, Path]
     files: Files
     names: list[str]
     profiles: bool
+    turns: int
     figures: Figures = field(default_factory=dict)
     faults: list[str] = field(default_factory=list)
 
     def start(self, name: str, many_sizes: bool = False) -> Contender:
-        return Contender(name, self.worker, self.files, many_sizes)
+        return Contender(name, self.workers.get(name), self.files, many_sizes)
 
     def note(self, measure: str, job: Job, column: str, value: float) -> None:
         self.figures.setdefault(measure, {}).setdefault(job.title, {})[column] = value
@@ -94,9 +95,9 @@ class Comparison:
             one.ask("time", way, 1)
             runs[column] = min(int(0.03 / float(one.ask("time", way, 1))) + 1, 60)
         times: dict[str, list[float]] = {column: [] for column in entries}
-        for _ in range(TURNS):
+        for _ in range(self.turns):
             for column, (one, way) in entries.items():
-                if sum(times[column]) < 0.5 or len(times[column]) < 3:
+                if sum(times[column]) < self.turns / 14 or len(times[column]) < 3:
                     times[column].append(float(one.ask("time", way, runs[column])))
         for column, seconds in times.items():
             self.note(size, job, column, statistics.median(seconds) / (copies * steps))
@@ -107,6 +108,8 @@ class Comparison:
 def options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--worker", type=Path, required=True, help="the program peers_worker")
+    parser.add_argument("--baseline", type=Path, help="another build's worker, to run beside it")
+    parser.add_argument("--turns", type=int, default=7, help="timings of each (%(default)s)")
     parser.add_argument("--side", type=int, help="of the large runs: 16384 on a GPU, else 4096")
     parser.add_argument("--peers", help="those to run, with commas between; else all installed")
     parser.add_argument("--measure", default="large,small,cold", help="default: %(default)s")
@@ -123,7 +126,9 @@ def main() -> int:
     given = options()
     jobs = [job for job in JOBS if not given.jobs or job.name in given.jobs]
     with tempfile.TemporaryDirectory() as folder:
-        run = Comparison(given.worker.resolve(), Files(Path(folder)), ["kiln"], given.profile)
+        workers = {"kiln": given.worker, BASELINE: given.baseline}
+        workers = {name: path.resolve() for name, path in workers.items() if path}
+        run = Comparison(workers, Files(Path(folder)), [*workers], given.profile, given.turns)
         with ExitStack() as running:
             contenders = [running.enter_context(run.start("kiln"))]
             kind, device = contenders[0].ask("device").split(" ", 1)

@@ -39,7 +39,7 @@ class Files:
 class Contender:
     """A new process, whose compile caches and those of its driver start empty."""
 
-    def __init__(self, name: str, kiln_worker: Path, files: Files, many_sizes: bool) -> None:
+    def __init__(self, name: str, kiln_worker: Path | None, files: Files, many_sizes: bool) -> None:
         self.name = name
         self.files = files
         self.folder = Path(tempfile.mkdtemp(dir=files.folder))
@@ -48,7 +48,7 @@ class Contender:
         # Otherwise each of many processes would start a compiler for every processor.
         settings["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
         self.process = subprocess.Popen(
-            [str(kiln_worker)] if name == "kiln" else peer + ["many_sizes"] * many_sizes,
+            [str(kiln_worker)] if kiln_worker else peer + ["many_sizes"] * many_sizes,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,

@@ -8,6 +8,9 @@ Row = dict[str, float]
 Figures = dict[str, dict[str, Row]]
 """By measure, job and column."""
 
+BASELINE = "baseline"
+"""Another build of kiln, which is no peer."""
+
 
 @dataclass(frozen=True)
 class Lead:
@@ -46,7 +49,11 @@ def table(
 
 
 def tables(figures: Figures, titles: list[str], names: list[str]) -> str:
-    peers = names[1:]
+    peers = [name for name in names[1:] if name != BASELINE]
+    gains = [
+        Lead(f"Gain{way}", f"kiln{way}", [f"{BASELINE}{way}"])
+        for way in ("", ", unbatched", ", replayed")
+    ]
     lead = Lead("Lead", "kiln", peers)
     other_ways = ["kiln, unbatched", "kiln, replayed", "torch.compile, replayed"]
     replayed = Lead("Lead, replayed", "kiln, replayed", [*peers, "torch.compile, replayed"])
@@ -66,5 +73,5 @@ def tables(figures: Figures, titles: list[str], names: list[str]) -> str:
     for measure, (heading, columns, cell, leads) in layouts.items():
         if found := figures.get(measure):
             rows = {title: found[title] for title in titles if title in found}
-            lines += ["", heading, "", *table(rows, columns, cell, leads)]
+            lines += ["", heading, "", *table(rows, columns, cell, leads + gains)]
     return "\n".join(lines)

@@ -121,13 +121,6 @@ const std::map<std::string, void (*)()> steps{
          static const ints kept = ints{1, 2, 3} + 10;
      }},
     {"add_nothing", [] { expect(kiln::empty<int>({0}) + 10, {}); }},
-    {"add_after_overwrite",
-     [] {
-         ints x{1, 2, 3};
-         const auto stored = x + 10;
-         x += 1;
-         expect(stored, {12, 13, 14});
-     }},
     {"groups_of_2", [] { count_in_groups(3, 2); }},
     {"groups_of_4", [] { count_in_groups(3, 4); }},
     {"wide_grid", [] { count_in_groups(40000, 2); }},

@@ -358,8 +358,7 @@ BOOST_AUTO_TEST_CASE(the_log_says_where_a_program_came_from_and_is_silent_unless
     BOOST_TEST(has(ended.errors, "kiln: loaded " + id + " from disk in "), ended.errors);
     BOOST_TEST(occurrences(ended.errors, " from source in ") == 1);
     BOOST_TEST(has(ended.errors, "differs in an operation: multiply in place of add"));
-    BOOST_TEST(counts("add_after_overwrite") == one_loaded);
-    counts_of(start("add_after_overwrite", "KILN_LOG=overwrites"), "was overwritten");
+    BOOST_TEST(counts("add") == one_loaded);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

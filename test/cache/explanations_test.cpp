@@ -1,4 +1,4 @@
-// Why a shape compiled, the dumps, the warning about overwrites, and the bound on memory.
+// Why a shape compiled, the dumps, and the bound on memory.
 #include <tuple>
 
 #include "../support/environment.hpp"
@@ -45,7 +45,7 @@ private:
 /// A cache with room for two programs.
 struct small_cache {
     ints cell{0};
-    detail::storage* memory = detail::access::data_of(cell).memory.get();
+    detail::storage* memory = detail::data_of(detail::ref_of(cell)).memory.get();
     detail::cache::program_cache programs{*memory->owner, 2};
 
     detail::cache::compiled_ptr get(const char* value) {
@@ -152,58 +152,6 @@ BOOST_AUTO_TEST_CASE(every_program_is_dumped_even_one_that_fails_to_build) {
     const kiln::kernel broken{"broken", "kernel void broken(global int* x) { *x = unknown; }"};
     log_of([&] { BOOST_CHECK_THROW(broken.launch({1}, x), kiln::build_error); });
     BOOST_TEST(files_in(dumps, ".cl").size() == 2U);
-}
-
-BOOST_AUTO_TEST_CASE(a_stored_expression_warns_once_an_operand_was_overwritten) {
-    const kiln::scope on{context_with("KILN_LOG", "overwrites")};
-    ints a{1, 2, 3};
-    ints b{4, 5, 6};
-    const auto sum = a + kiln::tag<"late">(b);
-    BOOST_TEST(log_of([&] { BOOST_TEST(holds(sum, {5, 7, 9})); }) == "");
-    b(1) += 10;
-    const std::string log = log_of([&] {
-        BOOST_TEST(holds(sum, {5, 17, 9}));
-        BOOST_TEST(holds(sum, {5, 17, 9}));
-    });
-    BOOST_TEST(occurrences(log, "warning: a stored expression reads late, which was overwritten") ==
-               1);
-    BOOST_TEST(has(log, "statement: out0 = x0 + late ["), log);
-
-    // Through a slice of it, beside a new use of the same array, and after other kinds of write.
-    const auto negated = -a;
-    a[ints{0}] = 9;
-    BOOST_TEST(log_of([&] { BOOST_TEST(holds(a - a, {0, 0, 0})); }) == "");
-    BOOST_TEST(has(log_of([&] { BOOST_TEST(holds(negated["::-1"], {-3, -2, -9})); }), "reads x0"));
-    BOOST_TEST(has(log_of([&] { BOOST_TEST(holds(a + negated, {0, 0, 0})); }), "reads x0"));
-    const auto doubled = b * 2;
-    kiln::kernel{"put", "kernel void put(global int* x) {\n  x[0] = 7;\n}"}.launch({1}, b);
-    BOOST_TEST(has(log_of([&] { BOOST_TEST(holds(doubled, {14, 30, 12})); }), "reads x0"));
-    const auto raised = b + 1;
-    const std::vector<int> fresh{0, 1, 2};
-    kiln::upload(b, std::span{fresh}).wait();
-    BOOST_TEST(has(log_of([&] { BOOST_TEST(holds(raised, {1, 2, 3})); }), "reads x0"));
-}
-
-BOOST_AUTO_TEST_CASE(what_agrees_with_numpy_gets_no_warning) {
-    const kiln::scope on{context_with("KILN_LOG", "overwrites")};
-    ints v{1, 2, 3, 4};
-    const std::string log = log_of([&] {
-        const auto alias = v["..."];
-        for (int i = 0; i < 2; ++i) {
-            v += v * 2;
-            v = v + 1;
-            v["1:"] = v[":-1"] + 0;
-        }
-        BOOST_TEST(holds(alias + 0, {13, 13, 13, 22}));
-        const auto evens = v["::2"] + 1;
-        v["1::2"] += 1;
-        BOOST_TEST(holds(evens, {14, 14}));
-        const auto old = v + 1;
-        v = ints{7} + 0;
-        v += 1;
-        BOOST_TEST(holds(old, {14, 15, 14, 24}));
-    });
-    BOOST_TEST(log == "");
 }
 
 BOOST_FIXTURE_TEST_CASE(the_least_recently_used_program_goes_and_stays_one_shape, small_cache) {

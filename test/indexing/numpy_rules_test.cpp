@@ -26,7 +26,7 @@ public:
 
     [[nodiscard]] kiln::selection<int> select(const kiln::view<int>& array) const {
         return detail::access::make<kiln::selection<int>>(
-            detail::selected(detail::operand_of(array), index));
+            detail::selected(detail::ref_of(array), index));
     }
 
     [[nodiscard]] kiln::expr<int> gather(const kiln::expr<int>& values) const {
@@ -155,7 +155,8 @@ BOOST_AUTO_TEST_CASE(compound_assignment_changes_a_repeated_element_once) {
 BOOST_AUTO_TEST_CASE(add_at_changes_a_repeated_element_each_time) {
     for_each_case(5, [](const numpy_case& one, const kiln::view<int>& array) {
         const kiln::array<int> values = kiln::asarray(one.chosen, one.result);
-        detail::add_at(detail::operand_of(array), one.index, detail::operand_of(values));
+        std::vector<detail::index_entry> index = one.index;
+        detail::add_at(detail::ref_of(array), index, detail::operand_of(values));
         BOOST_TEST(holds(array, one.after([](int old, int number) { return old + number; }, true)));
     });
 }

@@ -60,13 +60,13 @@ BOOST_AUTO_TEST_CASE(a_mask_reads_and_writes_its_elements_in_c_order) {
     BOOST_TEST(holds(m, {1, 7, 3, 8, 5, 9}));
 }
 
-BOOST_AUTO_TEST_CASE(a_selection_keeps_the_positions_that_it_has_counted) {
+BOOST_AUTO_TEST_CASE(a_selection_keeps_the_values_that_it_has_counted) {
     kiln::array<int> a{1, -2, 3, -4};
     const auto negative = a[a < 0];
     BOOST_TEST(negative.size() == 2);
-    negative = 5;
-    negative = 6;
+    a[a < 0] = 6;
     BOOST_TEST(holds(a, {1, 6, 3, 6}));
+    BOOST_TEST(holds(negative, {-2, -4}));
 }
 
 BOOST_AUTO_TEST_CASE(values_broadcast_to_the_selection) {

@@ -13,7 +13,6 @@
 
 #include <kiln/compute.hpp>
 
-#include "support/captured_output.hpp"
 #include "support/checks.hpp"
 #include "support/environment.hpp"
 
@@ -68,7 +67,7 @@ template <class X>
 concept gives_iterators = requires(X&& x) { kiln::iterators_of(std::forward<X>(x)); };
 
 static_assert(gives_iterators<kiln::array<float>&> && gives_iterators<kiln::view<float>>);
-static_assert(!gives_iterators<kiln::array<float>> && !gives_iterators<kiln::expr<float>&>);
+static_assert(!gives_iterators<kiln::array<float>> && !gives_iterators<kiln::expr<float>>);
 static_assert(std::is_same_v<decltype(as_view(std::declval<const bc::vector<int>&>(), nullptr)),
                              kiln::view<const int>>);
 
@@ -311,17 +310,31 @@ BOOST_AUTO_TEST_CASE(views_of_one_buffer_overlap_safely_however_they_were_made) 
                                          "overlap"));
 }
 
-BOOST_AUTO_TEST_CASE(the_warning_about_overwrites_compares_bytes_between_element_types) {
-    const kiln_test::with_variable warn{"KILN_LOG", "overwrites"};
-    const kiln::context reads_the_variable;
+BOOST_AUTO_TEST_CASE(a_write_preserves_expressions_that_read_its_bytes_as_another_type) {
     const bc::buffer whole = exact_buffer(std::vector<float>(8));
     const auto bytes = as_view<std::uint8_t>(whole, queue());
     const auto elsewhere = bytes["4:8"] + 1;
     const auto beneath = bytes["16:20"] + 1;
     as_view<std::int32_t>(whole, queue())["4:8"] = 0x02020202;
-    BOOST_TEST(kiln_test::log_of([&] { BOOST_TEST(holds(elsewhere, {1, 1, 1, 1})); }) == "");
-    const std::string log = kiln_test::log_of([&] { BOOST_TEST(holds(beneath, {3, 3, 3, 3})); });
-    BOOST_TEST(log.find("overwritten") != std::string::npos);
+    BOOST_TEST(holds(elsewhere, {1, 1, 1, 1}));
+    BOOST_TEST(holds(beneath, {1, 1, 1, 1}));
+    BOOST_TEST(holds(bytes["16:20"] + 1, {3, 3, 3, 3}));
+}
+
+BOOST_AUTO_TEST_CASE(lending_a_buffer_preserves_expressions_and_keeps_the_array_in_it) {
+    const kiln::scope on{kiln::context_of(queue())};
+    kiln::array<float> a{1, 2, 3};
+    const auto before = a + 1;
+    const bc::buffer lent = kiln::buffer_of(a);
+    const float nine = 9;
+    queue().enqueue_write_buffer(lent, 0, sizeof nine, &nine);
+    BOOST_TEST(holds(before, {2, 3, 4}));
+    const auto between = a + 1;
+    a = a["::-1"] + 1;
+    BOOST_TEST((on_host(lent, 3) == std::vector<float>{4, 3, 10}));
+    a = kiln::array<float>{5, 6, 7};
+    BOOST_TEST((on_host(lent, 3) == std::vector<float>{5, 6, 7}));
+    BOOST_TEST(holds(between, {10, 3, 4}));
 }
 
 BOOST_AUTO_TEST_CASE(no_kernel_reads_past_a_buffer_of_exact_size) {

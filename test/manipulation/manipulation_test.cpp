@@ -82,7 +82,7 @@ BOOST_AUTO_TEST_CASE(writes_to_rearranged_views_reach_the_array) {
     kiln::flatten(m)(0) = 9;
     BOOST_TEST(holds(m, {8, 5, 6, 7, 4, 6}));
     static_assert(std::is_same_v<decltype(kiln::flip(std::as_const(m))), kiln::view<const int>>);
-    static_assert(std::is_same_v<decltype(kiln::flip(m + 1)), kiln::expr<int>>);
+    static_assert(std::is_base_of_v<kiln::expr<int>, decltype(kiln::flip(m + 1))>);
 }
 
 BOOST_AUTO_TEST_CASE(grids_and_broadcasts_unpack_into_views) {

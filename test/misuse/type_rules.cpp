@@ -51,10 +51,31 @@ static_assert(std::is_constructible_v<view<const float>, view<float>>);
 static_assert(std::is_constructible_v<view<float>, array<float>>);
 static_assert(!std::is_constructible_v<view<float>, broadcast>);
 static_assert(!std::is_constructible_v<view<float>, view<int>>);
-static_assert(!std::is_constructible_v<view<float>, expr<float>>);
+static_assert(std::is_constructible_v<view<float>, expr<float>>);
+static_assert(!std::is_constructible_v<view<float>, const expr<float>&>);
 static_assert(!std::is_constructible_v<view<float>, const array<float>&>);
 static_assert(is_assignable_v<expr<float>&, array<float>>);
 static_assert(!is_assignable_v<expr<float>, array<float>>);
+
+// A named result can be written, with values of its own kind. A named selection cannot.
+using result = decltype(std::declval<array<int>&>() + 1);
+static_assert(is_assignable_v<result&, array<int>&> && adds_in_place<result&, int>);
+static_assert(!is_assignable_v<result&, array<float>&> && !is_assignable_v<result&, double>);
+static_assert(!is_assignable_v<result, int> && !adds_in_place<result, int>);
+static_assert(!is_assignable_v<const result&, int> && !adds_in_place<const result&, int>);
+static_assert(is_assignable_v<kiln::selection<int>, int> && adds_in_place<kiln::selection<int>, int>);
+static_assert(!is_assignable_v<kiln::selection<int>&, int>);
+static_assert(!adds_in_place<kiln::selection<int>&, int>);
+
+// Complex values become real only when that is asked for.
+using complexes = array<std::complex<float>>;
+static_assert(std::is_convertible_v<array<float>, complexes>);
+static_assert(!std::is_constructible_v<array<float>, complexes>);
+static_assert(!std::is_constructible_v<expr<float>, complexes>);
+static_assert(!is_assignable_v<array<float>&, complexes>);
+static_assert(!is_assignable_v<array<float>&, std::complex<float>>);
+static_assert(!is_assignable_v<view<float>, complexes> && !is_assignable_v<view<float>&, complexes>);
+static_assert(!is_assignable_v<kiln::selection<float>, complexes>);
 
 template <class Index>
 concept in_parentheses = requires(array<float> a, Index i) { a(i); };

@@ -3,7 +3,7 @@ if(NOT TARGET kiln::mpi OR NOT MPIEXEC_EXECUTABLE)
 endif()
 
 add_executable(mpi_test ranks.cpp programs_test.cpp halos_test.cpp reductions_test.cpp
-               distribution_test.cpp files_test.cpp)
+               distribution_test.cpp files_test.cpp values_test.cpp)
 target_link_libraries(mpi_test PRIVATE kiln_test_main kiln_opencl_spy kiln::mpi)
 target_include_directories(mpi_test PRIVATE ${PROJECT_SOURCE_DIR}/doc)
 kiln_compile_as_test(mpi_test)

@@ -5,6 +5,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "front/assign.hpp"
+
 namespace kiln_test {
 
 namespace detail = kiln::detail;
@@ -99,8 +101,8 @@ std::vector<host_array> evaluate_together(const std::vector<lazy_value>& values)
             matrix = call(op::where, {is_other_row[row], matrix, values[rows[row]]});
         }
         matrices.push_back(matrix);
-        device_array& output = outputs[type] = {type, {}};
-        targets.push_back({type, &output.data, &output.data});
+        device_array& output = outputs[type] = {type, detail::make_empty("test", type, detail::shape_of(*matrix.root))};
+        targets.push_back({type, &output.data, nullptr});
     }
     detail::assign(targets, std::vector<operand>(matrices.begin(), matrices.end()));
 

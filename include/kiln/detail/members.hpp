@@ -58,9 +58,11 @@ concept any_selection = is_selection<std::remove_cvref_t<X>>;
 template <class X>
 concept any_expr = expression<X> && !any_array<X> && !any_view<X> && !any_selection<X>;
 
-/// `X`, as a forwarding reference deduces it, has elements that a view can refer to.
+/// `X`, as a forwarding reference deduces it, has elements that a view can refer to. The parts of a
+/// `const expr<T>` are expressions, so that `c ? e["::-1"] : e` has a type.
 template <class X>
-concept viewable = any_array<X> || any_view<X> || (any_expr<X> && std::is_lvalue_reference_v<X>);
+concept viewable = any_array<X> || any_view<X> ||
+                   (any_expr<X> && std::is_lvalue_reference_v<X> && !std::is_same_v<X, const expr<value_of<X>>&>);
 
 /// A non-const array, a view of non-const elements, or a non-const expression with a name.
 template <class X>
@@ -133,7 +135,7 @@ namespace bases {
 // `x(...)` takes NumPy's basic indices, which are integers, `slice`, `_`, `newaxis` and `ellipsis`,
 // and among them integer arrays and masks. `x[...]` takes one such index, or a literal in NumPy's
 // own syntax, which is parsed at compile time: `m["1:-1, ::2"]`.
-#define KILN_DETAIL_INDEXING(qualifier)                                                            \
+#define KILN_DETAIL_INDEXING(Self, Home, qualifier)                                                            \
     template <basic_index... Index>                                                                \
     auto operator()(const Index&... index) qualifier {                                             \
         return Home::template select < (integer<Index> && ...)                                     \
@@ -149,7 +151,7 @@ namespace bases {
     template <class Index>                                                                         \
         requires basic_index<Index> || (Home::template is_advanced<Index>)                         \
     auto operator[](Index&& index) qualifier {                                                     \
-        return static_cast<members qualifier>(*this)(std::forward<Index>(index));                  \
+        return static_cast<Self qualifier>(*this)(std::forward<Index>(index));                  \
     }                                                                                              \
     auto operator[](const index_literal& index) qualifier {                                        \
         return index.with_entries([this](std::span<const subscript> entries) {                     \
@@ -157,6 +159,17 @@ namespace bases {
                                                             entries);                              \
         });                                                                                        \
     }
+
+#define KILN_DETAIL_ALL_INDEXING(Self, Home)                                                       \
+    KILN_DETAIL_INDEXING(Self, Home, &)                                                            \
+    KILN_DETAIL_INDEXING(Self, Home, const&)                                                       \
+    KILN_DETAIL_INDEXING(Self, Home, &&)                                                           \
+    KILN_DETAIL_REFUSE("an index is an integer, a slice, a literal, or an array of integers or "   \
+                       "bools: write astype<int>(x) or static_cast<int>(x)",                       \
+                       (class Index),                                                              \
+                       requires(!any_index<Index> && !Home::template is_advanced<Index> &&         \
+                                !std::is_array_v<Index> && !std::is_same_v<Index, index_literal>)  \
+                       void operator[](const Index& index) const volatile&)
 
 /// `Self` supplies `shape()`.
 template <class Self, class T, class Home = on_one_device>
@@ -178,17 +191,7 @@ public:
     /// The truth of the only element. Waits. Throws `value_error` unless `size()` is 1.
     explicit operator bool() const { return only_element("bool") != T{}; }
 
-    KILN_DETAIL_INDEXING(&)
-    KILN_DETAIL_INDEXING(const&)
-    KILN_DETAIL_INDEXING(&&)
-
-    KILN_DETAIL_REFUSE("an index is an integer, a slice, a literal, or an array of integers or "
-                       "bools: write astype<int>(x) or static_cast<int>(x)",
-                       (class Index),
-                       requires(!any_index<Index> && !Home::template is_advanced<Index> &&
-                                !std::is_array_v<Index> &&
-                                !std::is_same_v<Index, index_literal>) void
-                       operator[](const Index& index) const volatile&)
+    KILN_DETAIL_ALL_INDEXING(Self, Home)
 
 private:
     [[nodiscard]] const Self& self() const noexcept { return static_cast<const Self&>(*this); }
@@ -200,20 +203,22 @@ private:
     }
 };
 
-#undef KILN_DETAIL_INDEXING
-
 } // namespace bases
 
 } // namespace kiln::detail
 
-// These conversions are `volatile` so that any that can succeed is a better match. One to
-// `ptrdiff_t` would let the built-in `n["text"]` compete with an index literal.
+// A conversion to `ptrdiff_t` would let the built-in `n["text"]` compete with an index literal.
 #define KILN_DETAIL_REFUSE_NUMBER                                                                  \
     KILN_DETAIL_REFUSE("reading a value waits for the device, so it is explicit: write x.item()",  \
                        (::kiln::detail::real_number Number),                                       \
-                       requires(!std::is_same_v<Number, std::ptrdiff_t>) operator Number()         \
-                           const volatile)
-#define KILN_DETAIL_REFUSE_ARRAY(T)                                                                \
-    KILN_DETAIL_REFUSE("only an array or a named, non-const expression binds to array<T>&: let "   \
-                       "the function take view<T>, or name eval(x) and pass that",                 \
-                       (std::same_as<::kiln::array<T>> Array), operator Array&() const volatile)
+                       requires(!std::is_same_v<Number, std::ptrdiff_t>) operator Number() const)
+
+// The conversion to `array<T>`, and the refusal of one to `array<T>&`. They have one qualifier, so
+// that the first wins for being no template: g++ would warn of any other way to choose.
+#define KILN_DETAIL_CONVERT_TO_ARRAY(T, qualifier)                                                 \
+    operator ::kiln::array<T>() qualifier {                                                        \
+        return ::kiln::array<T>(static_cast<own_type qualifier>(*this));                           \
+    }                                                                                              \
+    KILN_DETAIL_REFUSE("only an array or a named expression binds to array<T>&: let the function " \
+                       "take view<T>, or name eval(x) and pass that",                              \
+                       (std::same_as<::kiln::array<T>> Array), operator Array&() qualifier)

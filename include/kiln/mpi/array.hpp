@@ -200,7 +200,8 @@ public:
     template <detail::sharding::any_expression Value>
         requires detail::sharding::converts_to<Value, T> &&
                  (!std::is_same_v<std::remove_cvref_t<Value>, array>)
-    array(Value&& value) // NOLINT(bugprone-forwarding-reference-overload): it takes no `array`.
+    // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): it takes no `array`.
+    explicit(std::is_base_of_v<expr<T>, std::remove_cvref_t<Value>>) array(Value&& value)
         : data_{detail::sharding::evaluate(detail::sharding::term_of(value), detail::dtype_of<T>)} {
     }
 
@@ -385,15 +386,18 @@ public:
         return data_ ? data_ : own_.held(key);
     }
 
-    /// Evaluates a named expression into an array of its own.
+    /// A new array with its values.
+    operator array<T>() const& { return array<T>(*this); }
+    operator array<T>() & { return array<T>(*this); }
+
+    /// Makes a named expression an array of its own, for a function that takes `array<T>&`.
     template <std::same_as<array<T>> Array>
-    operator Array&() volatile& {
-        auto& self = const_cast<expr&>(*this); // NOLINT(cppcoreguidelines-pro-type-const-cast)
-        if (self.data_) {
-            self.own_ = array<T>{std::as_const(self)};
-            self.data_ = nullptr;
+    operator Array&() & {
+        if (data_) {
+            own_ = array<T>(*this);
+            data_ = nullptr;
         }
-        return self.own_;
+        return own_;
     }
 
 protected:

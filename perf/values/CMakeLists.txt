@@ -1,0 +1,1 @@
+kiln_add_perf(values main.cpp)

@@ -12,6 +12,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 option(KILN_BUILD_PERF "Build the benchmarks in perf/" OFF)
 option(KILN_INSTALL "Add kiln's install rules" ${PROJECT_IS_TOP_LEVEL})
+option(KILN_FAIL_SKIPPED_TESTS "Treat a skipped test as a failed one" OFF)
 option(KILN_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)

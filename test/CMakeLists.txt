@@ -42,13 +42,37 @@ function(kiln_compile_as_test target)
 endfunction()
 
 # Registers `command` as the test `name`, with more environment settings after ENVIRONMENT.
+# A command that cannot do its checks on this machine exits with status 77.
 function(kiln_register_test name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMMAND;ENVIRONMENT")
     add_test(NAME ${name} COMMAND ${arg_COMMAND})
     # A test neither touches the user's disk cache nor depends on what earlier runs left in it.
     set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT "KILN_CACHE=off;${arg_ENVIRONMENT}")
+    if(NOT KILN_FAIL_SKIPPED_TESTS)
+        set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+    endif()
     kiln_label_test(${name})
 endfunction()
+
+# Registers a skipped test in place of those that cannot be built without `what`, so that the end
+# of a run names it.
+function(kiln_skip_tests_needing what)
+    kiln_register_test(missing.${what}
+        COMMAND sh -c "echo 'The tests that need ${what} were left out.' && exit 77")
+endfunction()
+
+foreach(library IN ITEMS clblast dlpack libzip vkfft)
+    if(NOT kiln_has_${library})
+        kiln_skip_tests_needing(${library})
+    endif()
+endforeach()
+
+# The search is repeated at each configuration, because ./dev may have installed NumPy since the last.
+unset(KILN_PYTHON CACHE)
+find_program(KILN_PYTHON python3 HINTS ${PROJECT_SOURCE_DIR}/build/numpy/bin NO_CACHE)
+if(NOT KILN_PYTHON)
+    kiln_skip_tests_needing(python3)
+endif()
 
 # Builds <name>_test.cpp and registers it. With BOTH_FORMS it runs once in each kernel form, so
 # that a machine with no GPU still tests the GPU's kernels. INTERNAL lets it include from src/.
@@ -102,4 +126,6 @@ if(KILN_OCLGRIND)
         -DSKELETONS=${PROJECT_SOURCE_DIR}/src/codegen/cl -DRESULTS=${simulated}
         -P ${CMAKE_CURRENT_SOURCE_DIR}/support/every_kernel_simulated.cmake)
     set_tests_properties(oclgrind.ran_every_kernel PROPERTIES FIXTURES_REQUIRED simulated)
+else()
+    kiln_skip_tests_needing(oclgrind)
 endif()

@@ -3,12 +3,10 @@ target_link_libraries(differential_interpreter PRIVATE kiln::kiln)
 target_include_directories(differential_interpreter PRIVATE .. ${PROJECT_SOURCE_DIR}/src)
 kiln_compile_as_test(differential_interpreter)
 
-find_program(KILN_PYTHON python3)
 if(KILN_PYTHON)
     foreach(form cpu gpu)
         kiln_register_test(differential.${form}_form
             COMMAND ${KILN_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/run.py
                     $<TARGET_FILE:differential_interpreter> --form ${form} --programs 40)
-        set_tests_properties(differential.${form}_form PROPERTIES SKIP_RETURN_CODE 77)
     endforeach()
 endif()

@@ -23,10 +23,8 @@ endif()
 add_executable(copy_arrays copy_arrays.cpp)
 target_link_libraries(copy_arrays PRIVATE kiln::kiln)
 kiln_compile_as_test(copy_arrays)
-find_program(KILN_PYTHON python3)
 if(KILN_PYTHON)
     kiln_register_test(files.with_numpy
         COMMAND ${KILN_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/with_numpy.py $<TARGET_FILE:copy_arrays>
                 $<BOOL:${kiln_has_libzip}>)
-    set_tests_properties(files.with_numpy PROPERTIES SKIP_RETURN_CODE 77)
 endif()

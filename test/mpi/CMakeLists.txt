@@ -1,4 +1,5 @@
 if(NOT TARGET kiln::mpi OR NOT MPIEXEC_EXECUTABLE)
+    kiln_skip_tests_needing(mpi)
     return()
 endif()
 
@@ -30,7 +31,11 @@ foreach(job IN ITEMS own_mpi all_ranks_throw shared_cache)
 endforeach()
 kiln_register_test(mpi.devices_in_turn COMMAND ${launcher} $<TARGET_FILE:mpi_jobs> devices_in_turn
                    ENVIRONMENT MPIEXEC_TIMEOUT=120 KILN_DEVICE=cpu "POCL_DEVICES=pthread pthread")
-set_tests_properties(mpi.devices_in_turn PROPERTIES SKIP_REGULAR_EXPRESSION "skipped:")
+if(KILN_FAIL_SKIPPED_TESTS)
+    set_tests_properties(mpi.devices_in_turn PROPERTIES FAIL_REGULAR_EXPRESSION "skipped:")
+else()
+    set_tests_properties(mpi.devices_in_turn PROPERTIES SKIP_REGULAR_EXPRESSION "skipped:")
+endif()
 
 # The job must fail by itself, in good time, and print something that matches `reason`.
 function(kiln_must_end_job job reason)

@@ -28,6 +28,8 @@ kiln_add_package_test(archive)
 if(KILN_DPKG_SHLIBDEPS AND KILN_FILE AND OpenCL_LIBRARY MATCHES "^/usr/lib/")
     set(needs $<$<BOOL:${kiln_has_clblast}>:libclblast>,$<$<BOOL:${kiln_has_libzip}>:libzip>)
     kiln_add_package_test(debian -DNEEDS=${needs} -DHAS_MPI=$<TARGET_EXISTS:kiln_mpi>)
+else()
+    kiln_skip_tests_needing(dpkg)
 endif()
 
 # Not built by default: it gives that project's program a compile command, for editors and linters.

@@ -1,5 +1,4 @@
 # Checks of the project itself: its folders, its manual and its reference. They run no kernel.
-find_program(KILN_PYTHON python3)
 if(NOT KILN_PYTHON)
     return()
 endif()

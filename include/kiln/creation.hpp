@@ -28,9 +28,11 @@ view_data make_eye(dtype type, std::int64_t rows, std::int64_t columns, std::int
 template <class T, class Fallback>
 using chosen_or = std::conditional_t<std::is_void_v<T>, Fallback, T>;
 
-/// The element type of an array made from these scalars alone: their own, with int64 for integers.
+/// The element type of an array made from these scalars alone: their own, with int64 for integers,
+/// unless all are uint64, whose values int64 cannot hold.
 template <class... Scalars>
-using natural_type = type_of<common_type(std::array{operand_type{dtype_of<Scalars>, true}...})>;
+using natural_type = type_of<common_type(
+    std::array{operand_type{dtype_of<Scalars>, ((dtype_of<Scalars> != dtype::uint64) || ...)}...})>;
 
 template <class Range>
 using range_value = std::iter_value_t<decltype(std::ranges::begin(std::declval<Range&>()))>;
@@ -74,7 +76,8 @@ template <detail::element T = double>
         detail::make_full("ones", detail::dtype_of<T>, extents, detail::scalar{1}));
 }
 
-/// An array with `value` in every element.
+/// An array with `value` in every element. Without `T`, an integer gives int64, or uint64 if it is
+/// one.
 template <class T = void, detail::number Value>
 [[nodiscard]] auto full(const shape& extents, Value value) {
     using result = detail::chosen_or<T, detail::natural_type<Value>>;
@@ -172,7 +175,8 @@ template <class T = void, detail::host_range Range>
         return detail::access::make<array<result>>(detail::upload(
             detail::dtype_of<result>, extents, {detail::dtype_of<given>, elements, count}));
     };
-    if constexpr (detail::element<given> && requires { std::ranges::data(values); }) {
+    if constexpr (detail::element<given> &&
+                  std::contiguous_iterator<decltype(std::ranges::begin(values))>) {
         return upload(std::ranges::data(values));
     } else {
         using stored = std::conditional_t<std::is_same_v<given, bool>, unsigned char,

@@ -94,13 +94,8 @@ template <detail::operand_like Values, detail::operand_like Candidates>
     requires expression<Values> || expression<Candidates>
 [[nodiscard]] array<bool> isin(const Values& values, const Candidates& candidates,
                                bool invert = false) {
-    if constexpr (expression<Candidates>) {
-        return detail::access::make<array<bool>>(
-            detail::membership(detail::operand_of(values), detail::operand_of(candidates), invert));
-    } else {
-        return detail::call<detail::op::not_equal>(
-            detail::call<detail::op::equal>(values, candidates), invert);
-    }
+    return detail::access::make<array<bool>>(
+        detail::membership(detail::operand_of(values), detail::operand_of(candidates), invert));
 }
 
 } // namespace kiln

@@ -18,10 +18,22 @@ struct slice_bound {
     constexpr slice_bound(omitted_t /*unused*/ = {}) noexcept {}
 
     template <integer T>
-    constexpr slice_bound(T number) noexcept : value{any_integer{number}.value}, given{true} {}
+    constexpr slice_bound(T number) : value{any_integer{number}.value}, given{true} {}
 
     std::int64_t value = 0;
     bool given = false;
+};
+
+/// A stop may also be `SIZE_MAX`, which means the end, as `std::string::npos` does.
+struct slice_stop : slice_bound {
+    constexpr slice_stop(omitted_t /*unused*/ = {}) noexcept {}
+    constexpr slice_stop(slice_bound bound) noexcept : slice_bound{bound} {}
+
+    template <integer T>
+    constexpr slice_stop(T number)
+        : slice_bound{number > 0 && static_cast<std::uint64_t>(number) == UINT64_MAX
+                          ? slice_bound{INT64_MAX}
+                          : slice_bound{number}} {}
 };
 
 struct subscript;
@@ -39,8 +51,8 @@ inline constexpr detail::ellipsis_t ellipsis{};
 class slice {
 public:
     constexpr slice() noexcept = default;
-    constexpr explicit slice(detail::slice_bound stop) noexcept : stop_{stop} {}
-    constexpr slice(detail::slice_bound start, detail::slice_bound stop,
+    constexpr explicit slice(detail::slice_stop stop) noexcept : stop_{stop} {}
+    constexpr slice(detail::slice_bound start, detail::slice_stop stop,
                     detail::slice_bound step = {}) noexcept
         : start_{start}, stop_{stop}, step_{step} {}
 
@@ -48,7 +60,7 @@ private:
     friend struct detail::subscript;
 
     detail::slice_bound start_;
-    detail::slice_bound stop_;
+    detail::slice_stop stop_;
     detail::slice_bound step_;
 };
 

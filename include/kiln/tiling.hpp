@@ -15,6 +15,7 @@ namespace detail {
 
 /// The widths of a border along one axis.
 struct pad_pair {
+    constexpr pad_pair(any_integer both) noexcept : pad_pair(both, both) {}
     constexpr pad_pair(any_integer in_front, any_integer behind) noexcept
         : before{in_front.value}, after{behind.value} {}
 
@@ -34,7 +35,7 @@ enum class pad_mode : std::uint8_t {
 };
 
 /// How much `pad` adds: `1` on every side, `{1, 2}` before and after every axis, or such a pair for
-/// each axis, as in `{{0, 0}, {1, 2}}`.
+/// each axis, as in `{{0, 0}, {1, 2}}`. One width stands for both of a pair, as in `{{0}, {2}}`.
 class pad_widths {
 public:
     /// No pairs yet, for `push_back`.

@@ -9,6 +9,8 @@
 
 #include "algorithms/sort.hpp"
 #include "exec/library.hpp"
+#include "front/apply.hpp"
+#include "front/assign.hpp"
 #include "front/current.hpp"
 #include "front/staging.hpp"
 #include "indexing/index_plan.hpp"
@@ -27,17 +29,35 @@ dtype stored_type(dtype given, dtype compared) {
     return can_cast ? given : compared;
 }
 
+/// Whether these are a signed and a uint64 array, which promotion would round to double.
+bool share_no_integer(operand_type first, operand_type second) {
+    return is_integer(first.type) && is_integer(second.type) &&
+           !is_integer(common_type(std::array{first, second}));
+}
+
+/// The type in which `other` meets the array `searched`. Unlike in arithmetic, a scalar is not
+/// rounded to the array's type, unless the device lacks the double that it would need.
+dtype compared_type(const context_state& context, operand_type searched, operand_type other) {
+    if (share_no_integer(searched, other)) {
+        return searched.type == dtype::uint64 ? dtype::uint64 : dtype::int64;
+    }
+    const dtype usual = common_type(std::array{searched, other});
+    const dtype wide = promote(searched.type, other.type);
+    return is_inexact(usual) && (context.device().info.has_double || !needs_double(wide)) ? wide
+                                                                                          : usual;
+}
+
 /// A search for each of `values` in an array of the type and the context of `searched`.
 class search {
 public:
     search(const char* operation, const operand& searched, const operand& values)
         : operation_{operation}, values_{values}, searched_type_{searched.type.type},
-          type_{common_type(std::array{searched.type, values.type})},
-          program_{context_or_current(
-                       common_context(operation, context_of(searched), context_of(values))),
-                   {"search", {type_, stored_type(searched_type_, type_)}}} {}
+          context_{context_or_current(
+              common_context(operation, context_of(searched), context_of(values)))},
+          type_{compared_type(context_, searched.type, values.type)},
+          program_{context_, {"search", {type_, stored_type(searched_type_, type_)}}} {}
 
-    [[nodiscard]] context_state& context() const noexcept { return program_.context(); }
+    [[nodiscard]] context_state& context() const noexcept { return context_; }
 
     /// -1 or 1 for an integer scalar below or above all that the array's type holds, or else 0.
     [[nodiscard]] int side_beyond_range() const {
@@ -48,9 +68,10 @@ public:
         return number < ir::lowest_of(type_) ? -1 : number > ir::highest_of(type_) ? 1 : 0;
     }
 
-    template <class... Options>
-    view_data run(const char* kernel, view_data sorted, dtype result_type,
-                  const Options&... options) const {
+    /// `if_wrapped` is the answer for a value that the array's type cannot hold for its sign.
+    template <class Answer>
+    view_data run(const char* kernel, view_data sorted, int option, Answer if_wrapped) const {
+        constexpr dtype result_type = dtype_of<Answer>;
         if (stored_type(searched_type_, type_) != searched_type_) {
             sorted = contiguous(operation_, context(), operand_of(sorted, searched_type_), type_);
         }
@@ -59,9 +80,15 @@ public:
         const std::int64_t count = element_count(sought.layout.shape);
         program_.launch_each(kernel, count, exec::input(sorted.memory), sorted.layout.offset,
                              sorted.layout.strides[0], sorted.layout.shape[0],
-                             exec::input(sought.memory), sought.layout.offset, count, options...,
+                             exec::input(sought.memory), sought.layout.offset, count, option,
                              result.memory);
-        return result;
+        if (!share_no_integer({searched_type_}, values_.type)) {
+            return result;
+        }
+        const node_ptr is_wrapped = combine(op::less, make_load(dtype::int64, sought), 0);
+        return evaluate_in(
+            operation_, context(),
+            *combine(op::where, is_wrapped, if_wrapped, make_load(result_type, result)));
     }
 
 private:
@@ -83,6 +110,7 @@ private:
     const char* operation_;
     const operand& values_;
     dtype searched_type_;
+    context_state& context_;
     dtype type_;
     exec::library_program program_;
 };
@@ -104,7 +132,8 @@ view_data sorted_places(const operand& sorted, const operand& values, side end) 
         return make_full(operation, dtype::int64, {}, scalar{beyond < 0 ? 0 : shape_of(sorted)[0]},
                          &sorted);
     }
-    return job.run("find_places", searched, dtype::int64, end == side::right ? 1 : 0);
+    return job.run("find_places", searched, end == side::right ? 1 : 0,
+                   sorted.type.type == dtype::uint64 ? 0 : shape_of(sorted)[0]);
 }
 
 node_ptr in_sorted_order(const operand& unsorted, const operand& sorter) {
@@ -121,6 +150,14 @@ node_ptr in_sorted_order(const operand& unsorted, const operand& sorter) {
 
 view_data membership(const operand& values, const operand& candidates, bool invert) {
     const char* const operation = "isin";
+    if (candidates.type.weak) {
+        context_state& context = context_or_current(context_of(values));
+        const node_ptr widened =
+            convert(operation, values, compared_type(context, values.type, candidates.type));
+        const node_ptr is_equal =
+            detail::apply(op::equal, std::array{operand_of(widened), candidates});
+        return evaluate_in(operation, context, *combine(op::not_equal, is_equal, invert));
+    }
     const search job{operation, candidates, values};
     const std::int64_t count = element_count(shape_of(candidates));
     view_data sorted =
@@ -129,7 +166,7 @@ view_data membership(const operand& values, const operand& candidates, bool inve
     if (job.side_beyond_range() != 0) {
         return make_full(operation, dtype::boolean, {}, scalar{invert}, &candidates);
     }
-    return job.run("find_members", sorted, dtype::boolean, invert ? 1 : 0);
+    return job.run("find_members", sorted, invert ? 1 : 0, invert);
 }
 
 } // namespace kiln::detail

@@ -150,8 +150,9 @@ public:
         ir::axis_set others = active_;
         const plan_ptr plan = real_plan(kind::to_real, others);
         const ir::axis_set last = active_ & 1U << job_.last;
-        const stage spectrum =
-            run(kind::inverse, fitted(x, halved(), complex_), plan ? others : active_ & ~last);
+        const view_data given = copied(x, halved(), complex_);
+        clear_ignored_parts(given);
+        const stage spectrum = run(kind::inverse, {given}, plan ? others : active_ & ~last);
         if (plan) {
             view_data signal = allocate_array(operation_, context_, real_, job_.signal);
             submit(operation_, plan, *spectrum.data.memory, *signal.memory);
@@ -216,6 +217,21 @@ private:
             return {*value.data, false};
         }
         return {copied(value, extents, type)};
+    }
+
+    /// A frequency that is its own mirror image along every axis has no imaginary part in a real
+    /// signal. VkFFT would let the NaN or the rounding error of one into the result.
+    void clear_ignored_parts(view_data spectrum) const {
+        layout& corners = spectrum.layout;
+        for (int axis = 0; axis < ndim_of(job_.signal); ++axis) {
+            if (ir::contains(job_.transformed, axis)) {
+                corners.shape[axis] = job_.signal[axis] % 2 == 0 ? 2 : 1;
+                corners.strides[axis] *= job_.signal[axis] / 2;
+            }
+        }
+        spectrum.token = new_token();
+        const node_ptr real = combine(op::real, make_load(complex_, spectrum));
+        assign(std::array{destination{complex_, &spectrum, nullptr}}, std::array{operand_of(real)});
     }
 
     /// Null unless VkFFT can halve the last axis itself. Its axes then leave `pending`.

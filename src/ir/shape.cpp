@@ -32,6 +32,12 @@ void detail::throw_too_many_axes() {
     fail<shape_error>("shape: an array has at most ", max_ndim, " axes");
 }
 
+void detail::throw_past_int64(std::uint64_t number) {
+    fail<value_error>("the unsigned argument ", number,
+                      " is too large for an int64; if it is meant as ",
+                      static_cast<std::int64_t>(number), ", compute it in a signed type");
+}
+
 void detail::throw_no_such_axis(std::int64_t axis, int ndim) {
     fail<index_error>("shape: axis ", axis, " is out of range for ", ndim, " axes");
 }

@@ -132,6 +132,29 @@ BOOST_AUTO_TEST_CASE(searches_promote_and_take_any_scalar) {
         holds(kiln::searchsorted(kiln::array<std::int8_t>{-5, 0, 100}, bytes), {2, 2, 2, 3}));
 }
 
+BOOST_AUTO_TEST_CASE(searches_compare_signed_and_unsigned_integers_exactly) {
+    constexpr std::int64_t big = std::int64_t{1} << 62;
+    const kiln::array<std::int64_t> with_sign{-1, big, big + 2};
+    const kiln::array<std::uint64_t> without{big + 1, big + 2, UINT64_MAX};
+    BOOST_TEST(holds(kiln::searchsorted(with_sign, without), {2, 2, 3}));
+    BOOST_TEST(holds(kiln::searchsorted(without, with_sign, kiln::side::right), {0, 0, 2}));
+    BOOST_TEST(holds(kiln::isin(with_sign, without), {false, false, true}));
+    BOOST_TEST(holds(kiln::isin(without, with_sign, true), {true, false, true}));
+    BOOST_TEST(holds(kiln::isin(without, -1), {false, false, false}));
+}
+
+BOOST_AUTO_TEST_CASE(searches_do_not_round_a_scalar_to_the_arrays_type) {
+    const kiln::array<float> marks{0.1F, 0.9F, 0x1p24F};
+    BOOST_TEST(holds(kiln::isin(marks, 0.9F), {false, true, false}));
+    if (kiln::current_context().device().has_double) {
+        BOOST_TEST(kiln::searchsorted(marks, 0.9).item() == 2);
+        BOOST_TEST(kiln::searchsorted(marks, 0.1, kiln::side::right).item() == 0);
+        BOOST_TEST(kiln::searchsorted(marks, (1 << 24) + 1).item() == 3);
+        BOOST_TEST(!kiln::isin(0.9, marks).item());
+        BOOST_TEST(holds(kiln::isin(marks, 0.9, true), {true, true, true}));
+    }
+}
+
 BOOST_AUTO_TEST_CASE(searches_refuse_a_matrix_and_another_context) {
     const kiln::array<float> m{{1, 2}, {3, 4}};
     BOOST_TEST(throws<kiln::shape_error>([&] { (void)kiln::searchsorted(m, 1); }, "shape (2, 2)"));

@@ -47,6 +47,16 @@ BOOST_FIXTURE_TEST_CASE(shapes_that_do_not_broadcast, untouched) {
                  "broadcast_to: shape (2, 3) does not broadcast to (3,)");
 }
 
+BOOST_FIXTURE_TEST_CASE(an_unsigned_argument_that_was_negated, untouched) {
+    const std::size_t two = 2;
+    CHECK_THROWS(value_error, kiln::roll(m, -two), "if it is meant as -2");
+    CHECK_THROWS(value_error, kiln::roll(m, -two, 1), "18446744073709551614");
+    CHECK_THROWS(value_error, kiln::roll(m, {1, -two}, {0, 1}), "meant as -2");
+    CHECK_THROWS(value_error, kiln::tril(m, -two), "meant as -2");
+    CHECK_THROWS(value_error, m(slice(1 - two, _)), "meant as -1");
+    CHECK_THROWS(value_error, m(slice(-two)), "meant as -2");
+}
+
 BOOST_FIXTURE_TEST_CASE(indices_out_of_range, untouched) {
     CHECK_THROWS(index_error, m(2) = 9, "index: 2 is out of range for axis 0 of shape (2, 3)");
     CHECK_THROWS(index_error, m[":, -4"] = 9, "index: -4 is out of range for axis 1");

@@ -142,6 +142,8 @@ BOOST_AUTO_TEST_CASE(tables_take_widths_in_each_spelling) {
     BOOST_TEST(kiln::pad(m, 1).shape() == (shape{3, 4}));
     BOOST_TEST(kiln::pad(m, {1, 2}).shape() == (shape{4, 5}));
     BOOST_TEST(kiln::pad(m, {{1, 2}}).shape() == (shape{4, 5}));
+    BOOST_TEST(holds(kiln::pad(m, {{0}, {2}}, 7), {7, 7, 1, 2, 7, 7}));
+    BOOST_TEST(kiln::pad(m, {{3}}).shape() == (shape{7, 8}));
     BOOST_TEST(holds(kiln::pad(m, {{0, 0}, {1, 2}}, 7), {7, 1, 2, 7, 7}));
     BOOST_TEST(holds(kiln::pad(kiln::asarray<int>(5), 3), {5}));
     BOOST_TEST(holds(kiln::pad(array<int>{}, 1, 7), {7, 7}));

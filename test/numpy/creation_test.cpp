@@ -97,6 +97,21 @@ BOOST_AUTO_TEST_CASE(asarray_takes_any_sized_range_and_converts_as_astype_does) 
     BOOST_TEST(kiln::asarray(2.5).item() == 2.5);
 }
 
+BOOST_AUTO_TEST_CASE(asarray_follows_the_iterators_of_a_range_that_also_has_data) {
+    struct backwards : std::vector<int> {
+        [[nodiscard]] auto begin() const { return rbegin(); }
+        [[nodiscard]] auto end() const { return rend(); }
+    };
+    BOOST_TEST(holds(kiln::asarray(backwards{{1, 2, 3}}), {3, 2, 1}));
+}
+
+BOOST_AUTO_TEST_CASE(a_uint64_scalar_makes_a_uint64_array) {
+    constexpr std::uint64_t top = (std::uint64_t{1} << 63) + 5;
+    BOOST_TEST(holds(kiln::full({2}, top), {top, top}));
+    BOOST_TEST(kiln::asarray(top).item() == top);
+    static_assert(is_array_of<std::int64_t, decltype(kiln::arange(std::size_t{3}))>);
+}
+
 BOOST_AUTO_TEST_CASE(float_arrays_are_made_without_double) {
     const kiln::compile_counter counter;
     BOOST_TEST(holds(kiln::arange<float>(0.0, 1.0, 0.5), {0, 0.5}));

@@ -21,7 +21,8 @@ struct subscript {
 
     template <integer T>
     constexpr subscript(T position) noexcept
-        : start{any_integer{position}.value}, kind{form::position} {}
+        : start{is_past_int64(position) ? INT64_MAX : static_cast<std::int64_t>(position)},
+          kind{form::position} {}
 
     constexpr subscript(const slice& range) noexcept
         : start{range.start_.value}, stop{range.stop_.value},

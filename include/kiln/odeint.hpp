@@ -4,6 +4,7 @@
 
 #include <tuple>
 #include <type_traits>
+#include <vector>
 
 #include <boost/numeric/odeint/algebra/algebra_dispatcher.hpp>
 #include <boost/numeric/odeint/algebra/default_operations.hpp>
@@ -69,8 +70,9 @@ struct operations_dispatcher<kiln::array<T>> {
     using operations_type = kiln::detail::odeint_operations;
 };
 
+/// odeint dispatches on Boost's `true_type` before version 1.86, and on the standard one since.
 template <class T>
-struct is_resizeable<kiln::array<T>> : boost::true_type {};
+struct is_resizeable<kiln::array<T>> : is_resizeable<std::vector<T>> {};
 
 template <class T, kiln::expression State>
 struct same_size_impl<kiln::array<T>, State> {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <kiln/detail/integer.hpp>
+#include <kiln/detail/module.hpp>
 
 namespace kiln {
 

@@ -5,6 +5,7 @@
 #include <kiln/error.hpp>
 
 #include "cache/difference.hpp"
+#include "runtime/lifetime.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
 
@@ -15,6 +16,7 @@ foreign_program compile_foreign(const std::string& description,
     if (forbids_compiles()) {
         fail<unexpected_compile>("forbid_compiles: this shape is new: ", description);
     }
+    const runtime::compiling guard;
     compile();
     if (log_topics::from_environment().compiles) {
         write_log(

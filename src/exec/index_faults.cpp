@@ -11,6 +11,7 @@
 #include <kiln/error.hpp>
 
 #include "runtime/deferral.hpp"
+#include "runtime/lifetime.hpp"
 #include "runtime/scheduler.hpp"
 #include "runtime/transfers.hpp"
 #include "support/text.hpp"
@@ -48,8 +49,20 @@ std::unique_ptr<record_list> take_unchecked() noexcept {
     return std::unique_ptr<record_list>{std::exchange(unchecked, nullptr)};
 }
 
+/// No wait of this thread will come now, so its faults are logged. Oclgrind cannot be asked for
+/// them, because its own thread_local objects may be gone.
 struct closer {
-    ~closer() { take_unchecked(); }
+    ~closer() {
+        if (unchecked != nullptr && !runtime::is_exiting()) {
+            std::erase_if(*unchecked, [](const record& one) {
+                return one.is_spent() || one.memory->owner->device().checks_bounds;
+            });
+            if (const runtime::failure_ptr lost = runtime::failure_of(throw_index_faults)) {
+                runtime::log_lost_error(lost->error);
+            }
+        }
+        take_unchecked();
+    }
 };
 
 constinit thread_local storage_ptr* lent = nullptr;

@@ -1,5 +1,6 @@
 #include "io/file.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
@@ -8,7 +9,11 @@
 #include <utility>
 
 #include <fcntl.h>
+#include <linux/limits.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <kiln/error.hpp>
@@ -45,13 +50,22 @@ auto uninterrupted(const Call& call) {
     return result;
 }
 
-/// Where the links from `path` lead, even if no file is there yet. The links must not loop.
+/// Where the links from `path` lead, even if no file is there yet. The result is empty if one of
+/// them is in /proc, where a link stands for an open file and its text is only a description.
 std::string link_target(fs::path path) {
     constexpr int most_links = 64;
-    std::error_code is_no_link;
-    for (int links = 0; links < most_links && !is_no_link; ++links) {
+    for (int links = 0; links < most_links; ++links) {
+        std::error_code is_no_link;
         const fs::path next = fs::read_symlink(path, is_no_link);
-        path = is_no_link ? path : path.parent_path() / next;
+        if (is_no_link) {
+            break;
+        }
+        struct statfs system {};
+        if (statfs((path.parent_path() / ".").c_str(), &system) == 0 &&
+            system.f_type == PROC_SUPER_MAGIC) {
+            return {};
+        }
+        path = path.parent_path() / next;
     }
     return path;
 }
@@ -99,6 +113,12 @@ std::size_t input_file::read(std::span<std::byte> bytes) {
     return bytes.size() - rest.size();
 }
 
+bool is_written_in_place(std::string_view path) {
+    std::error_code is_missing;
+    const fs::file_status status = fs::status(path, is_missing);
+    return exists(status) && (is_other(status) || link_target(path).empty());
+}
+
 output_file::output_file(const char* operation, std::string_view path)
     : where_{describe(operation, path)}, target_{path} {
     file_status old{};
@@ -106,10 +126,10 @@ output_file::output_file(const char* operation, std::string_view path)
     if (!replaces_ && errno != ENOENT) {
         fail_to(where_, "create it");
     }
-    if (replaces_ && !S_ISREG(old.st_mode)) {
+    if (S_ISDIR(old.st_mode) || is_written_in_place(path)) {
         replaces_ = false;
-        if (!handle_.adopt(
-                uninterrupted([&] { return open(target_.c_str(), O_WRONLY | O_CLOEXEC); }))) {
+        if (!handle_.adopt(uninterrupted(
+                [&] { return open(target_.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC); }))) {
             fail_to(where_, "open it");
         }
         return;
@@ -120,14 +140,6 @@ output_file::output_file(const char* operation, std::string_view path)
     }
     target_ = link_target(target_);
     create_temporary(replaces_ ? 0600 : 0666);
-    if (replaces_) {
-        // Only root may keep the owner, and only a member the group. Another group gets no more
-        // than everybody does. Some file systems have no permissions, so failures are ignored.
-        const int file = handle_.get();
-        const bool same_group = fchown(file, old.st_uid, old.st_gid) == 0 ||
-                                fchown(file, static_cast<uid_t>(-1), old.st_gid) == 0;
-        fchmod(file, old.st_mode & (same_group ? 0777 : 0707 | (old.st_mode & 07) << 3));
-    }
 }
 
 output_file::~output_file() {
@@ -144,6 +156,42 @@ void output_file::create_temporary(unsigned permissions) {
         fail_to(where_, "create a file in its directory");
     }
     temporary_ = std::move(name);
+}
+
+/// Only root may keep the owner, and only a member the group. Another group gets no more than
+/// everybody does. Some file systems have no permissions, so those failures are ignored.
+void output_file::inherit_access() {
+    file_status old{};
+    if (stat(target_.c_str(), &old) != 0) {
+        return;
+    }
+    const int file = handle_.get();
+    const bool same_group = fchown(file, old.st_uid, old.st_gid) == 0 ||
+                            fchown(file, static_cast<uid_t>(-1), old.st_gid) == 0;
+    inherit_attributes();
+    fchmod(file, old.st_mode & (same_group ? 0777 : 0707 | (old.st_mode & 07) << 3));
+}
+
+/// Access lists are the attributes named "system.*". Without its list, a file's mode would grant
+/// other rights than before, so only a failure to copy one of those is an error.
+void output_file::inherit_attributes() {
+    fremovexattr(handle_.get(), "system.posix_acl_access"); // It came from the directory.
+    std::string names(XATTR_LIST_MAX, '\0');
+    names.resize(std::max<ssize_t>(listxattr(target_.c_str(), names.data(), names.size()), 0));
+    std::string value(XATTR_SIZE_MAX, '\0');
+    for (const std::string_view listed : split(names, '\0')) {
+        const std::string name{listed};
+        const bool is_access_list = name.starts_with("system.");
+        // The others, such as capabilities and signatures, vouch for the old contents.
+        if (is_access_list || name.starts_with("user.") || name == "security.selinux") {
+            const ssize_t size =
+                getxattr(target_.c_str(), name.c_str(), value.data(), value.size());
+            if ((size < 0 || fsetxattr(handle_.get(), name.c_str(), value.data(), size, 0) != 0) &&
+                is_access_list) {
+                fail_to(where_, "keep its access list");
+            }
+        }
+    }
 }
 
 void output_file::write(std::span<const std::byte> bytes) {
@@ -166,6 +214,9 @@ std::int64_t output_file::seek(std::int64_t offset, int whence) {
 }
 
 void output_file::commit() {
+    if (replaces_) {
+        inherit_access();
+    }
     // The new bytes must be on the disk before the old ones go, or a power cut could lose both.
     if ((replaces_ && fsync(handle_.get()) != 0 && errno != EINVAL) ||
         close(handle_.release()) != 0) {

@@ -64,8 +64,13 @@ private:
     std::uint64_t size_ = 0;
 };
 
+/// Whether `path` leads to something that no new file can stand in for: a pipe, a device, or an
+/// open descriptor such as /dev/stdout, whose owner would go on seeing the old file.
+bool is_written_in_place(std::string_view path);
+
 /// A new file that takes the place of `path` at `commit`, and is otherwise removed. It follows
-/// symbolic links, and keeps the old file's permissions. A pipe or a device is written directly.
+/// symbolic links, and keeps the old file's permissions and attributes. Every file that the user
+/// names is written through this class, directly if `is_written_in_place`.
 class output_file {
 public:
     output_file(const char* operation, std::string_view path);
@@ -74,7 +79,7 @@ public:
     ~output_file();
 
     [[nodiscard]] const std::string& where() const noexcept { return where_; }
-    /// Where the new file is until `commit`; empty for a pipe or a device.
+    /// Where the new file is until `commit`; empty if it is written in place.
     [[nodiscard]] const std::string& temporary_path() const noexcept { return temporary_; }
     void write(std::span<const std::byte> bytes);
     /// As `lseek`.
@@ -83,6 +88,8 @@ public:
 
 private:
     void create_temporary(unsigned permissions);
+    void inherit_access();
+    void inherit_attributes();
 
     std::string where_;
     std::string target_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <set>
 #include <utility>
 
 #include <sys/mman.h>
@@ -16,7 +17,9 @@
 #include "io/npy_header.hpp"
 #include "io/widen.hpp"
 #include "ir/axis_map.hpp"
+#include "ir/layout.hpp"
 #include "runtime/deferral.hpp"
+#include "runtime/scheduler.hpp"
 #include "runtime/shortage.hpp"
 #include "runtime/transfers.hpp"
 #include "support/text.hpp"
@@ -117,6 +120,18 @@ void read_transposed(element_reader& reader, const view_data& target, dtype type
     }
 }
 
+/// A new array with the values of `root`, from one command. A contiguous array needs no program.
+view_data snapshot_of(node& root) {
+    context_state& context = context_or_current(root.context);
+    if (root.code != op::load || !ir::is_contiguous(root.data.layout)) {
+        return evaluate_in("save", context, root);
+    }
+    view_data copy = allocate_array("save", context, root.type, shape_of(root));
+    const auto start = static_cast<std::uint64_t>(root.data.layout.offset * size_of(root.type));
+    context.queue().copy(*root.data.memory, *copy.memory, {start, 0, copy.memory->size});
+    return copy;
+}
+
 } // namespace
 
 block_walker::block_walker(const shape& extents, dtype type)
@@ -180,26 +195,57 @@ npy_encoder::npy_encoder(node_ptr value)
             static_cast<std::uint64_t>(element_count(shape_of(*value_))) * size_of(value_->type)},
       blocks_{shape_of(*value_), value_->type} {}
 
+/// Each block is a read of its own, so another thread could write between two of them.
+void npy_encoder::freeze() {
+    const bool is_one_block = size_ - header_.size() <= block_bytes;
+    if (is_one_block || (value_->context == nullptr && !value_->holds_reduction)) {
+        return;
+    }
+    const runtime::deferring_to none{nullptr};
+    try {
+        value_ = make_load(value_->type, snapshot_of(*value_));
+    } catch (const out_of_memory&) {
+        if (value_->holds_reduction) {
+            throw; // Each block would run the whole reduction again.
+        }
+        std::set<const node*> seen;
+        graph_walker{}.walk(
+            *value_, [&](const node& one) { return seen.contains(&one); },
+            [&](const node& one) {
+                seen.insert(&one);
+                if ((one.code == op::load || one.code == op::buffer) && one.data.memory) {
+                    watched_.emplace_back(one.data.memory.get(),
+                                          one.context->scheduler().last_write(*one.data.memory));
+                }
+            });
+    }
+}
+
 std::span<const std::byte> npy_encoder::next() {
     if (!std::exchange(gave_header_, true)) {
         if (blocks_.is_done()) {
             prepare_to_read(operand_of(value_));
         }
+        freeze();
         return std::as_bytes(std::span{header_});
     }
     if (blocks_.is_done()) {
         return {};
     }
     const dtype type = value_->type;
-    if (value_->holds_reduction) {
-        // Each block would run the whole reduction again.
-        value_ = make_load(type, evaluate(operand_of(value_), type));
-    }
     const node_ptr part = mapped(operand_of(value_), blocks_.next());
     resize("save", part->context, block_, element_count(shape_of(*part)) * size_of(type));
     // As an array, a contiguous part needs no program.
     download(part->code == op::load ? operand_of(part->data, type) : operand_of(part),
              block_.data());
+    for (const auto& [memory, before] : watched_) {
+        const runtime::stamp now = memory->owner->scheduler().last_write(*memory);
+        if (now.where != before.where || now.position != before.position) {
+            fail<out_of_memory>("save: an array was written while it was being saved, and the "
+                                "device has no room for a copy of shape ",
+                                shape_of(*value_));
+        }
+    }
     return block_;
 }
 

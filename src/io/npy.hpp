@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <kiln/files.hpp>
@@ -12,6 +13,7 @@
 #include "front/node.hpp"
 #include "io/file.hpp"
 #include "io/npy_header.hpp"
+#include "runtime/storage.hpp"
 
 namespace kiln::detail::io {
 
@@ -39,7 +41,8 @@ npy_info read_info(byte_source& source);
 /// A new array of `type` in the current context.
 view_data read_array(byte_source& source, dtype type);
 
-/// Gives the bytes of the .npy file of a value. It computes each block when it is asked for.
+/// Gives the bytes of the .npy file of a value. They all show the arrays as they were at one
+/// moment, whatever other threads write meanwhile.
 class npy_encoder {
 public:
     explicit npy_encoder(node_ptr value);
@@ -50,7 +53,11 @@ public:
     std::span<const std::byte> next();
 
 private:
+    void freeze();
+
     node_ptr value_;
+    /// The last writes to the arrays of a value that there was no room to freeze.
+    std::vector<std::pair<const storage*, runtime::stamp>> watched_;
     std::string header_;
     std::uint64_t size_;
     block_walker blocks_;

@@ -2,14 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <charconv>
-#include <cstdio>
 #include <functional>
 #include <map>
-#include <system_error>
-
-#include <kiln/error.hpp>
 
 #include "support/text.hpp"
 
@@ -148,17 +143,6 @@ std::string trace_of(std::span<const sample> samples, std::string_view device,
                        microseconds(row.end - begin), R"(,"args":{"bytes":)", one.bytes, "}}");
     }
     return text + "\n]}\n";
-}
-
-void save_text(const char* operation, const std::string& path, std::string_view text) {
-    std::FILE* const file = std::fopen(path.c_str(), "wb");
-    bool is_saved =
-        file != nullptr && std::fwrite(text.data(), 1, text.size(), file) == text.size();
-    is_saved = file != nullptr && std::fclose(file) == 0 && is_saved;
-    if (!is_saved) {
-        fail<io_error>(operation, ": cannot write \"", path,
-                       "\": ", std::generic_category().message(errno));
-    }
 }
 
 } // namespace kiln::detail::io

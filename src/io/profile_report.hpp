@@ -21,7 +21,4 @@ std::string table_of(std::span<const runtime::sample> samples);
 std::string trace_of(std::span<const runtime::sample> samples, std::string_view device,
                      std::int64_t origin);
 
-/// Throws `io_error`.
-void save_text(const char* operation, const std::string& path, std::string_view text);
-
 } // namespace kiln::detail::io

@@ -6,6 +6,7 @@
 #include <kiln/error.hpp>
 
 #include "front/current.hpp"
+#include "io/file.hpp"
 #include "io/profile_report.hpp"
 #include "runtime/deferral.hpp"
 #include "runtime/timeline.hpp"
@@ -63,7 +64,10 @@ std::string profiler::trace() const {
 }
 
 void profiler::save_trace(detail::file_path path) const {
-    detail::io::save_text("save_trace", std::string{path.text}, trace());
+    const std::string text = trace();
+    detail::io::output_file file{"save_trace", path.text};
+    file.write(std::as_bytes(std::span{text}));
+    file.commit();
 }
 
 } // namespace kiln

@@ -201,10 +201,10 @@ void save(std::string_view path, const term_ptr& value) {
         std::optional<io::output_file> file;
         all_or_none(over, next, [&] {
             if (over.rank() == 0) {
-                std::error_code is_missing;
-                if (is_other(std::filesystem::status(path, is_missing))) {
-                    fail<io_error>(where, ": ranks cannot share a pipe or a device; save "
-                                          "kiln::mpi::gather(x, 0) from the first rank");
+                if (io::is_written_in_place(path)) {
+                    fail<io_error>(where,
+                                   ": ranks cannot share a pipe or a device, or a descriptor;"
+                                   " save kiln::mpi::gather(x, 0) from the first rank");
                 }
                 file.emplace("save", path);
                 file->write(std::as_bytes(std::span{header}));

@@ -1,7 +1,9 @@
 // Users' callbacks, which run on kiln's own threads.
 #pragma once
 
+#include <exception>
 #include <functional>
+#include <vector>
 
 #include "runtime/event.hpp"
 
@@ -22,6 +24,13 @@ void finish_with_callbacks(const _cl_context* domain, const std::function<void()
 
 /// Throws the oldest exception from a callback of `domain` that no wait has reported.
 void throw_callback_failure(const _cl_context* domain);
+
+/// The exceptions of all callbacks that no wait has reported, which then count as reported.
+std::vector<std::exception_ptr> take_callback_errors();
+
+/// For the process's exit: calls `drain_devices` and lets the callbacks run that exist by now,
+/// until the rest wait for something that only the user could do. In a callback it does nothing.
+void run_due_callbacks(const std::function<void()>& drain_devices);
 
 /// For the process's exit: cancels the callbacks that have not begun, and waits for kiln's threads.
 void stop_background_work();

@@ -117,13 +117,13 @@ void scheduler::begin_mapping(lane_set stream, const storage& memory, bool for_w
 
 void scheduler::note_lost_write(const storage& memory, const failure_ptr& lost) {
     const section guard{*this};
-    memory.usage.failed = failures_.emplace_back(lost);
+    memory.usage.failed = remember(lost);
 }
 
 void scheduler::end_mapping(const storage& memory, const failure_ptr& lost) noexcept {
-    const section guard{*this};
+    const section guard{*this, std::nothrow};
     if (lost != nullptr && memory.usage.is_mapped_for_writing) {
-        memory.usage.failed = failures_.emplace_back(lost);
+        memory.usage.failed = remember(lost);
     }
     --memory.usage.mappings;
     memory.usage.is_mapped_for_writing = false;

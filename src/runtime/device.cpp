@@ -7,6 +7,7 @@
 #include <kiln/error.hpp>
 
 #include "runtime/boost_compute.hpp"
+#include "runtime/lifetime.hpp"
 #include "runtime/pocl.hpp"
 #include "support/environment.hpp"
 #include "support/text.hpp"
@@ -142,6 +143,7 @@ device pick(const std::vector<device>& all, std::size_t position, const std::str
 } // namespace
 
 std::vector<device> find_devices() {
+    check_not_forked();
     // Some drivers start up on the first query, and not in a thread-safe way.
     static std::mutex starting;
     const std::lock_guard lock{starting};
@@ -179,6 +181,7 @@ device choose_device(std::int64_t index, const context_options& options) {
 }
 
 device device_of(_cl_command_queue* queue, const context_options& options) {
+    check_not_forked();
     auto* const id = ask<cl_device_id>(queue, CL_QUEUE_DEVICE);
     const device found = translating("describing a device", [&] {
         const compute::device source{id};

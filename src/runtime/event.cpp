@@ -50,7 +50,11 @@ struct dispatcher {
     std::map<std::uint64_t, callback_ptr> unfinished; ///< By number.
     std::deque<callback_ptr> due;
     std::vector<callback_ptr> abandoned;
+    std::vector<const event_state*> awaited; ///< By the callbacks that have given up their turn.
     std::uint64_t last_number = 0;
+    /// No later one becomes due, so that a callback which renews itself cannot hold up the exit.
+    std::uint64_t last_admitted = UINT64_MAX;
+    std::uint64_t turns_ended = 0;
     int idle_workers = 0;
     int begun = 0; ///< Callbacks that have not ended. At most one of them has the turn.
     bool is_turn_taken = false;
@@ -84,7 +88,7 @@ void run(callback& next) {
 }
 
 void work_on_callbacks() {
-    finish_if_this_thread_exits();
+    watch_for_exit();
     dispatcher& all = hub();
     std::unique_lock lock{all.mutex};
     while (true) {
@@ -102,6 +106,7 @@ void work_on_callbacks() {
         lock.lock();
         all.unfinished.erase(number);
         all.is_turn_taken = false;
+        ++all.turns_ended;
         ++all.idle_workers;
         --all.begun;
         all.changed.notify_all();
@@ -192,6 +197,7 @@ void event_state::wait_until_resolved() const {
     if (is_resolved_) {
         return;
     }
+    check_not_forked();
     if (!is_in_callback()) {
         wait_keeping_turn();
         return;
@@ -200,10 +206,13 @@ void event_state::wait_until_resolved() const {
     std::unique_lock lock{all.mutex};
     // The event may depend on a later callback.
     keep_a_worker_idle(all);
+    all.awaited.push_back(this);
     all.is_turn_taken = false;
+    ++all.turns_ended;
     all.changed.notify_all();
     all.work_arrived.notify_one();
     all.changed.wait(lock, [&] { return (is_resolved_ || all.is_stopping) && !all.is_turn_taken; });
+    all.awaited.erase(std::ranges::find(all.awaited, this));
     all.is_turn_taken = true;
     if (!is_resolved_) {
         throw event_error{"waiting for an event: the process is exiting"};
@@ -229,6 +238,7 @@ bool event_state::is_ready() const noexcept {
 bool is_in_callback() noexcept { return running_callback != nullptr; }
 
 event_ptr call_after(const event_ptr& source, std::function<void()> work) {
+    check_not_forked();
     dispatcher& all = hub();
     const auto next = std::make_shared<callback>();
     next->done = std::make_shared<event_state>(source->domain());
@@ -245,7 +255,7 @@ event_ptr call_after(const event_ptr& source, std::function<void()> work) {
     const event_ptr completion = completion_of(source);
     completion->when_resolved([next, state = completion.get(), &all] {
         const std::lock_guard guard{all.mutex};
-        if (all.unfinished.contains(next->number) && !all.is_stopping) {
+        if (all.unfinished.contains(next->number) && next->number <= all.last_admitted) {
             next->cancelled_by = state->result().failed;
             all.due.push_back(next);
             all.work_arrived.notify_one();
@@ -281,10 +291,43 @@ void throw_callback_failure(const _cl_context* domain) {
     }
 }
 
+std::vector<std::exception_ptr> take_callback_errors() {
+    const std::lock_guard lock{hub().mutex};
+    std::vector<std::exception_ptr> errors;
+    for (const callback_failure& one : hub().failures) {
+        if (one.failed->is_news.exchange(false)) {
+            errors.push_back(one.failed->error);
+        }
+    }
+    return errors;
+}
+
+void run_due_callbacks(const std::function<void()>& drain_devices) {
+    if (is_in_callback()) {
+        return;
+    }
+    dispatcher& all = hub();
+    std::unique_lock lock{all.mutex};
+    all.last_admitted = all.last_number;
+    std::uint64_t before = 0;
+    do {
+        before = all.turns_ended;
+        lock.unlock();
+        drain_devices();
+        wait_for_background_work();
+        lock.lock();
+        all.changed.wait(lock, [&] {
+            return all.due.empty() && !all.is_turn_taken &&
+                   std::ranges::none_of(all.awaited, &event_state::is_resolved);
+        });
+    } while (all.turns_ended != before);
+}
+
 void stop_background_work() {
     dispatcher& all = hub();
     std::unique_lock lock{all.mutex};
     all.is_stopping = true;
+    all.last_admitted = 0;
     all.due.clear();
     if (running_callback != nullptr) {
         all.is_turn_taken = false;
@@ -296,6 +339,12 @@ void stop_background_work() {
     wait_for_background_work();
     lock.lock();
     all.is_stopping = false;
+    all.last_admitted = UINT64_MAX;
+    const failure_ptr failed = make_failure(
+        std::make_exception_ptr(event_error{"then: the process exited before the callback"}));
+    if (std::ssize(all.unfinished) > own) {
+        all.failures.push_back({nullptr, failed});
+    }
     // What they captured may refer to objects that are gone, so they are not even destroyed.
     for (auto& entry : std::exchange(all.unfinished, {})) {
         all.abandoned.push_back(std::move(entry.second));
@@ -303,8 +352,6 @@ void stop_background_work() {
     const std::vector<callback_ptr> cancelled = all.abandoned;
     lock.unlock();
     for (const callback_ptr& one : cancelled) {
-        const failure_ptr failed = make_failure(
-            std::make_exception_ptr(event_error{"then: the process exited before the callback"}));
         one->done->resolve({failed});
     }
 }

@@ -1,6 +1,6 @@
 // The scheduler's transfers that do not wait, which are ordered by their host memory too.
 #include <algorithm>
-#include <functional>
+#include <cstdint>
 #include <utility>
 
 #include "runtime/background.hpp"
@@ -10,17 +10,6 @@
 #include "runtime/transfers.hpp"
 
 namespace kiln::detail::runtime {
-
-namespace {
-
-bool conflicts(const host_copy& one, const host_copy& other) noexcept {
-    const std::less<> is_before;
-    return !(one.is_upload && other.is_upload) && one.size > 0 &&
-           is_before(one.host, other.host + other.size) &&
-           is_before(other.host, one.host + one.size);
-}
-
-} // namespace
 
 event_ptr scheduler::transfer(lane_set stream, host_copy copy, route way) {
     const argument access = copy.access();
@@ -38,7 +27,10 @@ event_ptr scheduler::transfer(lane_set stream, host_copy copy, route way) {
     copy.bounce = way.bounce.get();
     forget_ended_flights(guard);
     find_needs(guard, touched);
-    add_host_needs(copy);
+    const std::vector<const flight*> earlier = flights_in_the_way(copy);
+    for (const flight* const one : earlier) {
+        add_host_need(copy, *one);
+    }
     lane& chosen = choose(guard, stream);
     const stamp at = way.is_staged
                          ? stage(guard, chosen, copy, done)
@@ -47,23 +39,51 @@ event_ptr scheduler::transfer(lane_set stream, host_copy copy, route way) {
         expect_delivery(done, way.bounce, {copy.host, copy.size});
     }
     // A transfer that covers an earlier one's memory follows it, and so can stand for it.
-    for (flight& one : flights_) {
-        if (!copy.is_upload && one.copy.host == copy.host && one.copy.size <= copy.size) {
-            one.copy.size = 0;
+    for (const flight* const one : earlier) {
+        if (!copy.is_upload && one->copy.host >= copy.host &&
+            one->copy.host + one->copy.size <= copy.host + copy.size) {
+            flights_by_address_.erase(one->key());
         }
     }
-    flights_.push_back({copy, at, done, way.bounce != nullptr ? way.bounce : std::move(way.keep)});
+    std::deque<flight>& own = backlog_of(chosen).flights;
+    own.push_back({copy, at, done, way.bounce != nullptr ? way.bounce : std::move(way.keep)});
+    flights_by_address_.insert(own.back().key());
     return done;
+}
+
+/// The flights that share host memory with `copy`, unless both only read it. Among flights of about
+/// one size, those start within that size of `copy`, so the search need not visit the others.
+std::vector<const scheduler::flight*> scheduler::flights_in_the_way(const host_copy& copy) const {
+    const auto start = reinterpret_cast<std::uintptr_t>(copy.host);
+    const std::set<flight_key>& all = flights_by_address_;
+    std::vector<const flight*> found;
+    for (auto next = all.begin(); next != all.end() && !(copy.is_upload && std::get<0>(*next));) {
+        const auto [is_upload, bits, lowest, first] = *next;
+        const std::uintptr_t reach = std::min(start, std::uintptr_t{1} << bits);
+        const auto end = all.lower_bound({is_upload, bits, start + copy.size, nullptr});
+        for (next = all.lower_bound({is_upload, bits, start - reach, nullptr}); next != end;
+             ++next) {
+            const flight* const one = std::get<3>(*next);
+            if (std::get<2>(*next) + one->copy.size > start) {
+                found.push_back(one);
+            }
+        }
+        next = all.lower_bound({is_upload, bits + 1, 0, nullptr});
+    }
+    return found;
 }
 
 /// Foreign code would overtake a gate, so the host waits here for downloads into this memory.
 void scheduler::wait_for_arrivals(section& guard, const host_copy& upload) {
-    const auto is_arriving = [&](const flight& one) {
-        return conflicts(one.copy, upload) && one.done->is_resolved() && !one.done->is_ready();
-    };
-    for (auto busy = std::ranges::find_if(flights_, is_arriving); busy != flights_.end();
-         busy = std::ranges::find_if(flights_, is_arriving)) {
-        const native_event arrival = busy->done->result().device;
+    while (true) {
+        const std::vector<const flight*> downloads = flights_in_the_way(upload);
+        const auto busy = std::ranges::find_if(downloads, [](const flight* one) {
+            return one->done->is_resolved() && !one->done->is_ready();
+        });
+        if (busy == downloads.end()) {
+            return;
+        }
+        const native_event arrival = (*busy)->done->result().device;
         guard.lock.unlock();
         wait_for(arrival);
         guard.lock.lock();
@@ -72,15 +92,11 @@ void scheduler::wait_for_arrivals(section& guard, const host_copy& upload) {
 
 /// The host must see some downloads complete before `copy` is enqueued. NVIDIA reads a small
 /// upload's memory at once, whatever it is told to wait for; and a bounce is the host's work.
-void scheduler::add_host_needs(const host_copy& copy) {
-    for (const flight& one : flights_) {
-        if (conflicts(one.copy, copy)) {
-            needs_.push_back(one.at);
-            if (!one.copy.is_upload && (copy.is_upload || one.copy.bounce != nullptr) &&
-                !one.done->is_ready()) {
-                gates_.push_back(completion_of(one.done));
-            }
-        }
+void scheduler::add_host_need(const host_copy& copy, const flight& earlier) {
+    merge(needs_, earlier.at);
+    if (!earlier.copy.is_upload && (copy.is_upload || earlier.copy.bounce != nullptr) &&
+        !earlier.done->is_ready()) {
+        gates_.push_back(completion_of(earlier.done));
     }
 }
 
@@ -131,19 +147,17 @@ stamp scheduler::stage(section& guard, lane& chosen, const host_copy& copy, cons
 
 /// Some drivers tell of a failed transfer only through its event, which nobody need wait for.
 void scheduler::forget_ended_flights(section& guard) {
-    std::vector<bool> is_busy(all_.size());
-    std::erase_if(flights_, [&](flight& one) {
-        const std::size_t where = one.at.where->index();
-        is_busy[where] = is_busy[where] || !one.done->is_ready();
-        if (is_busy[where]) {
-            return false;
+    for (const std::unique_ptr<backlog>& state : backlogs_) {
+        for (auto& own = state->flights; !own.empty() && own.front().done->is_ready();
+             own.pop_front()) {
+            flight& ended = own.front();
+            if (auto failed = failure_of([&] { throw_if_failed(ended.done->result().device); })) {
+                remember(std::move(failed));
+            }
+            guard.garbage.push_back(std::move(ended.keep));
+            flights_by_address_.erase(ended.key());
         }
-        if (auto failed = failure_of([&] { throw_if_failed(one.done->result().device); })) {
-            failures_.push_back(std::move(failed));
-        }
-        guard.garbage.push_back(std::move(one.keep));
-        return true;
-    });
+    }
 }
 
 } // namespace kiln::detail::runtime

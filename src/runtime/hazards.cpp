@@ -9,16 +9,6 @@ namespace kiln::detail::runtime {
 
 namespace {
 
-/// Keeps the latest stamp of each lane.
-void merge(std::vector<stamp>& stamps, const stamp& next) {
-    const auto same = std::ranges::find(stamps, next.where, &stamp::where);
-    if (same == stamps.end()) {
-        stamps.push_back(next);
-    } else {
-        same->position = std::max(same->position, next.position);
-    }
-}
-
 void record_use(std::span<const argument> touched, const stamp& at) {
     for (const argument& one : touched) {
         if (one.memory == nullptr) {
@@ -246,7 +236,7 @@ void scheduler::pass(lane& chosen, const step& next) {
     if (next.if_gate_fails->error == nullptr) {
         next.if_gate_fails->error = result.failed->error;
         next.if_gate_fails->cause = result.failed;
-        failures_.push_back(next.if_gate_fails);
+        remember(next.if_gate_fails);
     }
     failure_ptr& own = backlog_of(chosen).failed;
     if (own != nullptr && own != next.if_gate_fails && own->reported_at == 0) {
@@ -254,6 +244,19 @@ void scheduler::pass(lane& chosen, const step& next) {
     }
     own = next.if_gate_fails;
     spoil(next.touched, own);
+}
+
+/// Keeps `failed` for `recover`. A failure that nothing else refers to can cancel no more work, and
+/// `recover` reports only the first that is news, so the others of that kind are dropped.
+failure_ptr scheduler::remember(failure_ptr failed) {
+    if (failures_.size() == failures_.capacity()) {
+        bool has_news = false;
+        std::erase_if(failures_, [&](const failure_ptr& one) {
+            return one.use_count() == 1 && (!one->is_news || std::exchange(has_news, true));
+        });
+        failures_.reserve(2 * failures_.size());
+    }
+    return failures_.emplace_back(std::move(failed));
 }
 
 void scheduler::come_to_rest() noexcept {
@@ -269,6 +272,9 @@ void scheduler::release_after(section& guard, event_ptr gate) {
 }
 
 void scheduler::release_held() noexcept {
+    if (is_forked()) {
+        return;
+    }
     section guard{*this};
     const auto can_run = [](const held_step& next) {
         return (next.plan.gate == nullptr || next.plan.gate->is_resolved()) &&
@@ -302,7 +308,7 @@ void scheduler::release_first(section& guard, lane& blocked) noexcept {
         run(guard, blocked, next->plan, next->needs, next->issued_at);
     } catch (...) {
         come_to_rest();
-        state.failed = failures_.emplace_back(make_failure(std::current_exception()));
+        state.failed = remember(make_failure(std::current_exception()));
         spoil(next->touched, state.failed);
         if (blocked.enqueued() < position) {
             blocked.advance();

@@ -105,6 +105,7 @@ void throw_if_failed(const native_event& event) {
 }
 
 void wait_for(const native_event& event) {
+    check_not_forked();
     const cl_int status = with_second_try([&] {
         // PoCL hangs in a wait for an event that has failed.
         const cl_int so_far = status_of(event);

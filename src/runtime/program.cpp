@@ -8,6 +8,7 @@
 
 #include "runtime/boost_compute.hpp"
 #include "runtime/command.hpp"
+#include "runtime/lifetime.hpp"
 #include "runtime/variants.hpp"
 #include "support/text.hpp"
 #include "support/user_lines.hpp"
@@ -84,6 +85,7 @@ std::string build_options(const device& target, int register_limit) {
 program::program(_cl_context* context, const device& target, const std::string& source,
                  const std::string& options)
     : objects_{std::make_unique<objects>()} {
+    const compiling guard;
     translating("building a program", [&] {
         objects_->device = compute::device{target.id};
         const char* text = source.c_str();
@@ -106,6 +108,7 @@ program::program(_cl_context* context, const device& target, const std::string& 
 program::program(_cl_context* context, const device& target, std::span<const std::byte> binary,
                  const std::string& options)
     : objects_{std::make_unique<objects>()} {
+    const compiling guard;
     translating("loading a program", [&] {
         objects_->device = compute::device{target.id};
         const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());

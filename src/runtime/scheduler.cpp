@@ -91,7 +91,7 @@ std::vector<lane*> scheduler::open_lanes(std::string& name, int width) {
 }
 
 void scheduler::close_lanes(lane_set stream) noexcept {
-    const section guard{*this};
+    const section guard{*this, std::nothrow};
     for (const lane* const one : stream) {
         backlog_of(*one).is_open = false;
         --open_lanes_;
@@ -147,6 +147,11 @@ void scheduler::wait(lane_set stream, event_ptr awaited) {
     }
 }
 
+stamp scheduler::last_write(const storage& memory) {
+    const section guard{*this};
+    return memory.usage.write;
+}
+
 _cl_command_queue* scheduler::writer_of(const storage& record) {
     const section guard{*this};
     const stamp& last = record.usage.write;
@@ -199,8 +204,8 @@ void scheduler::finish_enqueued(section& guard, lane_set lanes) {
         _cl_command_queue* const handle = one.handle();
         // A delivery goes by its own event's status, which only a wait for that event assures.
         std::vector<native_event> bounced;
-        for (const flight& late : flights_) {
-            if (late.at.where == &one && late.copy.bounce != nullptr && late.done->is_resolved()) {
+        for (const flight& late : backlog_of(one).flights) {
+            if (late.copy.bounce != nullptr && late.done->is_resolved()) {
                 bounced.push_back(late.done->result().device);
             }
         }
@@ -216,9 +221,7 @@ void scheduler::finish_enqueued(section& guard, lane_set lanes) {
         guard.lock.lock();
         one.note_completed(has_ended ? position : 0);
     }
-    if (!flights_.empty()) {
-        forget_ended_flights(guard);
-    }
+    forget_ended_flights(guard);
     trouble.rethrow();
 }
 

@@ -5,8 +5,10 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "runtime/event.hpp"
@@ -91,6 +93,8 @@ public:
     void reach(lane_set stream, claim& wanted);
     /// The same if that needs no wait and would not be cancelled. Returns whether it did.
     bool try_to_reach(lane_set stream, claim& wanted);
+    /// It changes whenever a write to `memory` is issued.
+    stamp last_write(const storage& memory);
     /// The lane of the last write to a status record; null while that write is held.
     _cl_command_queue* writer_of(const storage& record);
 
@@ -135,6 +139,9 @@ private:
     struct flight;
     class section;
 
+    /// Whether a flight is an upload, the number of bits in its size, and its host address.
+    using flight_key = std::tuple<bool, int, std::uintptr_t, const flight*>;
+
     // hazards.cpp
     backlog& backlog_of(const lane& one) noexcept;
     void make_room(section& guard, lane_set stream, std::size_t staged_bytes);
@@ -149,14 +156,16 @@ private:
     void run(section& guard, lane& chosen, const step& next, std::span<const stamp> needs,
              std::uint64_t issued_at);
     void pass(lane& chosen, const step& next);
+    failure_ptr remember(failure_ptr failed);
     void come_to_rest() noexcept;
     void release_after(section& guard, event_ptr gate);
     void release_held() noexcept;
     void release_first(section& guard, lane& blocked) noexcept;
 
     // flights.cpp
+    [[nodiscard]] std::vector<const flight*> flights_in_the_way(const host_copy& copy) const;
     void wait_for_arrivals(section& guard, const host_copy& upload);
-    void add_host_needs(const host_copy& copy);
+    void add_host_need(const host_copy& copy, const flight& earlier);
     stamp stage(section& guard, lane& chosen, const host_copy& copy, const event_ptr& done);
     void forget_ended_flights(section& guard);
 
@@ -186,7 +195,7 @@ private:
     std::vector<stamp> needs_;     ///< Of the command in hand.
     std::vector<event_ptr> gates_; ///< What the host must see before that command is enqueued.
     std::vector<claim*> claims_;
-    std::vector<flight> flights_;
+    std::set<flight_key> flights_by_address_; ///< Those that a later transfer may have to follow.
     std::vector<failure_ptr> failures_;
 };
 

@@ -1,14 +1,18 @@
 // The scheduler's private types.
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <deque>
 #include <exception>
 #include <memory>
 #include <mutex>
+#include <new>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "runtime/lifetime.hpp"
 #include "runtime/scheduler.hpp"
 
 namespace kiln::detail::runtime {
@@ -41,14 +45,17 @@ struct scheduler::held_step {
     std::uint64_t issued_at = 0;
 };
 
-inline bool is_enqueued(const stamp& at) noexcept { return at.position <= at.where->enqueued(); }
+/// Keeps the latest stamp of each lane.
+inline void merge(std::vector<stamp>& stamps, const stamp& next) {
+    const auto same = std::ranges::find(stamps, next.where, &stamp::where);
+    if (same == stamps.end()) {
+        stamps.push_back(next);
+    } else {
+        same->position = std::max(same->position, next.position);
+    }
+}
 
-struct scheduler::backlog {
-    std::deque<std::shared_ptr<held_step>> held;
-    failure_ptr failed; ///< It cancels what is issued until it has been reported.
-    std::uint64_t last_chosen = 0;
-    bool is_open = false;
-};
+inline bool is_enqueued(const stamp& at) noexcept { return at.position <= at.where->enqueued(); }
 
 /// A transfer that may still be using host memory.
 struct scheduler::flight {
@@ -56,12 +63,30 @@ struct scheduler::flight {
     stamp at;
     event_ptr done;
     std::shared_ptr<const void> keep;
+
+    [[nodiscard]] flight_key key() const noexcept {
+        return {copy.is_upload, std::bit_width(copy.size),
+                reinterpret_cast<std::uintptr_t>(copy.host), this};
+    }
+};
+
+struct scheduler::backlog {
+    std::deque<std::shared_ptr<held_step>> held;
+    std::deque<flight> flights; ///< The oldest first.
+    failure_ptr failed;         ///< It cancels what is issued until it has been reported.
+    std::uint64_t last_chosen = 0;
+    bool is_open = false;
 };
 
 /// Holds the lock, and keeps for afterwards what may call the scheduler or destroy its context.
 class scheduler::section {
 public:
-    explicit section(scheduler& owner) : lock{owner.mutex_} {}
+    explicit section(scheduler& owner) : lock{owner.mutex_, std::defer_lock} {
+        check_not_forked();
+        lock.lock();
+    }
+    /// For cleaning up, which a forked child does too.
+    section(scheduler& owner, std::nothrow_t /*tag*/) : lock{owner.mutex_} {}
     section(const section&) = delete;
     section& operator=(const section&) = delete;
 

@@ -5,15 +5,19 @@
 #include <cstdint>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
+#include <future>
 #include <limits>
 #include <new>
 #include <numeric>
+#include <sstream>
 #include <string>
 #include <tuple>
 #include <vector>
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "files/made_files.hpp"
@@ -85,6 +89,41 @@ template <class T>
 std::string conversions_from(const fs::path& file) {
     save(file, kiln::asarray(std::array{extreme<T>(false), extreme<T>(true)}));
     return conversions_of(file, {exactly(extreme<T>(false)), exactly(extreme<T>(true))});
+}
+
+/// Saves `x` into the pipe `path`, calls `meanwhile` in the middle of that, and gives the data.
+template <class X, class Action>
+std::string saved_around(const fs::path& path, const X& x, const Action& meanwhile) {
+    auto saving = std::async(std::launch::async, [&] { save(path, x); });
+    std::ifstream pipe{path, std::ios::binary};
+    pipe.ignore(128).peek();
+    meanwhile();
+    std::ostringstream data;
+    data << pipe.rdbuf();
+    saving.get();
+    return data.str();
+}
+
+std::string attribute_of(const fs::path& file, const char* name) {
+    std::string value(200, ' ');
+    value.resize(std::max<ssize_t>(getxattr(file.c_str(), name, value.data(), value.size()), 0));
+    return value;
+}
+
+bool set_attribute(const fs::path& file, const char* name, const std::string& value) {
+    return setxattr(file.c_str(), name, value.data(), value.size(), 0) == 0;
+}
+
+/// An access list in the kernel's form, by which only the owner and `reader` may read.
+std::string access_list(std::uint32_t reader) {
+    return bytes_of<std::uint32_t>(
+        {2, 0x60001, ~0U, 0x40002, reader, 0x4, ~0U, 0x40010, ~0U, 0x20, ~0U});
+}
+
+bool has_attributes(boost::unit_test::test_unit_id /*id*/) {
+    const kiln_test::scratch_folder folder;
+    return set_attribute(folder.path(), "system.posix_acl_default", access_list(1)) &&
+           set_attribute(folder.path(), "user.any", "value");
 }
 
 } // namespace
@@ -296,6 +335,49 @@ BOOST_AUTO_TEST_CASE(a_pipe_is_written_and_not_replaced) {
     close(reader);
     BOOST_TEST(fs::is_fifo(file));
     BOOST_TEST(holds(load<int>(holding(bytes)), {7, 8}));
+}
+
+BOOST_AUTO_TEST_CASE(a_save_keeps_the_access_list_and_takes_none_from_the_folder,
+                     *boost::unit_test::precondition(has_attributes)) {
+    const char* const list = "system.posix_acl_access";
+    holding("old");
+    BOOST_REQUIRE(set_attribute(folder.path(), "system.posix_acl_default", access_list(77)));
+    save(file, kiln::array<int>{1});
+    BOOST_TEST(attribute_of(file, list).empty());
+
+    BOOST_REQUIRE(set_attribute(file, list, access_list(88)));
+    BOOST_REQUIRE(set_attribute(file, "user.origin", "run 5"));
+    save(file, kiln::array<int>{2});
+    BOOST_TEST((attribute_of(file, list) == access_list(88)));
+    BOOST_TEST(attribute_of(file, "user.origin") == "run 5");
+}
+
+BOOST_AUTO_TEST_CASE(the_owner_of_a_descriptor_sees_what_is_saved_to_it) {
+    const int held = open(holding(std::string(500, 'x')).c_str(), O_RDONLY);
+    const fs::path by_number = "/dev/fd/" + std::to_string(held);
+    save(by_number, kiln::array<int>{1, 2});
+    BOOST_TEST(lseek(held, 0, SEEK_END) == 128 + 8);
+    fs::remove(file);
+    save(by_number, kiln::array<int>{3});
+    BOOST_TEST(holds(load<int>(by_number), {3}));
+    BOOST_TEST(files_in_folder() == 0);
+    close(held);
+}
+
+BOOST_AUTO_TEST_CASE(a_save_sees_nothing_of_a_write_that_comes_in_its_middle) {
+    BOOST_REQUIRE(mkfifo(file.c_str(), 0600) == 0);
+    kiln::array<int> counts = kiln::arange<int>(1'500'000);
+    const auto advance = [&] { counts += 1; };
+    const auto check = [&](const auto& x) {
+        const std::string before = bytes_of(to_vector(x));
+        BOOST_TEST((saved_around(file, x, advance) == before));
+    };
+    check(counts["7:"]);
+    check(counts["::-1"]);
+    check(counts * 2);
+    const auto endless = kiln::broadcast_to(counts, {1 << 30, 1'500'000});
+    BOOST_TEST(throws<kiln::out_of_memory>([&] { saved_around(file, endless, advance); },
+                                           "was written while it was being saved"));
 }
 
 BOOST_AUTO_TEST_CASE(the_global_locale_reaches_no_header) {

@@ -34,3 +34,20 @@ foreach(way IN ITEMS main thread close)
     kiln_register_test(exit.dlopen.${way} ENVIRONMENT POCL_KERNEL_CACHE=0
                        COMMAND exit_after_dlopen $<TARGET_FILE:queued_work_module> ${way})
 endforeach()
+
+add_executable(exit_and_fork exit_and_fork.cpp)
+target_link_libraries(exit_and_fork PRIVATE kiln::kiln)
+kiln_compile_as_test(exit_and_fork)
+
+# The program must print something that matches `output`, and then end with status 0.
+function(kiln_add_exit_test way output)
+    kiln_register_test(exit.${way} ENVIRONMENT POCL_KERNEL_CACHE=0
+        COMMAND sh -c "\"$0\" ${way} && echo ended" $<TARGET_FILE:exit_and_fork>)
+    set_tests_properties(exit.${way} PROPERTIES PASS_REGULAR_EXPRESSION "${output}.*ended")
+endfunction()
+
+kiln_add_exit_test(static_destructor "total 29")
+kiln_add_exit_test(worker "total 29")
+kiln_add_exit_test(callbacks "result .15 30 45.*no room for the result.*exited before the callback")
+kiln_add_exit_test(errors "7 in an index array.*the client left")
+kiln_add_exit_test(fork "refused 1111111.parent .2 3 4")

@@ -1,4 +1,5 @@
 // Streams, user events, callbacks, and what a failure does to the work behind it.
+#include <algorithm>
 #include <atomic>
 #include <memory>
 #include <numeric>
@@ -34,6 +35,12 @@ struct gated {
     std::vector<int> host{0, 0, 0};
     kiln::stream held;
     std::optional<kiln::user_event> go{std::in_place};
+};
+
+struct tracked_error : std::exception {
+    explicit tracked_error(std::shared_ptr<int> own) : token{std::move(own)} {}
+
+    std::shared_ptr<int> token;
 };
 
 } // namespace
@@ -336,4 +343,27 @@ BOOST_FIXTURE_TEST_CASE(a_new_stream_does_not_inherit_a_dead_ones_wait, gated) {
     }
     go->set();
     BOOST_TEST(holds(b, {3, 6, 9}));
+}
+
+BOOST_AUTO_TEST_CASE(failures_do_not_pile_up_and_the_first_unreported_one_stays) {
+    ints x{1};
+    std::vector<std::weak_ptr<int>> errors;
+    for (int request = 0; request < 300; ++request) {
+        const auto token = std::make_shared<int>(request);
+        errors.push_back(token);
+        const kiln::stream own;
+        const kiln::event failed = kiln::event{}.then([token] { throw tracked_error{token}; });
+        BOOST_CHECK_THROW(failed.wait(), tracked_error);
+        own.wait(failed);
+        if (request < 100) {
+            const kiln::scope on{own};
+            x += 1;
+            BOOST_CHECK_THROW(own.finish(), tracked_error);
+            x = 1;
+        }
+    }
+    BOOST_TEST(std::ranges::count(errors, false, &std::weak_ptr<int>::expired) < 30);
+    BOOST_CHECK_EXCEPTION(kiln::finish(), tracked_error,
+                          [](const tracked_error& first) { return *first.token == 100; });
+    BOOST_CHECK_NO_THROW(kiln::finish());
 }

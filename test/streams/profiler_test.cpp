@@ -118,7 +118,12 @@ BOOST_AUTO_TEST_CASE(a_trace_has_a_track_for_each_stream_on_one_clock) {
     BOOST_TEST(std::ranges::is_sorted(in_order, {}, &slice::begin));
     BOOST_TEST((whole.begin <= in_order[0].begin && in_order[3].end <= whole.end));
     BOOST_TEST(throws<kiln::io_error>([&] { profile.save_trace(folder.path() / "no" / "such"); },
-                                      "save_trace: cannot write"));
+                                      "such\": cannot create a file in its directory"));
+
+    // A reader of the old trace keeps it whole, because the new one is another file.
+    std::filesystem::create_hard_link(folder.path() / "trace.json", folder.path() / "old.json");
+    profile.save_trace(folder.path() / "trace.json");
+    BOOST_TEST(!equivalent(folder.path() / "trace.json", folder.path() / "old.json"));
 }
 
 BOOST_AUTO_TEST_CASE(a_new_stream_has_the_devices_times_for_copies_and_fills_too) {

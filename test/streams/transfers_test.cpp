@@ -1,6 +1,7 @@
 // Uploads and downloads that do not wait; pinned, staged and mapped memory.
 #include <algorithm>
 #include <array>
+#include <ctime>
 #include <functional>
 #include <numeric>
 #include <span>
@@ -262,4 +263,36 @@ BOOST_AUTO_TEST_CASE(where_memory_is_shared_a_mapping_is_the_arrays_own) {
     const auto tail = kiln::map_to_host(a["1:"]);
     BOOST_TEST(tail[0] == 2);
     BOOST_TEST((tail.data() == &whole[1] || !kiln::current_context().device().shares_host_memory));
+}
+
+BOOST_AUTO_TEST_CASE(a_held_transfer_costs_the_same_however_many_are_held) {
+    constexpr int round = 1000;
+    constexpr int rounds = 20;
+    const ints x{7};
+    std::vector<int> host(round * rounds);
+    ints all = kiln::zeros<int>({host.size() - 1});
+    const ints pair{8, 9};
+    const kiln::user_event go;
+    kiln::current_stream().wait(go);
+    std::vector<std::clock_t> costs;
+    for (int first = 0; first < round * rounds; first += round) {
+        const std::clock_t begin = std::clock();
+        for (int i = first; i < first + round; ++i) {
+            kiln::download(std::span{host}.subspan(i, 1), x);
+        }
+        costs.push_back(std::clock() - begin);
+    }
+    const auto last_few = std::span{costs}.last(5);
+    BOOST_TEST(std::ranges::min(last_few) < 5 * costs[0]);
+
+    // Transfers of other sizes and on another stream still find the ones that they overlap.
+    const kiln::scope on{kiln::stream{}};
+    kiln::upload(all, std::span{host}.subspan(1));
+    const kiln::scope on_third{kiln::stream{}};
+    const kiln::event overwritten = kiln::download(std::span{host}.last(2), pair);
+    BOOST_TEST(!overwritten.ready());
+    go.set();
+    overwritten.wait();
+    BOOST_TEST(holds(all, std::vector<int>(host.size() - 1, 7)));
+    BOOST_TEST(host.back() == 9);
 }

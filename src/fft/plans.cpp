@@ -1,11 +1,14 @@
 #include "fft/plans.hpp"
 
 #include <algorithm>
+#include <condition_variable>
 #include <list>
 #include <mutex>
+#include <vector>
 
 #include <kiln/error.hpp>
 
+#include "support/on_exit.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail::fourier {
@@ -44,13 +47,15 @@ class plan_cache {
 public:
     explicit plan_cache(runtime::context& owner) noexcept : owner_{owner} {}
 
+    /// Only the threads that want the same new plan wait for its compile.
     plan_ptr get(const char* operation, const vkfft::problem& wanted) {
-        const std::lock_guard lock{mutex_};
+        std::unique_lock lock{mutex_};
+        plan_ended_.wait(lock, [&] { return std::ranges::count(being_made_, wanted) == 0; });
         const auto found = std::ranges::find(recent_, wanted, &entry::problem);
         if (found != recent_.end()) {
             recent_.splice(recent_.begin(), recent_, found);
         } else {
-            recent_.push_front(make(operation, wanted));
+            recent_.push_front(make_unlocked(operation, wanted, lock));
             if (recent_.size() > most_plans) {
                 recent_.pop_back();
             }
@@ -66,7 +71,15 @@ private:
         cache::foreign_program program;
     };
 
-    [[nodiscard]] entry make(const char* operation, const vkfft::problem& wanted) const {
+    entry make_unlocked(const char* operation, const vkfft::problem& wanted,
+                        std::unique_lock<std::mutex>& lock) {
+        being_made_.push_back(wanted);
+        lock.unlock();
+        const on_exit relock{[&] {
+            lock.lock();
+            std::erase(being_made_, wanted);
+            plan_ended_.notify_all();
+        }};
         entry made{wanted, {}, {}};
         made.program = cache::compile_foreign(describe(wanted), [&] {
             try {
@@ -83,6 +96,8 @@ private:
 
     runtime::context& owner_;
     std::mutex mutex_;
+    std::condition_variable plan_ended_;
+    std::vector<vkfft::problem> being_made_;
     std::list<entry> recent_; ///< The last used first.
 };
 

@@ -1,9 +1,11 @@
 // The transforms against their definitions. Each new plan is a compile, so the cases share shapes;
 // KILN_HUGE_TESTS adds a sweep over the lengths at which VkFFT changes its method.
 #include <algorithm>
+#include <chrono>
 #include <clocale>
 #include <cmath>
 #include <cstdlib>
+#include <future>
 #include <random>
 #include <thread>
 
@@ -221,6 +223,21 @@ BOOST_AUTO_TEST_CASE(a_nan_stays_in_its_own_real_row) {
     BOOST_TEST(std::isnan(spectrum(1, 0).item().real()));
 }
 
+BOOST_AUTO_TEST_CASE(a_real_inverse_ignores_what_no_real_signal_has) {
+    const auto check = [](const shape& extents, const kiln::axes& along, const auto& spoil) {
+        const host_array signal = noise(extents).real();
+        auto spectrum = fft::rfftn(signal.on_device<float>(), _, along);
+        spoil(spectrum);
+        const shape lengths = along.size() == 1 ? shape{extents[-1]} : shape{-1, extents[-1]};
+        BOOST_TEST(matches(fft::irfftn(spectrum, lengths, along), signal));
+        BOOST_TEST(std::isnan(kiln::sum(spectrum).item().imag()));
+    };
+    const complex64 junk{0, std::nanf("")};
+    check({3, 8}, {1}, [&](auto& spectrum) { spectrum[":, ::4"] += junk; });
+    check({2, 17}, {1}, [&](auto& spectrum) { spectrum[":, 0"] += junk; });
+    check({2, 4, 5}, {1, 2}, [&](auto& spectrum) { spectrum[":, ::2, 0"] += junk; });
+}
+
 BOOST_AUTO_TEST_CASE(threads_share_a_plan) {
     std::vector<host_array> inputs(4);
     std::vector<array<complex64>> results(4);
@@ -241,6 +258,31 @@ BOOST_AUTO_TEST_CASE(threads_share_a_plan) {
     for (std::size_t i = 0; i < 4; ++i) {
         BOOST_TEST(matches(results[i], inputs[i].dft(1, -1)));
     }
+}
+
+BOOST_AUTO_TEST_CASE(a_new_plan_is_made_once_and_holds_up_no_other) {
+    using clock = std::chrono::steady_clock;
+    const auto known = kiln::ones<complex64>({3, 8});
+    const auto fresh = kiln::ones<complex64>({1, 211});
+    (void)fft::fft(known);
+    kiln::finish();
+    const auto plan = [&] {
+        const kiln::compile_counter counter;
+        (void)fft::fft(fresh);
+        return counter.compiles();
+    };
+    const clock::time_point begin = clock::now();
+    auto first = std::async(std::launch::async, plan);
+    auto second = std::async(std::launch::async, plan);
+    clock::duration longest{};
+    while (first.wait_for(std::chrono::milliseconds{2}) != std::future_status::ready) {
+        const clock::time_point before = clock::now();
+        (void)fft::fft(known);
+        longest = std::max(longest, clock::now() - before);
+    }
+    // A driver that has the program in its cache is too quick to tell.
+    BOOST_TEST((longest < (clock::now() - begin) / 2 + std::chrono::milliseconds{100}));
+    BOOST_TEST(first.get() + second.get() == 1U);
 }
 
 BOOST_AUTO_TEST_CASE(streams_share_a_plan_in_program_order) {

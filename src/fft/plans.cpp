@@ -111,17 +111,13 @@ void submit(const char* operation, const plan_ptr& plan, const storage& source,
             const storage& target) {
     using runtime::argument;
     context_state& context = *owner_of(&target);
-    std::array<argument, 4> touched{argument::input(&source), argument::buffer(&target)};
-    std::size_t touched_count = 2;
-    std::array<storage_ptr, 2> scratch;
-    vkfft::buffers memory{source.buffer, target.buffer};
-    for (std::size_t i = 0; i < scratch.size(); ++i) {
-        if (const std::uint64_t bytes = plan->scratch_bytes()[i]; bytes > 0) {
-            scratch[i] = context.allocate(operation, bytes);
-            memory.scratch[i] = scratch[i]->buffer;
-            touched[touched_count++] = argument::buffer(scratch[i].get());
-        }
-    }
+    const storage_ptr scratch = plan->scratch_bytes() > 0
+                                    ? context.allocate(operation, plan->scratch_bytes())
+                                    : storage_ptr{};
+    const std::array touched{plan->overwrites_source() ? argument::buffer(&source)
+                                                       : argument::input(&source),
+                             argument::buffer(&target), argument::buffer(scratch.get())};
+    const vkfft::buffers memory{source.buffer, target.buffer, scratch ? scratch->buffer : nullptr};
     const runtime::foreign_work work = [operation, plan, memory](_cl_command_queue* queue) {
         try {
             plan->enqueue(queue, memory);
@@ -130,7 +126,7 @@ void submit(const char* operation, const plan_ptr& plan, const storage& source,
         }
     };
     context.queue().submit(
-        runtime::foreign_command{std::span{touched}.first(touched_count), &work});
+        runtime::foreign_command{std::span{touched}.first(scratch ? 3 : 2), &work});
     cache::count_launch();
 }
 

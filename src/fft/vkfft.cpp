@@ -74,10 +74,29 @@ VkFFTResult initialize_in_c_locale(VkFFTApplication& application,
         return VKFFT_ERROR_MALLOC_FAILED;
     }
     locale_t before = uselocale(plain);
-    const VkFFTResult status = initializeVkFFT(&application, settings);
+    // VkFFT 1.2 raises the size of the temporary buffer to what it needs. Later versions refuse one
+    // that is too small, with this status, and do not say how much they need.
+    constexpr int too_small = 2016;
+    VkFFTResult status = initializeVkFFT(&application, settings);
+    while (status == too_small) {
+        *settings.tempBufferSize += (*settings.tempBufferSize + 1) / 2;
+        application = {};
+        status = initializeVkFFT(&application, settings);
+    }
     uselocale(before);
     freelocale(plain);
     return status;
+}
+
+/// Whether a real transform runs as a complex one of half the length, with a pass of its own. The
+/// field's name depends on the version.
+template <class Plan>
+bool is_halved(const Plan& made) noexcept {
+    if constexpr (requires { made.bigSequenceEvenR2C; }) {
+        return made.bigSequenceEvenR2C != 0;
+    } else {
+        return made.multiUploadR2C != 0;
+    }
 }
 
 bool is_inverse(kind what) noexcept { return what == kind::inverse || what == kind::to_real; }
@@ -86,7 +105,6 @@ bool is_inverse(kind what) noexcept { return what == kind::inverse || what == ki
 
 /// VkFFT keeps the addresses of all of these, and reads the buffers' handles at each launch.
 struct plan::state {
-    enum : std::uint8_t { read_source, work_is_source, copy_to_work } start = read_source;
     _cl_context* context = nullptr;
     _cl_device_id* device = nullptr;
     kind what = kind::forward;
@@ -111,7 +129,7 @@ plan::plan(_cl_context* context, _cl_device_id* device, const problem& wanted)
     own.what = wanted.what;
     own.complex_bytes =
         complex_length * wanted.extents[1] * wanted.extents[2] * wanted.batches * element_bytes;
-    own.temporary_bytes = own.complex_bytes; // Planning raises it if it pads an axis.
+    own.temporary_bytes = own.complex_bytes; // It grows if planning pads an axis.
 
     VkFFTConfiguration settings{};
     settings.context = &own.context;
@@ -141,19 +159,11 @@ plan::plan(_cl_context* context, _cl_device_id* device, const problem& wanted)
     const VkFFTPlan& made = is_inverse(wanted.what) ? *own.application.localFFTPlan_inverse
                                                     : *own.application.localFFTPlan;
     const bool has_passes =
-        made.multiUploadR2C != 0 || std::any_of(made.numAxisUploads + settings.omitDimension[0],
-                                                made.numAxisUploads + wanted.ndim,
-                                                [](std::uint64_t count) { return count > 1; });
-    // The first kernel of a long `to_real` over one axis reads the work buffer, not the input. It
-    // overwrites that too, unless the passes are of the kind that goes through the temporary one.
-    if (wanted.what == kind::to_real && wanted.ndim == 1 && made.numAxisUploads[0] > 1) {
-        own.start =
-            own.application.useBluesteinFFT[0] != 0 ? state::copy_to_work : state::work_is_source;
-    }
-    // A real target is too small for the complex values on the way to it.
-    const bool needs_room = wanted.what == kind::to_real && own.start != state::work_is_source &&
-                            (has_passes || wanted.ndim > 1);
-    scratch_bytes_ = {has_passes ? own.temporary_bytes : 0, needs_room ? own.complex_bytes : 0};
+        is_halved(made) || std::any_of(made.numAxisUploads + settings.omitDimension[0],
+                                       made.numAxisUploads + wanted.ndim,
+                                       [](std::uint64_t count) { return count > 1; });
+    scratch_bytes_ = has_passes ? own.temporary_bytes : 0;
+    overwrites_source_ = wanted.what == kind::to_real;
 }
 
 plan::~plan() { deleteVkFFT(&state_->application); }
@@ -162,20 +172,13 @@ void plan::enqueue(_cl_command_queue* queue, const buffers& memory) const {
     state& own = *state_;
     const std::lock_guard lock{own.launching};
     own.memory = memory;
-    if (own.start == state::work_is_source) {
-        own.memory.scratch[1] = memory.source;
-    } else if (own.start == state::copy_to_work) {
-        const cl_int status = clEnqueueCopyBuffer(queue, memory.source, memory.scratch[1], 0, 0,
-                                                  own.complex_bytes, 0, nullptr, nullptr);
-        if (status != CL_SUCCESS) {
-            throw failure{failure::cause::other, status};
-        }
-    }
     VkFFTLaunchParams launch{};
     launch.commandQueue = &queue;
     launch.inputBuffer = &own.memory.source;
-    launch.tempBuffer = own.memory.scratch.data();
-    launch.buffer = own.what == kind::to_real ? &own.memory.scratch[1] : &own.memory.target;
+    launch.tempBuffer = &own.memory.scratch;
+    // A real target is too small for the complex values on the way to it. No third buffer will do,
+    // because VkFFT's versions differ in which of the two the first kernels read.
+    launch.buffer = overwrites_source_ ? &own.memory.source : &own.memory.target;
     launch.outputBuffer = &own.memory.target;
     check(VkFFTAppend(&own.application, is_inverse(own.what) ? 1 : -1, &launch));
 }

@@ -42,11 +42,11 @@ private:
     cause why_;
 };
 
-/// `source` is only read, and for the complex kinds may be `target` too.
+/// For the complex kinds, `source` may be `target` too.
 struct buffers {
     _cl_mem* source = nullptr;
     _cl_mem* target = nullptr;
-    std::array<_cl_mem*, 2> scratch{};
+    _cl_mem* scratch = nullptr;
 };
 
 /// Any thread may use a plan, on any queue of its context. Both functions throw `failure`.
@@ -58,17 +58,18 @@ public:
     plan& operator=(const plan&) = delete;
     ~plan();
 
-    /// What each scratch buffer must hold; 0 if it may be null.
-    [[nodiscard]] const std::array<std::uint64_t, 2>& scratch_bytes() const noexcept {
-        return scratch_bytes_;
-    }
+    /// What the scratch buffer must hold; 0 if it may be null.
+    [[nodiscard]] std::uint64_t scratch_bytes() const noexcept { return scratch_bytes_; }
+    /// Only `to_real` does.
+    [[nodiscard]] bool overwrites_source() const noexcept { return overwrites_source_; }
 
     void enqueue(_cl_command_queue* queue, const buffers& memory) const;
 
 private:
     struct state;
     std::unique_ptr<state> state_;
-    std::array<std::uint64_t, 2> scratch_bytes_{};
+    std::uint64_t scratch_bytes_ = 0;
+    bool overwrites_source_ = false;
 };
 
 } // namespace kiln::detail::vkfft

@@ -197,6 +197,10 @@ BOOST_AUTO_TEST_CASE(a_real_inverse_that_outgrows_local_memory) {
     check_transforms<double>({2, 8192}, {1}, to_real, 1);
 }
 
+BOOST_AUTO_TEST_CASE(a_real_inverse_of_which_half_fits_local_memory) {
+    check_transforms<float>({2, 8192}, {1}, to_real, 1);
+}
+
 // Given all of a CPU's local memory, VkFFT plans work-groups for these that overflow PoCL's stacks.
 BOOST_AUTO_TEST_CASE(long_rows_fit_the_stack_of_a_cpus_thread) {
     check_transforms<float>({2, 1 << 17}, {1}, forward | inverse, 1);

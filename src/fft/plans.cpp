@@ -1,11 +1,14 @@
 #include "fft/plans.hpp"
 
 #include <algorithm>
+#include <condition_variable>
 #include <list>
 #include <mutex>
+#include <vector>
 
 #include <kiln/error.hpp>
 
+#include "support/on_exit.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail::fourier {
@@ -44,13 +47,15 @@ class plan_cache {
 public:
     explicit plan_cache(runtime::context& owner) noexcept : owner_{owner} {}
 
+    /// Only the threads that want the same new plan wait for its compile.
     plan_ptr get(const char* operation, const vkfft::problem& wanted) {
-        const std::lock_guard lock{mutex_};
+        std::unique_lock lock{mutex_};
+        plan_ended_.wait(lock, [&] { return std::ranges::count(being_made_, wanted) == 0; });
         const auto found = std::ranges::find(recent_, wanted, &entry::problem);
         if (found != recent_.end()) {
             recent_.splice(recent_.begin(), recent_, found);
         } else {
-            recent_.push_front(make(operation, wanted));
+            recent_.push_front(make_unlocked(operation, wanted, lock));
             if (recent_.size() > most_plans) {
                 recent_.pop_back();
             }
@@ -66,7 +71,15 @@ private:
         cache::foreign_program program;
     };
 
-    [[nodiscard]] entry make(const char* operation, const vkfft::problem& wanted) const {
+    entry make_unlocked(const char* operation, const vkfft::problem& wanted,
+                        std::unique_lock<std::mutex>& lock) {
+        being_made_.push_back(wanted);
+        lock.unlock();
+        const on_exit relock{[&] {
+            lock.lock();
+            std::erase(being_made_, wanted);
+            plan_ended_.notify_all();
+        }};
         entry made{wanted, {}, {}};
         made.program = cache::compile_foreign(describe(wanted), [&] {
             try {
@@ -83,6 +96,8 @@ private:
 
     runtime::context& owner_;
     std::mutex mutex_;
+    std::condition_variable plan_ended_;
+    std::vector<vkfft::problem> being_made_;
     std::list<entry> recent_; ///< The last used first.
 };
 
@@ -96,17 +111,13 @@ void submit(const char* operation, const plan_ptr& plan, const storage& source,
             const storage& target) {
     using runtime::argument;
     context_state& context = *owner_of(&target);
-    std::array<argument, 4> touched{argument::input(&source), argument::buffer(&target)};
-    std::size_t touched_count = 2;
-    std::array<storage_ptr, 2> scratch;
-    vkfft::buffers memory{source.buffer, target.buffer};
-    for (std::size_t i = 0; i < scratch.size(); ++i) {
-        if (const std::uint64_t bytes = plan->scratch_bytes()[i]; bytes > 0) {
-            scratch[i] = context.allocate(operation, bytes);
-            memory.scratch[i] = scratch[i]->buffer;
-            touched[touched_count++] = argument::buffer(scratch[i].get());
-        }
-    }
+    const storage_ptr scratch = plan->scratch_bytes() > 0
+                                    ? context.allocate(operation, plan->scratch_bytes())
+                                    : storage_ptr{};
+    const std::array touched{plan->overwrites_source() ? argument::buffer(&source)
+                                                       : argument::input(&source),
+                             argument::buffer(&target), argument::buffer(scratch.get())};
+    const vkfft::buffers memory{source.buffer, target.buffer, scratch ? scratch->buffer : nullptr};
     const runtime::foreign_work work = [operation, plan, memory](_cl_command_queue* queue) {
         try {
             plan->enqueue(queue, memory);
@@ -115,7 +126,7 @@ void submit(const char* operation, const plan_ptr& plan, const storage& source,
         }
     };
     context.queue().submit(
-        runtime::foreign_command{std::span{touched}.first(touched_count), &work});
+        runtime::foreign_command{std::span{touched}.first(scratch ? 3 : 2), &work});
     cache::count_launch();
 }
 

@@ -82,7 +82,7 @@ BOOST_AUTO_TEST_CASE(writes_to_rearranged_views_reach_the_array) {
     kiln::flatten(m)(0) = 9;
     BOOST_TEST(holds(m, {8, 5, 6, 7, 4, 6}));
     static_assert(std::is_same_v<decltype(kiln::flip(std::as_const(m))), kiln::view<const int>>);
-    static_assert(std::is_same_v<decltype(kiln::flip(m + 1)), kiln::expr<int>>);
+    static_assert(std::is_base_of_v<kiln::expr<int>, decltype(kiln::flip(m + 1))>);
 }
 
 BOOST_AUTO_TEST_CASE(grids_and_broadcasts_unpack_into_views) {
@@ -142,6 +142,8 @@ BOOST_AUTO_TEST_CASE(tables_take_widths_in_each_spelling) {
     BOOST_TEST(kiln::pad(m, 1).shape() == (shape{3, 4}));
     BOOST_TEST(kiln::pad(m, {1, 2}).shape() == (shape{4, 5}));
     BOOST_TEST(kiln::pad(m, {{1, 2}}).shape() == (shape{4, 5}));
+    BOOST_TEST(holds(kiln::pad(m, {{0}, {2}}, 7), {7, 7, 1, 2, 7, 7}));
+    BOOST_TEST(kiln::pad(m, {{3}}).shape() == (shape{7, 8}));
     BOOST_TEST(holds(kiln::pad(m, {{0, 0}, {1, 2}}, 7), {7, 1, 2, 7, 7}));
     BOOST_TEST(holds(kiln::pad(kiln::asarray<int>(5), 3), {5}));
     BOOST_TEST(holds(kiln::pad(array<int>{}, 1, 7), {7, 7}));

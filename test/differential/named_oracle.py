@@ -57,7 +57,7 @@ def elements(x):
 
 def named(x):
     """A new name is independent of all others, unless it is a view or takes over a moved one."""
-    is_shared = x.kind == "view" or not x.is_named and x.kind != "element"
+    is_shared = x.kind == "view" or (not x.is_named and x.kind != "element")
     return Object(x.kind, x.data if is_shared else x.data.copy(), True)
 
 
@@ -69,7 +69,7 @@ def write(target, data):
 def assign(target, x):
     data = elements(x)
     is_resized = isinstance(x, Object) and data.shape != target.data.shape
-    if target.kind == "expr" or target.kind in ("array", "typed") and is_resized:
+    if target.kind == "expr" or (target.kind in ("array", "typed") and is_resized):
         target.data = data
     else:
         write(target, data)

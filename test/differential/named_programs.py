@@ -227,7 +227,7 @@ class Writer(Writes):
         self.define(x)
 
     def derive_name(self):
-        """A copy of a name, a part of it, what a mask picks from it, or the name that it moves to."""
+        """A copy of a name, a part of it, what a mask picks from it, or one that it moves to."""
         x = self.plan.choice([one for one in self.names if one.shape is not None])
         way = self.plan.choice(["copy", "part", "part", "part", "pick", "move"])
         if way == "part":
@@ -245,12 +245,13 @@ class Writer(Writes):
         self.focus = None
         if element is not None:
             function = self.plan.choice(["assign", "add_to", "stir", "add_on_host"])
-            target = element.text + "[...]" * self.chance(0.2)
+            target = element.text + "[...]" * self.plan.choice([0, 0, 0, 1, 2])
             self.lines.append(f"refused({function}({target}, {self.scalar()}))")
 
     def read(self, name):
         if name.kind != "mask":
-            self.lines.append(f"check({name.text})")
+            views = self.plan.choice([0, 0, 1, 2]) if name.kind == "element" else 0
+            self.lines.append(f"check({name.text}{'[...]' * views})")
 
     def drop_name(self):
         name = self.plan.choice(self.names)

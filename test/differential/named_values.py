@@ -35,7 +35,7 @@ class Operand:
     @property
     def is_writable(self):
         """Then its parts are views."""
-        return self.kind in (OWNERS + ("view",) if self.is_named else ("array", "view", "element"))
+        return self.kind in ((*OWNERS, "view") if self.is_named else ("array", "view", "element"))
 
 
 class Operands:
@@ -67,7 +67,7 @@ class Operands:
     def define(self, x):
         """`auto name = x;`"""
         name = replace(x, text=self.new_name(x.kind[0]), is_named=True)
-        if x.kind == "element" or x.is_named and x.kind != "view":
+        if x.kind == "element" or (x.is_named and x.kind != "view"):
             name.contents = Contents(x.contents.formula)
         self.lines.append(f"{name.text} = {x.text}")
         self.names.append(name)
@@ -86,7 +86,7 @@ class Operands:
     def subscript(self, x, pattern, shape, is_contiguous=False, is_element=False):
         kind = "typed" if not x.is_writable else "element" if is_element else "view"
         contents = x.contents if x.is_writable else Contents(x.contents.formula)
-        is_contiguous = not x.is_writable or is_contiguous and x.is_contiguous
+        is_contiguous = not x.is_writable or (is_contiguous and x.is_contiguous)
         return Operand(pattern.format(x.text), kind, shape, contents, False, is_contiguous)
 
     def part(self, x, shape):
@@ -127,7 +127,7 @@ class Operands:
     def value(self, formula, shape):
         """An older name, a new one, or a temporary. `shape` must be one that `formula` gives."""
         known = self.holders(formula, shape)
-        if formula == MEMORY or known and self.chance(0.65):
+        if formula == MEMORY or (known and self.chance(0.65)):
             x = self.part(self.pick(known), shape)
         else:
             larger = [one for one in shapes_of(formula) if one >= shape]

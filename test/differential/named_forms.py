@@ -34,6 +34,7 @@ class Vocabulary:
     writes: list[Write]
     batch: list[Write]
     recording: list[Write]
+    turns: int  # Of a loop that rebinds an `expr`.
 
 
 def shapes_of(formula):
@@ -88,4 +89,5 @@ def vocabulary(family, size):
         writes,
         rng.choices(writes, [4 if one.way in COMPUTED else 1 for one in writes], k=3),
         rng.choices(recordable, [4 if one.way in COMPUTED else 1 for one in recordable], k=2),
+        rng.choice([0, 0, 2, 7]),
     )

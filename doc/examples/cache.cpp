@@ -1,8 +1,5 @@
 // The code of doc/cache.md.
-#include <cstdlib>
 #include <iostream>
-
-#include <unistd.h>
 
 #include <kiln/kiln.hpp>
 
@@ -20,19 +17,6 @@ void explain_a_compile() {
     }
 }
 
-void overwrite_an_operand() {
-    kiln::array<float> u{1, 2, 3};
-    const auto before = 2 * u; // nothing is computed yet
-    u += 1;
-    std::cout << kiln::eval(before) << '\n';
-}
-
 } // namespace
 
-int main() {
-    setenv("KILN_LOG", "overwrites", 1); // NOLINT(concurrency-mt-unsafe): there is one thread.
-    dup2(STDOUT_FILENO, STDERR_FILENO);
-    std::cout << std::unitbuf;
-    explain_a_compile();
-    overwrite_an_operand();
-}
+int main() { explain_a_compile(); }

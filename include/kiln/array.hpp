@@ -66,10 +66,16 @@ public:
     void swap(array& other) noexcept { detail::swap_storage(data_, other.data_); }
     friend void swap(array& left, array& right) noexcept { left.swap(right); }
 
-    KILN_DETAIL_REFUSE(KILN_DETAIL_COMPLEX_TO_REAL, (detail::complex_to_real<T> Value),
-                       requires expression<Value> array(const Value&))
-    KILN_DETAIL_REFUSE(KILN_DETAIL_COMPLEX_TO_REAL, (detail::complex_to_real<T> Value),
-                       array& operator=(const Value&))
+    KILN_DETAIL_REFUSE_CONVERSION(KILN_DETAIL_COMPLEX_TO_REAL, (detail::complex_to_real<T> Value),
+                                  expression<Value>)
+    array(const Value&) KILN_DETAIL_REFUSED;
+    KILN_DETAIL_REFUSE(KILN_DETAIL_COMPLEX_TO_REAL, (detail::complex_to_real<T> Value), true)
+    array& operator=(const Value&) KILN_DETAIL_REFUSED;
+    KILN_DETAIL_REFUSE(KILN_DETAIL_READ_ONLY, (detail::operand_like Value), true)
+    void operator=(const Value&) const KILN_DETAIL_REFUSED;
+    KILN_DETAIL_REFUSE(KILN_DETAIL_FOREIGN, (class Value),
+                       !detail::operand_like<Value> && !std::is_convertible_v<Value, array>)
+    array& operator=(const Value&) KILN_DETAIL_REFUSED;
     KILN_DETAIL_REFUSE_NUMBER
 
 private:

@@ -8,17 +8,15 @@
 #include <kiln/expr.hpp>
 #include <kiln/slice.hpp>
 
-#define KILN_DETAIL_WRONG_TYPES                                                                    \
-    "NumPy does not define this function for these types: write astype<T>(x) to convert an "       \
-    "array, or asarray(x) to upload host data"
-
 #define KILN_DETAIL_UNARY(name)                                                                    \
     template <class X>                                                                             \
         requires detail::defined_for<detail::op::name, X>                                          \
     [[nodiscard]] auto name(X&& x) {                                                               \
         return detail::call<detail::op::name>(std::forward<X>(x));                                 \
     }                                                                                              \
-    KILN_DETAIL_REFUSE(KILN_DETAIL_WRONG_TYPES, (int = 0), void name(detail::any_operand))
+    KILN_DETAIL_REFUSE(KILN_DETAIL_WRONG_TYPES, (class X),                                         \
+                       detail::undefined_for<detail::op::name, X>)                                 \
+    void name(const X&) KILN_DETAIL_REFUSED;
 
 #define KILN_DETAIL_BINARY(name)                                                                   \
     template <class X, class Y>                                                                    \
@@ -26,10 +24,13 @@
     [[nodiscard]] auto name(X&& x, Y&& y) {                                                        \
         return detail::call<detail::op::name>(std::forward<X>(x), std::forward<Y>(y));             \
     }                                                                                              \
-    KILN_DETAIL_REFUSE(KILN_DETAIL_WRONG_TYPES, (int = 0),                                         \
-                       void name(detail::any_operand, detail::anything))                           \
-    KILN_DETAIL_REFUSE(KILN_DETAIL_WRONG_TYPES, (int = 0),                                         \
-                       void name(detail::foreign_operand, detail::any_operand))
+    KILN_DETAIL_REFUSE(KILN_DETAIL_WRONG_TYPES, (class X, class Y),                                \
+                       detail::undefined_for<detail::op::name, X, Y>)                              \
+    void name(const X&, const Y&) KILN_DETAIL_REFUSED;                                             \
+    KILN_DETAIL_REFUSE(KILN_DETAIL_FOREIGN, (int = 0), true)                                       \
+    void name(detail::any_operand, detail::foreign_operand) KILN_DETAIL_REFUSED;                   \
+    KILN_DETAIL_REFUSE(KILN_DETAIL_FOREIGN, (int = 0), true)                                       \
+    void name(detail::foreign_operand, detail::any_operand) KILN_DETAIL_REFUSED;
 
 namespace kiln {
 
@@ -184,8 +185,8 @@ template <class Condition, class X, class Y>
     return detail::call<detail::op::where>(std::forward<Condition>(condition), std::forward<X>(x),
                                            std::forward<Y>(y));
 }
-KILN_DETAIL_REFUSE(KILN_DETAIL_WRONG_TYPES, (int = 0),
-                   void where(detail::any_operand, detail::anything, detail::anything))
+KILN_DETAIL_REFUSE(KILN_DETAIL_FOREIGN, (int = 0), true)
+void where(detail::any_operand, detail::anything, detail::anything) KILN_DETAIL_REFUSED;
 
 namespace detail {
 
@@ -239,6 +240,5 @@ template <detail::element T, expression X>
 
 } // namespace kiln
 
-#undef KILN_DETAIL_WRONG_TYPES
 #undef KILN_DETAIL_UNARY
 #undef KILN_DETAIL_BINARY

@@ -34,6 +34,10 @@ void assign(Target&& target, Value&& value) {
                    detail::ref_of(std::forward<Value>(value)));
 }
 
+KILN_DETAIL_REFUSE(KILN_DETAIL_NARROWED, (detail::writable Target, detail::operand_like Value),
+                   !detail::assignable_to<Value, Target>)
+void assign(Target&&, const Value&) KILN_DETAIL_REFUSED;
+
 /// Several assignments as one statement, in which all reads precede all writes:
 /// `assign(std::tie(p, q), p + q, p - q)`. Targets of one shape share one kernel. Targets that
 /// overlap each other are a `value_error`.

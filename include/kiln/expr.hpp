@@ -58,8 +58,9 @@ public:
         return own_;
     }
 
-    KILN_DETAIL_REFUSE(KILN_DETAIL_COMPLEX_TO_REAL, (detail::complex_to_real<T> Value),
-                       expr(const Value&))
+    KILN_DETAIL_REFUSE_CONVERSION(KILN_DETAIL_COMPLEX_TO_REAL, (detail::complex_to_real<T> Value),
+                                  true)
+    expr(const Value&) KILN_DETAIL_REFUSED;
 
 protected:
     using room = detail::tree::room;
@@ -136,16 +137,17 @@ public:
 
     // NOLINTBEGIN(misc-unconventional-assign-operator)
     void operator=(const volatile lazy&) volatile& = delete;
-    KILN_DETAIL_REFUSE(KILN_DETAIL_NARROWED, (operand_like Value),
-                       requires(!keeps_kind<Value, T>) void operator=(const Value&) &)
-    KILN_DETAIL_REFUSE(KILN_DETAIL_READ_ONLY, (operand_like Value),
-                       void operator=(const Value&) const&)
+    KILN_DETAIL_REFUSE(KILN_DETAIL_NARROWED, (operand_like Value), !keeps_kind<Value, T>)
+    void operator=(const Value&) & KILN_DETAIL_REFUSED;
+    KILN_DETAIL_REFUSE(KILN_DETAIL_READ_ONLY, (operand_like Value), true)
+    void operator=(const Value&) const& KILN_DETAIL_REFUSED;
     // NOLINTEND(misc-unconventional-assign-operator)
 
 private:
     friend struct detail::access;
 
-    lazy(access /*key*/, node_ptr graph) noexcept : any_lazy<T>{own_room(*this), std::move(graph)} {}
+    lazy(access /*key*/, node_ptr graph) noexcept
+        : any_lazy<T>{own_room(*this), std::move(graph)} {}
     lazy(access /*key*/, operand_ref source) : any_lazy<T>{own_room(*this), source} {}
     lazy(access /*key*/, const structure& whole, std::initializer_list<operand_ref> inputs)
         : any_lazy<T>{own_room(*this), whole, inputs} {}

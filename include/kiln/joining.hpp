@@ -75,10 +75,15 @@ struct braced_piece {
     operand borrowed;
 };
 
+/// Takes any braces, and matches worse than a list of `braced_piece`.
+struct mixed_pieces {
+    mixed_pieces(std::initializer_list<anything> /*pieces*/) noexcept {}
+};
+
 /// An axis, or `_` for none.
 struct optional_axis {
     template <integer T>
-    constexpr optional_axis(T axis) noexcept : value{any_integer{axis}.value} {}
+    constexpr optional_axis(T axis) : value{any_integer{axis}.value} {}
     constexpr optional_axis(omitted_t /*unused*/) noexcept {}
 
     std::optional<std::int64_t> value;
@@ -144,6 +149,11 @@ struct joiner<How, std::tuple<Types...>> : braced_joiner<How, Types>... {
         }
         return join_as<dtype_of<value>, How>(operands, axis...);
     }
+
+    KILN_DETAIL_REFUSE("pieces in braces must have one element type: write std::tie(a, b) to "
+                       "promote them, or astype<T>(b)",
+                       (class... Axis), true)
+    void operator()(mixed_pieces, Axis...) const KILN_DETAIL_REFUSED;
 
     template <class... Pieces, class... Axis>
         requires(sharded_value<Pieces> || ...)

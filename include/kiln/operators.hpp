@@ -6,19 +6,16 @@
 
 #include <kiln/expr.hpp>
 
-// A refusal matches worse than any other overload, a user's too. It keeps a mistake to a few
-// lines, where the compiler would list the operators of `std::complex` as well.
-#define KILN_DETAIL_MISMATCH                                                                       \
-    "the operands must be arrays, expressions or numbers of types that NumPy takes here: write "   \
-    "astype<T>(x) to convert an array, or asarray(x) to upload host data"
-
+// The refusals keep a mistake to a few lines, where the compiler would list every operator.
 #define KILN_DETAIL_UNARY(symbol, name)                                                            \
     template <class X>                                                                             \
         requires detail::defined_for<detail::op::name, X>                                          \
     [[nodiscard]] auto operator symbol(X&& x) {                                                    \
         return detail::call<detail::op::name>(std::forward<X>(x));                                 \
     }                                                                                              \
-    KILN_DETAIL_REFUSE(KILN_DETAIL_MISMATCH, (int = 0), void operator symbol(detail::any_operand))
+    KILN_DETAIL_REFUSE(KILN_DETAIL_WRONG_TYPES, (class X),                                         \
+                       detail::undefined_for<detail::op::name, X>)                                 \
+    void operator symbol(const X&) KILN_DETAIL_REFUSED;
 
 #define KILN_DETAIL_BINARY(symbol, name)                                                           \
     template <class X, class Y>                                                                    \
@@ -26,10 +23,13 @@
     [[nodiscard]] auto operator symbol(X&& x, Y&& y) {                                             \
         return detail::call<detail::op::name>(std::forward<X>(x), std::forward<Y>(y));             \
     }                                                                                              \
-    KILN_DETAIL_REFUSE(KILN_DETAIL_MISMATCH, (int = 0),                                            \
-                       void operator symbol(detail::any_operand, detail::anything))                \
-    KILN_DETAIL_REFUSE(KILN_DETAIL_MISMATCH, (int = 0),                                            \
-                       void operator symbol(detail::foreign_operand, detail::any_operand))
+    KILN_DETAIL_REFUSE(KILN_DETAIL_WRONG_TYPES, (class X, class Y),                                \
+                       detail::undefined_for<detail::op::name, X, Y>)                              \
+    void operator symbol(const X&, const Y&) KILN_DETAIL_REFUSED;                                  \
+    KILN_DETAIL_REFUSE(KILN_DETAIL_FOREIGN, (int = 0), true)                                       \
+    void operator symbol(detail::any_operand, detail::foreign_operand) KILN_DETAIL_REFUSED;        \
+    KILN_DETAIL_REFUSE(KILN_DETAIL_FOREIGN, (int = 0), true)                                       \
+    void operator symbol(detail::foreign_operand, detail::any_operand) KILN_DETAIL_REFUSED;
 
 #define KILN_DETAIL_COMPOUND(symbol, name)                                                         \
     template <detail::updatable Target, class Y>                                                   \
@@ -38,18 +38,17 @@
         detail::update_one<detail::op::name, Target>(target, std::forward<Y>(y));                  \
         return std::forward<Target>(target);                                                       \
     }                                                                                              \
-    KILN_DETAIL_REFUSE(KILN_DETAIL_NARROWED, (detail::updatable Target, class Y),                  \
-                       requires(detail::defined_for<detail::op::name, Target, Y> &&                \
-                                !detail::defined_in_place<detail::op::name, Target, Y>) void       \
-                       operator symbol(Target&&, const Y&))                                        \
-    KILN_DETAIL_REFUSE(KILN_DETAIL_MISMATCH, (detail::updatable Target),                           \
-                       void operator symbol(Target&&, detail::anything))                           \
-    KILN_DETAIL_REFUSE(                                                                            \
-        KILN_DETAIL_NAMED_SELECTION, (detail::any_selection Target),                               \
-        requires(!detail::updatable<Target>) void operator symbol(Target&&, detail::anything))     \
+    KILN_DETAIL_REFUSE(KILN_DETAIL_NARROWED, (detail::updatable Target, detail::operand_like Y),   \
+                       !detail::defined_in_place<detail::op::name, Target, Y>)                     \
+    void operator symbol(Target&&, const Y&) KILN_DETAIL_REFUSED;                                  \
+    KILN_DETAIL_REFUSE(KILN_DETAIL_FOREIGN, (detail::updatable Target), true)                      \
+    void operator symbol(Target&&, detail::foreign_operand) KILN_DETAIL_REFUSED;                   \
+    KILN_DETAIL_REFUSE(KILN_DETAIL_NAMED_SELECTION, (detail::any_selection Target),                \
+                       !detail::updatable<Target>)                                                 \
+    void operator symbol(Target&&, detail::anything) KILN_DETAIL_REFUSED;                          \
     KILN_DETAIL_REFUSE(KILN_DETAIL_READ_ONLY, (expression Target),                                 \
-                       requires(!detail::updatable<Target> && !detail::any_selection<Target>) void \
-                       operator symbol(Target&&, detail::anything))
+                       !detail::updatable<Target> && !detail::any_selection<Target>)               \
+    void operator symbol(Target&&, detail::anything) KILN_DETAIL_REFUSED;
 
 namespace kiln {
 
@@ -114,7 +113,6 @@ KILN_DETAIL_COMPOUND(>>=, bitwise_right_shift)
 
 } // namespace kiln
 
-#undef KILN_DETAIL_MISMATCH
 #undef KILN_DETAIL_UNARY
 #undef KILN_DETAIL_BINARY
 #undef KILN_DETAIL_COMPOUND

@@ -193,6 +193,13 @@ KILN_DETAIL_REDUCTION(vector_norm)
 
 #undef KILN_DETAIL_REDUCTION
 
+KILN_DETAIL_REFUSE("min reduces along axes: write minimum(x, y) for the lesser of two",
+                   (expression X, class Y), expression<Y> || std::is_floating_point_v<Y>)
+void min(const X&, const Y&) KILN_DETAIL_REFUSED;
+KILN_DETAIL_REFUSE("max reduces along axes: write maximum(x, y) for the greater of two",
+                   (expression X, class Y), expression<Y> || std::is_floating_point_v<Y>)
+void max(const X&, const Y&) KILN_DETAIL_REFUSED;
+
 /// The sum of `conj(x) * y` along `axis` of each, where their extents must be equal. Other axes
 /// broadcast.
 template <expression X, expression Y>

@@ -29,10 +29,10 @@ public:
     }
 
     void operator=(const volatile selection&) const volatile& = delete;
-    KILN_DETAIL_REFUSE(KILN_DETAIL_NAMED_SELECTION, (detail::operand_like Value),
-                       void operator=(const Value&) const&)
-    KILN_DETAIL_REFUSE(KILN_DETAIL_COMPLEX_TO_REAL, (detail::complex_to_real<T> Value),
-                       void operator=(const Value&) &&)
+    KILN_DETAIL_REFUSE(KILN_DETAIL_NAMED_SELECTION, (detail::operand_like Value), true)
+    void operator=(const Value&) const& KILN_DETAIL_REFUSED;
+    KILN_DETAIL_REFUSE(KILN_DETAIL_COMPLEX_TO_REAL, (detail::complex_to_real<T> Value), true)
+    void operator=(const Value&) && KILN_DETAIL_REFUSED;
 
     // NOLINTEND(misc-unconventional-assign-operator)
 

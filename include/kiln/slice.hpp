@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include <kiln/detail/integer.hpp>
 
@@ -13,6 +14,10 @@ struct omitted_t {};
 struct newaxis_t {};
 struct ellipsis_t {};
 
+/// An array or an expression of integers. As a bound it must have one element, and is waited for.
+template <class X>
+concept device_integer = integer<decltype(std::declval<const X&>().item())>;
+
 /// A slice's start, stop or step, which may be left out.
 struct slice_bound {
     constexpr slice_bound(omitted_t /*unused*/ = {}) noexcept {}
@@ -20,11 +25,7 @@ struct slice_bound {
     template <integer T>
     constexpr slice_bound(T number) : value{any_integer{number}.value}, given{true} {}
 
-    /// An array or an expression of one integer. Reading it waits.
-    template <class X>
-        requires requires(const X& x) {
-            { x.item() } -> integer;
-        }
+    template <device_integer X>
     slice_bound(const X& x) : slice_bound{x.item()} {}
 
     std::int64_t value = 0;
@@ -35,6 +36,8 @@ struct slice_bound {
 struct slice_stop : slice_bound {
     constexpr slice_stop(omitted_t /*unused*/ = {}) noexcept {}
     constexpr slice_stop(slice_bound bound) noexcept : slice_bound{bound} {}
+    template <device_integer X>
+    slice_stop(const X& x) : slice_stop{x.item()} {}
 
     template <integer T>
     constexpr slice_stop(T number)

@@ -26,13 +26,14 @@
         return *this;                                                                              \
     }                                                                                              \
     void operator=(const volatile self&) const volatile& = delete;                                 \
-    KILN_DETAIL_REFUSE(KILN_DETAIL_NAMED_VIEW, (detail::any_view Value),                           \
-                       requires(!std::is_const_v<T>) void operator=(const Value&) const&)          \
+    KILN_DETAIL_REFUSE(KILN_DETAIL_NAMED_VIEW, (detail::any_view Value), !std::is_const_v<T>)      \
+    void operator=(const Value&) const& KILN_DETAIL_REFUSED;                                       \
     KILN_DETAIL_REFUSE(KILN_DETAIL_COMPLEX_TO_REAL,                                                \
                        (detail::complex_to_real<std::remove_const_t<T>> Value),                    \
-                       requires(!std::is_const_v<T>) void operator=(const Value&) const&&)         \
-    KILN_DETAIL_REFUSE(KILN_DETAIL_READ_ONLY, (detail::operand_like Value),                        \
-                       requires std::is_const_v<T> void operator=(const Value&) const volatile)
+                       !std::is_const_v<T>)                                                        \
+    void operator=(const Value&) const&& KILN_DETAIL_REFUSED;                                      \
+    KILN_DETAIL_REFUSE(KILN_DETAIL_READ_ONLY, (detail::operand_like Value), std::is_const_v<T>)    \
+    void operator=(const Value&) const volatile KILN_DETAIL_REFUSED;
 
 namespace kiln {
 
@@ -68,12 +69,13 @@ public:
     /// The extents.
     [[nodiscard]] kiln::shape shape() const noexcept { return detail::shape_of(data_); }
 
-    KILN_DETAIL_REFUSE("a view<T> can write to its source: take view<const T> to read, or name "
-                       "eval(x) and pass that",
-                       (expression Source),
-                       requires std::is_same_v<detail::value_of<Source>, element> &&
-                           (!std::is_const_v<T>)&&(!std::is_base_of_v<view, Source>)
-                               view(const volatile Source&))
+    KILN_DETAIL_REFUSE_CONVERSION(
+        "a view<T> can write to its source: take view<const T> to read, or name "
+        "eval(x) and pass that",
+        (expression Source),
+        std::is_same_v<detail::value_of<Source>, element> &&
+            (!std::is_const_v<T>)&&(!std::is_base_of_v<view, Source>))
+    view(const volatile Source&) KILN_DETAIL_REFUSED;
     KILN_DETAIL_REFUSE_NUMBER
     KILN_DETAIL_CONVERT_TO_ARRAY(element, const&)
 

@@ -1,14 +1,27 @@
 // The setting for a statement that must not compile. The build compiles it without one.
+#include <complex>
 #include <iostream>
 #include <string>
 
 #include <kiln/kiln.hpp>
 
-void make_mistake([[maybe_unused]] kiln::array<float>& a, [[maybe_unused]] kiln::array<int>& counts,
-                  [[maybe_unused]] kiln::view<float>& row,
-                  [[maybe_unused]] kiln::view<float>& other,
-                  [[maybe_unused]] const std::string& text) {
-#ifdef MISTAKE
-    MISTAKE;
-#endif
+void takes_array(kiln::array<float>& x);
+void takes_view(kiln::view<float> x);
+
+struct setting {
+    kiln::array<float> a;
+    const kiln::array<float> fixed;
+    kiln::array<int> counts;
+    kiln::array<std::complex<float>> z;
+    kiln::view<float> row;
+    kiln::view<float> other;
+    std::string text;
+
+    void make_mistake();
+};
+
+void setting::make_mistake() {
+    [[maybe_unused]] auto sums = counts + 1;
+    [[maybe_unused]] auto picked = a[counts];
+    // The mistake goes here.
 }

@@ -61,8 +61,9 @@ concept any_expr = expression<X> && !any_array<X> && !any_view<X> && !any_select
 /// `X`, as a forwarding reference deduces it, has elements that a view can refer to. The parts of a
 /// `const expr<T>` are expressions, so that `c ? e["::-1"] : e` has a type.
 template <class X>
-concept viewable = any_array<X> || any_view<X> ||
-                   (any_expr<X> && std::is_lvalue_reference_v<X> && !std::is_same_v<X, const expr<value_of<X>>&>);
+concept viewable =
+    any_array<X> || any_view<X> ||
+    (any_expr<X> && std::is_lvalue_reference_v<X> && !std::is_same_v<X, const expr<value_of<X>>&>);
 
 /// A non-const array, a view of non-const elements, or a non-const expression with a name.
 template <class X>
@@ -135,7 +136,7 @@ namespace bases {
 // `x(...)` takes NumPy's basic indices, which are integers, `slice`, `_`, `newaxis` and `ellipsis`,
 // and among them integer arrays and masks. `x[...]` takes one such index, or a literal in NumPy's
 // own syntax, which is parsed at compile time: `m["1:-1, ::2"]`.
-#define KILN_DETAIL_INDEXING(Self, Home, qualifier)                                                            \
+#define KILN_DETAIL_INDEXING(Self, Home, qualifier)                                                \
     template <basic_index... Index>                                                                \
     auto operator()(const Index&... index) qualifier {                                             \
         return Home::template select < (integer<Index> && ...)                                     \
@@ -151,7 +152,7 @@ namespace bases {
     template <class Index>                                                                         \
         requires basic_index<Index> || (Home::template is_advanced<Index>)                         \
     auto operator[](Index&& index) qualifier {                                                     \
-        return static_cast<Self qualifier>(*this)(std::forward<Index>(index));                  \
+        return static_cast<Self qualifier>(*this)(std::forward<Index>(index));                     \
     }                                                                                              \
     auto operator[](const index_literal& index) qualifier {                                        \
         return index.with_entries([this](std::span<const subscript> entries) {                     \
@@ -164,12 +165,13 @@ namespace bases {
     KILN_DETAIL_INDEXING(Self, Home, &)                                                            \
     KILN_DETAIL_INDEXING(Self, Home, const&)                                                       \
     KILN_DETAIL_INDEXING(Self, Home, &&)                                                           \
-    KILN_DETAIL_REFUSE("an index is an integer, a slice, a literal, or an array of integers or "   \
-                       "bools: write astype<int>(x) or static_cast<int>(x)",                       \
-                       (class Index),                                                              \
-                       requires(!any_index<Index> && !Home::template is_advanced<Index> &&         \
-                                !std::is_array_v<Index> && !std::is_same_v<Index, index_literal>)  \
-                       void operator[](const Index& index) const volatile&)
+    KILN_DETAIL_REFUSE(KILN_DETAIL_NO_INDEX, (class Index),                                        \
+                       !any_index<Index> && !Home::template is_advanced<Index> &&                  \
+                           !std::is_array_v<Index> && !std::is_same_v<Index, index_literal>)       \
+    void operator[](const Index&) const& KILN_DETAIL_REFUSED;                                      \
+    KILN_DETAIL_REFUSE(KILN_DETAIL_NO_INDEX, (class... Index),                                     \
+                       !(any_index<Index> && ...) && !Home::template is_advanced<Index...>)        \
+    void operator()(const Index&...) const& KILN_DETAIL_REFUSED;
 
 /// `Self` supplies `shape()`.
 template <class Self, class T, class Home = on_one_device>
@@ -209,9 +211,10 @@ private:
 
 // A conversion to `ptrdiff_t` would let the built-in `n["text"]` compete with an index literal.
 #define KILN_DETAIL_REFUSE_NUMBER                                                                  \
-    KILN_DETAIL_REFUSE("reading a value waits for the device, so it is explicit: write x.item()",  \
-                       (::kiln::detail::real_number Number),                                       \
-                       requires(!std::is_same_v<Number, std::ptrdiff_t>) operator Number() const)
+    KILN_DETAIL_REFUSE_CONVERSION(                                                                 \
+        "reading a value waits for the device, so it is explicit: write x.item()",                 \
+        (::kiln::detail::real_number Number), !std::is_same_v<Number, std::ptrdiff_t>)             \
+    operator Number() const KILN_DETAIL_REFUSED;
 
 // The conversion to `array<T>`, and the refusal of one to `array<T>&`. They have one qualifier, so
 // that the first wins for being no template: g++ would warn of any other way to choose.
@@ -219,6 +222,8 @@ private:
     operator ::kiln::array<T>() qualifier {                                                        \
         return ::kiln::array<T>(static_cast<own_type qualifier>(*this));                           \
     }                                                                                              \
-    KILN_DETAIL_REFUSE("only an array or a named expression binds to array<T>&: let the function " \
-                       "take view<T>, or name eval(x) and pass that",                              \
-                       (std::same_as<::kiln::array<T>> Array), operator Array&() qualifier)
+    KILN_DETAIL_REFUSE_CONVERSION(                                                                 \
+        "only an array or a named expression binds to array<T>&: let the function "                \
+        "take view<T>, or name eval(x) and pass that",                                             \
+        (std::same_as<::kiln::array<T>> Array), true)                                              \
+    operator Array&() qualifier KILN_DETAIL_REFUSED;

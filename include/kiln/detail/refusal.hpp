@@ -31,34 +31,51 @@ struct anything {
 };
 struct foreign_operand {
     template <class T>
-        requires(!is_kiln_operand<T>)
+        requires(!is_operand<T>)
     foreign_operand(const T& /*any*/) noexcept {}
 };
+
+/// `Op` has operands that kiln knows, but is not defined for their types.
+template <op Op, class... Operands>
+concept undefined_for = (is_operand<Operands> && ...) && (is_kiln_operand<Operands> || ...) &&
+                        !defined_for<Op, Operands...>;
 
 } // namespace kiln::detail
 
 #define KILN_DETAIL_UNWRAP(...) __VA_ARGS__
 
-// Declares a function template that cannot be called. `parameters` are its template parameters, in
-// parentheses, and the rest is its declaration. g++ shows the text as a part of the deleted
-// function's signature, and clang as the error itself. With both, a concept sees an invalid call.
+// `KILN_DETAIL_REFUSE` and `KILN_DETAIL_REFUSED` stand around the declaration of a function
+// template that cannot be called. `parameters` are its template parameters, in parentheses, and the
+// rest is its constraint. g++ shows the text as a part of the deleted function's signature, and
+// clang as the error itself. With both, a concept sees an invalid call. clang checks an implicit
+// conversion only for being unavailable, and reports an unavailable operator twice, so each has its
+// own form.
 // clang-format off
 #ifdef __clang__
 #define KILN_DETAIL_REFUSE(text, parameters, ...)                                                  \
-    _Pragma("clang diagnostic push")                                                               \
-    _Pragma("clang diagnostic ignored \"-Wgcc-compat\"")                                           \
-    template <KILN_DETAIL_UNWRAP parameters>                                                       \
-    __VA_ARGS__ __attribute__((diagnose_if(true, text, "error")));                                 \
-    _Pragma("clang diagnostic pop")
+    _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wgcc-compat\"")          \
+    template <KILN_DETAIL_UNWRAP parameters> requires(__VA_ARGS__)                                 \
+    __attribute__((diagnose_if(true, text, "error"))) _Pragma("clang diagnostic pop")
+#define KILN_DETAIL_REFUSE_CONVERSION(text, parameters, ...)                                       \
+    template <KILN_DETAIL_UNWRAP parameters> requires(__VA_ARGS__) __attribute__((unavailable(text)))
+#define KILN_DETAIL_REFUSED
 #else
 #define KILN_DETAIL_REFUSE(text, parameters, ...)                                                  \
-    template <KILN_DETAIL_UNWRAP parameters, ::kiln::detail::advice = text>                        \
-    __VA_ARGS__ = delete;
+    template <KILN_DETAIL_UNWRAP parameters, ::kiln::detail::advice = text> requires(__VA_ARGS__)
+#define KILN_DETAIL_REFUSE_CONVERSION KILN_DETAIL_REFUSE
+#define KILN_DETAIL_REFUSED = delete
 #endif
 // clang-format on
 
 #define KILN_DETAIL_COMPLEX_TO_REAL                                                                \
     "complex values do not convert to real ones: write real(z), abs(z) or astype<T>(z)"
+#define KILN_DETAIL_WRONG_TYPES                                                                    \
+    "NumPy does not define this operation for these element types: write astype<T>(x)"
+#define KILN_DETAIL_FOREIGN                                                                        \
+    "an operand must be an array, an expression or a number: write asarray(x) to upload host data"
+#define KILN_DETAIL_NO_INDEX                                                                       \
+    "an index is an integer, a slice, an array of integers or bools, or alone in [] a literal: "   \
+    "write astype<int>(x) or static_cast<int>(x)"
 #define KILN_DETAIL_NARROWED                                                                       \
     "the result is of a wider kind than the destination: write x = astype<T>(...), or give the "   \
     "result a new name"

@@ -317,7 +317,8 @@ public:
 
     void operator=(const volatile view&) const volatile& = delete;
     KILN_DETAIL_REFUSE(KILN_DETAIL_NAMED_VIEW, (detail::sharding::any_view Value),
-                       requires(!std::is_const_v<T>) void operator=(const Value&) const&)
+                       !std::is_const_v<T>)
+    void operator=(const Value&) const& KILN_DETAIL_REFUSED;
 
     // NOLINTEND(misc-unconventional-assign-operator)
 
@@ -464,9 +465,9 @@ public:
 
     // NOLINTBEGIN(misc-unconventional-assign-operator)
     void operator=(const volatile sharded_lazy&) volatile& = delete;
-    KILN_DETAIL_REFUSE(
-        KILN_DETAIL_NARROWED, (sharding::any_operand Value),
-        requires(!keeps_kind<sharding::plain_of<Value>, T>) void operator=(const Value&) &)
+    KILN_DETAIL_REFUSE(KILN_DETAIL_NARROWED, (sharding::any_operand Value),
+                       !keeps_kind<sharding::plain_of<Value>, T>)
+    void operator=(const Value&) & KILN_DETAIL_REFUSED;
     // NOLINTEND(misc-unconventional-assign-operator)
 
 private:

@@ -18,16 +18,21 @@ public:
 
     /// Relaxes the populations `f` at the rate `omega`, then moves each one cell along.
     void step(kiln::array<float>& f, float omega) const {
-        const auto density = kiln::sum(f, 0);
-        const auto ux = kiln::sum(cx_ * f, 0) / density;
-        const auto uy = kiln::sum(cy_ * f, 0) / density;
-        const kiln::array<float> relaxed = f + omega * (equilibrium(density, ux, uy) - f);
+        const kiln::array<float> relaxed = collide(f, omega);
         for (int i = 0; i < 9; ++i) {
             f(i) = kiln::roll(relaxed(i), {dy[i], dx[i]}, {0, 1});
         }
     }
 
 private:
+    /// Its names end here. If they outlived it, writing to `f` would have to preserve their values.
+    [[nodiscard]] kiln::array<float> collide(const kiln::array<float>& f, float omega) const {
+        const auto density = kiln::sum(f, 0);
+        const auto ux = kiln::sum(cx_ * f, 0) / density;
+        const auto uy = kiln::sum(cy_ * f, 0) / density;
+        return f + omega * (equilibrium(density, ux, uy) - f);
+    }
+
     static constexpr std::array dx{0, 1, 0, -1, 0, 1, -1, -1, 1};
     static constexpr std::array dy{0, 0, 1, 0, -1, 1, 1, -1, -1};
 

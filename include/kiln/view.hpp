@@ -109,6 +109,8 @@ public:
     indexed_view(indexed_view&&) noexcept = default;
     ~indexed_view() = default;
 
+    KILN_DETAIL_ALL_INDEXING(indexed_view, on_one_device)
+
     // NOLINTBEGIN(misc-unconventional-assign-operator)
     KILN_DETAIL_WRITE_THROUGH(indexed_view)
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include <kiln/detail/moves.hpp>
+
 #include "front/assign.hpp"
 #include "front/current.hpp"
 #include "front/graph_lock.hpp"
@@ -262,10 +264,13 @@ bool preserve(const view_data& target, dtype type, std::span<node* const> own, b
             return false;
         }
         sort_into_groups(list->found);
-        // Another thread's reader may belong to a statement that is using the array right now.
+        // Another thread's reader may belong to a statement that is using the array right now. One
+        // that is older than a recording needs one copy now, where a move would cost every replay.
+        const auto lets_it_move = [](const reader& one) {
+            return one.leaf->born.is_here() && !(is_recording && one.is_older);
+        };
         if (may_move && is_most_of(*target.memory, elements_read(list->found), type) &&
-            std::ranges::all_of(list->found,
-                                [](const reader& one) { return one.leaf->born.is_here(); })) {
+            std::ranges::all_of(list->found, lets_it_move)) {
             return true;
         }
         copy_aside(list->found);

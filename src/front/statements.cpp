@@ -175,7 +175,14 @@ void swap_elements(operand_ref first, operand_ref second) {
     if (one.memory.get() != other.memory.get() ||
         !ir::same_elements(one.layout, other.layout, one.layout.shape)) {
         assign(places, std::array{operand_of(other, first.type), operand_of(one, first.type)});
+        return;
     }
+    // Exchanging no elements still compiles the program, so that no other index does.
+    const view_data none{one.memory, layout{shape{0}}, new_token()};
+    const view_data no_others{one.memory, layout{shape{0}}, new_token()};
+    assign(std::array{destination{first.type, &none, nullptr},
+                      destination{first.type, &no_others, nullptr}},
+           std::array{operand_of(no_others, first.type), operand_of(none, first.type)});
 }
 
 void move_assign(view_ref& target, view_ref& source, dtype type) {

@@ -175,7 +175,9 @@ void enliven_temporary(const operand_ref& source) {
     if (source.is_temporary && source.kind != operand_ref::form::tree && *source.state &&
         !is_plain(source.state->get()) && (*source.state)->references == 1) {
         const graph_lock lock;
-        make_live(**source.state);
+        if ((*source.state)->element != element_rule::never) {
+            make_live(**source.state);
+        }
     }
 }
 

@@ -16,6 +16,7 @@ enum class element_rule : std::uint8_t {
     none,          ///< It is no element.
     by_type,       ///< Its C++ type tells a name from a `view<T>` parameter that is bound to it.
     needs_no_name, ///< It is a plain `view<T>`, and so must be a temporary.
+    never,         ///< It is a view of an element that has a name.
 };
 
 struct view_state {

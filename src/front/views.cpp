@@ -54,13 +54,26 @@ struct view_source {
             operand_ref named = source;
             named.is_temporary = false;
             graph = to_operand(named).owner;
+            // A `view<T>` parameter may be bound to an element that has no name.
+            is_named_element =
+                state->element != element_rule::none &&
+                (state->element != element_rule::by_type || source.kind != operand_ref::form::view);
         }
+    }
+
+    [[nodiscard]] view_ref add(const layout& part, node_ptr value) const {
+        view_ref made = add_view(state, part, std::move(value));
+        if (is_named_element) {
+            made->element = element_rule::never;
+        }
+        return made;
     }
 
     [[nodiscard]] const layout& where() const noexcept { return data_in(state).layout; }
 
     view_state* state;
     node_ptr graph;
+    bool is_named_element = false;
 };
 
 } // namespace
@@ -92,8 +105,7 @@ view_data whole_view(const view_data& data) {
 
 view_ref viewed(operand_ref source, const axis_map& map, bool as_diagonal) {
     const view_source from{source};
-    return add_view(from.state,
-                    moved_by(map, as_diagonal, from.where(), ndim_of(from.where().shape)),
+    return from.add(moved_by(map, as_diagonal, from.where(), ndim_of(from.where().shape)),
                     from.graph ? sliced(operand_of(from.graph), map, as_diagonal) : node_ptr{});
 }
 
@@ -108,7 +120,7 @@ view_ref indexed(operand_ref source, std::span<const subscript> index, bool is_l
     where.shape.clear();
     apply_index(from.where(), index, where);
     const bool is_element = where.shape.empty() && are_positions(index);
-    view_ref made = add_view(from.state, where, std::move(value));
+    view_ref made = from.add(where, std::move(value));
     if (is_element) {
         make_element(*made, source.type,
                      is_literal ? element_rule::needs_no_name : element_rule::by_type);
@@ -121,7 +133,7 @@ view_ref whole_view(operand_ref source) {
         return hold_lazily(to_operand(source).owner, birth::now());
     }
     const view_source from{source};
-    return add_view(from.state, from.where(), from.graph);
+    return from.add(from.where(), from.graph);
 }
 
 view_data reshaped(const operand& value, const shape& target) {

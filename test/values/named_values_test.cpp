@@ -16,7 +16,7 @@ namespace {
 void double_array(ints& x) { x *= 2; }
 // NOLINTNEXTLINE(performance-unnecessary-value-param): users pass views by value.
 void double_view(kiln::view<int> x) { x *= 2; }
-void double_reference(const kiln::view<int>& x) { x *= 2; }
+void double_reference(const kiln::view<int>& x) { x["..."] *= 2; }
 template <class T>
 void double_any(const kiln::view<T>& x) {
     x *= 2;

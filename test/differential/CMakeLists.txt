@@ -13,6 +13,6 @@ if(KILN_PYTHON)
     endforeach()
     kiln_register_test(differential.names
         COMMAND ${KILN_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/run.py
-                $<TARGET_FILE:differential_interpreter> --names --programs 20)
+                $<TARGET_FILE:differential_interpreter> --names --programs 24 --family 12)
     set_tests_properties(differential.names PROPERTIES SKIP_RETURN_CODE 77)
 endif()

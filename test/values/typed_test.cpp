@@ -10,28 +10,31 @@ using floats = kiln::array<float>;
 using ints = kiln::array<int>;
 using kiln::structure_of;
 
-namespace {
+/// Stands for an array in `decltype`.
+template <class T>
+extern kiln::array<T> some;
 
-// Declared only for `decltype`.
-floats& f();
-floats& g();
-ints& n();
+namespace {
 
 template <class X>
 constexpr std::uint64_t key_of = structure_of<X>;
 
-constexpr std::uint64_t key = key_of<decltype(f() * 2 + kiln::exp(g()))>;
-static_assert(key == key_of<decltype(f()["::2"] * 0.5 + kiln::exp(g()(3)))>);
-static_assert(key == key_of<decltype(f() * kiln::param<float>{} + kiln::exp(kiln::sum(g())))>);
-static_assert(key != key_of<decltype(f() * 2 - kiln::exp(g()))>);
-static_assert(key != key_of<decltype(2 * f() + kiln::exp(g()))>);
-static_assert(key != key_of<decltype(f() * g() + kiln::exp(g()))>);
-static_assert(key != key_of<decltype(f() * 2 + kiln::exp(n()))>);
-static_assert(key_of<decltype((f() + f()) + f())> != key_of<decltype(f() + (f() + f()))>);
+constexpr std::uint64_t key = key_of<decltype(some<float> * 2 + kiln::exp(some<float>))>;
+static_assert(key == key_of<decltype(some<float>["::2"] * 0.5 + kiln::exp(some<float>(3)))>);
+static_assert(
+    key ==
+    key_of<decltype(some<float> * kiln::param<float>{} + kiln::exp(kiln::sum(some<float>)))>);
+static_assert(key != key_of<decltype(some<float> * 2 - kiln::exp(some<float>))>);
+static_assert(key != key_of<decltype(2 * some<float> + kiln::exp(some<float>))>);
+static_assert(key != key_of<decltype(some<float> * some<float> + kiln::exp(some<float>))>);
+static_assert(key != key_of<decltype(some<float> * 2 + kiln::exp(some<int>))>);
+static_assert(key_of<decltype((some<float> + some<float>)+some<float>)> !=
+              key_of<decltype(some<float> + (some<float> + some<float>))>);
 static_assert(key_of<floats> == key_of<kiln::expr<float>> && key_of<floats> != key_of<ints>);
 
 // Each leaf, scalar or operation takes two words.
-static_assert(sizeof(f() + g() + f()) - sizeof(f() + g()) == 4 * sizeof(void*));
+static_assert(sizeof(some<float> + some<float> + some<float>) - sizeof(some<float> + some<float>) ==
+              4 * sizeof(void*));
 static_assert(sizeof(kiln::view<float>) == sizeof(void*) && sizeof(floats) == sizeof(void*));
 
 template <int Count, class X>
@@ -44,11 +47,12 @@ auto plus_ones(X&& x) {
 }
 
 // A long tree becomes a leaf.
-static_assert(sizeof(plus_ones<40>(n() * 2)) <= sizeof(plus_ones<22>(n() * 2)));
+static_assert(sizeof(plus_ones<40>(some<int> * 2)) <= sizeof(plus_ones<22>(some<int> * 2)));
 
 /// Passes if the typed `value` and its erased twin give `expected` with one program.
 template <class X>
-boost::test_tools::predicate_result is_twin(const X& value, const std::vector<typename X::value_type>& expected) {
+boost::test_tools::predicate_result is_twin(const X& value,
+                                            const std::vector<typename X::value_type>& expected) {
     const kiln::compile_counter counter;
     const kiln::array typed = value;
     const kiln::array erased = kiln::expr<typename X::value_type>{value};
@@ -80,7 +84,9 @@ BOOST_AUTO_TEST_CASE(a_typed_statement_shares_its_program_with_its_erased_twin) 
 BOOST_AUTO_TEST_CASE(sharing_is_found_each_time_that_a_type_is_used) {
     const ints a{1, 2};
     const ints b{10, 20};
-    const auto product = [](const ints& x, const ints& y) { return kiln::to_vector(kiln::eval(x * y)); };
+    const auto product = [](const ints& x, const ints& y) {
+        return kiln::to_vector(kiln::eval(x * y));
+    };
     const kiln::compile_counter counter;
     for (int turn = 0; turn < 2; ++turn) {
         BOOST_TEST((product(a, a) == std::vector{1, 4}));
@@ -109,10 +115,12 @@ BOOST_AUTO_TEST_CASE(mistakes_are_thrown_where_they_are_written_also_when_warm) 
     ints a{1, 2};
     const ints three{1, 2, 3};
     a += a * 2;
-    BOOST_TEST(throws<kiln::shape_error>([&] { static_cast<void>(a * 2 + three); }, "add: shapes (2,) and (3,)"));
+    BOOST_TEST(throws<kiln::shape_error>([&] { static_cast<void>(a * 2 + three); },
+                                         "add: shapes (2,) and (3,)"));
     BOOST_TEST(throws<kiln::shape_error>([&] { a += three * 2; }, "does not broadcast"));
     BOOST_TEST(throws<kiln::value_error>([&] { static_cast<void>(a * INT64_MAX); }, "multiply"));
-    BOOST_TEST(throws<kiln::value_error>([&] { static_cast<void>(kiln::pow(a, -1)); }, "negative power"));
+    BOOST_TEST(
+        throws<kiln::value_error>([&] { static_cast<void>(kiln::pow(a, -1)); }, "negative power"));
     BOOST_TEST(holds(a, {3, 6}));
 }
 
@@ -129,12 +137,13 @@ BOOST_AUTO_TEST_CASE(a_prepared_launch_follows_offsets_directions_overlap_and_co
     dice random{3};
     for (int turn = 0; turn < 400; ++turn) {
         const int length = 64 << random.roll(0, 1);
-        const int to = 32 * random.roll(0, 8) + random.roll(0, 1);
-        const int from = 16 * random.roll(0, 16);
+        const std::int64_t to = 32 * random.roll(0, 8) + random.roll(0, 1);
+        const std::int64_t from = 16 * random.roll(0, 16);
         const int step = random.roll(0, 1) == 0 ? 1 : -1;
         const kiln::slice order{kiln::_, kiln::_, step};
         for (ints* const a : {&here, &there}) {
-            (*a)(kiln::slice(to, to + length))(order) = (*a)(kiln::slice(from, from + length)) ^ turn;
+            (*a)(kiln::slice(to, to + length))(order) =
+                (*a)(kiln::slice(from, from + length)) ^ turn;
         }
         const std::vector<int> before = host;
         for (int i = 0; i < length; ++i) {

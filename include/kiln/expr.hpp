@@ -126,7 +126,7 @@ public:
 
     /// As for an array: in place if the shapes are equal.
     template <keeps_kind<T> Value>
-    lazy& operator=(Value&& value) & {
+    lazy& operator=(Value&& value) & { // NOLINT(misc-unconventional-assign-operator)
         if constexpr (std::is_same_v<Value, array<T>>) {
             move_assign(this->as_ref(false), access::data_of(value));
         } else {

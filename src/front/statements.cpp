@@ -178,6 +178,7 @@ void swap_elements(operand_ref first, operand_ref second) {
         return;
     }
     // Exchanging no elements still compiles the program, so that no other index does.
+    preserve(one, first.type);
     const view_data none{one.memory, layout{shape{0}}, new_token()};
     const view_data no_others{one.memory, layout{shape{0}}, new_token()};
     assign(std::array{destination{first.type, &none, nullptr},

@@ -133,7 +133,11 @@ view_ref whole_view(operand_ref source) {
         return hold_lazily(to_operand(source).owner, birth::now());
     }
     const view_source from{source};
-    return from.add(from.where(), from.graph);
+    view_ref made = from.add(from.where(), from.graph);
+    if (source.kind == operand_ref::form::view || source.kind == operand_ref::form::indexed) {
+        made->data.token = data_in(from.state).token; // A copy of a view is the same operand.
+    }
+    return made;
 }
 
 view_data reshaped(const operand& value, const shape& target) {

@@ -197,6 +197,12 @@ node_ptr parsed_index::mask_over_view() const {
                               ndim_of(basic_.shape) - mask.view_axis - mask.axis_count);
 }
 
+void parsed_index::substitute(std::span<const substitution> changes) {
+    for (part& one : std::span{parts_.data(), count_}) {
+        one.values = graph_copier::substitute(*one.values, changes);
+    }
+}
+
 axis_map parsed_index::rest_map(const shape& chosen) const {
     axis_map rest{.shape = {}, .start = basic_.start};
     const int view_ndim = ndim_of(basic_.shape);

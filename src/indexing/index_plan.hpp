@@ -8,6 +8,7 @@
 #include <kiln/detail/selector.hpp>
 
 #include "exec/index_faults.hpp"
+#include "front/graph_copier.hpp"
 #include "front/node.hpp"
 
 namespace kiln::detail {
@@ -75,6 +76,9 @@ public:
     [[nodiscard]] const axis_map& basic_map() const noexcept { return basic_; }
     /// The only mask, with axes added so that it broadcasts to that view.
     [[nodiscard]] node_ptr mask_over_view() const;
+
+    /// Lets the index read the array that an expression in it has become.
+    void substitute(std::span<const substitution> changes);
 
     /// Lists the true elements of each mask, which waits.
     [[nodiscard]] index_plan plan() const;

@@ -51,8 +51,10 @@ public:
     /// The array to write to. `changes` gets what it had been, if that was an expression.
     view_ref open_array(const char* operation, std::vector<substitution>& changes) {
         check_open();
-        return view_ref::share(open_for_writing(
-            operation, {operand_ref::form::indexed, type, false, state_}, changes));
+        view_state* const array =
+            open_for_writing(operation, {operand_ref::form::indexed, type, false, state_}, changes);
+        index->substitute(changes);
+        return view_ref::share(array);
     }
 
     const index_plan& plan() {

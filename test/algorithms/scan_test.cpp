@@ -191,7 +191,7 @@ BOOST_AUTO_TEST_CASE(diff_takes_any_order_axis_and_layout_with_one_compile) {
     BOOST_TEST(kiln::diff(m, 4).shape() == (kiln::shape{2, 0}));
     BOOST_TEST(kiln::diff(m(slice(0, 0)), 1, 0).shape() == (kiln::shape{0, 4}));
     m(1) = m(0);
-    BOOST_TEST(holds(lazy, {3, 5, 7, 3, 5, 7}));
+    BOOST_TEST(holds(lazy, {3, 5, 7, 1, 2, 3}));
 }
 
 BOOST_AUTO_TEST_CASE(diff_keeps_the_element_type_and_checks_its_arguments) {

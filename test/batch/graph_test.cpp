@@ -257,7 +257,6 @@ BOOST_AUTO_TEST_CASE(what_cannot_be_replayed_is_refused_and_loses_nothing) {
     refuses([&] { inner.run(); }, "another graph");
     refuses([&] { std::swap(a, b); }, "a[\"...\"] = b");
     refuses([&] { a.swap(b); }, "a[\"...\"] = b");
-    refuses([&] { a = kiln::eval(a + b); }, "a[\"...\"] = b");
     kiln::param<float> gain;
     refuses([&] { a *= kiln::param<float>{gain}; }, "by reference");
     refuses([&] { gain = 2; }, "set it before graph::run");

@@ -147,7 +147,7 @@ BOOST_AUTO_TEST_CASE(a_broadcast_or_const_view_cannot_be_written) {
     static_assert(std::is_same_v<broadcast, kiln::view<const int>>);
     BOOST_TEST(!takes_a_scalar<broadcast>);
     BOOST_TEST(!takes_a_scalar<const kiln::array<int>&>);
-    BOOST_TEST(!takes_a_scalar<kiln::expr<int>>);
+    BOOST_TEST(!takes_a_scalar<const kiln::expr<int>&>);
     BOOST_TEST(takes_a_scalar<const kiln::view<int>&>);
 }
 

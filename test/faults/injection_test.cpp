@@ -502,7 +502,7 @@ BOOST_AUTO_TEST_CASE(buffers_that_go_out_and_come_in) {
         std::shared_ptr<_cl_mem> kept;
         {
             const ints x = kiln::asarray(given.in);
-            buffer = detail::hand_over_start(detail::access::data_of(x));
+            buffer = detail::hand_over_start(detail::data_of(detail::ref_of(x)));
             clRetainMemObject(buffer);
             kept = {buffer, clReleaseMemObject};
         }

@@ -253,7 +253,11 @@ BOOST_AUTO_TEST_CASE(views_and_expressions_stream_in_c_order) {
     const kiln::compile_counter once;
     (void)kiln::eval(m - kiln::max(m));
     const auto launches = once.launches();
-    BOOST_TEST(check(m - kiln::max(m)) == launches);
+    const kiln::compile_counter saving;
+    save(file, m - kiln::max(m));
+    BOOST_TEST(saving.launches() == launches);
+    BOOST_TEST((contents_of(file).substr(128) == bytes_of(to_vector(m - kiln::max(m)))));
+    check(m - kiln::max(m));
 }
 
 BOOST_AUTO_TEST_CASE(a_short_file_is_refused_before_any_allocation) {

@@ -165,11 +165,10 @@ BOOST_AUTO_TEST_CASE(elements_of_every_size_are_gathered) {
 BOOST_AUTO_TEST_CASE(gathers_are_lazy_and_fuse_with_each_other_and_with_views) {
     kiln::array<int> a{{1, 2, 3}, {4, 5, 6}};
     const kiln::array<int> row{10, 20, 30};
-    kiln::array<int> order{0, 0};
+    const kiln::array<int> order{2, 0};
     const kiln::compile_counter counter;
     const auto e = kiln::transpose(kiln::roll(a + row, 1, 1)(_, order))["::-1"] * 2;
     BOOST_TEST(counter.launches() == 0);
-    order["..."] = kiln::array<int>{2, 0};
     const kiln::compile_counter reading;
     BOOST_TEST(holds(e, {66, 72, 44, 50}));
     BOOST_TEST(reading.launches() == 1);

@@ -35,14 +35,13 @@ BOOST_AUTO_TEST_CASE(a_reduction_fuses_with_a_gather_and_checks_only_real_indice
 }
 
 BOOST_AUTO_TEST_CASE(a_reduction_is_indexed_and_rolled_lazily) {
-    kiln::array<int> m = kiln::zeros<int>({3, 2});
+    const kiln::array<int> m{{1, 0}, {0, 20}, {300, 0}};
     const auto greatest = kiln::max(m, 1);
     const kiln::compile_counter counter;
     const auto e = kiln::roll(greatest["::-1"], 1, 0)[kiln::array<int>{2, 0, 1}]["::-1"] + greatest;
     BOOST_TEST(counter.launches() == 0);
-    m["..."] = kiln::array<int>{{1, 0}, {0, 20}, {300, 0}};
-    BOOST_TEST(holds(e, {301, 21, 320}));
     BOOST_TEST(kiln::explain(e).find("kernels: 2\n") != std::string::npos);
+    BOOST_TEST(holds(e, {301, 21, 320}));
 }
 
 BOOST_AUTO_TEST_CASE(a_reduction_serves_as_an_index_and_as_a_value) {

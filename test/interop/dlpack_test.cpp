@@ -2,6 +2,7 @@
 #include <complex>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <vector>
 
 #include <dlpack/dlpack.h>
@@ -94,11 +95,11 @@ BOOST_AUTO_TEST_CASE(an_opencl_tensor_is_shared_and_lives_as_long_as_any_view_of
     const boost::compute::buffer memory = numbers_on_device();
     foreign_tensor odd{memory.get(), kDLOpenCL, {3}, {2}, 1};
     foreign_tensor all{memory.get(), kDLOpenCL, {6}};
-    kiln::expr<int> reader = from_dlpack<int>(&all.managed);
+    std::optional<kiln::view<int>> reader = from_dlpack<int>(&all.managed)["::-1"];
     from_dlpack<int>(&odd.managed) *= 10;
-    BOOST_TEST(holds(reader, {0, 10, 2, 30, 4, 50}));
+    BOOST_TEST(holds(*reader, {50, 4, 30, 2, 10, 0}));
     BOOST_TEST(all.deletions == 0);
-    reader = {};
+    reader.reset();
     BOOST_TEST(all.deletions == 1);
     BOOST_TEST(odd.deletions == 1);
 }

@@ -219,15 +219,15 @@ BOOST_AUTO_TEST_CASE(an_infinity_reaches_only_its_own_row) {
 
 BOOST_AUTO_TEST_CASE(a_large_dot_stays_lazy_and_uses_the_kernels_of_matmul) {
     const kiln_test::structured_product<float> product{260, 250, 270};
-    array<float> x = kiln::zeros_like(product.x);
-    const auto lazy = kiln::dot(x, product.y);
-    x = product.x;
-    BOOST_TEST(kiln::explain(lazy).find("matmul, for 1 times (260, 250) by (250, 270)") !=
+    const array<float>& x = product.x;
+    const auto lazy = [&] { return kiln::dot(x, product.y); };
+    BOOST_TEST(kiln::explain(lazy()).find("matmul, for 1 times (260, 250) by (250, 270)") !=
                std::string::npos);
-    BOOST_TEST(holds(lazy, product.expected));
-    BOOST_TEST(holds(2 * lazy - lazy, product.expected));
+    BOOST_TEST(holds(lazy(), product.expected));
+    const auto shared = lazy();
+    BOOST_TEST(holds(2 * shared - shared, product.expected));
     auto turned = kiln::empty<float>({270, 260});
-    kiln::transpose(turned) = lazy;
+    kiln::transpose(turned) = lazy();
     BOOST_TEST(holds(kiln::transpose(turned), product.expected));
     // An ordinary sum keeps its accuracy, and so its own kernel.
     BOOST_TEST(

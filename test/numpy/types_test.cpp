@@ -220,7 +220,7 @@ BOOST_AUTO_TEST_CASE(every_operator_is_the_function_of_its_name) {
     BOOST_TEST(source(x symbol y) == source(kiln::name(x, y)));
 #define KILN_TEST_COMPOUND_KERNEL(name, symbol)                                                    \
     {                                                                                              \
-        decltype(x symbol y) grown = x;                                                            \
+        kiln::expr<kiln::detail::value_of<decltype(x symbol y)>> grown = x;                        \
         const auto wanted = kiln::name(grown, y);                                                  \
         grown symbol## = y;                                                                        \
         BOOST_TEST(source(grown) == source(wanted));                                               \

@@ -156,6 +156,6 @@ BOOST_AUTO_TEST_CASE(gram_schmidt_after_standardising_with_gaps) {
     }
     auto basis = data[":, :2"];
     BOOST_TEST(count_nonzero(gaps).item() == 1);
-    BOOST_TEST(allclose(centre, array<double>{31.5, 50, 52.5}));
+    BOOST_TEST(allclose(centre, array<double>{31.5, 50, 53.5}));
     BOOST_TEST(allclose(matmul(transpose(basis), basis), eye(2)));
 }

@@ -81,12 +81,12 @@ BOOST_AUTO_TEST_CASE(siblings_share_their_launches) {
 
 BOOST_AUTO_TEST_CASE(results_can_be_sliced_and_transposed_with_no_new_program) {
     const array<int> x{{{1, 9}, {3, 4}}, {{5, 6}, {7, 0}}};
-    const auto low = kiln::min(x, 0);
-    BOOST_TEST(holds(low, {1, 6, 3, 0}));
+    const auto low = [&] { return kiln::min(x, 0); };
+    BOOST_TEST(holds(low(), {1, 6, 3, 0}));
     const kiln::forbid_compiles guard;
-    BOOST_TEST(holds(kiln::transpose(low), {1, 3, 6, 0}));
-    BOOST_TEST(holds(low["::-1, 1"], {0, 6}));
-    BOOST_TEST(holds(kiln::broadcast_to(low[0], {2, 2}), {1, 6, 1, 6}));
+    BOOST_TEST(holds(kiln::transpose(low()), {1, 3, 6, 0}));
+    BOOST_TEST(holds(low()["::-1, 1"], {0, 6}));
+    BOOST_TEST(holds(kiln::broadcast_to(low()[0], {2, 2}), {1, 6, 1, 6}));
 }
 
 BOOST_AUTO_TEST_CASE(a_reduction_reads_its_input_before_the_statement_writes) {
@@ -139,8 +139,9 @@ BOOST_AUTO_TEST_CASE(all_pairs_need_no_memory_for_each_pair) {
     const auto [d, reach] = pull(kiln::asarray(host, {n, 2}));
     BOOST_TEST(holds(kiln::sum((d + 0) * reach, 1), forces));
     {
+        const auto [again, same_reach] = pull(kiln::asarray(host, {n, 2}));
         const kiln::forbid_compiles guard;
-        BOOST_TEST(kiln::sum((d + 1) * reach).item() == energy);
+        BOOST_TEST(kiln::sum((again + 1) * same_reach).item() == energy);
     }
 
     // Whole, the distances would take 40 GB.

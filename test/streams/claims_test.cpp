@@ -94,7 +94,7 @@ private:
 
 std::vector<int> read_as_foreign_code(const ints& x) {
     auto& state = context_access::state_of(kiln::current_context());
-    cl_mem buffer = state.hand_over("test", *kiln::detail::access::data_of(x).memory);
+    cl_mem buffer = state.hand_over("test", *kiln::detail::data_of(kiln::detail::ref_of(x)).memory);
     std::vector<int> values(x.size());
     clEnqueueReadBuffer(state.shared_queue(), buffer, CL_TRUE, 0, values.size() * sizeof(int),
                         values.data(), 0, nullptr, nullptr);

@@ -96,9 +96,11 @@ void check_sharing(cl_command_queue_properties properties) {
         });
         BOOST_TEST_REQUIRE(theirs.read(theirs.buffer) == all(i + 100));
     }
-    cl_mem handed = state.hand_over("test", *kiln::detail::access::data_of(own).memory);
+    cl_mem handed =
+        state.hand_over("test", *kiln::detail::data_of(kiln::detail::ref_of(own)).memory);
     BOOST_TEST(theirs.read(handed) == all(2210));
-    BOOST_TEST(state.adopt(handed).get() == kiln::detail::access::data_of(own).memory.get());
+    BOOST_TEST(state.adopt(handed).get() ==
+               kiln::detail::data_of(kiln::detail::ref_of(own)).memory.get());
     theirs.fill(handed, 3);
     on(other, [&] { BOOST_TEST(holds(own, all(3))); });
     clean_findings();
@@ -133,7 +135,7 @@ BOOST_AUTO_TEST_CASE(a_buffer_handed_over_behind_a_held_write_follows_what_is_en
     second.wait(go);
     on(second, [&] { a += 100; });
 
-    cl_mem handed = state.hand_over("test", *kiln::detail::access::data_of(a).memory);
+    cl_mem handed = state.hand_over("test", *kiln::detail::data_of(kiln::detail::ref_of(a)).memory);
     const auto read = [&] {
         std::vector<int> values(size);
         clEnqueueReadBuffer(state.shared_queue(), handed, CL_TRUE, 0, size * sizeof(int),

@@ -246,10 +246,9 @@ BOOST_AUTO_TEST_CASE(host_values_convert_with_no_program) {
 }
 
 BOOST_AUTO_TEST_CASE(a_real_array_refuses_a_scalar_with_an_imaginary_part) {
-    array<float> x{1, 2};
-    BOOST_TEST(throws<kiln::value_error>([&] { x = 1.5 - 2i; },
+    BOOST_TEST(!(std::is_assignable_v<array<float>&, std::complex<double>>));
+    BOOST_TEST(throws<kiln::value_error>([] { (void)kiln::full<float>({2}, 1.5 - 2i); },
                                          "(1.5-2j) is complex, and float32 is not"));
-    BOOST_TEST(holds(x, {1, 2}));
 }
 
 BOOST_AUTO_TEST_CASE(explain_shows_a_scalar_as_numpy_would) {

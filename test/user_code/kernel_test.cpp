@@ -186,7 +186,8 @@ BOOST_AUTO_TEST_CASE(wrong_arguments_are_refused_and_nothing_is_written) {
     };
     BOOST_TEST(refuses("kernel axpy: it has 3 parameters, and was given 2", y, x));
     BOOST_TEST(refuses("`global int* const y`, cannot take a const array", x, x, 1));
-    BOOST_TEST(refuses("cannot take a const array", y + 1, x, 1));
+    BOOST_TEST(throws<kiln::value_error>([&] { axpy.launch({4}, y + 1, x, 1); },
+                                         "cannot take a const array"));
     BOOST_TEST(refuses("cannot take an array of float32", y, array<float>{1, 2, 3, 4}, 1));
     BOOST_TEST(refuses("`int a`, cannot take the float64 scalar 0.5", y, x, 0.5));
     BOOST_TEST(refuses("`int a`, cannot take an array", y, x, x));

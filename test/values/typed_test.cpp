@@ -117,7 +117,7 @@ BOOST_AUTO_TEST_CASE(mistakes_are_thrown_where_they_are_written_also_when_warm) 
     a += a * 2;
     BOOST_TEST(throws<kiln::shape_error>([&] { static_cast<void>(a * 2 + three); },
                                          "add: shapes (2,) and (3,)"));
-    BOOST_TEST(throws<kiln::shape_error>([&] { a += three * 2; }, "does not broadcast"));
+    BOOST_TEST(throws<kiln::shape_error>([&] { a += three * 2; }, "add: shapes (2,) and (3,)"));
     BOOST_TEST(throws<kiln::value_error>([&] { static_cast<void>(a * INT64_MAX); }, "multiply"));
     BOOST_TEST(
         throws<kiln::value_error>([&] { static_cast<void>(kiln::pow(a, -1)); }, "negative power"));

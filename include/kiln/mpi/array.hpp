@@ -68,11 +68,34 @@ template <class X>
 using part_of = std::conditional_t<writable<X> || any_array<X> || any_view<X>,
                                    mpi::view<viewed_element<X>>, lazy<value_of<X>>>;
 
+/// Reaches the private parts of the sharded classes.
+struct insider {
+    template <class X>
+    static const term_ptr& held(const X& x) noexcept {
+        return x.held();
+    }
+
+    /// Makes `x` an element, which keeps the value that it has now.
+    template <class T>
+    static void keep_value(mpi::view<T>& x) {
+        x.kept_ = snapshot(x.data_);
+    }
+
+    template <class T>
+    static term_ptr& place(const mpi::view<T>& x, bool is_temporary) {
+        if (x.kept_ && !is_temporary) {
+            refuse_named_element();
+        }
+        x.kept_ = nullptr;
+        return x.data_;
+    }
+};
+
 /// The array or the view that `x` is. A named result becomes an array first.
 template <class X>
 term_ptr& place_of(X&& x) {
     if constexpr (any_view<X>) {
-        return x.place(access{}, is_expiring<X>);
+        return insider::place(x, is_expiring<X>);
     } else if constexpr (any_array<X>) {
         return access::data_of(x);
     } else {
@@ -111,7 +134,7 @@ struct over_ranks {
             });
         if constexpr (is_view<part>) {
             if (made.ndim() == 0 && are_positions(index)) {
-                made.keep_value(access{});
+                insider::keep_value(made);
             }
         }
         return made;
@@ -158,7 +181,7 @@ public:
 
 private:
     [[nodiscard]] const sharding::term_ptr& held() const noexcept {
-        return static_cast<const Self&>(*this).held(access{});
+        return sharding::insider::held(static_cast<const Self&>(*this));
     }
 };
 
@@ -249,15 +272,14 @@ public:
     void swap(array& other) noexcept { data_.swap(other.data_); }
     friend void swap(array& left, array& right) noexcept { left.swap(right); }
 
-    [[nodiscard]] const detail::sharding::term_ptr& held(detail::access /*key*/) const noexcept {
-        return data_;
-    }
-
 private:
+    friend struct detail::sharding::insider;
     friend struct detail::access;
 
     array(detail::access /*key*/, detail::sharding::term_ptr data) noexcept
         : data_{std::move(data)} {}
+
+    [[nodiscard]] const detail::sharding::term_ptr& held() const noexcept { return data_; }
 
     [[nodiscard]] detail::sharding::term_ptr as_ref(bool /*is_temporary*/) const {
         return detail::sharding::snapshot(data_);
@@ -322,27 +344,15 @@ public:
 
     // NOLINTEND(misc-unconventional-assign-operator)
 
-    [[nodiscard]] const detail::sharding::term_ptr& held(detail::access /*key*/) const noexcept {
-        return data_;
-    }
-
-    /// Makes it an element, which keeps the value that it has now.
-    void keep_value(detail::access /*key*/) { kept_ = detail::sharding::snapshot(data_); }
-
-    detail::sharding::term_ptr& place(detail::access /*key*/, bool is_temporary) const {
-        if (kept_ && !is_temporary) {
-            detail::sharding::refuse_named_element();
-        }
-        kept_ = nullptr;
-        return data_;
-    }
-
 protected:
     view(detail::access /*key*/, detail::sharding::term_ptr data) noexcept
         : data_{std::move(data)} {}
 
 private:
+    friend struct detail::sharding::insider;
     friend struct detail::access;
+
+    [[nodiscard]] const detail::sharding::term_ptr& held() const noexcept { return data_; }
 
     [[nodiscard]] detail::sharding::term_ptr as_ref(bool is_temporary) const {
         return !kept_ ? detail::sharding::snapshot(data_) : is_temporary ? std::move(kept_) : kept_;
@@ -383,10 +393,6 @@ public:
         return *this;
     }
 
-    [[nodiscard]] const detail::sharding::term_ptr& held(detail::access key) const noexcept {
-        return data_ ? data_ : own_.held(key);
-    }
-
     /// A new array with its values.
     operator array<T>() const& { return array<T>(*this); }
     operator array<T>() & { return array<T>(*this); }
@@ -406,7 +412,12 @@ protected:
         : data_{std::move(root)} {}
 
 private:
+    friend struct detail::sharding::insider;
     friend struct detail::access;
+
+    [[nodiscard]] const detail::sharding::term_ptr& held() const noexcept {
+        return data_ ? data_ : detail::sharding::insider::held(own_);
+    }
 
     [[nodiscard]] detail::sharding::term_ptr as_ref(bool is_temporary) const {
         return !data_         ? detail::access::ref_of(own_, false)

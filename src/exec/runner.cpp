@@ -62,6 +62,7 @@ void runner::run(context_state& context, ir::statement& work, prepared_launches*
     } else {
         run_in_pieces(context, work);
     }
+    snapshots_.write_back(context);
 }
 
 void runner::run_reductions(context_state& context, ir::statement& work) {

@@ -36,7 +36,8 @@ void snapshots::protect(context_state& context, ir::statement& work, bool one_ke
         ir::buffer_operand& buffer = work.buffers[slot];
         const layout where = ir::layout_of(buffer.reach);
         if (slot != work.code.scattered_buffer() &&
-            is_at_risk({buffer.memory, &where, buffer.type, op::load}, work, false)) {
+            is_at_risk({buffer.memory, &where, buffer.type, op::load}, work, false) &&
+            !try_store_aside(context, work, buffer)) {
             copy_buffer(context, buffer);
         }
     }
@@ -51,10 +52,43 @@ void snapshots::protect(context_state& context, ir::statement& work, bool one_ke
     }
 }
 
+void snapshots::write_back(context_state& context) {
+    if (aside_) {
+        context.queue().copy(*aside_->memory, *aside_->destination, aside_->way_back);
+    }
+}
+
 void snapshots::clear() noexcept {
+    aside_.reset();
     at_risk_.clear();
     copies_.clear();
     layouts_.clear();
+}
+
+bool snapshots::try_store_aside(context_state& context, ir::statement& work,
+                                const ir::buffer_operand& buffer) {
+    if (std::ranges::count(work.operands, op::store, &ir::strided_operand::role) != 1) {
+        return false;
+    }
+    ir::strided_operand& store = work.operands.back();
+    const std::int64_t count = element_count(store.where->shape);
+    const plan::runs runs = plan::covering_runs(*store.where);
+    if (runs.count * runs.length != count || 2 * count > buffer.reach.last - buffer.reach.first) {
+        return false;
+    }
+    const auto bytes = [&](std::int64_t elements) {
+        return static_cast<std::uint64_t>(elements * size_of(store.type));
+    };
+    const std::int64_t span = (runs.count - 1) * runs.pitch + runs.length;
+    aside_ = {context.allocate("assign", bytes(span)),
+              *store.where,
+              store.memory,
+              {0, bytes(runs.first), bytes(runs.length), static_cast<std::uint64_t>(runs.count),
+               bytes(runs.pitch)}};
+    aside_->where.offset -= runs.first;
+    store.memory = aside_->memory.get();
+    store.where = &aside_->where;
+    return true;
 }
 
 void snapshots::copy_buffer(context_state& context, ir::buffer_operand& buffer) {

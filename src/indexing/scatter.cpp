@@ -9,6 +9,7 @@
 #include "front/apply.hpp"
 #include "front/assign.hpp"
 #include "front/current.hpp"
+#include "front/graph_lock.hpp"
 #include "front/preserve.hpp"
 #include "front/staging.hpp"
 #include "front/view_state.hpp"
@@ -132,6 +133,17 @@ context_state& shared_context(const char* operation, const placement& where,
         of_values));
 }
 
+bool gathers_from(node& root, const view_data& array) {
+    bool is_found = false;
+    const graph_lock lock;
+    recycler<graph_walker, 2>::borrow()->search(std::array{&root}, [&](const node& next) {
+        is_found =
+            is_found || (next.code == op::buffer && next.data.memory.get() == array.memory.get());
+        return !is_found;
+    });
+    return is_found;
+}
+
 /// A statement that scatters, with the only references to its temporaries.
 class scatter {
 public:
@@ -142,12 +154,17 @@ public:
                                          changes)} {}
 
     void run(const view_data& target) {
-        if (try_scatter(context_, *root_, target)) {
-            return;
-        }
         const auto input = [](const node& of, int which) {
             return node_ptr::share(of.inputs[which]);
         };
+        // In one kernel, a gather would need a copy of the whole array, however few the indices.
+        if (gathers_from(*root_->inputs[2], target)) {
+            root_ = root_for(input(*root_, 0), input(*root_, 1),
+                             evaluated(operation_, context_, input(*root_, 2)));
+        }
+        if (!gathers_from(*root_->inputs[1], target) && try_scatter(context_, *root_, target)) {
+            return;
+        }
         const node_ptr addresses = input(*root_, 1);
         node_ptr displacement = evaluated(operation_, context_, input(*addresses, 0));
         root_ = root_for(input(*root_, 0), combine(op::add, displacement, input(*addresses, 1)),
@@ -203,9 +220,6 @@ void write(selector& chosen, std::optional<op> code, operand value) {
             fail<shape_error>(name, ": a value of shape ", shape_of(value),
                               " does not broadcast to the destination's shape ", plan.result());
         }
-        // In one kernel, the gather would need a copy of the whole array, however few the indices.
-        values = evaluated(name, context_or_current(values->context),
-                           graph_copier::substitute(*values, changes));
     } else {
         check_fits(name, shape_of(value), plan.result(), "a selection");
         values = new_values({});

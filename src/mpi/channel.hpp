@@ -30,6 +30,9 @@ public:
     /// Throws `value_error` if `operation` could not reach the other ranks now.
     void check_usable(const char* operation) const;
 
+    /// The job ends at a later step unless every rank has given this same value.
+    void expect_shared(const scalar& value) noexcept { watch_.record_scalar(value); }
+
     /// Returns once every rank has reached this very step.
     void agree(const step& next);
 

@@ -46,6 +46,7 @@ term_ptr make_array(const char* operation, channel& over, dtype type, const shap
                     std::optional<scalar> fill) {
     return channel::guard(&over, [&] {
         term_ptr made = new_array(operation, over, type, extents, nullptr, nullptr, fill);
+        over.expect_shared(fill.value_or(scalar{}));
         over.agree({operation, type, extents});
         return made;
     });

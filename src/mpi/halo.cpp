@@ -8,6 +8,7 @@
 
 #include "ir/layout.hpp"
 #include "mpi/transfer.hpp"
+#include "mpi/values.hpp"
 #include "plan/overlap.hpp"
 #include "support/text.hpp"
 
@@ -280,6 +281,7 @@ void for_each_segment(const char* operation, channel& over, replay& values, cons
         fail<value_error>("record: a graph cannot hold a statement on sharded arrays; use batch, "
                           "or record statements on u.local()");
     }
+    check_local_terms(operation, over, values.terms());
     const halo_plan plan{over, values, where, written};
     if (plan.needs_exchange) {
         over.check_usable(operation);

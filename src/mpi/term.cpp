@@ -130,6 +130,9 @@ term_ptr array_around(channel& over, dtype type, const partition& shares, view_d
         single->pin = std::move(pin);
         return single;
     }
+    if (own.memory) {
+        own.memory->is_shard = true;
+    }
     extents[0] = shares.rows();
     const layout whole = ir::contiguous_layout(extents);
     auto made = std::make_shared<term>();

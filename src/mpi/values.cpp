@@ -4,9 +4,14 @@
 #include <unordered_map>
 #include <vector>
 
+#include <kiln/error.hpp>
+
 #include "front/graph_lock.hpp"
 #include "front/reuse.hpp"
 #include "front/view_state.hpp"
+#include "mpi/channel.hpp"
+#include "support/recycler.hpp"
+#include "support/text.hpp"
 
 namespace kiln::detail::sharding {
 
@@ -120,6 +125,41 @@ void evaluate_repeats(std::span<const term_ptr> values) {
         if (one->is_reduction) {
             evaluate_in_place(one);
         }
+    }
+}
+
+void check_local_terms(const char* operation, channel& over, std::span<const term* const> terms) {
+    const auto check = [operation](const view_data& data) {
+        if (data.memory && data.memory->is_shard) {
+            fail<value_error>(
+                operation, ": a value made from u.local() differs from rank to rank, so it cannot "
+                           "join a statement on sharded arrays; use u itself, as in sum(u), or "
+                           "write to u.local(), or join the ranks' rows with from_local");
+        }
+    };
+    for (const term* one : terms) {
+        if (one->kind != term::form::local) {
+            continue;
+        }
+        const operand value = one->value.get();
+        if (value.expression == nullptr) {
+            over.expect_shared(value.value);
+            check(one->value.data());
+            continue;
+        }
+        const graph_lock lock;
+        if (const node& root = *value.expression; value.type.weak || root.code == op::scalar) {
+            over.expect_shared(root.source ? root.source->given : root.given);
+            continue;
+        }
+        recycler<graph_walker, 2>::borrow()->search(std::array{value.expression},
+                                                    [&](const node& next) {
+                                                        if (next.reads_memory()) {
+                                                            check(next.data);
+                                                        }
+                                                        return true;
+                                                    });
+        over.expect_shared({}); // On another rank it may have been evaluated.
     }
 }
 

@@ -1,5 +1,6 @@
 #include "mpi/watch.hpp"
 
+#include <bit>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -59,8 +60,8 @@ watch::watch(MPI_Comm ranks) {
 }
 
 void watch::record(const step& next) noexcept {
-    const digest longer{history(), next.operation, next.type.value_or(dtype{}), next.extents,
-                        next.details};
+    const digest longer{history(),    next.operation, next.type.value_or(dtype{}),
+                        next.extents, next.details,   scalars_.value()};
     histories_[++steps_ % remembered] = longer.value();
     current_ = next;
 }
@@ -73,6 +74,11 @@ void watch::begin(const step& next) {
         wait({&checkpoint_, 1});
         MPI_Ibarrier(control_, &checkpoint_);
     }
+}
+
+void watch::record_scalar(const scalar& value) noexcept {
+    scalars_.add(static_cast<std::int64_t>(value.bits));
+    scalars_.add(std::bit_cast<std::int64_t>(value.imaginary));
 }
 
 void watch::record_error(const char* message) {
@@ -145,7 +151,7 @@ void watch::announce(bool to_everyone) {
         return;
     }
     sent_notice& sent = sent_.emplace_back();
-    sent.contents = {steps_, history()};
+    sent.contents = {steps_, history(), scalars_.value()};
     description().copy(sent.contents.text.data(), sent.contents.text.size() - 1);
     for (int peer = 0; peer < (to_everyone ? size_ : 1); ++peer) {
         if (peer != rank_) {
@@ -162,9 +168,15 @@ void watch::read_notices() {
         }
         if (theirs.steps > steps_ - remembered &&
             theirs.history != histories_[theirs.steps % remembered]) {
+            const bool blames_scalars =
+                theirs.steps == steps_ && theirs.scalars != scalars_.value();
             end_job(concat("the ranks have gone different ways. Each must run the same statements "
                            "on sharded arrays, with the same shapes, and meet the same errors.\n  ",
-                           theirs.text.data(), "\n  ", description()));
+                           theirs.text.data(), "\n  ", description(),
+                           blames_scalars ? "\n  Their scalars have differed by then. A scalar "
+                                            "stands for one value on all ranks: reduce the sharded "
+                                            "array itself, as in sum(u), or write to u.local()."
+                                          : ""));
         }
         return true;
     };

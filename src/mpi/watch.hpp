@@ -15,6 +15,7 @@
 #include <string_view>
 #include <vector>
 
+#include <kiln/detail/operand.hpp>
 #include <kiln/mpi/communicator.hpp>
 
 namespace kiln::detail::sharding {
@@ -58,6 +59,8 @@ public:
     void begin(const step& next);
     /// Only adds it.
     void record(const step& next) noexcept;
+    /// Makes a scalar that all ranks must share a part of the next step.
+    void record_scalar(const scalar& value) noexcept;
     /// Adds an error to the history, and tells every rank.
     void record_error(const char* message);
 
@@ -80,7 +83,8 @@ private:
     struct notice {
         std::int64_t steps = 0;
         std::int64_t history = 0;
-        std::array<char, 1008> text{};
+        std::int64_t scalars = 0;
+        std::array<char, 1000> text{};
     };
 
     struct sent_notice {
@@ -99,6 +103,7 @@ private:
     std::int64_t steps_ = 0;
     std::array<std::int64_t, remembered> histories_{};
     step current_;
+    digest scalars_; ///< Of all so far.
     std::string last_error_;
     std::int64_t last_error_step_ = 0;
 

@@ -101,7 +101,7 @@ void pool::give_back(storage* memory) noexcept {
         return;
     }
     memory->usage.failed.reset();
-    memory->usage.is_status = false;
+    memory->usage.is_status = memory->is_shard = false;
     shelf& spares = shelves_[class_of(memory->capacity).index];
     memory->next_spare = spares.top;
     spares = {memory, ++clock_};

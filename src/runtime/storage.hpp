@@ -47,6 +47,7 @@ public:
     std::uint64_t serial = 0;
     storage* next_spare = nullptr;
     bool is_adopted = false; ///< Its buffer was made by foreign code.
+    bool is_shard = false;   ///< It holds this rank's rows of a sharded array.
     mutable runtime::usage usage;
 
     // Who depends on its contents. The graph lock guards the two lists.

@@ -54,6 +54,9 @@ kiln_must_end_job(own_exception_in_main "the mesh is tangled.*rank 2 is at .* th
 kiln_must_end_job(returns_early "rank 2 is at step 2, the end of its program")
 kiln_must_end_job(first_rank_exits "rank 0 is at step 2, the end of its program")
 kiln_must_end_job(other_shift "gone different ways.*assign of float32 with shape .9, 4.")
+foreach(job other_scalar other_param other_fill)
+    kiln_must_end_job(${job} "Their scalars have differed")
+endforeach()
 kiln_must_end_job(other_reduction "rank 2 is at step 2, max of float32")
 kiln_must_end_job(extra_step_far_in "gone different ways")
 

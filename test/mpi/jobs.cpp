@@ -76,6 +76,9 @@ const std::map<std::string, void (*)(mpi::array<float>&, bool)> mistakes{
          }
      }},
     {"other_shift", [](auto& u, bool odd) { shift(u, odd ? 2 : 1); }},
+    {"other_scalar", [](auto& u, bool odd) { u *= odd ? 2 : 3; }},
+    {"other_param", [](auto& u, bool odd) { u += kiln::param<float>{odd ? 2.F : 3.F}; }},
+    {"other_fill", [](auto& u, bool odd) { u = mpi::full<float>(u.shape(), odd ? 2 : 3); }},
     {"other_reduction", [](auto& u, bool odd) { u = odd ? kiln::max(u, 0) : kiln::sum(u, 0); }},
     {"extra_step_far_in",
      [](auto& u, bool odd) {

@@ -14,7 +14,9 @@ BOOST_AUTO_TEST_CASE(a_sharded_expression_keeps_its_value_through_every_write) {
         [](auto& u) { u(6) = 0; },
         [](auto& u) { u["1:"] = u[":-1"] * 2; },
         [](auto& u) { u.local() *= 2; },
-        [](auto& u) { u = mpi::zeros<int>({7, 3}); },
+        [](auto& u) {
+            u = mpi::zeros<int>({7, 3});
+        },
         [](auto& u) { kiln::batch([&] { u *= 2; }); }};
     for (const auto& write : writes) {
         mpi::array<int> u = mpi::scatter(plain);
@@ -66,7 +68,9 @@ BOOST_AUTO_TEST_CASE(a_sharded_element_is_a_value_once_it_has_a_name) {
     auto first = u[0];
     u[0] = u[4];
     u[4] = first;
-    [](mpi::view<int> element) { element *= 2; }(u[1]); // NOLINT(performance-unnecessary-value-param)
+    [](mpi::view<int> element) {
+        element *= 2;
+    }(u[1]); // NOLINT(performance-unnecessary-value-param)
     BOOST_TEST(throws<kiln::value_error>([&] { first += 1; }, "a(i, ellipsis)"));
     BOOST_TEST(matches(u, kiln::array<int>{4, 2, 2, 3, 0}));
 }
@@ -101,4 +105,15 @@ BOOST_AUTO_TEST_CASE(sharded_stencils_do_not_multiply_and_reductions_are_not_rep
         BOOST_TEST(row.bytes < 1000U);
     }
     BOOST_TEST(matches(total, kiln::full<float>({8}, 3000)));
+}
+
+BOOST_AUTO_TEST_CASE(a_value_made_from_the_rows_of_one_rank_is_refused) {
+    const kiln::array<int> plain = scrambled<int>({7, 3});
+    mpi::array<int> u = mpi::scatter(plain);
+    const char* const advice = "differs from rank to rank";
+    BOOST_TEST(throws<kiln::value_error>([&] { u -= kiln::max(u.local()); }, advice));
+    BOOST_TEST(throws<kiln::value_error>([&] { u = u * u.local()[0]; }, advice));
+    BOOST_TEST(matches(u, plain));
+    u -= kiln::max(u);
+    BOOST_TEST(matches(u, plain - kiln::max(plain)));
 }

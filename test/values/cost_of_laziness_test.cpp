@@ -1,6 +1,7 @@
 // Laziness costs at most a constant times what evaluating each step would.
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "support/checks.hpp"
 #include "support/layouts.hpp"
@@ -106,7 +107,8 @@ BOOST_AUTO_TEST_CASE(a_named_reduction_is_computed_at_most_twice) {
 
 BOOST_AUTO_TEST_CASE(a_reduction_that_was_used_is_not_computed_again_for_a_write) {
     floats x = kiln::ones<float>({300});
-    const auto pairs = kiln::sum(x(kiln::_, kiln::newaxis, kiln::newaxis) * x(kiln::_, kiln::newaxis), -1);
+    const auto pairs =
+        kiln::sum(x(kiln::_, kiln::newaxis, kiln::newaxis) * x(kiln::_, kiln::newaxis), -1);
     floats pull = kiln::sum(pairs, 1);
     const traffic seen = traffic_of([&] { x += pull; });
     BOOST_TEST(seen.launches == 1U);
@@ -146,4 +148,26 @@ BOOST_AUTO_TEST_CASE(a_long_named_expression_is_not_computed_at_each_use) {
     BOOST_TEST(holds(out, {131, 131, 131}));
     BOOST_TEST_REQUIRE(counter.sources().size() == 1U);
     BOOST_TEST(counter.sources()[0] == kiln::source(x));
+}
+
+BOOST_AUTO_TEST_CASE(a_few_elements_move_within_an_array_without_a_copy_of_it) {
+    const kiln::array<int> i{0, 1};
+    const kiln::array<int> j{1, 0};
+    std::optional<kiln::forbid_compiles> guard;
+    for (const int rows : {2, 5, 50'000}) {
+        kiln::array<int> x = kiln::arange<int>(rows);
+        kiln::array<int> m = kiln::reshape(kiln::arange<int>(3 * rows), {rows, 3});
+        const kiln_test::traffic moved = kiln_test::traffic_of([&] {
+            x[i] = x[j];
+            x[x[i]] = x[i] * 10 + 1;
+            x["1::-1"] = x[i] + 1;
+            m[i] = m[j];
+            m[":2, 1:"] = m(j, kiln::slice(2));
+        });
+        BOOST_TEST(moved.copied_bytes < 1000U);
+        BOOST_TEST(holds(x[":2"], {12, 2}));
+        BOOST_TEST(holds(m[":2"], {3, 0, 1, 0, 3, 4}));
+        BOOST_TEST(kiln::sum(m["2:"]).item() == 3LL * rows * (3 * rows - 1) / 2 - 15);
+        guard.emplace();
+    }
 }

@@ -67,7 +67,9 @@ struct context_options {
 class context {
 public:
     /// A new context. `device` is "gpu", "cpu", part of a device's or platform's name, or an index
-    /// into `devices()`. If it is empty, `KILN_DEVICE` chooses, and then the first GPU.
+    /// into `devices()`. If it is empty, `KILN_DEVICE` chooses, and then GPUs come first. Of the
+    /// devices that match, it takes the first that can run kiln, and warns of those that it passes
+    /// over.
     explicit context(std::string_view device = {}, const context_options& options = {});
 
     /// A new context on `devices()[index]`.

@@ -36,6 +36,9 @@ struct sort_job {
     std::int32_t descending;
 };
 
+/// Tells a kernel whether it has this buffer.
+std::int32_t flag_for(const storage_ptr& memory) noexcept { return memory ? 1 : 0; }
+
 void sort_short_rows(const sort_job& job) {
     const exec::library_program& program = job.program;
     const std::int64_t groups = program.device().cpu_form
@@ -43,7 +46,8 @@ void sort_short_rows(const sort_job& job) {
                                     : divide_up(job.rows, program.sizes().short_row / job.length);
     program.launch("sort_short_rows", groups, exec::input(job.input.memory),
                    job.input.layout.offset, job.output.values.memory, job.output.order.memory,
-                   job.rows, static_cast<std::int32_t>(job.length), job.descending);
+                   job.rows, static_cast<std::int32_t>(job.length), job.descending,
+                   flag_for(job.output.values.memory), flag_for(job.output.order.memory));
 }
 
 void radix_sort(const sort_job& job) {
@@ -84,7 +88,7 @@ void radix_sort(const sort_job& job) {
         if (job.output.order.memory) {
             storage_ptr moved_indices = is_last ? storage_ptr{} : allocate(count * 4);
             launch("scatter_pairs", moved_values, indices, moved_indices,
-                   is_last ? job.output.order.memory : storage_ptr{});
+                   is_last ? job.output.order.memory : storage_ptr{}, flag_for(moved_values));
             indices = std::move(moved_indices);
         } else {
             launch("scatter_values", moved_values);

@@ -38,7 +38,8 @@ unique_parts find_unique(const char* operation, const operand& value, unique_req
                        .counts = indices_if(wanted.counts, {runs})};
     program.launch_each("describe_runs", runs, sorted.values.memory, sorted.order.memory, size,
                         starts.memory, runs, parts.values.memory, parts.counts.memory,
-                        parts.indices.memory);
+                        parts.indices.memory, std::int32_t{wanted.counts},
+                        std::int32_t{wanted.indices});
     if (wanted.inverse_indices) {
         program.launch_each("number_runs", size, sorted.order.memory, size, starts.memory, runs,
                             parts.inverse_indices.memory);

@@ -92,8 +92,8 @@ std::string write_vector_form(const ir::function_definition& function, const std
     if (prints) {
         parameters.emplace_back("int live_lanes");
     }
-    const std::string head = concat("inline ", vector_of(function.result), " each_", name, '(',
-                                    join(parameters, ", "), ")\n{\n");
+    const std::string head = concat("static inline ", vector_of(function.result), " each_", name,
+                                    '(', join(parameters, ", "), ")\n{\n");
     if (const std::string wide = widened_body(function, spell); !wide.empty()) {
         return concat(head, user_lines(concat("function ", function.name), wide), "}\n\n");
     }

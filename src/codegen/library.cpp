@@ -51,15 +51,21 @@ std::string describe(const library_key& key) {
 } // namespace
 
 library_sizes sizes_for(const library_key& key, const ir::target& device) {
-    const int largest = std::min({256, device.max_group_size, device.max_group_extents[0]});
-    // A tile takes at most half of the 32 KiB of local memory that OpenCL guarantees.
+    // All that lies in local memory is in proportion to the group, the slots or the tile.
+    const int divisor = device.has_little_local_memory ? 2 : 1;
+    const int largest = std::min({key.largest_group, usual_group / divisor, device.max_group_size,
+                                  device.max_group_extents[0]});
+    const int group =
+        device.cpu_form ? 1 : static_cast<int>(std::bit_floor(static_cast<unsigned>(largest)));
+    // A group's lanes take at most half of the local memory.
     const int widest = size_of(std::ranges::max(key.types, {}, size_of));
     const int lanes = widest > 8 ? 3 : widest > 4 ? 7 : 15;
-    if (device.cpu_form) {
-        return {.group = 1, .lanes = lanes, .strip = 1024, .short_row = 4096};
-    }
-    const auto group = static_cast<int>(std::bit_floor(static_cast<unsigned>(largest)));
-    return {.group = group, .lanes = lanes, .strip = 1, .short_row = group * (lanes + 1)};
+    return {.group = group,
+            .lanes = lanes,
+            .strip = device.cpu_form ? 1024 : 1,
+            .short_row = device.cpu_form ? 4096 : group * (lanes + 1),
+            .slots = 2048 / divisor,
+            .tile_bytes = 256 / divisor};
 }
 
 program_text generate(const library_key& key, const ir::target& device) {
@@ -82,6 +88,8 @@ program_text generate(const library_key& key, const ir::target& device) {
     spell.define("lanes", concat(sizes.lanes));
     spell.define("strip", concat(sizes.strip));
     spell.define("short_row", concat(sizes.short_row));
+    spell.define("slot_bits", concat(std::countr_zero(static_cast<unsigned>(sizes.slots))));
+    spell.define("tile_bytes", concat(sizes.tile_bytes));
     const std::string kernels = expand_with_includes(spell, key.name, key.types[0]);
 
     program.source = concat("// ", program.description, '\n',

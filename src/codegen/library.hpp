@@ -17,9 +17,13 @@
 
 namespace kiln::detail::codegen {
 
+/// The work-items in a group of the GPU form, where the device and the driver allow that many.
+inline constexpr int usual_group = 256;
+
 struct library_key {
     std::string_view name;        ///< A string literal.
     std::array<dtype, 3> types{}; ///< Those left out are bool.
+    int largest_group = usual_group;
 
     friend bool operator==(const library_key&, const library_key&) = default;
 };
@@ -35,6 +39,10 @@ struct library_sizes {
     int strip;
     /// The longest row that is sorted whole in local or private memory.
     int short_row;
+    /// The slots in a group's cache of sums for `add_at`: a power of two.
+    int slots;
+    /// Bytes along the side of a tile of `matmul` in the CPU form.
+    int tile_bytes;
 };
 
 library_sizes sizes_for(const library_key& key, const ir::target& device);

@@ -186,7 +186,8 @@ compute_function write_compute(const ir::formula& code, const value_names& names
         arguments.emplace_back("live_lanes");
     }
     const char* const separator = parameters.size() > 5 ? ",\n    " : ", ";
-    return {concat("inline void ", function, '(', join(parameters, separator), ")\n{\n", body, '}'),
+    return {concat("static inline void ", function, '(', join(parameters, separator), ")\n{\n",
+                   body, '}'),
             concat(function, '(', join(arguments, ", "), ')')};
 }
 

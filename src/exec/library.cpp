@@ -9,9 +9,14 @@
 
 namespace kiln::detail::exec {
 
-library_program::library_program(context_state& context, const codegen::library_key& key)
-    : context_{context}, program_{context.programs().get(key)},
-      sizes_{codegen::sizes_for(key, context.device().target)} {}
+library_program::library_program(context_state& context, codegen::library_key key)
+    : context_{context} {
+    do {
+        program_ = context.programs().get(key);
+        sizes_ = codegen::sizes_for(key, device());
+        key.largest_group = program_->binary->group_limit();
+    } while (key.largest_group < sizes_.group);
+}
 
 std::int64_t library_program::groups_to_fill_device() const noexcept {
     return std::int64_t{device().compute_units} * (device().cpu_form ? 4 : 24);

@@ -32,8 +32,9 @@ inline runtime::argument input(const storage_ptr& memory) noexcept {
 /// One of the programs that codegen/library.hpp describes, from its context's cache.
 class library_program {
 public:
-    /// Compiles the program if it is new to `context`.
-    library_program(context_state& context, const codegen::library_key& key);
+    /// Compiles the program if it is new to `context`. If a kernel turns out not to run in groups
+    /// as large as the device's, it compiles the program again for smaller ones.
+    library_program(context_state& context, codegen::library_key key);
 
     [[nodiscard]] context_state& context() const noexcept { return context_; }
     [[nodiscard]] const ir::target& device() const noexcept { return context_.device().target; }
@@ -62,7 +63,7 @@ private:
 
     context_state& context_;
     cache::compiled_ptr program_;
-    codegen::library_sizes sizes_;
+    codegen::library_sizes sizes_{};
 };
 
 } // namespace kiln::detail::exec

@@ -60,7 +60,7 @@ tiling vector_tiling(const plan::matrix_product& product, int group) {
 
 tiling tiling_for(const library_program& program, const plan::matrix_product& product) {
     if (program.device().cpu_form) {
-        const int side = 256 / size_of(key_for(product.type).types[1]);
+        const int side = program.sizes().tile_bytes / size_of(key_for(product.type).types[1]);
         return {"multiply_tiles", side, side};
     }
     const int group = program.sizes().group;
@@ -99,10 +99,13 @@ matrix_multiplier::matrix_multiplier(const char* operation, context_state& conte
     : operation_{operation}, program_{context, key_for(type)} {}
 
 void matrix_multiplier::run(const plan::matrix_product& product) const {
+    // CLBlast's kernels need as much of a device as the tiles at their full size, and cannot
+    // shrink.
+    const bool has_room_for_blas = program_.sizes().group == codegen::usual_group;
     // On a CPU the tiles are faster than CLBlast's kernels, which are made for GPUs.
     if (program_.device().cpu_form) {
         run_in_tiles(product);
-    } else if (!plan::suits_blas(product) ||
+    } else if (!has_room_for_blas || !plan::suits_blas(product) ||
                !multiply_with_blas(operation_, program_.context(), product)) {
         const bool is_flat =
             product.rows.extent <= narrow_side && product.rows.extent < product.columns.extent;

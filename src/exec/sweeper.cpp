@@ -38,8 +38,7 @@ void sweeper::run(context_state& context, ir::statement& work, snapshots& copies
     program_ = program.get();
     work_ = &work;
     copies_ = &copies;
-    const int group_limit =
-        std::ranges::min(program_->kernels, {}, &runtime::kernel::group_limit)->group_limit();
+    const int group_limit = program_->binary->group_limit();
     scheduler_.run(work, {&context.device().target, &program_->text->sizes, group_limit, this});
 }
 

@@ -1,6 +1,7 @@
 #include "fft/vkfft.hpp"
 
 #include <algorithm>
+#include <array>
 #include <clocale>
 #include <mutex>
 #include <string>
@@ -18,12 +19,35 @@ failure::failure(cause reason, int code)
 
 namespace {
 
+/// The largest work-group that VkFFT may choose for the plan that this thread is making.
+constinit thread_local std::size_t largest_group = SIZE_MAX;
+
+/// Lowers `largest_group` if the kernel cannot run in the group that VkFFT has written it for.
+cl_kernel create_fitting_kernel(cl_program program, const char* name, cl_int* status) {
+    cl_kernel made = clCreateKernel(program, name, status);
+    std::array<std::size_t, 3> wanted{};
+    std::size_t limit = 0;
+    if (made != nullptr &&
+        clGetKernelWorkGroupInfo(made, nullptr, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof wanted,
+                                 wanted.data(), nullptr) == CL_SUCCESS &&
+        clGetKernelWorkGroupInfo(made, nullptr, CL_KERNEL_WORK_GROUP_SIZE, sizeof limit, &limit,
+                                 nullptr) == CL_SUCCESS &&
+        wanted[0] * wanted[1] * wanted[2] > limit) {
+        largest_group = std::min(largest_group, limit);
+    }
+    return made;
+}
+
 /// What VkFFT is told of a device. It fills local memory with the points of one work-group, and a
 /// CPU's driver keeps that group's private values on one stack, in dozens of times the room.
 cl_int limited_device_info(cl_device_id device, cl_device_info name, std::size_t size, void* value,
                            std::size_t* written) {
     constexpr cl_ulong most_local_bytes_on_cpu = 32768;
     cl_int status = clGetDeviceInfo(device, name, size, value, written);
+    if (status == CL_SUCCESS && name == CL_DEVICE_MAX_WORK_GROUP_SIZE) {
+        std::size_t& items = *static_cast<std::size_t*>(value);
+        items = std::min(items, largest_group);
+    }
     if (status != CL_SUCCESS || name != CL_DEVICE_LOCAL_MEM_SIZE) {
         return status;
     }
@@ -38,6 +62,7 @@ cl_int limited_device_info(cl_device_id device, cl_device_info name, std::size_t
 
 } // namespace
 
+#define clCreateKernel create_fitting_kernel
 #define clGetDeviceInfo limited_device_info
 // VkFFT switches the whole process to the C locale while it prints a kernel, and switches back
 // through a pointer that has been freed. `plan` switches only its own thread instead.
@@ -46,6 +71,7 @@ cl_int limited_device_info(cl_device_id device, cl_device_info name, std::size_t
 #include <vkFFT.h>
 #undef setlocale
 #undef clGetDeviceInfo
+#undef clCreateKernel
 
 namespace kiln::detail::vkfft {
 
@@ -77,11 +103,17 @@ VkFFTResult initialize_in_c_locale(VkFFTApplication& application,
     // VkFFT 1.2 raises the size of the temporary buffer to what it needs. Later versions refuse one
     // that is too small, with this status, and do not say how much they need.
     constexpr int too_small = 2016;
-    VkFFTResult status = initializeVkFFT(&application, settings);
-    while (status == too_small) {
-        *settings.tempBufferSize += (*settings.tempBufferSize + 1) / 2;
-        application = {};
+    VkFFTResult status = VKFFT_SUCCESS;
+    for (largest_group = SIZE_MAX;; application = {}) {
+        const std::size_t allowed = largest_group;
         status = initializeVkFFT(&application, settings);
+        if (status == too_small) {
+            *settings.tempBufferSize += (*settings.tempBufferSize + 1) / 2;
+        } else if (status == VKFFT_SUCCESS && largest_group < allowed) {
+            deleteVkFFT(&application);
+        } else {
+            break;
+        }
     }
     uselocale(before);
     freelocale(plain);

@@ -81,8 +81,7 @@ void accumulate(context_state& context, const ir::buffer_operand& target,
     // Tables cost time and memory for every bin, so they need about as many addresses as bins.
     const bool is_sparse = bins > std::max<int64_t>(count, 4096);
     // A lone group with a slot for each bin has the whole sums itself.
-    constexpr int64_t group_slots = 2048; // SLOTS in accumulate.cl.
-    const bool needs_no_table = is_sparse || (groups == 1 && bins <= group_slots);
+    const bool needs_no_table = is_sparse || (groups == 1 && bins <= program.sizes().slots);
     // An atomic on a narrow integer takes in its whole word, which must lie in the buffer.
     if (needs_no_table && chosen.uses_atomics && target.memory->capacity % 4 == 0) {
         launch("add_in_groups", groups, bins, storage_ptr{}, int64_t{0}, int64_t{0}, destination,

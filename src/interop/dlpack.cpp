@@ -222,8 +222,12 @@ DLManagedTensor* export_tensor(const operand& value, bool is_writable, dlpack_me
         // A tensor names no queue, so its receiver has nothing to wait on.
         context_access::handle_of(context).finish();
         tensor.device = {kDLOpenCL, device_number(context)};
-        const bool is_empty = element_count(made->described.shape) == 0;
-        tensor.byte_offset = is_empty ? 0 : made->described.offset * size_of(type);
+        tensor.byte_offset = made->described.offset * size_of(type);
+    }
+    // DLPack asks that a tensor with no elements has no data.
+    if (element_count(made->described.shape) == 0) {
+        tensor.data = nullptr;
+        tensor.byte_offset = 0;
     }
     tensor.ndim = ndim_of(made->described.shape);
     tensor.dtype = dlpack_type(type);

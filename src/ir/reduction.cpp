@@ -99,6 +99,13 @@ operand_set sink_list::results_of(sink_set chosen) const noexcept {
     return results;
 }
 
+int state_bytes_of(const formula& code) noexcept {
+    const auto is_wide = [](const instruction& one) {
+        return is_scaled(one) && one.type == dtype::complex128;
+    };
+    return std::ranges::any_of(code.instructions, is_wide) ? 32 : 16;
+}
+
 bool sweep_arguments_fit(const formula& code, entry kind, const target& device) {
     // An operand is a pointer, an offset and two long2. `place` is one more. `nest` adds a long.
     const int lane_strides = kind == entry::nest ? 1 : 0;
@@ -144,6 +151,7 @@ sweep_blocking sweep_blocking_for(const formula& code, const target& device) {
     // Each lane is a copy of the body to compile, and takes registers for each of its loads.
     const bool is_long = length_of(code) > 64;
     sweep_blocking result;
+    result.state_bytes = state_bytes_of(code);
     result.lanes = is_long || most_bytes > 32 ? 4 : most_bytes > 4 ? 8 : 16;
     result.held_lanes = !rereads || is_long ? 0 : most_bytes > 24 ? 8 : 16;
     result.nests = !device.cpu_form && sinks.last_pass() >= 2 && !is_long &&

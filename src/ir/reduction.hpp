@@ -30,6 +30,15 @@ axis_set kept_axes(const layout& where) noexcept;
 /// Whether the reduction gives an element's number rather than a value.
 constexpr bool is_numbered(op code) noexcept { return code == op::argmin || code == op::argmax; }
 
+/// Whether the reduction carries an exponent beside its value. Without one, the product of every
+/// second factor could overflow, although no running product does.
+constexpr bool is_scaled(const instruction& reduction) noexcept {
+    return reduction.code == op::prod && is_inexact(reduction.type);
+}
+
+/// The most that a reduction of `code` carries for one result.
+int state_bytes_of(const formula& code) noexcept;
+
 bool has_reductions(const formula& code) noexcept;
 
 /// A reduction or a store: what a pass over the elements ends in.

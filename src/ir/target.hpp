@@ -18,6 +18,9 @@ struct target {
     int float_vector_width = 1; ///< The device's preferred one.
     int max_group_size = 256;
     std::array<int, 3> max_group_extents{256, 256, 64};
+    /// Kernels are laid out for 32 KiB of local memory, and for half of that if the device has
+    /// less.
+    bool has_little_local_memory = false;
     int max_argument_bytes = 1024;
     int max_arguments = 128;
 };
@@ -38,11 +41,11 @@ enum class entry : std::uint8_t {
 
 /// The constants that a reduction program is generated with.
 struct sweep_blocking {
-    static constexpr int group = 256;      ///< GPU form: the largest work-group.
-    static constexpr int state_bytes = 16; ///< The most that a reduction carries for a result.
-    static constexpr int slots_each = 2;   ///< CPU form: scratch slots for each reduction.
+    static constexpr int group = 256;    ///< GPU form: the largest work-group.
+    static constexpr int slots_each = 2; ///< CPU form: scratch slots for each reduction.
 
-    int lanes = 1;      ///< `sweep`, `across`: elements that a work-item has in flight.
+    int state_bytes = 16; ///< The most that a reduction carries for a result.
+    int lanes = 1;        ///< `sweep`, `across`: elements that a work-item has in flight.
     int held_lanes = 0; ///< `held`: elements that a work-item holds; 0 if there is no such kernel.
     bool nests = false; ///< Whether there is a `nest` kernel, for the last two reducing passes.
     int register_limit = 0; ///< For each work-item, where the compiler takes one; 0 for none.

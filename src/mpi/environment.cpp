@@ -50,6 +50,19 @@ constinit std::terminate_handler earlier_handler = nullptr;
     detail::sharding::end_job(detail::concat("rank ", world().rank(), ' ', reason));
 }
 
+/// A program that starts MPI itself has chosen which of its threads may call it.
+void check_threads(bool is_ours) {
+    int provided = 0;
+    int is_main = 0;
+    MPI_Query_thread(&provided);
+    MPI_Is_thread_main(&is_main);
+    if (provided < MPI_THREAD_SERIALIZED && (is_ours || is_main == 0)) {
+        detail::fail<error>(
+            "mpi::environment: MPI does not provide MPI_THREAD_SERIALIZED, so the "
+            "program must start MPI itself, and use sharded arrays on that thread only");
+    }
+}
+
 /// True if MPI had not started.
 bool start_mpi() {
     int has_started = 0;
@@ -60,6 +73,7 @@ bool start_mpi() {
         // For a rank that calls exit, or that leaves the environment's block by an exception.
         std::atexit(end_mpi);
     }
+    check_threads(has_started == 0);
     channel::of(MPI_COMM_WORLD);
     if (earlier_handler == nullptr) {
         earlier_handler = std::set_terminate(end_job_on_terminate);
@@ -92,7 +106,7 @@ int choose_device_index(std::string_view device) {
             return index;
         }
         if (info.platform == first.info.platform && info.is_gpu == first.info.is_gpu &&
-            (names_a_kind || info.name == first.info.name)) {
+            all[index].obstacle.empty() && (names_a_kind || info.name == first.info.name)) {
             alike.push_back(index);
         }
     }

@@ -32,8 +32,12 @@ bool fits_one_sweep(const ir::statement& whole, const ir::target& device) {
     const auto& code = whole.code.instructions;
     const auto reductions = std::ranges::count_if(code, is_reduction, &ir::instruction::code);
     const auto stores = std::ranges::count(code, op::store, &ir::instruction::code);
-    return stores > 0 && stores <= 16 && reductions <= 8 && whole.operands.size() <= 62 &&
-           code.size() <= 512 && ir::sweep_arguments_fit(whole.code, ir::entry::sweep, device) &&
+    // In the GPU form, each reduction has a state in local memory for every work-item.
+    const int state_bytes = device.has_little_local_memory ? 64 : 128;
+    return stores > 0 && stores <= 16 &&
+           reductions * ir::state_bytes_of(whole.code) <= state_bytes &&
+           whole.operands.size() <= 62 && code.size() <= 512 &&
+           ir::sweep_arguments_fit(whole.code, ir::entry::sweep, device) &&
            can_gather_in_sweep(whole.code, reductions + stores) &&
            !ir::has_side_effects(whole.code);
 }

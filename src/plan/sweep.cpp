@@ -325,7 +325,7 @@ sweep plan_for_cpu(const sweep_request& request) {
     const int64_t staged_bytes = (set.tile_width * set.tile_height + request.sizes.vector) *
                                  std::max(request.sizes.widest, 8);
     const int64_t total_bytes =
-        std::max(set.tile_width, set.tile_height) * ir::sweep_blocking::state_bytes;
+        std::max(set.tile_width, set.tile_height) * request.sizes.sweep.state_bytes;
     // A few sizes only, for the pool's sake; the extra lines keep slots out of the same cache sets.
     set.slot_bytes = power_above(std::max(staged_bytes, total_bytes)) + 192;
     planned.scratch_bytes = items * request.slot_count * set.slot_bytes;

@@ -108,7 +108,7 @@ void pass_scheduler::launch(sweep& planned, const partial_results& partials,
 pass_scheduler::partial_results pass_scheduler::reserve_partials(const group& work,
                                                                  std::int64_t parts) const {
     const std::int64_t outputs = output_count(work.part.extents, work.kept);
-    const std::int64_t bytes_each = parts * outputs * ir::sweep_blocking::state_bytes;
+    const std::int64_t bytes_each = parts * outputs * setting_.sizes->sweep.state_bytes;
     const int purpose = first_partials_purpose + std::countr_zero(work.members);
     return {setting_.backend->reserve(purpose, bytes_each * std::bit_width(work.members)),
             bytes_each};

@@ -48,6 +48,20 @@ _cl_context* retained_context_of(_cl_command_queue* queue) {
     return handle;
 }
 
+/// Mesa's llvmpipe loads through a pointer even in a loop of no turns, and so crashes on a null
+/// one.
+native_buffer make_placeholder(_cl_context* handle, const device& chosen) {
+    if (chosen.takes_null_buffers) {
+        return {};
+    }
+    constexpr std::size_t bytes = 256;
+    cl_int status = CL_SUCCESS;
+    native_buffer made =
+        native_buffer::adopt(clCreateBuffer(handle, CL_MEM_READ_ONLY, bytes, nullptr, &status));
+    check("creating a context", status);
+    return made;
+}
+
 } // namespace
 
 void context::releaser::operator()(_cl_context* handle) const noexcept { clReleaseContext(handle); }
@@ -55,7 +69,8 @@ void context::releaser::operator()(_cl_context* handle) const noexcept { clRelea
 context::context(runtime::device chosen, _cl_command_queue* theirs)
     : device_{std::move(chosen)},
       handle_{theirs != nullptr ? retained_context_of(theirs) : open(device_)},
-      pool_{handle(), device_}, timeline_{std::make_unique<runtime::timeline>()},
+      placeholder_{make_placeholder(handle(), device_)}, pool_{handle(), device_},
+      timeline_{std::make_unique<runtime::timeline>()},
       host_memory_{std::make_unique<runtime::host_memory>(*this)},
       scheduler_{std::make_unique<runtime::scheduler>(*this, theirs)},
       main_{std::make_shared<runtime::queue>(*scheduler_, "main", device_.main_queues)} {}

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "runtime/device.hpp"
+#include "runtime/native.hpp"
 #include "runtime/pool.hpp"
 #include "runtime/queue.hpp"
 #include "runtime/storage.hpp"
@@ -25,6 +26,9 @@ public:
 
     [[nodiscard]] const runtime::device& device() const noexcept { return device_; }
     [[nodiscard]] _cl_context* handle() const noexcept { return handle_.get(); }
+    /// What a kernel gets for a buffer that it does not use. Null if the device
+    /// `takes_null_buffers`.
+    [[nodiscard]] _cl_mem* placeholder() const noexcept { return placeholder_.get(); }
     runtime::pool& pool() noexcept { return pool_; }
     runtime::scheduler& scheduler() noexcept { return *scheduler_; }
     runtime::host_memory& host_memory() noexcept { return *host_memory_; }
@@ -71,6 +75,7 @@ private:
 
     runtime::device device_;
     std::unique_ptr<_cl_context, releaser> handle_;
+    native_buffer placeholder_;
     runtime::pool pool_;
     std::unique_ptr<runtime::timeline> timeline_;
     std::unique_ptr<runtime::host_memory> host_memory_;

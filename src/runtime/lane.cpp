@@ -323,8 +323,9 @@ void lane::put(const launch_command& next) {
     const work_range& range = next.range;
     // A fixed local size and no offset keep PoCL from compiling variants behind the cache's back.
     attempt("launching a kernel", [&](auto... events) {
-        return clEnqueueNDRangeKernel(current_, next.entry->bind(next.arguments), range.dimensions,
-                                      nullptr, range.global.data(), range.local.data(), events...);
+        return clEnqueueNDRangeKernel(
+            current_, next.entry->bind(next.arguments, owner_.placeholder()), range.dimensions,
+            nullptr, range.global.data(), range.local.data(), events...);
     });
     next.entry->note_launch(current_, range);
 }

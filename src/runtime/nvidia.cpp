@@ -44,7 +44,7 @@ unsigned capability_of(const device& target) {
 
 std::string assemble_ptx(const std::string& ptx, unsigned capability, std::string_view options) {
     // Code made with other options than the driver's own can crash it, and these are known to be
-    // right only for the drivers of CUDA 13 at capability 9.0.
+    // right only for the drivers of series 580 (CUDA 13) at capability 9.0.
     static const assembler driver;
     unsigned major = 0;
     unsigned minor = 0;
@@ -83,7 +83,9 @@ std::string assemble_ptx(const std::string& ptx, unsigned capability, std::strin
 
 std::string quickest_to_load(_cl_context* context, const device& target, std::string binary,
                              const std::string& options) {
-    if (target.info.platform != "NVIDIA CUDA" || !binary.starts_with("//")) {
+    // A later driver may assemble with other options, and loading the code would not show that.
+    if (target.info.platform != "NVIDIA CUDA" || !target.info.driver_version.starts_with("580.") ||
+        !binary.starts_with("//")) {
         return binary;
     }
     std::string cubin = assemble_ptx(binary, capability_of(target), options);

@@ -15,11 +15,11 @@
 
 namespace kiln::detail::runtime {
 
-_cl_kernel* kernel::bind(std::span<const argument> arguments) {
+_cl_kernel* kernel::bind(std::span<const argument> arguments, _cl_mem* placeholder) {
     for (cl_uint i = 0; i < arguments.size(); ++i) {
         const argument& next = arguments[i];
         if (next != bound_[i]) {
-            cl_mem buffer = next.memory != nullptr ? next.memory->buffer : nullptr;
+            cl_mem buffer = next.memory != nullptr ? next.memory->buffer : placeholder;
             const void* const value = next.is_local ? nullptr : next.bytes.data();
             const cl_int status = next.size == 0
                                       ? clSetKernelArg(handle_, i, sizeof(cl_mem), &buffer)
@@ -73,8 +73,9 @@ std::string build_options(const device& target, int register_limit) {
         options += " -cl-fp32-correctly-rounded-divide-sqrt";
     }
     // At its default level, Oclgrind makes 128-bit integers of packed bytes, and cannot run them.
+    // Nor can it run what the compiler leaves of a `restrict` parameter once it is inlined.
     if (target.checks_bounds) {
-        options += " -O1";
+        options += " -O1 -Drestrict=";
     }
     if (target.takes_register_limit && register_limit > 0) {
         options += concat(" -cl-nv-maxrregcount=", register_limit);
@@ -157,6 +158,7 @@ kernel& program::make_kernel(const std::string& name) {
         const compute::kernel& made = objects_->kernels.emplace_back(objects_->program, name);
         const auto limit =
             made.get_work_group_info<std::size_t>(objects_->device, CL_KERNEL_WORK_GROUP_SIZE);
+        group_limit_ = std::clamp(static_cast<int>(limit), 1, group_limit_);
         return objects_->entries.emplace_back(*this, made.get(), static_cast<int>(limit),
                                               made.arity());
     });

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <climits>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -18,7 +19,7 @@ namespace kiln::detail::runtime {
 
 /// The value of one kernel argument.
 struct argument {
-    /// Null stands for a null pointer.
+    /// Null stands for a buffer that the kernel neither uses nor compares with null.
     static argument buffer(const storage* memory) noexcept {
         argument result = value(memory != nullptr ? memory->serial : 0);
         result.size = 0;
@@ -79,8 +80,9 @@ public:
 
     [[nodiscard]] const program& owner() const noexcept { return *owner_; }
 
-    /// Not thread-safe: the queue calls it under its lock.
-    _cl_kernel* bind(std::span<const argument> arguments);
+    /// `placeholder` takes the place of each null buffer. Not thread-safe: the queue calls it under
+    /// its lock.
+    _cl_kernel* bind(std::span<const argument> arguments, _cl_mem* placeholder);
 
     /// To be called after each launch, under the same lock as `bind`.
     void note_launch(_cl_command_queue* queue, const work_range& range) {
@@ -123,6 +125,9 @@ public:
     /// The kernel is valid while the program lives.
     kernel& make_kernel(const std::string& name);
 
+    /// The largest work-group that all the kernels made so far can run in.
+    [[nodiscard]] int group_limit() const noexcept { return group_limit_; }
+
     /// Attaches `observer` to the kernels made so far. None may have been launched.
     void observe(std::shared_ptr<launch_observer> observer);
 
@@ -132,6 +137,7 @@ public:
 private:
     struct objects;
     std::unique_ptr<objects> objects_;
+    int group_limit_ = INT_MAX;
 };
 
 /// The compiler options for `target`. A `register_limit` of 0 sets none.

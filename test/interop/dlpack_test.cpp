@@ -130,6 +130,15 @@ BOOST_AUTO_TEST_CASE(what_is_read_only_is_exported_as_a_copy) {
     BOOST_TEST(from_dlpack<int>(kiln::to_dlpack(array<int>{})).shape() == kiln::shape{0});
 }
 
+BOOST_AUTO_TEST_CASE(an_empty_tensor_has_no_data) {
+    array<int> a{1, 2, 3};
+    for (const auto where : {kiln::dlpack_memory::host, kiln::dlpack_memory::device}) {
+        DLManagedTensor* const out = kiln::to_dlpack(a["2:2"], where);
+        BOOST_TEST((out->dl_tensor.data == nullptr && out->dl_tensor.byte_offset == 0));
+        BOOST_TEST(from_dlpack<int>(out).shape() == kiln::shape{0});
+    }
+}
+
 BOOST_AUTO_TEST_CASE(a_host_export_is_an_aligned_copy_in_c_order) {
     DLManagedTensor* const out = kiln::to_dlpack(kiln::transpose(kiln::asarray(numbers(), {2, 3})),
                                                  kiln::dlpack_memory::host);

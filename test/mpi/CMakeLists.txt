@@ -25,7 +25,7 @@ target_include_directories(mpi_jobs PRIVATE ${PROJECT_SOURCE_DIR}/test)
 kiln_compile_as_test(mpi_jobs)
 kiln_mpi_launcher(launcher 3)
 
-foreach(job IN ITEMS own_mpi all_ranks_throw shared_cache)
+foreach(job IN ITEMS own_mpi other_thread all_ranks_throw shared_cache)
     kiln_register_test(mpi.${job} COMMAND ${launcher} $<TARGET_FILE:mpi_jobs> ${job}
                        ENVIRONMENT MPIEXEC_TIMEOUT=120)
 endforeach()

@@ -5,6 +5,7 @@
 #include <map>
 #include <stdexcept>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include <kiln/mpi.hpp>
@@ -181,6 +182,21 @@ void share_the_disk_cache() {
     MPI_Finalize();
 }
 
+void refuse_other_threads() {
+    int provided = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+    bool is_refused = false;
+    std::thread{[&] {
+        try {
+            const mpi::environment running;
+        } catch (const kiln::error&) {
+            is_refused = true;
+        }
+    }}.join();
+    require(is_refused == (provided < MPI_THREAD_SERIALIZED), "only the first thread may use MPI");
+    MPI_Finalize();
+}
+
 /// An error that leaves the environment's block on every rank is no reason to abort.
 int let_all_ranks_throw() {
     try {
@@ -205,6 +221,8 @@ int main(int argc, char** argv) {
     const std::string job = argc > 1 ? argv[1] : "";
     if (job == "own_mpi") {
         use_own_mpi();
+    } else if (job == "other_thread") {
+        refuse_other_threads();
     } else if (job == "devices_in_turn") {
         take_devices_in_turn();
     } else if (job == "shared_cache") {

@@ -184,8 +184,12 @@ cl_int set_kernel_arg(cl_kernel kernel, cl_uint index, size_t size, const void* 
         seen().found.faults.emplace_back("a kernel does not describe its arguments");
     }
     if (space == CL_KERNEL_ARG_ADDRESS_GLOBAL) {
-        seen().arguments[kernel][index] = {*static_cast<const cl_mem*>(value),
-                                           (qualifiers & CL_KERNEL_ARG_TYPE_CONST) == 0};
+        // The placeholder for unused buffers is read-only, whatever the parameter says.
+        cl_mem buffer = *static_cast<const cl_mem*>(value);
+        cl_mem_flags flags = 0;
+        clGetMemObjectInfo(buffer, CL_MEM_FLAGS, sizeof flags, &flags, nullptr);
+        seen().arguments[kernel][index] = {buffer, (qualifiers & CL_KERNEL_ARG_TYPE_CONST) == 0 &&
+                                                       (flags & CL_MEM_READ_ONLY) == 0};
     }
     return driver<clSetKernelArg>()(kernel, index, size, value);
 }

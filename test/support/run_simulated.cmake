@@ -2,11 +2,10 @@
 # RESULTS.log tells. It lists the kernels that ran in RESULTS.kernels.
 file(REMOVE ${RESULTS}.log ${RESULTS}.kernels)
 set(ENV{KILN_DEVICE} oclgrind)
-# Oclgrind cannot run what the compiler leaves of a `restrict` parameter once it is inlined.
 # On one compute unit, the CPU form would never cut a small scan into chunks.
 execute_process(
-    COMMAND ${OCLGRIND} --data-races --check-api --inst-counts --build-options -Drestrict=
-            --compute-units 2 --log ${RESULTS}.log ${PROGRAM} --run_test=${CASES}
+    COMMAND ${OCLGRIND} --data-races --check-api --inst-counts --compute-units 2
+            --log ${RESULTS}.log ${PROGRAM} --run_test=${CASES}
     OUTPUT_VARIABLE printed RESULT_VARIABLE status)
 
 # Each launch prints its kernel's name, and then a table of instructions.

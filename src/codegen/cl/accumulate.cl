@@ -156,7 +156,7 @@ void add_to_target(global $T* target, long address, $T1 value)
 
 #include "add_to_target"
 
-#define SLOT_BITS 11
+#define SLOT_BITS $slot_bits
 #define SLOTS (1 << SLOT_BITS)
 
 // Where a group's sums go: to one of the tables, or to the target if there are none.

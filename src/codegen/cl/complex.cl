@@ -4,21 +4,21 @@
 // a kernel holds many copies of `compute` and would take many seconds to compile.
 
 //@ multiply complex
-inline $T @multiply($T a, $T b)
+static inline $T @multiply($T a, $T b)
 {
     return ($T)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
 }
 
 //@ product complex
 // Reductions pad with ones, which must not turn the partner of an infinite part into NaN.
-inline $T @product($T a, $T b)
+static inline $T @product($T a, $T b)
 {
     return @equal(a, ($T)(1, 0)) ? b : @equal(b, ($T)(1, 0)) ? a : @multiply(a, b);
 }
 
 //@ divide complex
 // Smith's method: the divisor's parts are never squared.
-inline $T @divide($T a, $T b)
+static inline $T @divide($T a, $T b)
 {
     if (b.x == 0 && b.y == 0) {
         return a / fabs(b);
@@ -32,7 +32,7 @@ inline $T @divide($T a, $T b)
 }
 
 //@ reciprocal complex
-inline $T @reciprocal($T z)
+static inline $T @reciprocal($T z)
 {
     if (fabs(z.x) >= fabs(z.y)) {
         const $R ratio = z.y / z.x;
@@ -43,20 +43,20 @@ inline $T @reciprocal($T z)
 }
 
 //@ abs complex
-inline $R @abs($T z)
+static inline $R @abs($T z)
 {
     return hypot(z.x, z.y);
 }
 
 //@ larger_part complex
 // It passes over a part that is NaN.
-inline $R @larger_part($T z)
+static inline $R @larger_part($T z)
 {
     return fmax(fabs(z.x), fabs(z.y));
 }
 
 //@ sign complex
-inline $T @sign($T z)
+static inline $T @sign($T z)
 {
     if (isinf(z.x) != isinf(z.y)) {
         return isinf(z.x) ? ($T)(sign(z.x), 0) : ($T)(0, sign(z.y));
@@ -67,55 +67,55 @@ inline $T @sign($T z)
 }
 
 //@ isfinite complex
-inline bool @isfinite($T z)
+static inline bool @isfinite($T z)
 {
     return isfinite(z.x) && isfinite(z.y);
 }
 
 //@ isinf complex
-inline bool @isinf($T z)
+static inline bool @isinf($T z)
 {
     return isinf(z.x) || isinf(z.y);
 }
 
 //@ isnan complex
-inline bool @isnan($T z)
+static inline bool @isnan($T z)
 {
     return isnan(z.x) || isnan(z.y);
 }
 
 //@ equal complex
-inline bool @equal($T a, $T b)
+static inline bool @equal($T a, $T b)
 {
     return a.x == b.x && a.y == b.y;
 }
 
 //@ less complex
-inline bool @less($T a, $T b)
+static inline bool @less($T a, $T b)
 {
     return a.x == b.x ? a.y < b.y : a.x < b.x && isordered(a.y, b.y);
 }
 
 //@ less_equal complex
-inline bool @less_equal($T a, $T b)
+static inline bool @less_equal($T a, $T b)
 {
     return a.x == b.x ? a.y <= b.y : a.x < b.x && isordered(a.y, b.y);
 }
 
 //@ maximum complex
-inline $T @maximum($T a, $T b)
+static inline $T @maximum($T a, $T b)
 {
     return @isnan(a) || @less_equal(b, a) ? a : b;
 }
 
 //@ minimum complex
-inline $T @minimum($T a, $T b)
+static inline $T @minimum($T a, $T b)
 {
     return @isnan(a) || @less_equal(a, b) ? a : b;
 }
 
 //@ clip complex
-inline $T @clip($T z, $T low, $T high)
+static inline $T @clip($T z, $T low, $T high)
 {
     return @minimum(@maximum(z, low), high);
 }
@@ -164,7 +164,7 @@ $T @sqrt($T z)
 
 //@ times_exp complex
 // `factors * exp(x) * scale`, which can be finite where `exp(x)` is not.
-inline $T @times_exp($T factors, $R x, $R scale)
+static inline $T @times_exp($T factors, $R x, $R scale)
 {
     if (x > ${FLT}_MAX_EXP * 0.69f) {
         const $R root = exp(x / 4);
@@ -175,7 +175,7 @@ inline $T @times_exp($T factors, $R x, $R scale)
 
 //@ turn complex
 // The point of the unit circle at this angle.
-inline $T @turn($R angle)
+static inline $T @turn($R angle)
 {
     $R cosine;
     const $R sine = sincos(angle, &cosine);
@@ -183,7 +183,7 @@ inline $T @turn($R angle)
 }
 
 //@ exp complex
-inline $T @exp($T z)
+static inline $T @exp($T z)
 {
     if (z.y == 0) {
         return ($T)(exp(z.x), z.y);
@@ -227,19 +227,19 @@ $T @log($T z)
 }
 
 //@ log2 complex
-inline $T @log2($T z)
+static inline $T @log2($T z)
 {
     return @log(z) * M_LOG2E$F;
 }
 
 //@ log10 complex
-inline $T @log10($T z)
+static inline $T @log10($T z)
 {
     return @log(z) * M_LOG10E$F;
 }
 
 //@ log1p complex
-inline $T @log1p($T z)
+static inline $T @log1p($T z)
 {
     const $T logarithm = @log(($T)(z.x + 1, z.y));
     return @larger_part(z) < 0.5f ? ($T)(log1p(z.x * (2 + z.x) + z.y * z.y) / 2, logarithm.y) : logarithm;
@@ -247,7 +247,7 @@ inline $T @log1p($T z)
 
 //@ times_cosh_sinh complex
 // `factors.x * cosh(x)` and `factors.y * sinh(x)`.
-inline $T @times_cosh_sinh($T factors, $R x)
+static inline $T @times_cosh_sinh($T factors, $R x)
 {
     if (fabs(x) > 32) {
         return @times_exp(factors * ($T)(1, sign(x)), fabs(x), 0.5f);
@@ -301,19 +301,19 @@ $T @tanh($T z)
 }
 
 //@ cos complex
-inline $T @cos($T z)
+static inline $T @cos($T z)
 {
     return @cosh(($T)(-z.y, z.x));
 }
 
 //@ sin complex
-inline $T @sin($T z)
+static inline $T @sin($T z)
 {
     return @sinh(z.yx).yx;
 }
 
 //@ tan complex
-inline $T @tan($T z)
+static inline $T @tan($T z)
 {
     return @tanh(z.yx).yx;
 }
@@ -346,13 +346,13 @@ $T @acos($T z)
 }
 
 //@ asinh complex
-inline $T @asinh($T z)
+static inline $T @asinh($T z)
 {
     return @asin(z.yx).yx;
 }
 
 //@ acosh complex
-inline $T @acosh($T z)
+static inline $T @acosh($T z)
 {
     return copysign(@acos(z).yx, ($T)(1, z.y));
 }
@@ -375,7 +375,7 @@ $T @atanh($T z)
 }
 
 //@ atan complex
-inline $T @atan($T z)
+static inline $T @atan($T z)
 {
     return @atanh(z.yx).yx;
 }

@@ -13,7 +13,7 @@ typedef struct {
 } tile;
 
 // The first part of a block. Ragged ends and short rows are joined into one long row.
-inline tile first_part(int width, int height, bool short_rows)
+static inline tile first_part(int width, int height, bool short_rows)
 {
     const bool joined = width < $width || (short_rows && width % $width != 0);
     const int taken = joined ? width : width - width % $width;
@@ -36,13 +36,13 @@ typedef struct {
     int height;
 } slot;
 
-inline bool in_place(tile part, int3 stride)
+static inline bool in_place(tile part, int3 stride)
 {
     const bool joins = part.length % $width == 0 && (part.height == 1 || stride.y == part.width);
     return stride.x == 1 && (!part.joined || joins);
 }
 
-inline int pitch_of(tile part, int3 stride)
+static inline int pitch_of(tile part, int3 stride)
 {
     return in_place(part, stride) ? stride.y : part.width;
 }
@@ -54,19 +54,19 @@ typedef struct __attribute__((packed)) {
 } @unaligned;
 
 //@ read
-inline $T @read(global const $S* from)
+static inline $T @read(global const $S* from)
 {
     return ((global const @unaligned*)from)->value;
 }
 
 //@ write
-inline void @write(global $S* to, $T value)
+static inline void @write(global $S* to, $T value)
 {
     ((global @unaligned*)to)->value = value;
 }
 
 //@ transpose_8x8
-inline void @transpose_8x8(global $S* to, long to_pitch, global const $S* from, long from_pitch)
+static inline void @transpose_8x8(global $S* to, long to_pitch, global const $S* from, long from_pitch)
 {
     typedef struct __attribute__((packed)) line {
         ${S}8 value;
@@ -94,7 +94,7 @@ inline void @transpose_8x8(global $S* to, long to_pitch, global const $S* from, 
 }
 
 //@ transpose_8x8 complex
-inline void @transpose_8x8(global $S* to, long to_pitch, global const $S* from, long from_pitch)
+static inline void @transpose_8x8(global $S* to, long to_pitch, global const $S* from, long from_pitch)
 {
     for (int k = 0; k < 64; ++k) {
         to[k / 8 * to_pitch + k % 8] = from[k % 8 * from_pitch + k / 8];
@@ -141,7 +141,7 @@ void @copy_block(global $S* to, int2 to_stride, global const $S* from, int2 from
 
 //@ fetch
 // Where the loop reads a part: in place, or from the slot. A broadcast is staged only once.
-inline global const $S* @fetch(global const $S* source, int3 stride, tile part, slot* staged)
+static inline global const $S* @fetch(global const $S* source, int3 stride, tile part, slot* staged)
 {
     if (in_place(part, stride)) {
         return source;
@@ -166,7 +166,7 @@ typedef struct {
 } @cursor;
 
 //@ start
-inline @cursor @start(global const $S* source, int3 stride, tile part, slot* staged)
+static inline @cursor @start(global const $S* source, int3 stride, tile part, slot* staged)
 {
     if (!part.joined && abs(stride.x) <= 1) {
         return (@cursor){source, stride.x, stride.y};
@@ -175,7 +175,7 @@ inline @cursor @start(global const $S* source, int3 stride, tile part, slot* sta
 }
 
 //@ take
-inline $T @take(@cursor from, long i)
+static inline $T @take(@cursor from, long i)
 {
     if (usually(from.step == 1)) {
         return @read(from.row + i);
@@ -184,7 +184,7 @@ inline $T @take(@cursor from, long i)
 }
 
 //@ list_positions
-inline global const long* @list_positions(long first, int3 stride, tile part, slot* staged)
+static inline global const long* @list_positions(long first, int3 stride, tile part, slot* staged)
 {
     global long* list = (global long*)staged->memory;
     for (int y = 0; y < part.height; ++y) {
@@ -245,7 +245,7 @@ kernel void tiled(
 
 //@ deliver
 // Moves a part that the loop wrote to the slot on to its destination.
-inline void @deliver(global $S* target, int3 stride, tile part, const slot* staged)
+static inline void @deliver(global $S* target, int3 stride, tile part, const slot* staged)
 {
     if (!in_place(part, stride)) {
         @copy_block(target, stride.xy, (global const $S*)staged->memory, (int2)(1, part.width), part.width, part.height);

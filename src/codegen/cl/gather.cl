@@ -4,7 +4,7 @@
 
 //@ is_run
 // Whether the lanes are neighbours, as in rolls and whole rows.
-inline bool @is_run($address at)
+static inline bool @is_run($address at)
 {
     const $address gaps = at - ($address)($lane_numbers) - at.s0;
     long any_gap = 0;
@@ -13,7 +13,7 @@ inline bool @is_run($address at)
 }
 
 //@ gather
-inline $T @gather(global const $S* restrict source, $address at)
+static inline $T @gather(global const $S* restrict source, $address at)
 {
     if (@is_run(at)) {
         return @read(source + at.s0);
@@ -25,7 +25,7 @@ inline $T @gather(global const $S* restrict source, $address at)
 
 //@ scatter
 // A negative address stands for an index that was out of range.
-inline void @scatter(global $S* target, $address at, $T values)
+static inline void @scatter(global $S* target, $address at, $T values)
 {
     if (at.s0 >= 0 && @is_run(at)) {
         @write(target + at.s0, values);
@@ -36,7 +36,7 @@ inline void @scatter(global $S* target, $address at, $T values)
 
 //@ record_fault
 // Keeps the first index that is out of range, for the host to throw.
-inline void @record_fault(global long* faults, long place, long index, long extent, long site)
+static inline void @record_fault(global long* faults, long place, long index, long extent, long site)
 {
     if ((ulong)place >= (ulong)extent && atomic_cmpxchg((volatile global int*)faults, 0, 1) == 0) {
         faults[1] = index;
@@ -47,7 +47,7 @@ inline void @record_fault(global long* faults, long place, long index, long exte
 
 //@ checked_index
 // An index counted from the front, or -1 if it is out of range. An odd `site` marks a ulong index.
-inline $T @checked_index($T index, $T extent, $T site, global long* faults)
+static inline $T @checked_index($T index, $T extent, $T site, global long* faults)
 {
     const $T place = index < ($T)(0) && (site & ($T)(1)) == ($T)(0) ? index + extent : index;
     if ($any($unsigned(place) >= $unsigned(extent))) {
@@ -60,7 +60,7 @@ inline $T @checked_index($T index, $T extent, $T site, global long* faults)
 //@ divide_by
 // Divides `*number` by `divisor[0]`, and returns the remainder. Where the numbers are below 2^31,
 // the host adds a multiplier and a shift, and the masks let the compiler multiply in 32 bits.
-inline $T @divide_by($T* number, global const long* restrict divisor)
+static inline $T @divide_by($T* number, global const long* restrict divisor)
 {
     const $T whole = *number;
     if (divisor[1] == 0) {
@@ -75,7 +75,7 @@ inline $T @divide_by($T* number, global const long* restrict divisor)
 //@ unravel
 // The address of element number `flat` in C order. `axes` has a divisor (the extent) and a stride
 // for each axis, innermost first. The outermost needs no division, and its extent is given as 0.
-inline $T @unravel(global const long* restrict axes, $T flat)
+static inline $T @unravel(global const long* restrict axes, $T flat)
 {
     $T address = ($T)(0);
     for (; axes[0] != 0; axes += 4) {
@@ -87,7 +87,7 @@ inline $T @unravel(global const long* restrict axes, $T flat)
 //@ unravel_padded
 // As `unravel`, for axes that reach past both ends of an array. src/front/axis_tables.hpp describes
 // the entries. An element of the padding has the axis's mark in the lowest bit of its address.
-inline $T @unravel_padded(global const long* restrict axes, $T flat)
+static inline $T @unravel_padded(global const long* restrict axes, $T flat)
 {
     $T address = ($T)(0);
     for (;; axes += 9) {

@@ -2,13 +2,13 @@
 // memory needs no extension. An operation with no snippet here runs in float, and is then rounded.
 
 //@ widen half
-inline float$N @widen($T x)
+static inline float$N @widen($T x)
 {
     return vload_half$N(0, (const half*)&x);
 }
 
 //@ rounded half
-inline $T @rounded(float$N x)
+static inline $T @rounded(float$N x)
 {
     $T bits;
     vstore_half${N}_rte(x, 0, (half*)&bits);
@@ -17,7 +17,7 @@ inline $T @rounded(float$N x)
 
 //@ rounded_from_double half
 // An inexact float is made odd, so that it is no tie and the second rounding adds no error.
-inline $T @rounded_from_double(double$N x)
+static inline $T @rounded_from_double(double$N x)
 {
     const float$N near = convert_float$N(x);
     const double$N excess = fabs(convert_double$N(near)) - fabs(x);
@@ -31,56 +31,56 @@ inline $T @rounded_from_double(double$N x)
 
 //@ abs half
 // This and those below work on the bits, because a GPU's conversion drops the sign of a NaN.
-inline $T @abs($T x)
+static inline $T @abs($T x)
 {
     return x ^ @sign_of(x);
 }
 
 //@ negative half
-inline $T @negative($T x)
+static inline $T @negative($T x)
 {
     return x ^ ($T)(0x8000);
 }
 
 //@ signbit half
-inline $B @signbit($T x)
+static inline $B @signbit($T x)
 {
     return $truth(@sign_of(x) != ($T)(0));
 }
 
 //@ copysign half
-inline $T @copysign($T x, $T y)
+static inline $T @copysign($T x, $T y)
 {
     return @abs(x) | @sign_of(y);
 }
 
 //@ where half
-inline $T @where($B condition, $T x, $T y)
+static inline $T @where($B condition, $T x, $T y)
 {
     return $mask(condition) ? x : y;
 }
 
 //@ maximum half
 // Of two zeros, NumPy's halves take the first and its floats the second.
-inline $T @maximum($T x, $T y)
+static inline $T @maximum($T x, $T y)
 {
     return @where($truth(@widen(x) >= @widen(y) || isnan(@widen(x))), x, y);
 }
 
 //@ minimum half
-inline $T @minimum($T x, $T y)
+static inline $T @minimum($T x, $T y)
 {
     return @where($truth(@widen(x) <= @widen(y) || isnan(@widen(x))), x, y);
 }
 
 //@ clip half
-inline $T @clip($T x, $T low, $T high)
+static inline $T @clip($T x, $T low, $T high)
 {
     return @minimum(@maximum(x, low), high);
 }
 
 //@ nextafter half
-inline $T @nextafter($T x, $T y)
+static inline $T @nextafter($T x, $T y)
 {
     const $T one = ($T)(1);
     const $T stepped = @sign_of(x) == @sign_of(y) && @abs(x) < @abs(y) ? x + one : x - one;

@@ -271,7 +271,7 @@ kernel void add_parts(RESULT_PARAMETERS)
 //@ tiles_cpu
 // A work-item copies slabs of both factors to where they lie side by side, and multiplies them four
 // rows by one vector at a time. All of it fits the first-level cache.
-#define TILE_ROWS (256 / (int)sizeof($T1))
+#define TILE_ROWS ($tile_bytes / (int)sizeof($T1))
 #define TILE_COLUMNS TILE_ROWS
 #define STEP 32
 #define VECTORS (TILE_COLUMNS / 16)

@@ -1,14 +1,14 @@
 // Operations too long for a row of the table. Each works on scalars and on vectors.
 
 //@ floor_divide unsigned
-inline $T @floor_divide($T x, $T y)
+static inline $T @floor_divide($T x, $T y)
 {
     const $T divisor = y == ($T)(0) ? ($T)(1) : y;
     return y == ($T)(0) ? ($T)(0) : x / divisor;
 }
 
 //@ floor_divide signed
-inline $T @floor_divide($T x, $T y)
+static inline $T @floor_divide($T x, $T y)
 {
     // Dividing by 0, or the most negative number by -1, traps on a CPU.
     const $T divisor = y == ($T)(0) || y == ($T)(-1) ? ($T)(1) : y;
@@ -20,7 +20,7 @@ inline $T @floor_divide($T x, $T y)
 
 //@ fmod floating
 // With AVX-512, PoCL's fmod on 64-bit lanes can hang if one of them is zero, infinite or NaN.
-inline $T @fmod($T x, $T y)
+static inline $T @fmod($T x, $T y)
 {
 #if $width > 1 && $bits == 64
     // A quotient that fits the significand is at most one too large, and leaves an exact rest.
@@ -44,7 +44,7 @@ inline $T @fmod($T x, $T y)
 }
 
 //@ floor_divide floating
-inline $T @floor_divide($T x, $T y)
+static inline $T @floor_divide($T x, $T y)
 {
     const $T rest = @fmod(x, y);
     const $T exact = (x - rest) / y;
@@ -55,13 +55,13 @@ inline $T @floor_divide($T x, $T y)
 }
 
 //@ remainder unsigned
-inline $T @remainder($T x, $T y)
+static inline $T @remainder($T x, $T y)
 {
     return x % (y == ($T)(0) ? ($T)(1) : y);
 }
 
 //@ remainder signed
-inline $T @remainder($T x, $T y)
+static inline $T @remainder($T x, $T y)
 {
     // Dividing by 0, or the most negative number by -1, traps on a CPU.
     const $T rest = x % (y == ($T)(0) || y == ($T)(-1) ? ($T)(1) : y);
@@ -69,7 +69,7 @@ inline $T @remainder($T x, $T y)
 }
 
 //@ remainder floating
-inline $T @remainder($T x, $T y)
+static inline $T @remainder($T x, $T y)
 {
     const $T rest = @fmod(x, y);
     const $T shifted = (y < ($T)(0)) != (rest < ($T)(0)) ? rest + y : rest;
@@ -77,7 +77,7 @@ inline $T @remainder($T x, $T y)
 }
 
 //@ pow integer
-inline $T @pow($T x, $T y)
+static inline $T @pow($T x, $T y)
 {
     // Only 1 and -1 have a negative power that does not truncate to 0.
     $T exponent = y < ($T)(0) ? y & ($T)(1) : y;
@@ -90,7 +90,7 @@ inline $T @pow($T x, $T y)
 }
 
 //@ pow floating
-inline $T @pow($T x, $T y)
+static inline $T @pow($T x, $T y)
 {
     // As in NumPy, a square is exact, and costs one multiplication.
     if (!$any(y != ($T)(2))) {
@@ -100,27 +100,27 @@ inline $T @pow($T x, $T y)
 }
 
 //@ left_shift integer
-inline $T @left_shift($T x, $T count)
+static inline $T @left_shift($T x, $T count)
 {
     // OpenCL C takes the count modulo the width.
     return $unsigned(count) < ($U)($bits) ? $wrap($unsigned(x) << $unsigned(count)) : ($T)(0);
 }
 
 //@ right_shift integer
-inline $T @right_shift($T x, $T count)
+static inline $T @right_shift($T x, $T count)
 {
     // OpenCL C takes the count modulo the width.
     return $unsigned(count) < ($U)($bits) ? x >> count : x >> ($bits - 1) >> 1;
 }
 
 //@ maximum floating
-inline $T @maximum($T x, $T y)
+static inline $T @maximum($T x, $T y)
 {
     return x > y || isnan(x) ? x : y;
 }
 
 //@ minimum floating
-inline $T @minimum($T x, $T y)
+static inline $T @minimum($T x, $T y)
 {
     return x < y || isnan(x) ? x : y;
 }
@@ -138,7 +138,7 @@ inline $T @minimum($T x, $T y)
 #define @is_small(x) (fabs(x) < ($T)(125))
 
 //@ has_large_lane floating
-inline bool @has_large_lane($T x)
+static inline bool @has_large_lane($T x)
 {
 #if $width == 1
     return false;
@@ -148,7 +148,7 @@ inline bool @has_large_lane($T x)
 }
 
 //@ sin floating
-inline $T @sin($T x)
+static inline $T @sin($T x)
 {
     if (@has_large_lane(x)) {
         return @is_small(x) ? sin(@is_small(x) ? x : ($T)(0)) : sin(x);
@@ -157,7 +157,7 @@ inline $T @sin($T x)
 }
 
 //@ cos floating
-inline $T @cos($T x)
+static inline $T @cos($T x)
 {
     if (@has_large_lane(x)) {
         return @is_small(x) ? cos(@is_small(x) ? x : ($T)(0)) : cos(x);
@@ -166,7 +166,7 @@ inline $T @cos($T x)
 }
 
 //@ tan floating
-inline $T @tan($T x)
+static inline $T @tan($T x)
 {
     if (@has_large_lane(x)) {
         return @is_small(x) ? tan(@is_small(x) ? x : ($T)(0)) : tan(x);
@@ -175,7 +175,7 @@ inline $T @tan($T x)
 }
 
 //@ logaddexp floating
-inline $T @logaddexp($T x, $T y)
+static inline $T @logaddexp($T x, $T y)
 {
     // Equal infinities would subtract to NaN.
     const $T gap = x == y ? ($T)(0) : fabs(x - y);

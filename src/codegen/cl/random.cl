@@ -39,7 +39,7 @@ typedef struct {
 
 //@ stream_of
 // Philox4x32-10 of the counter (draw, 0), with the seed as its key.
-inline __attribute__((always_inline)) @stream @stream_of(ulong$N seed, ulong$N draw)
+static inline __attribute__((always_inline)) @stream @stream_of(ulong$N seed, ulong$N draw)
 {
     @word a = draw, b = draw >> 32, c = 0, d = 0;
     @word key_low = seed, key_high = seed >> 32;
@@ -56,7 +56,7 @@ inline __attribute__((always_inline)) @stream @stream_of(ulong$N seed, ulong$N d
 
 //@ philox
 // Philox2x32-10. The first word of the counter, and of the result, is the low half.
-inline __attribute__((always_inline)) ulong$N @philox(ulong$N counter, ulong$N stream_key)
+static inline __attribute__((always_inline)) ulong$N @philox(ulong$N counter, ulong$N stream_key)
 {
     @word a = counter, b = counter >> 32, key = stream_key;
     #pragma unroll
@@ -75,7 +75,7 @@ inline __attribute__((always_inline)) ulong$N @philox(ulong$N counter, ulong$N s
 //@ random_integer
 // From 0 to `last`: the random bits as a fraction, times the number of choices. The fraction has at
 // least 32 bits more than that number, which bounds the bias.
-inline __attribute__((always_inline)) $T @random_integer($T counter, $T key, $T last)
+static inline __attribute__((always_inline)) $T @random_integer($T counter, $T key, $T last)
 {
     const $T bits = @philox(counter, key);
     const $T choices = last + 1ul;
@@ -90,7 +90,7 @@ inline __attribute__((always_inline)) $T @random_integer($T counter, $T key, $T 
 
 //@ random_uniform
 // In [0, 1). It takes only as many bits as the type holds, so nothing rounds up to 1.
-inline __attribute__((always_inline)) $T @random_uniform(ulong$N counter, ulong$N key)
+static inline __attribute__((always_inline)) $T @random_uniform(ulong$N counter, ulong$N key)
 {
 #if $bits == 32
     return convert_$T(convert_int$N(@philox(counter, key) >> 40)) * 0x1p-24f;
@@ -102,7 +102,7 @@ inline __attribute__((always_inline)) $T @random_uniform(ulong$N counter, ulong$
 //@ minus_twice_log
 // -2 log(u) for 0 < u <= 1. With u = (1 + f) 2^e and 1 + f within a factor of sqrt(2) of 1, the
 // terms interpolate -2 log(1 + f) / f at Chebyshev's points.
-inline __attribute__((always_inline)) $T @minus_twice_log($T u)
+static inline __attribute__((always_inline)) $T @minus_twice_log($T u)
 {
 #if $bits == 32
     const int$N e = (as_int$N(u) - 0x3f3504f3) >> 23;
@@ -133,7 +133,7 @@ inline __attribute__((always_inline)) $T @minus_twice_log($T u)
 
 //@ root
 // sqrt(x) for x >= 0, by Newton's method for 1 / sqrt(x) from a guess that halves the exponent.
-inline __attribute__((always_inline)) $T @root($T x)
+static inline __attribute__((always_inline)) $T @root($T x)
 {
 #if $bits == 32
     $T inverse = as_$T(0x5f376000 - (as_int$N(x) >> 1));
@@ -149,7 +149,7 @@ inline __attribute__((always_inline)) $T @root($T x)
 
 //@ quarter_sine
 // sin(pi t / 2) for |t| <= 1. The terms interpolate sin(pi t / 2) / t at Chebyshev's points of t^2.
-inline __attribute__((always_inline)) $T @quarter_sine($T t)
+static inline __attribute__((always_inline)) $T @quarter_sine($T t)
 {
 #if $bits == 32
     const $S terms[] = {
@@ -171,7 +171,7 @@ inline __attribute__((always_inline)) $T @quarter_sine($T t)
 //@ random_normal
 // Box and Muller's method, with u in (0, 1] and t in (-1, 1) at the middles of their steps. Over
 // half a turn the sine has the same distribution as over a whole one.
-inline __attribute__((always_inline)) $T @random_normal(ulong$N counter, ulong$N key)
+static inline __attribute__((always_inline)) $T @random_normal(ulong$N counter, ulong$N key)
 {
     const ulong$N bits = @philox(counter, key);
 #if $bits == 32

@@ -38,7 +38,7 @@ kernel void resident(
 }
 
 //@ map_gpu
-inline void step$number(local const int4* row, global uchar* local* buffers, global long* faults)
+static inline void step$number(local const int4* row, global uchar* local* buffers, global long* faults)
 {
     const int4 extent = row[0]; // The kind, the width, the height and the number of elements.
     local const int* words = (local const int*)row;
@@ -76,14 +76,14 @@ inline void step$number(local const int4* row, global uchar* local* buffers, glo
 
 //@ quotient
 // Exact below 2^17, even if the reciprocal is a few units in the last place out.
-inline int quotient(int dividend, int divisor)
+static inline int quotient(int dividend, int divisor)
 {
     return (int)((dividend + 0.5f) * (1.0f / divisor));
 }
 
 //@ fold_gpu
 // Merges `extent.y` blocks of `extent.w` elements of scratch memory into the last of them.
-inline void step$number(local const int4* row, global uchar* local* buffers, global long* faults)
+static inline void step$number(local const int4* row, global uchar* local* buffers, global long* faults)
 {
     const int4 extent = row[0];
     for (int i = get_local_id(0); i < extent.w; i += get_local_size(0)) {
@@ -124,7 +124,7 @@ kernel void resident(
 }
 
 //@ map_cpu
-inline void step$number(global const int4* row, global uchar** buffers, global long* faults)
+static inline void step$number(global const int4* row, global uchar** buffers, global long* faults)
 {
     const int4 extent = row[0]; // The kind, the width, the height and the number of elements.
     global const int* words = (global const int*)row;
@@ -164,7 +164,7 @@ inline void step$number(global const int4* row, global uchar** buffers, global l
 //@ fold_cpu
 // Merges `extent.y` blocks of `extent.w` elements of scratch memory into the last of them. That
 // memory has room for a vector past its end.
-inline void step$number(global const int4* row, global uchar** buffers, global long* faults)
+static inline void step$number(global const int4* row, global uchar** buffers, global long* faults)
 {
     const int4 extent = row[0];
     $streams: global $S* $name = (global $S*)buffers[0] + row[1 + $slot].x;

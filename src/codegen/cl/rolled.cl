@@ -102,7 +102,7 @@ typedef union {
 
 //@ read_along
 // The vector from element `first` of a row. Lanes past its end repeat the last element.
-inline $T @read_along(global const $S* row, long stride, int first, int length)
+static inline $T @read_along(global const $S* row, long stride, int first, int length)
 {
     if (stride == 1 && first + $width <= length) {
         return @read(row + first);
@@ -119,13 +119,13 @@ inline $T @read_along(global const $S* row, long stride, int first, int length)
 }
 
 //@ count_along
-inline $T @count_along(long start, long stride, int first, int length)
+static inline $T @count_along(long start, long stride, int first, int length)
 {
     return start + min(($T)($lane_numbers) + ($T)(first), ($T)(length - 1)) * stride;
 }
 
 //@ write_along
-inline void @write_along(global $S* row, long stride, int first, int length, $T value)
+static inline void @write_along(global $S* row, long stride, int first, int length, $T value)
 {
     if (stride == 1 && first + $width <= length) {
         @write(row + first, value);

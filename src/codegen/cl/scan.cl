@@ -253,7 +253,7 @@ kernel void total_partials(global const partial* partials, global partial* total
     }
 }
 
-// Replaces each partial by the total of those before it. `carries` is null for a single chunk.
+// Replaces each partial by the total of those before it. A single chunk has no `carries`.
 kernel void scan_partials(global partial* partials, global const partial* carries, int spacing,
                           long length, long inner, long chunk, long chunks, long items)
 {
@@ -262,7 +262,7 @@ kernel void scan_partials(global partial* partials, global const partial* carrie
             continue;
         }
         const strip own = strip_at(item / spacing, 1, length, inner, chunk, chunks);
-        partial running = carries ? carries[own.carry] : start();
+        partial running = chunks > 1 ? carries[own.carry] : start();
         for (int row = 0; row < own.rows; row += PARTIAL_BATCH) {
             partial batch[PARTIAL_BATCH];
             UNROLLED

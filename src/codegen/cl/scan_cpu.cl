@@ -68,7 +68,7 @@ kernel void scan_strips(global const $T* restrict in, long offset, global $T1* r
         global const $T* from = in + offset + own.first;
         global $T1* to = out + own.first;
         if (inner == 1) {
-            partial only = carries ? carries[own.carry] : start();
+            partial only = chunks > 1 ? carries[own.carry] : start();
             for (long row = 0; row < own.rows; row += ROWS_BETWEEN_SETTLES) {
                 const int count = min(own.rows - row, (long)ROWS_BETWEEN_SETTLES);
                 only = settle(scan_run(only, from + row, to + row, count));
@@ -76,7 +76,7 @@ kernel void scan_strips(global const $T* restrict in, long offset, global $T1* r
             continue;
         }
         for (int column = 0; column < own.columns; ++column) {
-            running[column] = carries ? carries[own.carry + column] : start();
+            running[column] = chunks > 1 ? carries[own.carry + column] : start();
         }
         for (long row = 0; row < own.rows; ++row) {
             for (int column = 0; column < own.columns; ++column) {

@@ -37,7 +37,7 @@ kernel void scan_strips(global const $T* in, long offset, global $T1* out,
         const strip own = strip_at(number, 1, length, inner, chunk, chunks);
         global const $T* from = in + offset + own.first;
         global $T1* to = out + own.first;
-        partial running = carries ? carries[own.carry] : start();
+        partial running = chunks > 1 ? carries[own.carry] : start();
         for (long left = own.rows; left > 0; left -= BATCH, from += BATCH * inner, to += BATCH * inner) {
             const int count = min(left, (long)BATCH);
             $T1 batch[BATCH];
@@ -152,7 +152,7 @@ __attribute__((always_inline)) void scan_chunk(global const $T* in, global $T1* 
     const long slab_start = number / chunks * length;
     const long first_row = slab_start + number % chunks * chunk;
     const long end_row = min(first_row + chunk, min(slab_start + length, all_rows));
-    partial carry = carries ? carries[(long)number * inner + column] : start();
+    partial carry = chunks > 1 ? carries[(long)number * inner + column] : start();
 
     for (long row = first_row; row < end_row; row += segments * $lanes) {
         const int rows = min((long)segments * $lanes, end_row - row);

@@ -80,18 +80,19 @@ kernel void mark_runs(global const $K* sorted, long count, global uchar* is_star
     }
 }
 
-// `counts` may be null, and so may `indices` and `order` together.
+// Only `indices` needs `order`.
 kernel void describe_runs(global const $K* sorted, global const long* order, long count,
                           global const long* starts, long runs, global $K* values,
-                          global long* counts, global long* indices)
+                          global long* counts, global long* indices, int has_counts, int has_indices)
 {
     FOR_EACH(run, runs) {
-        const long start = starts[run];
+        // Mesa's llvmpipe makes the loads of one turn past the end, where `start` could be anything.
+        const long start = starts[min(run, runs - 1)];
         values[run] = sorted[start];
-        if (counts) {
+        if (has_counts) {
             counts[run] = (run + 1 < runs ? starts[run + 1] : count) - start;
         }
-        if (indices) {
+        if (has_indices) {
             indices[run] = order[start];
         }
     }

@@ -100,7 +100,10 @@ kernel void sum_counts(global uint* table, long rows, uint chunks)
     in += offset + row * length
 
 // Indices within the row travel as uint. The first pass has no `indices_in`, and the last one
-// writes `order` in place of `indices_out`. `out` is null if only the order is wanted.
-#define INDEX_PARAMETERS global const uint* indices_in, global uint* indices_out, global long* order
+// writes `order` in place of `indices_out`. It has no `out` if only the order is wanted.
+#define INDEX_PARAMETERS \
+    global const uint* indices_in, global uint* indices_out, global long* order, int has_out
+#define IS_FIRST_PASS (shift == 0)
+#define IS_LAST_PASS (shift == 8 * ((int)sizeof($K) - 1))
 
 #include "sort_$form"

@@ -4,9 +4,8 @@
 #define SHORT_ROW $short_row
 #define COUNTED_ROW 32
 
-// `out` or `order` may be null.
 kernel void sort_short_rows(global const $K* in, long offset, global $K* out, global long* order,
-                            long rows, int length, int descending)
+                            long rows, int length, int descending, int has_out, int has_order)
 {
     const $U flip = descending ? ALL_BITS : 0;
     $U keys[2][SHORT_ROW];
@@ -51,10 +50,10 @@ kernel void sort_short_rows(global const $K* in, long offset, global $K* out, gl
             }
             side = 1 - side;
         }
-        for (int i = 0; out && i < length; ++i) {
+        for (int i = 0; has_out && i < length; ++i) {
             out[row * length + i] = from[origins[side][i]];
         }
-        for (int i = 0; order && i < length; ++i) {
+        for (int i = 0; has_order && i < length; ++i) {
             order[row * length + i] = origins[side][i];
         }
     }
@@ -102,11 +101,11 @@ kernel void scatter_pairs(PASS_PARAMETERS, global $K* out, INDEX_PARAMETERS)
     for (long i = first; i < end; ++i) {
         const $K bits = in[i];
         const long place = row * length + next[digit_of(bits, flip, shift)]++;
-        const uint index = indices_in ? indices_in[row * length + i] : i;
-        if (out) {
+        const uint index = IS_FIRST_PASS ? i : indices_in[row * length + i];
+        if (has_out) {
             out[place] = bits;
         }
-        if (order) {
+        if (IS_LAST_PASS) {
             order[place] = index;
         } else {
             indices_out[place] = index;

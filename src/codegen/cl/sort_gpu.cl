@@ -10,11 +10,10 @@
 #define EACH_HELD(k) UNROLLED for (int k = 0; k < HELD; ++k)
 
 // A merge sort of as many whole rows as fit a tile. A work-item holds its keys throughout, and at
-// each level finds their new places by a binary search of the neighbouring run. `out` or `order`
-// may be null.
+// each level finds their new places by a binary search of the neighbouring run.
 WHOLE_GROUP
 kernel void sort_short_rows(global const $K* in, long offset, global $K* out, global long* order,
-                            long rows, int length, int descending)
+                            long rows, int length, int descending, int has_out, int has_order)
 {
     local $U tile[SHORT_ROW];
     const int item = get_local_id(0);
@@ -84,10 +83,10 @@ kernel void sort_short_rows(global const $K* in, long offset, global $K* out, gl
     LOCAL_BARRIER;
     EACH_HELD(k) {
         const int i = item + k * $group;
-        if (i < count && out) {
+        if (i < count && has_out) {
             out[first + i] = in[tile[i]];
         }
-        if (i < count && order) {
+        if (i < count && has_order) {
             order[first + i] = tile[i] - starts[k];
         }
     }
@@ -261,7 +260,7 @@ __attribute__((always_inline)) void scatter(PASS_PARAMETERS, global $K* out, IND
         LOCAL_BARRIER;
         EACH_LANE(lane) {
             places[lane] = shared->distance[places[lane]] + item + lane * $group;
-            if (lane * $group < left && (!has_indices || out)) {
+            if (lane * $group < left && has_out) {
                 out[row * length + places[lane]] = values[lane];
             }
         }
@@ -272,7 +271,7 @@ __attribute__((always_inline)) void scatter(PASS_PARAMETERS, global $K* out, IND
         // The indices repeat the values' moves.
         EACH_LANE(lane) {
             const long i = tile_start + item + lane * $group;
-            values[lane] = indices_in && lane * $group < left ? indices_in[row * length + i] : (uint)i;
+            values[lane] = !IS_FIRST_PASS && lane * $group < left ? indices_in[row * length + i] : (uint)i;
         }
         EACH_LANE(lane) {
             shared->tile[item + lane * $group] = values[lane];
@@ -284,7 +283,7 @@ __attribute__((always_inline)) void scatter(PASS_PARAMETERS, global $K* out, IND
         LOCAL_BARRIER;
         EACH_LANE(lane) {
             const uint index = shared->tile[item + lane * $group];
-            if (lane * $group < left && order) {
+            if (lane * $group < left && IS_LAST_PASS) {
                 order[row * length + places[lane]] = index;
             } else if (lane * $group < left) {
                 indices_out[row * length + places[lane]] = index;
@@ -297,12 +296,12 @@ WHOLE_GROUP
 kernel void scatter_values(PASS_PARAMETERS, global $K* out)
 {
     local workspace shared;
-    scatter(PASS_ARGUMENTS, out, 0, 0, 0, false, &shared);
+    scatter(PASS_ARGUMENTS, out, 0, 0, 0, true, false, &shared);
 }
 
 WHOLE_GROUP
 kernel void scatter_pairs(PASS_PARAMETERS, global $K* out, INDEX_PARAMETERS)
 {
     local workspace shared;
-    scatter(PASS_ARGUMENTS, out, indices_in, indices_out, order, true, &shared);
+    scatter(PASS_ARGUMENTS, out, indices_in, indices_out, order, has_out, true, &shared);
 }

@@ -64,9 +64,66 @@ ir::formula merge_numbered(op reduction, dtype type) {
     return work.code;
 }
 
-ir::formula merge_of(op reduction, dtype type) {
+/// A product as value * 2^exponent, in the manner of `scaled_state` in codegen/cl/reduce.cl.
+struct scaled_product {
+    int value;
+    int exponent;
+};
+
+int add_call(ir::statement& work, ir::function_definition function, int arguments) {
+    const ir::function_definition& called = ir::intern(std::move(function));
+    return work.add({op::call, called.result, 0, called.id, {arguments}});
+}
+
+int add_unscaled(ir::statement& work, scaled_product product) {
+    const dtype type = work.code.instructions[product.value].type;
+    return add_call(work,
+                    {"unscaled",
+                     "return x1 == 0 ? x0 : ldexp(x0, (int)clamp(x1, -4096L, 4096L));",
+                     "",
+                     type,
+                     {type, dtype::int64}},
+                    add(work, op::arguments, dtype::boolean, {product.value, product.exponent}));
+}
+
+scaled_product add_scaled(ir::statement& work, int value) {
+    const dtype type = work.code.instructions[value].type;
+    const std::string body =
+        concat("const ", needs_double(type) ? "double" : "float",
+               " size = ", is_complex(type) ? "fmax(fabs(x0.x), fabs(x0.y))" : "fabs(x0)",
+               ";\nreturn (size < 0x1p-30f || size > 0x1p30f) && size != 0 && isfinite(size) ? "
+               "ilogb(size) : 0;");
+    const int shift = add_call(work, {"shift", body, "", dtype::int64, {type}}, value);
+    return {add_unscaled(work, {value, add(work, op::negative, dtype::int64, {shift})}), shift};
+}
+
+/// Multiplies two scaled products. A third stream holds the plain value, which later passes read.
+ir::formula merge_scaled(dtype type) {
+    ir::statement work;
+    std::array<scaled_product, 2> factors{};
+    for (scaled_product& one : factors) {
+        one = {add_operand(work, op::load, type), add_operand(work, op::load, dtype::int64)};
+        add_operand(work, op::load, type);
+    }
+    scaled_product both =
+        add_scaled(work, add(work, op::multiply, type, {factors[0].value, factors[1].value}));
+    for (const scaled_product& one : factors) {
+        both.exponent = add(work, op::add, dtype::int64, {both.exponent, one.exponent});
+    }
+    const int plain = add_unscaled(work, both);
+    add_operand(work, op::store, type, both.value);
+    add_operand(work, op::store, dtype::int64, both.exponent);
+    add_operand(work, op::store, type, plain);
+    return work.code;
+}
+
+ir::formula merge_of(const ir::instruction& operation, dtype type) {
+    const op reduction = operation.code;
     if (ir::is_numbered(reduction)) {
         return merge_numbered(reduction, type);
+    }
+    if (ir::is_scaled(operation)) {
+        return merge_scaled(type);
     }
     const op merge = reduction == op::min    ? op::minimum
                      : reduction == op::max  ? op::maximum
@@ -103,6 +160,12 @@ public:
     void store(int slot, int value) {
         made_.operands.push_back(slot);
         add_operand(work_, op::store, work_.code.instructions[value].type, value);
+    }
+
+    void store_scaled(int slot, int value) {
+        const scaled_product scaled = add_scaled(work_, value);
+        store(slot, scaled.value);
+        store(slot, scaled.exponent);
     }
 
     pass finish(step_kinds& known) {
@@ -211,13 +274,16 @@ recipe::recipe(ir::formula given, step_kinds& known)
             const int value = inner.copy(operation.inputs[0]);
             const bool is_numbered = ir::is_numbered(operation.code);
             const int number = is_numbered ? inner.copy(operation.inputs[1]) : -1;
+            if (ir::is_scaled(operation)) {
+                inner.store_scaled(operation.slot, value);
+            }
             inner.store(operation.slot, value);
             if (is_numbered) {
                 inner.store(operation.slot, number);
             }
             const dtype type = code.instructions[operation.inputs[0]].type;
             passes.push_back(inner.finish(known));
-            passes.back().fold = known.intern(merge_of(operation.code, type), true);
+            passes.back().fold = known.intern(merge_of(operation, type), true);
             kinds.insert(kinds.end(), {passes.back().map, passes.back().fold});
         }
     }

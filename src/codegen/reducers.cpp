@@ -64,15 +64,18 @@ std::string write_reducer(const ir::formula& code, int position, const std::stri
     std::vector<std::string> parts;
     const auto write = [&](speller& in, std::initializer_list<const char*> snippets) {
         const bool is_vector = in.width() > 1;
-        const bindings words{type,
-                             {{"name", name},
-                              {"first_lane", is_vector ? ".s0" : ""},
-                              {"state", is_vector ? type_name(type, in.width()) : name + "_state"},
-                              {"start", identity_of(reduction.code, type)},
-                              {"merge", in.expand(spelling_of(reduction.code, type),
-                                                  {type, {{"0", "x"}, {"1", "y"}}})},
-                              {"worse", reduction.code == op::argmax ? "<" : ">"},
-                              {"halvings", halvings(name, in.width())}}};
+        const bindings words{
+            type,
+            {{"name", name},
+             {"first_lane", is_vector ? ".s0" : ""},
+             {"state", is_vector ? type_name(type, in.width()) : name + "_state"},
+             {"start", identity_of(reduction.code, type)},
+             {"merge",
+              in.expand(spelling_of(reduction.code, type), {type, {{"0", "x"}, {"1", "y"}}})},
+             {"size_of_value",
+              is_complex(type) ? "fmax(fabs(value.x), fabs(value.y))" : "fabs(value)"},
+             {"worse", reduction.code == op::argmax ? "<" : ">"},
+             {"halvings", halvings(name, in.width())}}};
         for (const char* one : snippets) {
             parts.push_back(in.expand(snippet(one, type), words));
         }
@@ -81,6 +84,8 @@ std::string write_reducer(const ir::formula& code, int position, const std::stri
     speller& scalars = spell.width() == 1 ? spell : narrow;
     if (numbered) {
         write(scalars, {"numbered_state", add});
+    } else if (ir::is_scaled(reduction)) {
+        write(scalars, {"scaled_state", add});
     } else {
         write(scalars, {"plain_state", "plain_merge", add});
     }
@@ -89,6 +94,8 @@ std::string write_reducer(const ir::formula& code, int position, const std::stri
         write(scalars, {counts_repeats ? "repeats_count" : "repeats_are_harmless", "team_folds"});
     } else if (numbered) {
         write(spell, {"fold_numbered"});
+    } else if (ir::is_scaled(reduction)) {
+        write(spell, {"fold_scaled"});
     } else if (spell.width() == 1) {
         write(spell, {"fold_plain"});
     } else {

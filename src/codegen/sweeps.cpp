@@ -140,12 +140,16 @@ private:
         return items;
     }
 
-    /// What turns the total of `reduction` into its result.
-    [[nodiscard]] std::string finish_of(const ir::instruction& reduction) const {
-        if (reduction.code == op::mean) {
-            return " / " + names_[reduction.inputs[1]];
-        }
-        return ir::is_numbered(reduction.code) ? ".number" : "";
+    /// Adds the text before and after the total of the reduction at `position` that makes it a
+    /// result.
+    void add_finish(bindings& item, int position) const {
+        const ir::instruction& reduction = at(position);
+        const bool is_scaled = ir::is_scaled(reduction);
+        item.words["finishing"] = is_scaled ? names_[position] + "_unscaled(" : "";
+        item.words["finish"] = is_scaled                    ? ")"
+                               : reduction.code == op::mean ? " / " + names_[reduction.inputs[1]]
+                               : ir::is_numbered(reduction.code) ? ".number"
+                                                                 : "";
     }
 
     [[nodiscard]] bindings sink_item(int number) const {
@@ -154,7 +158,7 @@ private:
         const std::string& name = names_[one.instruction];
         const std::string& numbers = names_[operation.inputs[1]];
         const bool numbered = ir::is_numbered(operation.code);
-        return {
+        bindings item{
             at(operation.inputs[0]).type,
             {{"name", name},
              {"position", concat(one.instruction)},
@@ -164,9 +168,12 @@ private:
               concat(operands_.size() + 1 + std::size_t{ir::sweep_blocking::slots_each} * number)},
              {"values", is_computed(one) ? name : names_[operation.inputs[0]]},
              {"lifted", numbered ? concat(name, "_numbered(", name, "_value, ", numbers, "_value)")
-                                 : name + "_value"},
-             {"numbers", numbered ? concat(numbers, "_at, ", numbers, "_stride") : "0, (long2)(0)"},
-             {"finish", finish_of(operation)}}};
+                        : ir::is_scaled(operation) ? concat(name, "_scaled(", name, "_value, 0)")
+                                                   : name + "_value"},
+             {"numbers",
+              numbered ? concat(numbers, "_at, ", numbers, "_stride") : "0, (long2)(0)"}}};
+        add_finish(item, one.instruction);
+        return item;
     }
 
     [[nodiscard]] std::vector<bindings> sinks_in(ir::sink_set chosen) const {
@@ -191,7 +198,7 @@ private:
                 producer >= 0 && ir::contains(chosen, producer)) {
                 bindings& item = items.emplace_back(operand_item(slot));
                 item.words["reduction"] = names_[sinks_[producer].instruction];
-                item.words["finish"] = finish_of(at(sinks_[producer].instruction));
+                add_finish(item, sinks_[producer].instruction);
             }
         }
         return items;

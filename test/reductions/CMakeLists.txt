@@ -10,5 +10,8 @@ kiln_register_test(reduction_layouts.groups_of_12.gpu_form
 kiln_simulate(reduction_layouts ${cases} cpu)
 kiln_simulate(reduction_layouts ${cases} gpu)
 
+kiln_add_test(products BOTH_FORMS)
+kiln_simulate(products small_inputs_* cpu)
+
 kiln_add_test(nested BOTH_FORMS)
 kiln_simulate(nested small_inputs_* gpu)

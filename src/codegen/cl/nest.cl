@@ -101,7 +101,7 @@ for (int lane = 4; lane < inner_length; ++lane) {
     $compute;
     $reductions: ${name}_total = lane < 8 ? ${name}_merge(${name}_total, $lifted) : ${name}_add(${name}_total, $lifted, &${name}_error);
 }
-$results: const $T ${name}_value = ${reduction}_total$finish;
+$results: const $T ${name}_value = $finishing${reduction}_total$finish;
 
 //@ outer_pass
 // $title

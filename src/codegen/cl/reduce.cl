@@ -4,25 +4,25 @@
 //@ plain_state
 typedef $T ${name}_state;
 
-inline $T ${name}_start(void)
+static inline $T ${name}_start(void)
 {
     return $start;
 }
 
 //@ repeats_count
-inline $state ${name}_if(bool is_new, $state x)
+static inline $state ${name}_if(bool is_new, $state x)
 {
     return is_new ? x : ${name}_start();
 }
 
 //@ repeats_are_harmless
-inline $state ${name}_if(bool is_new, $state x)
+static inline $state ${name}_if(bool is_new, $state x)
 {
     return x;
 }
 
 //@ plain_merge
-inline $T ${name}_merge$N($T x, $T y)
+static inline $T ${name}_merge$N($T x, $T y)
 {
     return $merge;
 }
@@ -33,38 +33,75 @@ typedef struct {
     long number;
 } ${name}_state;
 
-inline ${name}_state ${name}_numbered($T value, long number)
+static inline ${name}_state ${name}_numbered($T value, long number)
 {
     const ${name}_state state = {value, number};
     return state;
 }
 
-inline ${name}_state ${name}_start(void)
+static inline ${name}_state ${name}_start(void)
 {
     return ${name}_numbered($start, LONG_MAX);
 }
 
-inline bool ${name}_beats($T x, $T y)
+static inline bool ${name}_beats($T x, $T y)
 {
     return $merge;
 }
 
 // Of two that are equally good, the first wins.
-inline ${name}_state ${name}_merge(${name}_state x, ${name}_state y)
+static inline ${name}_state ${name}_merge(${name}_state x, ${name}_state y)
 {
     const bool takes_x = ${name}_beats(x.value, y.value) | (!${name}_beats(y.value, x.value) & (x.number < y.number));
     return ${name}_numbered(takes_x ? x.value : y.value, takes_x ? x.number : y.number);
 }
 
+//@ scaled_state
+// A product is value * 2^exponent. The value stays within 2^30 of 1, unless it is 0 or not finite,
+// so that no product of two leaves the range of $T.
+typedef struct {
+    $T value;
+    long exponent;
+} ${name}_state;
+
+static inline ${name}_state ${name}_scaled($T value, long exponent)
+{
+    const $R size = $size_of_value;
+    if ((size < 0x1p-30f || size > 0x1p30f) && size != 0 && isfinite(size)) {
+        const int shift = ilogb(size);
+        value = ldexp(value, -shift);
+        exponent += shift;
+    }
+    const ${name}_state state = {value, exponent};
+    return state;
+}
+
+static inline ${name}_state ${name}_start(void)
+{
+    const ${name}_state state = {$start, 0};
+    return state;
+}
+
+static inline ${name}_state ${name}_merge(${name}_state first, ${name}_state second)
+{
+    const $T x = first.value, y = second.value;
+    return ${name}_scaled($merge, first.exponent + second.exponent);
+}
+
+static inline $T ${name}_unscaled(${name}_state state)
+{
+    return ldexp(state.value, (int)clamp(state.exponent, -4096L, 4096L));
+}
+
 //@ plain_add
-inline $state ${name}_add$N($state total, $state block, $T* error)
+static inline $state ${name}_add$N($state total, $state block, $T* error)
 {
     return ${name}_merge$N(total, block);
 }
 
 //@ compensated_add
 // Kahan's sum: what one addition rounds away goes into the next, so a long sum does not drift.
-inline $T ${name}_add$N($T total, $T block, $T* error)
+static inline $T ${name}_add$N($T total, $T block, $T* error)
 {
     const $T corrected = block - *error;
     const $T sum = total + corrected;

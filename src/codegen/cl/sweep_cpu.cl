@@ -10,7 +10,7 @@
 
 //@ fold_plain
 // Merges `count` vectors that lie `pitch` elements apart.
-inline $T ${name}_column(global const $S* values, long pitch, int count)
+static inline $T ${name}_column(global const $S* values, long pitch, int count)
 {
     $T total = ($T)(${name}_start());
     #pragma unroll 1
@@ -26,7 +26,7 @@ inline $T ${name}_column(global const $S* values, long pitch, int count)
     return total;
 }
 
-inline $S ${name}_line(global const $S* values, long pitch, int count)
+static inline $S ${name}_line(global const $S* values, long pitch, int count)
 {
     $S total = ${name}_start();
     #pragma clang loop vectorize(disable) unroll(disable)
@@ -36,7 +36,7 @@ inline $S ${name}_line(global const $S* values, long pitch, int count)
     return total;
 }
 
-inline $S ${name}_across_lanes($T lanes)
+static inline $S ${name}_across_lanes($T lanes)
 {
     $halvings
     return lanes$first_lane;
@@ -95,6 +95,46 @@ void ${name}_fold(global $S* totals, global $S* errors, global const $S* values,
             }
             totals[k] = total;
             errors[k] = error;
+        }
+    }
+}
+
+//@ fold_scaled
+static inline void ${name}_take(global ${name}_state* total, $S factor)
+{
+    *total = ${name}_merge(*total, ${name}_scaled(factor, 0));
+}
+
+// Multiplies a part's values into the totals of its columns, of its rows or of all of it. Along a
+// row, the lanes of a vector gather factors for as long as their products stay well within range.
+__attribute__((noinline))
+void ${name}_fold(global ${name}_state* totals, global $S* errors, global const $S* values, long pitch,
+                  tile part, int2 is_kept, long first_number, long2 number_stride)
+{
+    for (int y = 0; y < part.height; ++y, values += pitch, totals += is_kept.y) {
+        for (int x = 0; x < part.width;) {
+#if $width > 1
+            if (!is_kept.x && x + 2 * $width <= part.width) {
+                union {
+                    $T all;
+                    $S each[$width];
+                } lanes = {@read(values + x)};
+                for (x += $width; x + $width <= part.width; x += $width) {
+                    const $T next = lanes.all * @read(values + x);
+                    if (!@in_every_lane((fabs(next) > ($T)(0x1p-100f)) & (fabs(next) < ($T)(0x1p100f)))) {
+                        break;
+                    }
+                    lanes.all = next;
+                }
+                #pragma unroll 1
+                for (int lane = 0; lane < $width; ++lane) {
+                    ${name}_take(totals, lanes.each[lane]);
+                }
+                continue;
+            }
+#endif
+            ${name}_take(totals + x * is_kept.x, values[x]);
+            ++x;
         }
     }
 }
@@ -205,11 +245,11 @@ if ((active & $bit) != 0 && first_partial >= 0) {
 } else if ((active & $bit) != 0) {
     const long further = x_is_kept ? ${name}_stride.x : ${name}_stride.y;
     for (long k = 0; k < (further == 1 ? own_outputs : 0); ++k) {
-        $name[${name}_index + k] = ${name}_totals[k]$finish;
+        $name[${name}_index + k] = $finishing${name}_totals[k]$finish;
     }
     #pragma unroll 1
     for (long k = 0; k < (further != 1 ? own_outputs : 0); ++k) {
-        $name[${name}_index + k * further] = ${name}_totals[k]$finish;
+        $name[${name}_index + k * further] = $finishing${name}_totals[k]$finish;
     }
 }
 

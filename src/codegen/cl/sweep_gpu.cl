@@ -63,18 +63,18 @@ $reductions: ${name}_total = ${name}_four(${name}_team + (id & ~team_bits), team
 
 //@ team_folds
 // Merges the totals that lie multiples of `gap` after `first`, and belong to its team.
-inline $state ${name}_two(local const $state* first, int team_bits, int gap)
+static inline $state ${name}_two(local const $state* first, int team_bits, int gap)
 {
     return ${name}_merge(first[0], ${name}_if((team_bits & gap) != 0, first[team_bits & gap]));
 }
 
-inline $state ${name}_four(local const $state* first, int team_bits, int gap)
+static inline $state ${name}_four(local const $state* first, int team_bits, int gap)
 {
     const int far = team_bits & 2 * gap;
     return ${name}_merge(${name}_two(first, team_bits, gap), ${name}_if(far != 0, ${name}_two(first + far, team_bits, gap)));
 }
 
-inline $state ${name}_eight(local const $state* first, int team_bits, int gap)
+static inline $state ${name}_eight(local const $state* first, int team_bits, int gap)
 {
     const int far = team_bits & 4 * gap;
     return ${name}_merge(${name}_four(first, team_bits, gap), ${name}_if(far != 0, ${name}_four(first + far, team_bits, gap)));
@@ -164,7 +164,7 @@ $compute;
 if ((active & $bit) != 0 && first_partial >= 0) {
     $partials[place_index + (first_partial + part) * outputs] = ${name}_total;
 } else if ((active & $bit) != 0) {
-    $name[${name}_index] = ${name}_total$finish;
+    $name[${name}_index] = $finishing${name}_total$finish;
 }
 
 //@ sweep_reducing_pass
@@ -244,7 +244,7 @@ if (active & $pass_bits) {
     $across_rows
     #pragma unroll
     for (int own = 0; own < $lanes / 4; ++own) {
-        $reductions: if (active & $bit) $name[${name}_index + apart[own] * ${name}_outer.y] = ${name}_totals[own]$finish;
+        $reductions: if (active & $bit) $name[${name}_index + apart[own] * ${name}_outer.y] = $finishing${name}_totals[own]$finish;
     }
 }
 
@@ -296,7 +296,7 @@ for (int lane = 0; lane < $lanes; ++lane) {
 $fold_lanes
 $reductions: ${name}_state ${name}_total = ${name}_lanes[0];
 $fold_team
-$results: const $T ${name}_value = ${reduction}_total$finish;
+$results: const $T ${name}_value = $finishing${reduction}_total$finish;
 
 //@ held_storing_pass
 // $title

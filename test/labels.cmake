@@ -4,18 +4,18 @@
 # `./dev test` leaves them out, and `./dev test --all` does not.
 set(kiln_slow_tests
     "(batch|matmul|reduction_(fusion|layouts|values)|resident|scan|searching|sorting)\\.gpu_form"
-    "(differential|function|graph|nested|numpy_rules|programs|random_batches|scatter)\\..pu_form"
+    "(differential|function|graph|nested|numpy_rules|products|programs|random_batches|scatter)\\..pu_form"
     "clblast|disk_cache|explanations|fft|half_and_complex|injection|limits"
     "manipulation|numpy_results|odeint|splitting\\..pu_form"
     "numpy\\.(any_integer|bools_and_unsigned\\.cpu_form|complex_numbers|creation|floats.*|weak_scalars)"
-    "mpi\\.(installed|ranks_.)|package\\.(archive|debian|fetched)"
+    "drivers\\..*|mpi\\.(installed|ranks_.)|package\\.(archive|debian|fetched)"
     # The tests in the simulator run together, as the last one checks them all.
     ".*(oclgrind|groups_of_12).*")
 
 # The preset `sanitize` leaves these out. Their time goes into other programs, except that `memory`
 # cannot run under a sanitizer.
 set(kiln_unsanitized_tests
-    "(headers|misuse|package|structure)\\..*|mpi\\.(installed|refusals_give_advice)"
+    "(drivers|headers|misuse|package|structure)\\..*|mpi\\.(installed|refusals_give_advice)"
     ".*(oclgrind|spellings_compile).*|memory")
 
 function(kiln_label_test name)

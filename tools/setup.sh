@@ -193,6 +193,37 @@ set_up_tests() {
     set_up_python numpy
 }
 
+# Intel's runtime stays in a folder of its own, so that only the tests that ask for it see it.
+install_intel_runtime() {
+    if has micromamba; then
+        micromamba create --yes --quiet --prefix "$1" --channel conda-forge intel-opencl-rt >/dev/null
+    else
+        need_venv "Intel's OpenCL runtime"
+        install_missing && python3 -m venv "$1" && "$1/bin/pip" install --quiet intel-opencl-rt
+    fi
+}
+
+# What the tests in test/drivers need, which is about a gigabyte.
+set_up_other_drivers() {
+    # The bitcode of Debian 12's rocm-device-libs is for this version of clang.
+    has clang-15 || lack clang-15 "to compile kernels for AMD's GPUs"
+    has ld.lld-15 || lack lld-15 "to link them"
+    compgen -G '/usr/lib/*/amdgcn/bitcode/ocml.bc' >/dev/null ||
+        lack rocm-device-libs "AMD's built-in functions"
+    install_missing || echo "dev: going on without them" >&2
+
+    local folder=$PWD/build/intel-opencl
+    if [[ ! -e $folder/installed ]]; then
+        echo "dev: installing Intel's OpenCL runtime in build/intel-opencl"
+        rm -rf "$folder"
+        if install_intel_runtime "$folder"; then
+            touch "$folder/installed"
+        else
+            echo "dev: going on without it" >&2
+        fi
+    fi
+}
+
 set_up_baselines() {
     need_mpi
     need_numerical_libraries

@@ -1,4 +1,4 @@
-add_executable(kiln_command main.cpp cache_commands.cpp)
+add_executable(kiln_command main.cpp cache_commands.cpp check.cpp)
 target_include_directories(kiln_command PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(kiln_command PRIVATE kiln::kiln)
 set_target_properties(kiln_command PROPERTIES

@@ -18,6 +18,9 @@ public:
 /// `kiln cache`, with the words that follow it.
 void run_cache_command(std::span<const std::string_view> words);
 
+/// `kiln check`. Throws, after the last case, if any has failed.
+void check_device();
+
 /// Such as "1.5 MiB".
 std::string readable_size(std::uint64_t bytes);
 

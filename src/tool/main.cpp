@@ -1,4 +1,4 @@
-// The `kiln` command: lists devices and looks after the disk cache.
+// The `kiln` command: lists and checks devices, and looks after the disk cache.
 #include <algorithm>
 #include <array>
 #include <iostream>
@@ -19,6 +19,7 @@ namespace {
 constexpr std::string_view help = R"(Usage: kiln COMMAND
 
   devices          List the OpenCL devices. * marks the one that programs get.
+  check            Run each family of kernels on that device, and compare with the host.
   cache list       List the programs in the disk cache, the last used first.
   cache show ID    Print one of them, with its source. The start of an ID will do.
   cache prune      Remove damaged entries, then the least recently used down to the limit.
@@ -63,6 +64,9 @@ void list_devices() {
                             readable_size(info.memory_bytes), ", arrays up to ",
                             readable_size(info.max_allocation_bytes),
                             info.has_double ? ", with float64\n" : ", no float64\n");
+        if (!all[i].obstacle.empty()) {
+            std::cout << "     It cannot run kiln: " << all[i].obstacle << '\n';
+        }
     }
     if (no_choice) {
         std::rethrow_exception(no_choice);
@@ -80,12 +84,14 @@ void run(std::span<const std::string_view> words) {
         std::cout << help;
     } else if (words[0] == "cache") {
         run_cache_command(words.subspan(1));
-    } else if (words[0] != "devices" && words[0] != "--version") {
+    } else if (words[0] != "devices" && words[0] != "check" && words[0] != "--version") {
         fail<usage_error>("there is no command \"", words[0], '"');
     } else if (words.size() > 1) {
         fail<usage_error>(words[0], " does not take \"", words[1], '"');
     } else if (words[0] == "devices") {
         list_devices();
+    } else if (words[0] == "check") {
+        check_device();
     } else {
         std::cout << "kiln " << version << '\n';
     }

@@ -199,7 +199,9 @@ install_intel_runtime() {
         micromamba create --yes --quiet --prefix "$1" --channel conda-forge intel-opencl-rt >/dev/null
     else
         need_venv "Intel's OpenCL runtime"
-        install_missing && python3 -m venv "$1" && "$1/bin/pip" install --quiet intel-opencl-rt
+        # The first package uses the libraries of the second, and does not ask for it.
+        install_missing && python3 -m venv "$1" &&
+            "$1/bin/pip" install --quiet intel-opencl-rt intel-cmplr-lib-rt
     fi
 }
 

@@ -105,36 +105,50 @@ static inline void ${name}_take(global ${name}_state* total, $S factor)
     *total = ${name}_merge(*total, ${name}_scaled(factor, 0));
 }
 
-// Multiplies a part's values into the totals of its columns, of its rows or of all of it. Along a
-// row, the lanes of a vector gather factors for as long as their products stay well within range.
+#if $width > 1
+// Multiplies `count` vectors that lie `pitch` elements apart into totals that lie `spacing` apart.
+// The lanes gather factors for as long as their products stay well within range.
+static inline void ${name}_take_vectors(global ${name}_state* totals, int spacing, global const $S* values, long pitch, int count)
+{
+    for (int i = 0; i < count;) {
+        $T product = @read(values + i * pitch);
+        for (++i; i < count; ++i) {
+            const $T next = product * @read(values + i * pitch);
+            if (!@in_every_lane((fabs(next) > ($T)(0x1p-100f)) & (fabs(next) < ($T)(0x1p100f)))) {
+                break;
+            }
+            product = next;
+        }
+        const union {
+            $T all;
+            $S each[$width];
+        } lanes = {product};
+        #pragma unroll 1
+        for (int lane = 0; lane < $width; ++lane) {
+            ${name}_take(totals + lane * spacing, lanes.each[lane]);
+        }
+    }
+}
+#endif
+
+// Multiplies a part's values into the totals of its columns, of its rows or of all of it.
 __attribute__((noinline))
 void ${name}_fold(global ${name}_state* totals, global $S* errors, global const $S* values, long pitch,
                   tile part, int2 is_kept, long first_number, long2 number_stride)
 {
-    for (int y = 0; y < part.height; ++y, values += pitch, totals += is_kept.y) {
-        for (int x = 0; x < part.width;) {
+    int whole = 0;
 #if $width > 1
-            if (!is_kept.x && x + 2 * $width <= part.width) {
-                union {
-                    $T all;
-                    $S each[$width];
-                } lanes = {@read(values + x)};
-                for (x += $width; x + $width <= part.width; x += $width) {
-                    const $T next = lanes.all * @read(values + x);
-                    if (!@in_every_lane((fabs(next) > ($T)(0x1p-100f)) & (fabs(next) < ($T)(0x1p100f)))) {
-                        break;
-                    }
-                    lanes.all = next;
-                }
-                #pragma unroll 1
-                for (int lane = 0; lane < $width; ++lane) {
-                    ${name}_take(totals, lanes.each[lane]);
-                }
-                continue;
-            }
+    whole = part.width - part.width % $width;
+    for (int x = 0; is_kept.x && x < whole; x += $width) {
+        ${name}_take_vectors(totals + x, 1, values + x, pitch, part.height);
+    }
+    for (int y = 0; !is_kept.x && y < part.height; ++y) {
+        ${name}_take_vectors(totals + y * is_kept.y, 0, values + y * pitch, $width, whole / $width);
+    }
 #endif
-            ${name}_take(totals + x * is_kept.x, values[x]);
-            ++x;
+    for (int y = 0; y < part.height; ++y) {
+        for (int x = whole; x < part.width; ++x) {
+            ${name}_take(totals + x * is_kept.x + y * is_kept.y, values[y * pitch + x]);
         }
     }
 }

@@ -10,7 +10,7 @@
 
 //@ fold_plain
 // Merges `count` vectors that lie `pitch` elements apart.
-inline $T ${name}_column(global const $S* values, long pitch, int count)
+static inline $T ${name}_column(global const $S* values, long pitch, int count)
 {
     $T total = ($T)(${name}_start());
     #pragma unroll 1
@@ -26,7 +26,7 @@ inline $T ${name}_column(global const $S* values, long pitch, int count)
     return total;
 }
 
-inline $S ${name}_line(global const $S* values, long pitch, int count)
+static inline $S ${name}_line(global const $S* values, long pitch, int count)
 {
     $S total = ${name}_start();
     #pragma clang loop vectorize(disable) unroll(disable)
@@ -36,7 +36,7 @@ inline $S ${name}_line(global const $S* values, long pitch, int count)
     return total;
 }
 
-inline $S ${name}_across_lanes($T lanes)
+static inline $S ${name}_across_lanes($T lanes)
 {
     $halvings
     return lanes$first_lane;
@@ -95,6 +95,60 @@ void ${name}_fold(global $S* totals, global $S* errors, global const $S* values,
             }
             totals[k] = total;
             errors[k] = error;
+        }
+    }
+}
+
+//@ fold_scaled
+static inline void ${name}_take(global ${name}_state* total, $S factor)
+{
+    *total = ${name}_merge(*total, ${name}_scaled(factor, 0));
+}
+
+#if $width > 1
+// Multiplies `count` vectors that lie `pitch` elements apart into totals that lie `spacing` apart.
+// The lanes gather factors for as long as their products stay well within range.
+static inline void ${name}_take_vectors(global ${name}_state* totals, int spacing, global const $S* values, long pitch, int count)
+{
+    for (int i = 0; i < count;) {
+        $T product = @read(values + i * pitch);
+        for (++i; i < count; ++i) {
+            const $T next = product * @read(values + i * pitch);
+            if (!@in_every_lane((fabs(next) > ($T)(0x1p-100f)) & (fabs(next) < ($T)(0x1p100f)))) {
+                break;
+            }
+            product = next;
+        }
+        const union {
+            $T all;
+            $S each[$width];
+        } lanes = {product};
+        #pragma unroll 1
+        for (int lane = 0; lane < $width; ++lane) {
+            ${name}_take(totals + lane * spacing, lanes.each[lane]);
+        }
+    }
+}
+#endif
+
+// Multiplies a part's values into the totals of its columns, of its rows or of all of it.
+__attribute__((noinline))
+void ${name}_fold(global ${name}_state* totals, global $S* errors, global const $S* values, long pitch,
+                  tile part, int2 is_kept, long first_number, long2 number_stride)
+{
+    int whole = 0;
+#if $width > 1
+    whole = part.width - part.width % $width;
+    for (int x = 0; is_kept.x && x < whole; x += $width) {
+        ${name}_take_vectors(totals + x, 1, values + x, pitch, part.height);
+    }
+    for (int y = 0; !is_kept.x && y < part.height; ++y) {
+        ${name}_take_vectors(totals + y * is_kept.y, 0, values + y * pitch, $width, whole / $width);
+    }
+#endif
+    for (int y = 0; y < part.height; ++y) {
+        for (int x = whole; x < part.width; ++x) {
+            ${name}_take(totals + x * is_kept.x + y * is_kept.y, values[y * pitch + x]);
         }
     }
 }
@@ -205,11 +259,11 @@ if ((active & $bit) != 0 && first_partial >= 0) {
 } else if ((active & $bit) != 0) {
     const long further = x_is_kept ? ${name}_stride.x : ${name}_stride.y;
     for (long k = 0; k < (further == 1 ? own_outputs : 0); ++k) {
-        $name[${name}_index + k] = ${name}_totals[k]$finish;
+        $name[${name}_index + k] = $finishing${name}_totals[k]$finish;
     }
     #pragma unroll 1
     for (long k = 0; k < (further != 1 ? own_outputs : 0); ++k) {
-        $name[${name}_index + k * further] = ${name}_totals[k]$finish;
+        $name[${name}_index + k * further] = $finishing${name}_totals[k]$finish;
     }
 }
 

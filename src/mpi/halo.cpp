@@ -281,7 +281,7 @@ void for_each_segment(const char* operation, channel& over, replay& values, cons
         fail<value_error>("record: a graph cannot hold a statement on sharded arrays; use batch, "
                           "or record statements on u.local()");
     }
-    check_local_terms(operation, over, values.terms());
+    expect_shared_scalars(over, values.terms());
     const halo_plan plan{over, values, where, written};
     if (plan.needs_exchange) {
         over.check_usable(operation);

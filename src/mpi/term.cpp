@@ -11,6 +11,7 @@
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
 #include "mpi/replay.hpp"
+#include "mpi/values.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail::sharding {
@@ -198,6 +199,7 @@ term_ptr built_term(const char* operation, dtype type, const shape& extents,
 
 term_ptr lined_up(const char* operation, const term_ptr& value, const shape& extents,
                   bool is_split) {
+    refuse_own_rows(operation, *value);
     const int spare_axes = ndim_of(value->extents) - ndim_of(extents);
     if (value->is_split && (spare_axes != 0 || !is_split)) {
         fail<value_error>(operation, ": a sharded value of shape ", value->extents,

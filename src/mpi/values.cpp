@@ -128,38 +128,43 @@ void evaluate_repeats(std::span<const term_ptr> values) {
     }
 }
 
-void check_local_terms(const char* operation, channel& over, std::span<const term* const> terms) {
-    const auto check = [operation](const view_data& data) {
-        if (data.memory && data.memory->is_shard) {
-            fail<value_error>(
-                operation, ": a value made from u.local() differs from rank to rank, so it cannot "
-                           "join a statement on sharded arrays; use u itself, as in sum(u), or "
-                           "write to u.local(), or join the ranks' rows with from_local");
-        }
-    };
+void expect_shared_scalars(channel& over, std::span<const term* const> terms) {
+    const graph_lock lock;
     for (const term* one : terms) {
         if (one->kind != term::form::local) {
             continue;
         }
+        // One rank alone may have evaluated a longer graph, so the scalars inside it are left out.
         const operand value = one->value.get();
-        if (value.expression == nullptr) {
+        const node* const root = value.expression;
+        if (root != nullptr && (value.type.weak || root->code == op::scalar)) {
+            over.expect_shared(root->source ? root->source->given : root->given);
+        } else if (value.type.weak) {
             over.expect_shared(value.value);
-            check(one->value.data());
-            continue;
         }
+    }
+}
+
+void refuse_own_rows(const char* operation, const term& value) {
+    if (value.kind != term::form::local) {
+        return;
+    }
+    const auto is_shard = [](const view_data& data) {
+        return data.memory && data.memory->is_shard;
+    };
+    bool is_found = is_shard(value.value.data());
+    if (node* const root = value.value.get().expression) {
         const graph_lock lock;
-        if (const node& root = *value.expression; value.type.weak || root.code == op::scalar) {
-            over.expect_shared(root.source ? root.source->given : root.given);
-            continue;
-        }
-        recycler<graph_walker, 2>::borrow()->search(std::array{value.expression},
-                                                    [&](const node& next) {
-                                                        if (next.reads_memory()) {
-                                                            check(next.data);
-                                                        }
-                                                        return true;
-                                                    });
-        over.expect_shared({}); // On another rank it may have been evaluated.
+        recycler<graph_walker, 2>::borrow()->search(std::array{root}, [&](const node& next) {
+            is_found = is_found || (next.reads_memory() && is_shard(next.data));
+            return !is_found;
+        });
+    }
+    if (is_found) {
+        fail<value_error>(operation,
+                          ": a value made from u.local() differs from rank to rank, so it cannot "
+                          "join a statement on sharded arrays; use u itself, as in sum(u), or "
+                          "write to u.local(), or join the ranks' rows with from_local");
     }
 }
 

@@ -19,9 +19,11 @@ term_ptr as_reduction(const term_ptr& made);
 /// To be called before each statement. It evaluates the reductions that an earlier one computed.
 void evaluate_repeats(std::span<const term_ptr> values);
 
-/// A local value in a statement must be the same on all ranks. This has `over` compare the scalars,
-/// and throws `value_error` for what reads this rank's own rows.
-void check_local_terms(const char* operation, channel& over, std::span<const term* const> terms);
+/// Has the ranks compare the scalars among `terms` at their next step.
+void expect_shared_scalars(channel& over, std::span<const term* const> terms);
+
+/// Throws `value_error` if `value` is local and reads this rank's rows of a sharded array.
+void refuse_own_rows(const char* operation, const term& value);
 
 /// The slice or the roll of `source` that `make` gives. If copies of `source` would multiply, it
 /// is evaluated first.

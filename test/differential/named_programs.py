@@ -30,7 +30,10 @@ class Writer(Writes):
         plan = random.Random(f"plan {seed}")
         self.defers = plan.random() < 0.4
         layouts = random.Random(f"layouts {seed} {0 if self.defers else turn}")
-        super().__init__(plan, layouts, random.Random(f"values {seed} {turn}"), largest_size)
+        # The size of a masked copy comes from the elements, and a batch's programs depend on sizes.
+        is_sized_by_data = self.defers and any(one.way == "masked_copy" for one in vocabulary.batch)
+        values = random.Random(f"values {seed} {0 if is_sized_by_data else turn}")
+        super().__init__(plan, layouts, values, largest_size)
         self.vocabulary = vocabulary
         self.graphs = []
 

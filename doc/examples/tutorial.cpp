@@ -19,10 +19,19 @@ void arrays() {
 
 void expressions() {
     kiln::array<float> x{-2, -1, 1, 2};
-    const auto lazy = kiln::where(x > 0, x * x, 0); // nothing has run
-    const kiln::array<float> early = lazy;          // one kernel
-    x = -x;
-    std::cout << early << '\n' << lazy << '\n'; // lazy reads x as it is now
+    auto squares = kiln::where(x > 0, x * x, 0); // nothing has run
+    x = -x;                                      // squares keeps its value
+    std::cout << squares << '\n';
+    squares += x; // from here on, squares is an array
+    std::cout << squares << '\n';
+}
+
+void formulas() {
+    kiln::array<float> x{1, 2};
+    const auto energy = [&] { return kiln::sum(x * x); };
+    const auto before = energy();
+    x *= 2;
+    std::cout << before << ' ' << energy() << '\n';
 }
 
 void loops() {
@@ -41,6 +50,17 @@ void views() {
     grid(1, slice(_, _, -1)) = kiln::arange<int>(4);  // indices that are known at run time
     grid += kiln::array<int>{10, 20, 30}(_, newaxis); // broadcasts along the rows
     std::cout << kiln::transpose(grid) << '\n';
+}
+
+void elements() {
+    kiln::array<int> a{1, 2, 3};
+    const auto first = a[0];   // a value
+    const auto tail = a["1:"]; // a view
+    a[0] = a[2];
+    a[2] = first;
+    std::cout << a << ' ' << tail << '\n';
+    kiln::swap(a[0], a[1]);
+    std::cout << a << '\n';
 }
 
 void reductions() {
@@ -99,8 +119,10 @@ void devices() {
 int main() {
     arrays();
     expressions();
+    formulas();
     loops();
     views();
+    elements();
     reductions();
     overlap();
     types();

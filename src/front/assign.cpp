@@ -256,7 +256,7 @@ bool reads_shifted(const ir::statement& work, const view_data& target, dtype typ
     std::int64_t elements = 0;
     for (const ir::strided_operand& one : work.operands) {
         if (one.role == op::load && one.memory == target.memory.get() &&
-            element_count(one.where->shape) > 0 &&
+            one.where != &target.layout && element_count(one.where->shape) > 0 &&
             !ir::same_elements(*one.where, target.layout, target.layout.shape)) {
             const ir::footprint reach = ir::footprint_of(*one.where);
             elements += std::min(element_count(one.where->shape), reach.last - reach.first + 1);

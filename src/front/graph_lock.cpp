@@ -15,7 +15,11 @@ constinit reading* readings = nullptr;
 } // namespace
 
 void graph_lock::unlock() noexcept {
-    mutex_.unlock();
+    if (state_.has_mutex) {
+        mutex_.unlock();
+    } else {
+        solo::leave();
+    }
     if (std::exchange(state_.has_dead_nodes, false)) {
         free_dead_nodes();
     }

@@ -6,6 +6,8 @@
 
 #include <kiln/detail/operand.hpp>
 
+#include "support/solo.hpp"
+
 namespace kiln::detail {
 
 /// Guards what can change in nodes, views and named expressions. It is recursive, and is never held
@@ -13,7 +15,8 @@ namespace kiln::detail {
 class graph_lock {
 public:
     graph_lock() noexcept {
-        if (state_.depth++ == 0) {
+        if (state_.depth++ == 0 && !solo::try_enter()) {
+            state_.has_mutex = true;
             mutex_.lock();
         }
     }
@@ -35,6 +38,7 @@ public:
 private:
     struct thread_state {
         int depth;
+        bool has_mutex;
         bool has_dead_nodes;
     };
 

@@ -45,7 +45,7 @@ node_ptr new_node(op code, dtype type) {
 bool let_go(node* expression) noexcept {
     return (!expression->is_watched &&
             expression->references.load(std::memory_order_acquire) == 1) ||
-           expression->references.fetch_sub(1, std::memory_order_acq_rel) == 1;
+           add_references(expression->references, -1) == 0;
 }
 
 void count_readers(storage& memory, int change) noexcept {
@@ -91,7 +91,7 @@ scalar adjusted(const scalar& given, const scalar_rule& rule) {
 }
 
 void retain(node* expression) noexcept {
-    expression->references.fetch_add(1, std::memory_order_relaxed);
+    add_references(expression->references, 1);
 }
 
 void release(node* expression) noexcept {

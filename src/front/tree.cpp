@@ -39,30 +39,51 @@ operand owned(node_ptr value) noexcept {
     return {.type = {value->type}, .expression = value.get(), .owner = std::move(value)};
 }
 
-operand operand_at(const structure& part, const tree_term* origin, const tree_term* first,
-                   const tree_term& last) {
-    node* const held = node_in(last);
+operand scalar_at(const structure& part, const tree_term* origin, const tree_term& own) {
+    node* const param = node_in(own);
+    ir::element_bytes bytes{};
+    std::memcpy(bytes.data(), &own.bits, sizeof own.bits);
+    return {.type = {part.result, true},
+            .expression = param,
+            .value = param != nullptr ? param->given : ir::decode(bytes, part.result),
+            .term = static_cast<int>(&own - origin)};
+}
+
+/// The graph of `part`, whose terms run from `first` to `last`.
+node_ptr node_at(const structure& part, const tree_term* origin, const tree_term* first,
+                 const tree_term& last) {
+    if (node* const held = node_in(last); held != nullptr && held->code == op::load) {
+        return node_ptr::share(held);
+    }
     if (part.code == op::scalar) {
-        ir::element_bytes bytes{};
-        std::memcpy(bytes.data(), &last.bits, sizeof last.bits);
-        return {.type = {part.result, true},
-                .expression = held,
-                .value = held != nullptr ? held->given : ir::decode(bytes, part.result),
-                .term = static_cast<int>(first - origin)};
+        return convert("expr", scalar_at(part, origin, last), part.result);
     }
-    if (held != nullptr && held->code == op::load) {
-        return {.type = {part.result}, .expression = held};
+    const op_info& info = info_of(part.code);
+    const auto arity = static_cast<std::size_t>(info.arity);
+    // With nothing to convert and no rule for integers, the inputs are the operation's own.
+    const bool is_direct =
+        is_inexact(part.computed) && part.code != op::astype && info.rule != type_rule::select &&
+        std::ranges::all_of(std::span{part.inputs}.first(arity),
+                            [&](const structure* one) { return one->result == part.computed; });
+    std::array<node_ptr, max_arity> inputs;
+    node_ptr made;
+    if (is_direct) {
+        for (std::size_t i = 0; i < arity; first += part.inputs[i++]->size) {
+            inputs[i] = node_at(*part.inputs[i], origin, first, first[part.inputs[i]->size - 1]);
+        }
+        made = make_operation(info.name, part.code, part.result, std::span{inputs}.first(arity));
+    } else {
+        std::array<operand, max_arity> operands;
+        for (std::size_t i = 0; i < arity; first += part.inputs[i++]->size) {
+            const structure& input = *part.inputs[i];
+            operands[i] = input.code == op::scalar
+                              ? scalar_at(input, origin, *first)
+                              : owned(node_at(input, origin, first, first[input.size - 1]));
+        }
+        made = detail::apply(part, std::span{operands}.first(arity));
     }
-    std::array<operand, max_arity> inputs;
-    const auto arity = static_cast<std::size_t>(info_of(part.code).arity);
-    for (std::size_t i = 0; i < arity; ++i) {
-        const std::size_t size = part.inputs[i]->size;
-        inputs[i] = operand_at(*part.inputs[i], origin, first, first[size - 1]);
-        first += size;
-    }
-    node_ptr made = detail::apply(part, std::span{inputs}.first(arity));
     made->token = made->born.token = token_in(last);
-    return owned(std::move(made));
+    return made;
 }
 
 /// The value of an expression that has no state.
@@ -279,7 +300,7 @@ tree_term scalar_term(const structure& whole, dtype type, const operand_ref& giv
 }
 
 node_ptr graph_of(const structure& form, const tree_term* first, const tree_term& last) {
-    return convert("expr", operand_at(form, first, first, last), form.result);
+    return node_at(form, first, first, last);
 }
 
 view_state* give_state(tree& expression) {

@@ -11,6 +11,7 @@
 #include "front/graph_lock.hpp"
 #include "front/replacement.hpp"
 #include "front/tree.hpp"
+#include "support/counted.hpp"
 #include "support/recycler.hpp"
 #include "support/text.hpp"
 
@@ -72,12 +73,12 @@ void refuse_named_element(const char* operation) {
 }
 
 void retain(view_state* state) noexcept {
-    state->references.fetch_add(1, std::memory_order_relaxed);
+    add_references(state->references, 1);
 }
 
 void release(view_state* state) noexcept {
     if (state->references.load(std::memory_order_acquire) != 1 &&
-        state->references.fetch_sub(1, std::memory_order_acq_rel) != 1) {
+        add_references(state->references, -1) != 0) {
         return;
     }
     {

@@ -11,16 +11,17 @@
 #include "runtime/scheduler.hpp"
 #include "runtime/shortage.hpp"
 #include "runtime/timeline.hpp"
+#include "support/counted.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail {
 
 void retain(storage* memory) noexcept {
-    memory->references.fetch_add(1, std::memory_order_relaxed);
+    add_references(memory->references, 1);
 }
 
 void release(storage* memory) noexcept {
-    if (memory->references.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+    if (add_references(memory->references, -1) == 0) {
         const std::shared_ptr<runtime::context> owner = std::move(memory->owner);
         // They die outside the pool's lock, because that runs foreign code.
         const runtime::loans borrowed =

@@ -1,14 +1,32 @@
-// Counts of references that a list without a reference of its own can lead to.
+// Counts of references that threads share.
 #pragma once
 
 #include <atomic>
 
+#include "support/solo.hpp"
+
 namespace kiln::detail {
 
-/// Adds a reference, unless the last one has gone.
+/// Gives the new count.
+[[gnu::always_inline]] inline int add_references(std::atomic<int>& references,
+                                                 int change) noexcept {
+    if (!solo::try_enter()) {
+        return references.fetch_add(change, std::memory_order_acq_rel) + change;
+    }
+    const int count = references.load(std::memory_order_relaxed) + change;
+    references.store(count, std::memory_order_relaxed);
+    solo::leave();
+    return count;
+}
+
+/// Adds a reference, unless the last one has gone. A list that owns none can lead to such a count.
 inline bool add_unless_zero(std::atomic<int>& references) noexcept {
+    const bool is_solo = solo::try_enter();
     int count = references.load();
     while (count > 0 && !references.compare_exchange_weak(count, count + 1)) {
+    }
+    if (is_solo) {
+        solo::leave();
     }
     return count > 0;
 }

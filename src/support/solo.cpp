@@ -1,0 +1,41 @@
+#include "support/solo.hpp"
+
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include <linux/membarrier.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+namespace kiln::detail {
+
+namespace {
+
+long membarrier(int command) noexcept { return syscall(SYS_membarrier, command, 0, 0); }
+
+} // namespace
+
+bool solo::join() noexcept {
+    static constinit std::mutex joining;
+    static constinit bool is_first = true;
+    const std::lock_guard lock{joining};
+    role_ = role::one_of_many;
+    if (std::exchange(is_first, false)) {
+        const long commands = membarrier(MEMBARRIER_CMD_QUERY);
+        if (commands > 0 && (commands & MEMBARRIER_CMD_PRIVATE_EXPEDITED) != 0) {
+            role_ = role::alone;
+            return true;
+        }
+        is_over_ = true;
+    } else if (!is_over_.exchange(true)) {
+        membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
+        membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED);
+        while (depth_.load(std::memory_order_acquire) != 0) {
+            std::this_thread::yield();
+        }
+    }
+    return false;
+}
+
+} // namespace kiln::detail

@@ -1,5 +1,5 @@
-// Bringing several arrays to one shape. The results are read-only views of arrays and views, and
-// expressions of expressions, so nothing is copied.
+// Bringing several arrays to one shape. The results are read-only views or lazy expressions, so
+// nothing is copied.
 #pragma once
 
 #include <array>
@@ -30,24 +30,23 @@ axis_map grid_map(std::span<const shape> shapes, std::size_t number, indexing or
 template <class Arguments, std::size_t... Number>
 auto grid_of(const Arguments& vectors, indexing order, std::index_sequence<Number...> /*unused*/) {
     const std::array<shape, sizeof...(Number)> shapes{std::get<Number>(vectors).shape()...};
-    return std::tuple<read_only_part_of<std::tuple_element_t<Number, Arguments>>...>{
-        make_part<read_only_part_of<std::tuple_element_t<Number, Arguments>>>(
+    return std::tuple<lazy<value_of<std::tuple_element_t<Number, Arguments>>>...>{
+        make_part<lazy<value_of<std::tuple_element_t<Number, Arguments>>>>(
             std::get<Number>(vectors), grid_map(shapes, Number, order))...};
 }
 
 /// `change(shapes, number)` applied to each item of `range`.
-template <class Range, class Change>
+template <class Part, class Range, class Change>
 auto map_each(const Range& range, const Change& change) {
     std::vector<shape> shapes;
     shapes.reserve(count_of(range));
     for (const auto& item : range) {
         shapes.push_back(item.shape());
     }
-    using part = read_only_part_of<item_of<Range>>;
-    std::vector<part> parts;
+    std::vector<Part> parts;
     parts.reserve(shapes.size());
     for (const auto& item : range) {
-        parts.push_back(make_part<part>(item, change(shapes, parts.size())));
+        parts.push_back(make_part<Part>(item, change(shapes, parts.size())));
     }
     return parts;
 }
@@ -70,24 +69,27 @@ template <std::convertible_to<shape>... More>
 
 /// A tuple of the arguments, each broadcast to their common shape.
 template <expression... X>
-[[nodiscard]] auto broadcast_arrays(const X&... x) {
+[[nodiscard]] auto broadcast_arrays(X&&... x) {
     [[maybe_unused]] const shape common =
         detail::common_shape("broadcast_arrays", std::array<shape, sizeof...(X)>{x.shape()...});
-    return std::tuple<detail::read_only_part_of<X>...>{kiln::broadcast_to(x, common)...};
+    return std::tuple<detail::read_only_part_of<X>...>{
+        kiln::broadcast_to(std::forward<X>(x), common)...};
 }
 
 /// The same for a range, as a vector.
 template <detail::expression_range Range>
 [[nodiscard]] auto broadcast_arrays(const Range& range) {
     shape common;
-    return detail::map_each(range, [&](const std::vector<shape>& shapes, std::size_t number) {
+    using part = detail::read_only_part_of<const detail::item_of<Range>&>;
+    return detail::map_each<part>(range, [&](const std::vector<shape>& shapes, std::size_t number) {
         common = number == 0 ? detail::common_shape("broadcast_arrays", shapes) : common;
         return detail::broadcast_map(shapes[number], common);
     });
 }
 
 /// A tuple of coordinates, one for each vector, on the grid that the vectors span:
-/// `auto [x, y] = meshgrid(xs, ys)`.
+/// `auto [x, y] = meshgrid(xs, ys)`. They are lazy values, which later writes to the vectors do
+/// not change.
 template <expression... Vectors>
 [[nodiscard]] auto meshgrid(const Vectors&... vectors) {
     return detail::grid_of(std::tie(vectors...), indexing::xy,
@@ -106,9 +108,11 @@ template <class... Arguments>
 /// The same for a range of vectors, as a vector.
 template <detail::expression_range Range>
 [[nodiscard]] auto meshgrid(const Range& vectors, indexing order = indexing::xy) {
-    return detail::map_each(vectors, [order](const std::vector<shape>& shapes, std::size_t number) {
-        return detail::grid_map(shapes, number, order);
-    });
+    using part = detail::lazy<detail::value_of<detail::item_of<Range>>>;
+    return detail::map_each<part>(vectors,
+                                  [order](const std::vector<shape>& shapes, std::size_t number) {
+                                      return detail::grid_map(shapes, number, order);
+                                  });
 }
 
 } // namespace kiln

@@ -14,7 +14,7 @@ namespace detail {
 
 template <class X>
 using read_only_part_of =
-    std::conditional_t<any_array<X> || any_view<X>, view<const value_of<X>>, lazy<value_of<X>>>;
+    std::conditional_t<viewable<X>, view<const value_of<X>>, lazy<value_of<X>>>;
 
 /// An expression that has no name is reshaped by evaluating it, which gives an array.
 template <class X>

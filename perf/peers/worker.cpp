@@ -9,6 +9,7 @@
 namespace {
 
 using words = std::vector<std::string>;
+using jobs = std::vector<peers::job>;
 
 template <class Work>
 double seconds_of(const Work& work) {
@@ -55,12 +56,25 @@ private:
     void load(const words& command) {
         recorded_ = {};
         is_recorded_ = false;
+        loaded_ = command;
         copies_.clear();
-        const words files(command.begin() + 4, command.end());
-        for (int copy = 0; copy < std::stoi(command.at(2)); ++copy) {
-            copies_.push_back(peers::load_job(command[1], files, std::stoi(command[3])));
+        copies_ = load_copies();
+    }
+
+    [[nodiscard]] jobs load_copies() const {
+        jobs copies;
+        const words files(loaded_.begin() + 4, loaded_.end());
+        for (int copy = 0; copy < std::stoi(loaded_.at(2)); ++copy) {
+            copies.push_back(peers::load_job(loaded_[1], files, std::stoi(loaded_[3])));
         }
         kiln::finish();
+        return copies;
+    }
+
+    static void run_each(const jobs& copies) {
+        for (const peers::job& copy : copies) {
+            copy.run();
+        }
     }
 
     void save(const std::string& stem) const {
@@ -73,13 +87,12 @@ private:
     }
 
     double time(const std::string& way, int runs) {
-        const auto run_all = [this] {
-            for (const peers::job& copy : copies_) {
-                copy.run();
-            }
-        };
+        const auto run_all = [this] { run_each(copies_); };
         if (way == "replayed" && !is_recorded_) {
-            recorded_ = kiln::record(run_all);
+            // A graph ties its arrays to their storage, which would change what the other ways do.
+            const jobs own = load_copies();
+            run_each(own);
+            recorded_ = kiln::record([&] { run_each(own); });
             is_recorded_ = true;
         }
         return seconds_of([&] {
@@ -96,7 +109,8 @@ private:
                runs;
     }
 
-    std::vector<peers::job> copies_;
+    words loaded_;
+    jobs copies_;
     kiln::graph recorded_;
     bool is_recorded_ = false;
     long compiles_ = 0;

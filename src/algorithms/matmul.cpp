@@ -9,8 +9,8 @@
 
 #include "exec/multiplier.hpp"
 #include "front/assign.hpp"
-#include "front/contract.hpp"
 #include "front/current.hpp"
+#include "front/reduce.hpp"
 #include "front/staging.hpp"
 #include "ir/reduction.hpp"
 #include "ir/shape.hpp"

@@ -235,6 +235,9 @@ const char* obstacle_in(const ir::formula& code) {
     if (holds(op::result_buffer)) {
         return "it gathers from a reduction";
     }
+    if (holds(op::prod_part)) {
+        return "it is a part of a sharded product";
+    }
     return code.instructions.size() > longest ? "it is too long" : nullptr;
 }
 

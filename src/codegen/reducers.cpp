@@ -12,10 +12,10 @@ namespace kiln::detail::codegen {
 namespace {
 
 std::string identity_of(op code, dtype type) {
-    if (code == op::sum || code == op::mean || code == op::prod) {
-        return code != op::prod   ? "0"
-               : is_complex(type) ? concat('(', type_name(type), ")(1, 0)")
-                                  : "1";
+    if (code == op::sum || code == op::mean || ir::is_product(code)) {
+        return !ir::is_product(code) ? "0"
+               : is_complex(type)    ? concat('(', type_name(type), ")(1, 0)")
+                                     : "1";
     }
     const bool wants_lowest = code == op::max || code == op::argmax;
     if (is_inexact(type)) {
@@ -89,8 +89,11 @@ std::string write_reducer(const ir::formula& code, int position, const std::stri
     } else {
         write(scalars, {"plain_state", "plain_merge", add});
     }
+    if (reduction.code == op::prod_part) {
+        write(scalars, {"scaled_part"});
+    }
     if (!cpu_form) {
-        const bool counts_repeats = is_sum || reduction.code == op::prod;
+        const bool counts_repeats = is_sum || ir::is_product(reduction.code);
         write(scalars, {counts_repeats ? "repeats_count" : "repeats_are_harmless", "team_folds"});
     } else if (numbered) {
         write(spell, {"fold_numbered"});

@@ -144,6 +144,11 @@ private:
     /// result.
     void add_finish(bindings& item, int position) const {
         const ir::instruction& reduction = at(position);
+        if (reduction.code == op::prod_part) {
+            item.words["finishing"] = names_[position] + "_part(";
+            item.words["finish"] = concat(", ", names_[reduction.inputs[1]], ')');
+            return;
+        }
         const bool is_scaled = ir::is_scaled(reduction);
         item.words["finishing"] = is_scaled ? names_[position] + "_unscaled(" : "";
         item.words["finish"] = is_scaled                    ? ")"

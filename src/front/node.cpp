@@ -56,6 +56,12 @@ void count_readers(storage& memory, int change) noexcept {
 /// The caller holds the graph lock.
 node_ptr make_reader(op code, dtype type, const storage_ptr& memory, const layout& where,
                      std::uint64_t token) {
+    if (memory && memory->usage.is_mapped_for_writing.load(std::memory_order_relaxed)) {
+        // Nothing could preserve its value against the host's writes.
+        fail<value_error>(
+            "an array of ", memory->size,
+            " bytes is read while it is mapped for writing; let the mapping end first");
+    }
     node_ptr made = new_node(code, type);
     made->data.memory = memory;
     ir::copy_layout(where, made->data.layout);
@@ -90,9 +96,7 @@ scalar adjusted(const scalar& given, const scalar_rule& rule) {
                                   : given;
 }
 
-void retain(node* expression) noexcept {
-    add_references(expression->references, 1);
-}
+void retain(node* expression) noexcept { add_references(expression->references, 1); }
 
 void release(node* expression) noexcept {
     if (!let_go(expression)) {

@@ -7,8 +7,8 @@
 #include <kiln/error.hpp>
 
 #include "front/apply.hpp"
-#include "front/contract.hpp"
 #include "front/graph_lock.hpp"
+#include "front/reduce.hpp"
 #include "front/reuse.hpp"
 #include "ir/axis_map.hpp"
 #include "ir/layout.hpp"
@@ -74,9 +74,14 @@ public:
     }
 
     [[nodiscard]] node_ptr average(node_ptr value, double divisor, bool keeps_axes) const {
+        return fold_with(op::mean, std::move(value), divisor, keeps_axes);
+    }
+
+    /// As `fold`, for an operation that is finished with a real scalar.
+    [[nodiscard]] node_ptr fold_with(op code, node_ptr value, double given, bool keeps_axes) const {
         const dtype type = value->type;
-        node_ptr by = make_scalar(operation_, scalar{divisor}, real_type(type));
-        return read(make_operation(operation_, op::mean, type, std::move(value), std::move(by)),
+        node_ptr second = make_scalar(operation_, scalar{given}, real_type(type));
+        return read(make_operation(operation_, code, type, std::move(value), std::move(second)),
                     keeps_axes);
     }
 
@@ -240,6 +245,12 @@ dtype input_type(reduction what, dtype given, dtype result) {
 }
 
 } // namespace
+
+node_ptr product_part(const operand& value, const reduce_options& options, bool wants_exponent) {
+    const reducer along{"prod", shape_of(value), options.chosen};
+    return along.fold_with(op::prod_part, convert("prod", value, value.type.type),
+                           wants_exponent ? 1 : 0, options.keeps_axes);
+}
 
 node_ptr contract(const char* operation, const node_ptr& x, const node_ptr& y, int axis) {
     const dtype result = promote(x->type, y->type);

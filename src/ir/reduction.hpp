@@ -30,10 +30,12 @@ axis_set kept_axes(const layout& where) noexcept;
 /// Whether the reduction gives an element's number rather than a value.
 constexpr bool is_numbered(op code) noexcept { return code == op::argmin || code == op::argmax; }
 
+constexpr bool is_product(op code) noexcept { return code == op::prod || code == op::prod_part; }
+
 /// Whether the reduction carries an exponent beside its value. Without one, the product of every
 /// second factor could overflow, although no running product does.
 constexpr bool is_scaled(const instruction& reduction) noexcept {
-    return reduction.code == op::prod && is_inexact(reduction.type);
+    return is_product(reduction.code) && is_inexact(reduction.type);
 }
 
 /// The most that a reduction of `code` carries for one result.

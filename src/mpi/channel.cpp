@@ -169,12 +169,12 @@ std::string channel::first_text(const step& next, std::string own) {
     partial first{op::argmin, dtype::int32, 1};
     std::int32_t speaker = own.empty() ? size_ : rank_;
     std::ranges::copy(std::as_bytes(std::span{&speaker, 1}), first.values().begin());
-    first.positions()[0] = std::ssize(own);
+    first.numbers()[0] = std::ssize(own);
     first.mark_filled();
     merge(next, first);
     std::ranges::copy(first.values(), std::as_writable_bytes(std::span{&speaker, 1}).begin());
     if (speaker < size_ && size_ > 1) {
-        own.resize(static_cast<std::size_t>(first.positions()[0]));
+        own.resize(static_cast<std::size_t>(first.numbers()[0]));
         MPI_Request request = MPI_REQUEST_NULL;
         MPI_Ibcast(own.data(), static_cast<int>(own.size()), MPI_BYTE, speaker, ranks_, &request);
         finish_collective(request);

@@ -1,6 +1,9 @@
 #include "mpi/partial.hpp"
 
+#include <algorithm>
 #include <array>
+#include <cmath>
+#include <complex>
 #include <cstring>
 #include <utility>
 
@@ -22,14 +25,14 @@ struct alignas(16) header {
     [[nodiscard]] std::size_t value_bytes() const noexcept {
         return static_cast<std::size_t>(count * size_of(type));
     }
-    [[nodiscard]] std::size_t positions_at() const noexcept {
+    [[nodiscard]] std::size_t numbers_at() const noexcept {
         return sizeof(header) + static_cast<std::size_t>(round_up(count * size_of(type), 8));
     }
-    [[nodiscard]] std::size_t position_count() const noexcept {
-        return ir::is_numbered(how) ? static_cast<std::size_t>(count) : 0;
+    [[nodiscard]] std::size_t number_count() const noexcept {
+        return ir::is_numbered(how) || how == op::prod_part ? static_cast<std::size_t>(count) : 0;
     }
     [[nodiscard]] std::size_t used_bytes() const noexcept {
-        return positions_at() + position_count() * sizeof(std::int64_t);
+        return numbers_at() + number_count() * sizeof(std::int64_t);
     }
 };
 
@@ -72,9 +75,38 @@ bool beats(op how, T one, T rival) noexcept {
 }
 
 template <class T>
+T scaled(T value, std::int64_t exponent) noexcept {
+    const auto power = static_cast<int>(std::clamp<std::int64_t>(exponent, -4096, 4096));
+    if constexpr (complex_number<T>) {
+        return {std::ldexp(value.real(), power), std::ldexp(value.imag(), power)};
+    } else {
+        return static_cast<T>(std::ldexp(static_cast<double>(value), power));
+    }
+}
+
+/// The power of two that brings `value` close to 1, or 0 if there is none.
+template <class T>
+int exponent_of(T value) noexcept {
+    const auto size = std::max(std::abs(static_cast<double>(std::real(value))),
+                               std::abs(static_cast<double>(std::imag(value))));
+    return size != 0 && std::isfinite(size) ? std::ilogb(size) : 0;
+}
+
+/// Calls `visit` with a zero of `type`.
+template <class Visit>
+void with_type(dtype type, const Visit& visit) noexcept {
+    [&]<std::size_t... Type>(std::index_sequence<Type...> /*all*/) {
+        ((static_cast<std::size_t>(type) == Type
+              ? visit(type_of<working_type(static_cast<dtype>(Type))>{})
+              : void()),
+         ...);
+    }(std::make_index_sequence<std::tuple_size_v<element_types>>{});
+}
+
+template <class T>
 void merge_values(const header& about, const std::byte* earlier, std::byte* later) noexcept {
-    const std::byte* const earlier_positions = earlier + about.positions_at();
-    std::byte* const later_positions = later + about.positions_at();
+    const std::byte* const earlier_numbers = earlier + about.numbers_at();
+    std::byte* const later_numbers = later + about.numbers_at();
     for (std::int64_t i = 0; i < about.count; ++i) {
         const auto first = read<T>(earlier + sizeof(header), i);
         const auto second = read<T>(later + sizeof(header), i);
@@ -82,22 +114,24 @@ void merge_values(const header& about, const std::byte* earlier, std::byte* late
             write(later + sizeof(header), i, accumulated(about.how, first, second));
             continue;
         }
+        if (about.how == op::prod_part) {
+            const T product = accumulated(about.how, first, second);
+            const int shift = exponent_of(product);
+            write(later + sizeof(header), i, scaled(product, -shift));
+            write(later_numbers, i,
+                  read<std::int64_t>(earlier_numbers, i) + read<std::int64_t>(later_numbers, i) +
+                      shift);
+            continue;
+        }
         bool takes_first = beats(about.how, first, second);
-        if (about.position_count() > 0) {
-            const auto here = read<std::int64_t>(earlier_positions, i);
-            const auto there = read<std::int64_t>(later_positions, i);
+        if (about.number_count() > 0) {
+            const auto here = read<std::int64_t>(earlier_numbers, i);
+            const auto there = read<std::int64_t>(later_numbers, i);
             takes_first = takes_first || (!beats(about.how, second, first) && here < there);
-            write(later_positions, i, takes_first ? here : there);
+            write(later_numbers, i, takes_first ? here : there);
         }
         write(later + sizeof(header), i, takes_first ? first : second);
     }
-}
-
-template <std::size_t... Type>
-void merge_by_type(const header& about, const std::byte* earlier, std::byte* later,
-                   std::index_sequence<Type...> /*all*/) noexcept {
-    constexpr std::array mergers{&merge_values<type_of<working_type(static_cast<dtype>(Type))>>...};
-    mergers[static_cast<std::size_t>(about.type)](about, earlier, later);
 }
 
 } // namespace
@@ -113,10 +147,27 @@ std::span<std::byte> partial::values() noexcept {
     return bytes().subspan(sizeof(header), read<header>(bytes_.data()).value_bytes());
 }
 
-std::span<std::int64_t> partial::positions() noexcept {
+std::span<std::int64_t> partial::numbers() noexcept {
     const auto about = read<header>(bytes_.data());
-    return {reinterpret_cast<std::int64_t*>(bytes_.data() + about.positions_at()),
-            about.position_count()};
+    return {reinterpret_cast<std::int64_t*>(bytes_.data() + about.numbers_at()),
+            about.number_count()};
+}
+
+void partial::take_exponents() noexcept {
+    with_type(read<header>(bytes_.data()).type, [&]<class T>(T /*zero*/) {
+        for (std::int64_t i = 0; std::int64_t & exponent : numbers()) {
+            exponent = static_cast<std::int64_t>(std::real(read<T>(values().data(), i++)));
+        }
+    });
+}
+
+void partial::apply_exponents() noexcept {
+    with_type(read<header>(bytes_.data()).type, [&]<class T>(T /*zero*/) {
+        for (std::int64_t i = 0; const std::int64_t exponent : numbers()) {
+            write(values().data(), i, scaled(read<T>(values().data(), i), exponent));
+            ++i;
+        }
+    });
 }
 
 void partial::mark_filled() noexcept {
@@ -135,8 +186,7 @@ void partial::merge(const std::byte* earlier, std::byte* later) noexcept {
     if (first.history != second.history || !first.is_unanimous || !second.is_unanimous) {
         write(later + offsetof(header, is_unanimous), 0, false);
     } else if (first.is_filled && second.is_filled) {
-        merge_by_type(first, earlier, later,
-                      std::make_index_sequence<std::tuple_size_v<element_types>>{});
+        with_type(first.type, [&]<class T>(T /*zero*/) { merge_values<T>(first, earlier, later); });
     } else if (first.is_filled) {
         std::memcpy(later, earlier, first.used_bytes());
     }

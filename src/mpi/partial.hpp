@@ -20,14 +20,20 @@ public:
 
     /// With no results: it only compares histories.
     partial() : partial{op::sum, dtype::boolean, 0} {}
-    /// Room for `count` results of `type`, which is not half. `how` is one of sum, prod, min, max,
-    /// argmin and argmax. It counts for nothing until it is filled.
+    /// Room for `count` results of `type`, which is not half. `how` is one of sum, prod, prod_part,
+    /// min, max, argmin and argmax. It counts for nothing until it is filled.
     partial(op how, dtype type, std::int64_t count);
 
     [[nodiscard]] std::span<std::byte> bytes() noexcept { return bytes_; }
     [[nodiscard]] std::span<std::byte> values() noexcept;
-    /// Where each value was found. Empty, except for argmin and argmax.
-    [[nodiscard]] std::span<std::int64_t> positions() noexcept;
+    /// Where each value was found for argmin and argmax, its power of two for prod_part, and
+    /// otherwise empty.
+    [[nodiscard]] std::span<std::int64_t> numbers() noexcept;
+
+    /// For prod_part: takes the present values as the powers of two of those that will follow.
+    void take_exponents() noexcept;
+    /// For prod_part: multiplies each value by its power of two.
+    void apply_exponents() noexcept;
 
     void mark_filled() noexcept;
     void set_history(std::int64_t history) noexcept;

@@ -6,6 +6,7 @@
 #include <kiln/creation.hpp>
 #include <kiln/error.hpp>
 
+#include "front/reduce.hpp"
 #include "ir/reduction.hpp"
 #include "mpi/halo.hpp"
 #include "mpi/statement.hpp"
@@ -64,6 +65,8 @@ public:
         reduce_options options = options_;
         options.keeps_axes = options.keeps_axes || keeps_axes;
         const bool finds = ir::is_numbered(how);
+        const bool is_scaled = how == op::prod_part;
+        const char* const name = info_of(is_scaled ? op::prod : how).name;
         const reduction extreme = how == op::argmin ? reduction::min : reduction::max;
         const std::array kinds{finds ? extreme : what, what};
         const std::array types{reduced_type(kinds[0], x->type), reduced_type(what, x->type)};
@@ -73,24 +76,28 @@ public:
         evaluate_repeats({&x, 1});
         replay plain{{&x, 1}};
         for_each_segment(
-            info_of(how).name, over, plain, natural_placement(plain, x->extents[0], over.size()),
-            {}, [&](std::optional<range> rows, std::span<const operand> values) {
+            name, over, plain, natural_placement(plain, x->extents[0], over.size()), {},
+            [&](std::optional<range> rows, std::span<const operand> values) {
                 piece& next = pieces.emplace_back(piece{rows});
-                for (std::size_t i = 0; i < (finds ? 2 : 1); ++i) {
-                    const held_operand lazy{types[i],
-                                            detail::reduce(kinds[i], values[0], types[i], options)};
+                for (std::size_t i = 0; i < (finds || is_scaled ? 2 : 1); ++i) {
+                    const held_operand lazy{
+                        types[i], is_scaled
+                                      ? product_part(values[0], options, i == 1)
+                                      : detail::reduce(kinds[i], values[0], types[i], options)};
                     next.results[i] = {types[i], detail::evaluate(lazy.get(), types[i])};
                 }
             });
         const held_operand& result = pieces.front().results[finds ? 1 : 0];
-        if (over.size() > 1 || pieces.size() > 1) {
-            over.check_usable(info_of(how).name);
+        if (over.size() > 1 || pieces.size() > 1 || is_scaled) {
+            over.check_usable(name);
             partial total = merged(how, types[0], pieces);
-            over.merge({info_of(how).name, x->type, x->extents,
-                        digest{result.data().layout.shape}.value()},
+            over.merge({name, x->type, x->extents, digest{result.data().layout.shape}.value()},
                        total);
+            if (is_scaled) {
+                total.apply_exponents();
+            }
             overwrite(result.data(),
-                      finds ? std::as_bytes(total.positions()) : std::as_bytes(total.values()));
+                      finds ? std::as_bytes(total.numbers()) : std::as_bytes(total.values()));
         }
         return local_term(result, &over);
     }
@@ -98,7 +105,7 @@ public:
 private:
     struct piece {
         std::optional<range> rows;
-        std::array<held_operand, 2> results{}; ///< The values, and where each was found.
+        std::array<held_operand, 2> results{}; ///< The values, and their `numbers`.
     };
 
     [[nodiscard]] partial merged(op how, dtype type, const std::vector<piece>& pieces) const {
@@ -106,17 +113,21 @@ private:
                               element_count(pieces.front().results[0].data().layout.shape)};
         partial total = nothing;
         for (const piece& one : pieces) {
-            if (!one.rows) {
+            // Where there are no elements at all, every rank gives the identity.
+            if (!one.rows && count_ > 0) {
                 continue;
             }
             partial next = nothing;
+            if (how == op::prod_part) {
+                download(one.results[1].get(), next.values().data());
+                next.take_exponents();
+            } else if (ir::is_numbered(how)) {
+                download(one.results[1].get(), next.numbers().data());
+                for (std::int64_t& position : next.numbers()) {
+                    position += one.rows->begin * per_row_;
+                }
+            }
             download(one.results[0].get(), next.values().data());
-            if (!next.positions().empty()) {
-                download(one.results[1].get(), next.positions().data());
-            }
-            for (std::int64_t& position : next.positions()) {
-                position += one.rows->begin * per_row_;
-            }
             next.mark_filled();
             partial::merge(total.bytes().data(), next.bytes().data());
             total = std::move(next);
@@ -166,7 +177,7 @@ term_ptr across_ranks(reduction what, const term_ptr& value, const reduce_option
     case reduction::count_nonzero:
         return along.fold(what, op::sum, x);
     case reduction::prod:
-        return along.fold(what, op::prod, x);
+        return along.fold(what, is_inexact(x->type) ? op::prod_part : op::prod, x);
     case reduction::min:
     case reduction::all:
         return along.fold(what, op::min, x);

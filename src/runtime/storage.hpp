@@ -30,7 +30,7 @@ struct usage {
     std::vector<stamp> reads;        ///< Since `write`: the last on each lane.
     std::shared_ptr<failure> failed; ///< Why a write was cancelled.
     int mappings = 0;
-    bool is_mapped_for_writing = false;
+    std::atomic<bool> is_mapped_for_writing{false}; ///< It can be read without the lock.
     bool is_shared = false; ///< Foreign code may use it at any time, on the shared queue.
     bool is_status = false; ///< A record of kiln's own, which no failure spoils.
 };

@@ -85,7 +85,7 @@ BOOST_AUTO_TEST_CASE(writes_to_rearranged_views_reach_the_array) {
     static_assert(std::is_base_of_v<kiln::expr<int>, decltype(kiln::flip(m + 1))>);
 }
 
-BOOST_AUTO_TEST_CASE(grids_and_broadcasts_unpack_into_views) {
+BOOST_AUTO_TEST_CASE(grids_are_values_and_broadcasts_are_views) {
     array<int> xs{1, 2, 3};
     const array<int> ys{10, 20};
     const kiln::compile_counter counter;
@@ -93,11 +93,11 @@ BOOST_AUTO_TEST_CASE(grids_and_broadcasts_unpack_into_views) {
     const auto [i, j] = kiln::meshgrid(xs, ys, kiln::indexing::ij);
     const auto [row, column] = kiln::broadcast_arrays(xs, ys(_, kiln::newaxis));
     BOOST_TEST(counter.launches() == 0U);
-    BOOST_TEST((is<kiln::view<const int>>(x) && is<kiln::expr<int>>(y)));
+    BOOST_TEST((is<kiln::view<const int>>(row) && is<kiln::expr<int>>(x)));
     xs(0) = 0;
-    BOOST_TEST(holds(x, {0, 2, 3, 0, 2, 3}));
+    BOOST_TEST(holds(x, {1, 2, 3, 1, 2, 3}));
     BOOST_TEST(holds(y, {11, 11, 11, 21, 21, 21}));
-    BOOST_TEST(holds(i, {0, 0, 2, 2, 3, 3}));
+    BOOST_TEST(holds(i, {1, 1, 2, 2, 3, 3}));
     BOOST_TEST(holds(j, {10, 20, 10, 20, 10, 20}));
     BOOST_TEST(holds(row, {0, 2, 3, 0, 2, 3}));
     BOOST_TEST(holds(column, {10, 10, 10, 20, 20, 20}));

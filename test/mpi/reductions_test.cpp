@@ -74,6 +74,17 @@ BOOST_AUTO_TEST_CASE(statistics_and_norms_have_their_values) {
     BOOST_TEST(holds(mpi::gather(kiln::any(u["1:"], 0)), {true, true}));
 }
 
+BOOST_AUTO_TEST_CASE(a_product_overflows_only_if_its_result_does) {
+    const kiln::array<double> factors{{0x1p-900, 3}, {0x1p-100, 0x1p900}, {5, 0x1p100},
+                                      {0x1p900, -1}, {0x1p900, 0x1p-900}, {0x1p-700, 0x1p-900}};
+    const mpi::array<double> u = mpi::scatter(factors);
+    BOOST_TEST(matches(kiln::prod(u, 0), kiln::array<double>{5 * 0x1p100, -3 * 0x1p-800}));
+    BOOST_TEST(kiln::prod(u[":, 0"] * std::complex{0.0, 1.0}).item() == -5 * 0x1p100);
+    BOOST_TEST(kiln::prod(u["3:5, 0"]).item() == INFINITY);
+    BOOST_TEST(kiln::prod(u[":0"]).item() == 1);
+    BOOST_TEST(kiln::all(u[":0"]).item());
+}
+
 BOOST_AUTO_TEST_CASE(products_and_comparisons_span_the_ranks) {
     const kiln::array<float> plain{{1, 2}, {3, 4}, {5, 6}};
     const mpi::array<float> u = mpi::scatter(plain);

@@ -1,6 +1,7 @@
 // What writing to a name does: to an expression, an element, a selection or an array.
 #include <algorithm>
 #include <complex>
+#include <utility>
 
 #include "support/checks.hpp"
 #include "support/layouts.hpp"
@@ -290,4 +291,23 @@ BOOST_AUTO_TEST_CASE(complex_values_become_real_only_when_asked) {
     const kiln::array<std::complex<float>> z{std::complex<float>{1, 2}};
     const kiln::array<float> part = kiln::astype<float>(z);
     BOOST_TEST(holds(part, {1}));
+}
+
+BOOST_AUTO_TEST_CASE(a_broadcast_of_a_named_expression_sees_its_writes) {
+    auto x = ints{1, 2} * 2;
+    const auto wide = kiln::broadcast_to(x, {2, 2});
+    const auto [same, other] = kiln::broadcast_arrays(x, ints{{0}, {0}});
+    x += 1;
+    BOOST_TEST(holds(wide, {3, 5, 3, 5}));
+    BOOST_TEST(holds(same, {3, 5, 3, 5}));
+}
+
+BOOST_AUTO_TEST_CASE(an_array_that_the_host_may_write_gives_no_expression) {
+    ints a{1, 2};
+    {
+        const auto host = kiln::map_to_host(a);
+        BOOST_TEST(throws<kiln::value_error>([&] { return a * 2; }, "mapped for writing"));
+    }
+    const auto host = kiln::map_to_host(std::as_const(a));
+    BOOST_TEST(holds(a * 2, {2, 4}));
 }

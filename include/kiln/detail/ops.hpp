@@ -41,6 +41,8 @@
     X(sum,    1, internal, "", "", "$wrap($unsigned($0) + $unsigned($1))", "$0 + $1", "$0 + $1") \
     X(mean,   2, internal, "", "", "", "$0 + $1", "$0 + $1") \
     X(prod,   1, internal, "", "", "$wrap($unsigned($0) * $unsigned($1))", "$0 * $1", "@product($0, $1)") \
+    /* A floating product's fraction, or its power of two if the second input is not 0. */ \
+    X(prod_part, 2, internal, "", "", "", "$0 * $1", "@product($0, $1)") \
     X(min,    1, internal, "", "$0 & $1", "min($0, $1)", "($0 < $1) | ($0 != $0) ? $0 : $1", "@minimum($0, $1)") \
     X(max,    1, internal, "", "$0 | $1", "max($0, $1)", "($0 > $1) | ($0 != $0) ? $0 : $1", "@maximum($0, $1)") \
     X(argmin, 2, internal, "", "$0 < $1", "$0 < $1", "!($0 >= $1) & ($1 == $1)") \

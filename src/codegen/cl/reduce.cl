@@ -93,6 +93,12 @@ static inline $T ${name}_unscaled(${name}_state state)
     return ldexp(state.value, (int)clamp(state.exponent, -4096L, 4096L));
 }
 
+//@ scaled_part
+static inline $T ${name}_part(${name}_state state, $R wants_exponent)
+{
+    return wants_exponent != 0 ? ($T)(($R)state.exponent) : state.value;
+}
+
 //@ plain_add
 static inline $state ${name}_add$N($state total, $state block, $T* error)
 {

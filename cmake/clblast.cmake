@@ -13,7 +13,7 @@ if(NOT KILN_CLBLAST_INCLUDE_DIR OR NOT KILN_CLBLAST_LIBRARY)
 endif()
 
 set(kiln_has_clblast TRUE)
-set_property(SOURCE ${PROJECT_SOURCE_DIR}/src/exec/blas.cpp TARGET_DIRECTORY kiln
+set_property(SOURCE ${PROJECT_SOURCE_DIR}/src/ops/matmul/blas.cpp TARGET_DIRECTORY kiln
              APPEND PROPERTY COMPILE_DEFINITIONS KILN_WITH_CLBLAST)
 target_include_directories(kiln SYSTEM PRIVATE ${KILN_CLBLAST_INCLUDE_DIR})
 target_link_libraries(kiln PRIVATE ${KILN_CLBLAST_LIBRARY})

@@ -1,6 +1,6 @@
 # Joins OpenCL C files into string literals for src/codegen/snippets.cpp.
 # Usage: cmake -DINPUT_DIR=... -DOUTPUT=... -P embed_snippets.cmake
-file(GLOB inputs "${INPUT_DIR}/*.cl")
+file(GLOB_RECURSE inputs "${INPUT_DIR}/*.cl")
 set(literals "")
 foreach(input IN LISTS inputs)
     file(READ "${input}" text)

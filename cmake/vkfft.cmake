@@ -16,5 +16,5 @@ target_include_directories(kiln SYSTEM PRIVATE ${KILN_VKFFT_INCLUDE_DIR})
 # The header is 33,000 lines that mostly print kernels. Optimising or instrumenting them takes
 # minutes, and gains nothing beside the time that the driver needs to compile what they print.
 set(kiln_vkfft_options -O0 -g0 -fno-sanitize=all -U_FORTIFY_SOURCE -w)
-set_source_files_properties(${PROJECT_SOURCE_DIR}/src/fft/vkfft.cpp TARGET_DIRECTORY kiln PROPERTIES
+set_source_files_properties(${PROJECT_SOURCE_DIR}/src/ops/fft/vkfft.cpp TARGET_DIRECTORY kiln PROPERTIES
     COMPILE_DEFINITIONS KILN_WITH_VKFFT COMPILE_OPTIONS "${kiln_vkfft_options}")

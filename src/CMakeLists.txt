@@ -1,7 +1,7 @@
-file(GLOB snippet_files CONFIGURE_DEPENDS codegen/cl/*.cl)
+file(GLOB_RECURSE snippet_files CONFIGURE_DEPENDS *.cl)
 add_custom_command(
     OUTPUT kiln_snippets.inc
-    COMMAND ${CMAKE_COMMAND} -DINPUT_DIR=${CMAKE_CURRENT_SOURCE_DIR}/codegen/cl
+    COMMAND ${CMAKE_COMMAND} -DINPUT_DIR=${CMAKE_CURRENT_SOURCE_DIR}
             -DOUTPUT=kiln_snippets.inc -P ${PROJECT_SOURCE_DIR}/cmake/embed_snippets.cmake
     DEPENDS ${snippet_files} ${PROJECT_SOURCE_DIR}/cmake/embed_snippets.cmake
     VERBATIM)

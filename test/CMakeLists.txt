@@ -112,8 +112,22 @@ function(kiln_simulate program cases form)
     set_property(GLOBAL APPEND PROPERTY kiln_simulated ${results})
 endfunction()
 
-# Each folder tests one area.
-file(GLOB areas CONFIGURE_DEPENDS */CMakeLists.txt)
+# Adds the test of one of the library's own programs, whose small cases also run in groups of 12 and
+# in the simulator.
+function(kiln_add_library_test name)
+    kiln_add_test(${name} BOTH_FORMS)
+    kiln_register_test(${name}.groups_of_12.gpu_form
+        COMMAND ${name}_test --run_test=small_inputs_*,*_one_warm_call
+        ENVIRONMENT KILN_KERNEL_FORM=gpu POCL_MAX_WORK_GROUP_SIZE=12
+                    POCL_WORK_GROUP_SPECIALIZATION=0)
+    kiln_simulate(${name} small_inputs_* cpu)
+    kiln_simulate(${name} small_inputs_* gpu)
+endfunction()
+
+# Each folder tests the folder of src/ that has its name, or else the product as a whole.
+file(GLOB_RECURSE areas CONFIGURE_DEPENDS CMakeLists.txt)
+list(REMOVE_ITEM areas ${CMAKE_CURRENT_LIST_FILE})
+list(FILTER areas EXCLUDE REGEX "/consumer/CMakeLists.txt$")
 foreach(area IN LISTS areas)
     cmake_path(GET area PARENT_PATH folder)
     add_subdirectory(${folder})
@@ -123,7 +137,7 @@ if(KILN_OCLGRIND)
     get_property(simulated GLOBAL PROPERTY kiln_simulated)
     list(JOIN simulated "," simulated)
     kiln_register_test(oclgrind.ran_every_kernel COMMAND ${CMAKE_COMMAND}
-        -DSKELETONS=${PROJECT_SOURCE_DIR}/src/codegen/cl -DRESULTS=${simulated}
+        -DSKELETONS=${PROJECT_SOURCE_DIR}/src -DRESULTS=${simulated}
         -P ${CMAKE_CURRENT_SOURCE_DIR}/support/every_kernel_simulated.cmake)
     set_tests_properties(oclgrind.ran_every_kernel PROPERTIES FIXTURES_REQUIRED simulated)
 else()

@@ -205,7 +205,7 @@ install_intel_runtime() {
     fi
 }
 
-# What the tests in test/drivers need, which is about a gigabyte.
+# What the tests in test/device/drivers need, which is about a gigabyte.
 set_up_other_drivers() {
     # The bitcode of Debian 12's rocm-device-libs is for this version of clang.
     has clang-15 || lack clang-15 "to compile kernels for AMD's GPUs"

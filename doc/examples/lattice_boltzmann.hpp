@@ -1,5 +1,5 @@
 // One step of a D2Q9 lattice-Boltzmann fluid with periodic borders. Its NumPy twin is
-// test/indexing/lattice_boltzmann.py.
+// test/ops/indexing/lattice_boltzmann.py.
 #pragma once
 
 #include <array>

@@ -19,12 +19,12 @@ namespace detail {
 class context_state;
 struct context_access;
 namespace runtime {
-class queue;
+class stream_state;
 } // namespace runtime
 
 /// One of the streams that a thread's scopes have chosen, innermost first.
 struct stream_choice {
-    std::shared_ptr<runtime::queue> queue;
+    std::shared_ptr<runtime::stream_state> queue;
     stream_choice* outer = nullptr;
 };
 } // namespace detail

@@ -63,11 +63,11 @@ public:
 private:
     friend struct detail::stream_access;
 
-    stream(std::shared_ptr<detail::runtime::queue> queue, const kiln::context& owner) noexcept
+    stream(std::shared_ptr<detail::runtime::stream_state> queue, const kiln::context& owner) noexcept
         : context_{owner}, queue_{std::move(queue)} {}
 
     kiln::context context_; // The queue must go first.
-    std::shared_ptr<detail::runtime::queue> queue_;
+    std::shared_ptr<detail::runtime::stream_state> queue_;
 };
 
 /// Where this thread's statements in the current context go: the stream of the innermost scope

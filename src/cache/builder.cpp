@@ -11,8 +11,8 @@
 #include <kiln/error.hpp>
 
 #include "cache/disk_cache.hpp"
-#include "runtime/nvidia.hpp"
-#include "runtime/variants.hpp"
+#include "device/nvidia.hpp"
+#include "device/variants.hpp"
 #include "support/environment.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
@@ -232,7 +232,7 @@ builder::outcome builder::build(compiled& program) {
     const runtime::device& device = owner_.device();
     const codegen::program_text& text = *program.text;
     entry contents{{device.info.name, archive_->driver(),
-                    runtime::build_options(device, text.sizes.sweep.register_limit), text.source},
+                    runtime::build_options(device, text.sizes.reduction.register_limit), text.source},
                    text.description,
                    {},
                    {}};

@@ -5,7 +5,7 @@
 #include <kiln/error.hpp>
 
 #include "cache/difference.hpp"
-#include "runtime/lifetime.hpp"
+#include "device/lifetime.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
 

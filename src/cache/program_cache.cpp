@@ -12,7 +12,7 @@
 #include "cache/builder.hpp"
 #include "cache/difference.hpp"
 #include "cache/tally.hpp"
-#include "runtime/timeline.hpp"
+#include "device/timeline.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
 

@@ -10,8 +10,8 @@
 
 #include "codegen/generator.hpp"
 #include "codegen/library.hpp"
-#include "runtime/context.hpp"
-#include "runtime/program.hpp"
+#include "device/context.hpp"
+#include "device/program.hpp"
 
 namespace kiln::detail::cache {
 

@@ -45,11 +45,11 @@ std::string user_type(dtype type) {
 }
 
 std::string write_scalar_form(const ir::function_definition& function, const std::string& name,
-                              speller& spell) {
+                              meta_kernel& writer) {
     std::string text;
     if (!function.preamble.empty()) {
         // Functions may share a preamble, whose macros each of them needs.
-        text = spell.is_first("preamble " + function.preamble)
+        text = writer.is_first("preamble " + function.preamble)
                    ? user_lines(concat("preamble of ", function.name), function.preamble)
                    : directives_of(function.preamble);
     }
@@ -73,8 +73,8 @@ std::string write_scalar_form(const ir::function_definition& function, const std
 /// The body is written for one element, so a vector goes through it a lane at a time, unless it can
 /// be widened.
 std::string write_vector_form(const ir::function_definition& function, const std::string& name,
-                              bool prints, speller& spell) {
-    const int width = spell.width();
+                              bool prints, meta_kernel& writer) {
+    const int width = writer.width();
     const auto vector_of = [&](dtype type) { return type_name(working_type(type), width); };
     const auto lanes_of = [&](dtype type) {
         return concat("union { ", vector_of(type), " all; ", type_name(working_type(type)),
@@ -94,7 +94,7 @@ std::string write_vector_form(const ir::function_definition& function, const std
     }
     const std::string head = concat("static inline ", vector_of(function.result), " each_", name,
                                     '(', join(parameters, ", "), ")\n{\n");
-    if (const std::string wide = widened_body(function, spell); !wide.empty()) {
+    if (const std::string wide = widened_body(function, writer); !wide.empty()) {
         return concat(head, user_lines(concat("function ", function.name), wide), "}\n\n");
     }
     const std::string call = concat(name, '(', join(arguments, ", "), ')');
@@ -109,15 +109,15 @@ std::string write_vector_form(const ir::function_definition& function, const std
 } // namespace
 
 std::string write_call(const ir::instruction& call, std::vector<std::string> arguments,
-                       speller& spell) {
+                       meta_kernel& writer) {
     const ir::function_definition& function = ir::function_of(call);
     // The prefix keeps a name apart from keywords, built-ins and the generated names.
     const std::string key = concat("function ", function.id);
-    const std::string name = spell.unique_name(key, "user_" + function.name);
-    const bool is_vector = spell.width() > 1;
-    if (spell.is_first(key)) {
-        spell.add_helper(write_scalar_form(function, name, spell));
-        spell.add_helper(is_vector ? write_vector_form(function, name, call.prints(), spell) : "");
+    const std::string name = writer.unique_name(key, "user_" + function.name);
+    const bool is_vector = writer.width() > 1;
+    if (writer.is_first(key)) {
+        writer.add_helper(write_scalar_form(function, name, writer));
+        writer.add_helper(is_vector ? write_vector_form(function, name, call.prints(), writer) : "");
     }
     if (is_vector && call.prints()) {
         arguments.emplace_back("live_lanes");

@@ -8,8 +8,8 @@
 #include "codegen/parameters.hpp"
 #include "codegen/skeleton.hpp"
 #include "codegen/snippets.hpp"
-#include "codegen/spelling.hpp"
-#include "codegen/sweeps.hpp"
+#include "codegen/meta_kernel.hpp"
+#include "codegen/reductions.hpp"
 #include "codegen/values.hpp"
 #include "ir/reduction.hpp"
 #include "support/text.hpp"
@@ -29,7 +29,7 @@ entry_point make_entry(ir::entry kind, const char* name, const ir::formula& code
     return entry;
 }
 
-void define_operands(speller& spell, const ir::formula& code, const value_names& names) {
+void define_operands(meta_kernel& writer, const ir::formula& code, const value_names& names) {
     const auto define = [&](const char* list, std::initializer_list<op> roles) {
         std::vector<bindings> items;
         for (std::size_t i = 0; i < names.size(); ++i) {
@@ -40,7 +40,7 @@ void define_operands(speller& spell, const ir::formula& code, const value_names&
             }
         }
         const std::size_t count = items.size();
-        spell.define_list(list, std::move(items));
+        writer.define_list(list, std::move(items));
         return count;
     };
     define("loads", {op::load});
@@ -48,7 +48,7 @@ void define_operands(speller& spell, const ir::formula& code, const value_names&
     define("stores", {op::store});
     define("inputs", {op::load, op::position});
     define("arrays", {op::load, op::store});
-    spell.define("operand_count", concat(define("operands", {op::load, op::position, op::store})));
+    writer.define("operand_count", concat(define("operands", {op::load, op::position, op::store})));
 }
 
 /// Adds the entry points to `program`, and returns their text with all that they call.
@@ -62,33 +62,33 @@ std::string write_elementwise(program_text& program, const ir::formula& code,
                            make_entry(ir::entry::strided, "strided", code, names)};
     }
 
-    speller spell{device.cpu_form ? program.sizes.vector : 1};
-    const compute_function compute = write_compute(code, names, spell);
-    const std::size_t arithmetic_helpers = spell.helpers().size();
+    meta_kernel writer{device.cpu_form ? program.sizes.vector : 1};
+    const compute_function compute = write_compute(code, names, writer);
+    const std::size_t arithmetic_helpers = writer.helpers().size();
 
-    spell.define("compute", compute.call);
-    spell.define("locate", std::string{snippet("locate", dtype::boolean)});
-    spell.define("find_place", std::string{snippet("find_place", dtype::boolean)});
-    spell.define("pack", concat(program.sizes.pack));
-    spell.define("packs", concat(program.sizes.packs));
-    spell.define("lanes", concat(program.sizes.lanes));
-    spell.define("short_row", concat(program.sizes.short_row));
-    spell.define_list("if_printing", std::vector<bindings>(ir::has_side_effects(code) ? 1 : 0));
-    define_operands(spell, code, names);
+    writer.define("compute", compute.call);
+    writer.define("locate", std::string{snippet("locate", dtype::boolean)});
+    writer.define("find_place", std::string{snippet("find_place", dtype::boolean)});
+    writer.define("pack", concat(program.sizes.pack));
+    writer.define("packs", concat(program.sizes.packs));
+    writer.define("unroll", concat(program.sizes.unroll));
+    writer.define("short_row", concat(program.sizes.short_row));
+    writer.define_list("if_printing", std::vector<bindings>(ir::has_side_effects(code) ? 1 : 0));
+    define_operands(writer, code, names);
     if (device.cpu_form) {
-        spell.require("tile");
+        writer.require("tile");
     }
     std::vector<std::string> kernels;
     for (const entry_point& entry : program.entries) {
-        spell.define("parameters", declarations(entry.parameters));
-        kernels.push_back(spell.expand(snippet(entry.name, dtype::boolean)));
+        writer.define("parameters", declarations(entry.parameters));
+        kernels.push_back(writer.expand(snippet(entry.name, dtype::boolean)));
     }
     if (more) {
-        kernels.push_back(more(program, spell));
+        kernels.push_back(more(program, writer));
     }
 
     // The arithmetic comes first, because that is what a reader looks for.
-    const std::string_view helpers = spell.helpers();
+    const std::string_view helpers = writer.helpers();
     return concat(helpers.substr(0, arithmetic_helpers), compute.definition, "\n\n",
                   helpers.substr(arithmetic_helpers), join(kernels, "\n\n"), '\n');
 }
@@ -101,8 +101,8 @@ program_text write_program(const ir::formula& code, const value_names& names,
     }
     program.source += pragmas(code, program.description, device);
     if (ir::has_reductions(code)) {
-        program.sizes.sweep = ir::sweep_blocking_for(code, device);
-        program.source += write_sweeps(program, code, names, device);
+        program.sizes.reduction = ir::reduction_blocking_for(code, device);
+        program.source += write_reductions(program, code, names, device);
     } else {
         program.source += write_elementwise(program, code, names, device, more);
     }

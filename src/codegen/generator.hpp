@@ -30,7 +30,7 @@ struct parameter {
         offset,
         stride,
         outer_stride,
-        lane_stride,
+        turn_stride,
         // Of buffer `slot`.
         buffer,
         buffer_offset,

@@ -6,21 +6,21 @@
 #include <kiln/error.hpp>
 
 #include "codegen/snippets.hpp"
-#include "codegen/spelling.hpp"
+#include "codegen/meta_kernel.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail::codegen {
 
 namespace {
 
-std::string expand_with_includes(speller& spell, std::string_view name, dtype type) {
+std::string expand_with_includes(meta_kernel& writer, std::string_view name, dtype type) {
     constexpr std::string_view directive = "#include \"";
-    const std::string own = spell.expand(snippet(name, type), {type, {}});
+    const std::string own = writer.expand(snippet(name, type), {type, {}});
     std::vector<std::string> lines;
     for (std::string_view line : split(own, '\n')) {
         if (line.starts_with(directive)) {
             line.remove_prefix(directive.size());
-            lines.push_back(expand_with_includes(spell, line.substr(0, line.find('"')), type));
+            lines.push_back(expand_with_includes(writer, line.substr(0, line.find('"')), type));
         } else {
             lines.emplace_back(line);
         }
@@ -57,13 +57,13 @@ library_sizes sizes_for(const library_key& key, const ir::target& device) {
                                   device.max_group_extents[0]});
     const int group =
         device.cpu_form ? 1 : static_cast<int>(std::bit_floor(static_cast<unsigned>(largest)));
-    // A group's lanes take at most half of the local memory.
+    // A group's turns take at most half of the local memory.
     const int widest = size_of(std::ranges::max(key.types, {}, size_of));
-    const int lanes = widest > 8 ? 3 : widest > 4 ? 7 : 15;
+    const int turns = widest > 8 ? 3 : widest > 4 ? 7 : 15;
     return {.group = group,
-            .lanes = lanes,
+            .unroll = turns,
             .strip = device.cpu_form ? 1024 : 1,
-            .short_row = device.cpu_form ? 4096 : group * (lanes + 1),
+            .short_row = device.cpu_form ? 4096 : group * (turns + 1),
             .slots = 2048 / divisor,
             .tile_bytes = 256 / divisor};
 }
@@ -77,25 +77,25 @@ program_text generate(const library_key& key, const ir::target& device) {
     }
 
     const library_sizes sizes = sizes_for(key, device);
-    speller spell{1};
-    spell.define("T1", type_name(key.types[1]));
-    spell.define("T2", type_name(key.types[2]));
-    spell.define("K",
+    meta_kernel writer{1};
+    writer.define("T1", type_name(key.types[1]));
+    writer.define("T2", type_name(key.types[2]));
+    writer.define("K",
                  type_name(is_complex(key.types[0]) ? key.types[0]
                                                     : integer_type(size_of(key.types[0]), false)));
-    spell.define("form", device.cpu_form ? "cpu" : "gpu");
-    spell.define("group", concat(sizes.group));
-    spell.define("lanes", concat(sizes.lanes));
-    spell.define("strip", concat(sizes.strip));
-    spell.define("short_row", concat(sizes.short_row));
-    spell.define("slot_bits", concat(std::countr_zero(static_cast<unsigned>(sizes.slots))));
-    spell.define("tile_bytes", concat(sizes.tile_bytes));
-    const std::string kernels = expand_with_includes(spell, key.name, key.types[0]);
+    writer.define("form", device.cpu_form ? "cpu" : "gpu");
+    writer.define("group", concat(sizes.group));
+    writer.define("unroll", concat(sizes.unroll));
+    writer.define("strip", concat(sizes.strip));
+    writer.define("short_row", concat(sizes.short_row));
+    writer.define("slot_bits", concat(std::countr_zero(static_cast<unsigned>(sizes.slots))));
+    writer.define("tile_bytes", concat(sizes.tile_bytes));
+    const std::string kernels = expand_with_includes(writer, key.name, key.types[0]);
 
     program.source = concat("// ", program.description, '\n',
                             uses_double ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "",
                             device.fast_math ? "" : "#pragma OPENCL FP_CONTRACT OFF\n", '\n',
-                            spell.helpers(), kernels, '\n');
+                            writer.helpers(), kernels, '\n');
     program.entries = entry_points_in(kernels);
     return program;
 }

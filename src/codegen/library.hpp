@@ -34,7 +34,7 @@ struct library_sizes {
     int group;
     /// A work-item's share of a tile in local memory. It is odd, so that neighbours which walk
     /// their shares use different banks, and below 16, so that a count of them fits four bits.
-    int lanes;
+    int unroll;
     /// The neighbouring columns that one work-item of a scan walks down.
     int strip;
     /// The longest row that is sorted whole in local or private memory.

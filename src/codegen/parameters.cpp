@@ -1,6 +1,6 @@
 #include "codegen/parameters.hpp"
 
-#include "codegen/spelling.hpp"
+#include "codegen/meta_kernel.hpp"
 #include "codegen/values.hpp"
 #include "support/text.hpp"
 

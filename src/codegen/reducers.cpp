@@ -54,7 +54,7 @@ std::string halvings(const std::string& name, int width) {
 } // namespace
 
 std::string write_reducer(const ir::formula& code, int position, const std::string& name,
-                          speller& spell, bool cpu_form) {
+                          meta_kernel& writer, bool cpu_form) {
     const ir::instruction& reduction = code.instructions[position];
     const dtype type = code.instructions[reduction.inputs[0]].type;
     const bool numbered = ir::is_numbered(reduction.code);
@@ -62,7 +62,7 @@ std::string write_reducer(const ir::formula& code, int position, const std::stri
     const char* const add = is_sum && is_inexact(type) ? "compensated_add" : "plain_add";
 
     std::vector<std::string> parts;
-    const auto write = [&](speller& in, std::initializer_list<const char*> snippets) {
+    const auto write = [&](meta_kernel& in, std::initializer_list<const char*> snippets) {
         const bool is_vector = in.width() > 1;
         const bindings words{
             type,
@@ -80,8 +80,8 @@ std::string write_reducer(const ir::formula& code, int position, const std::stri
             parts.push_back(in.expand(snippet(one, type), words));
         }
     };
-    speller narrow{1};
-    speller& scalars = spell.width() == 1 ? spell : narrow;
+    meta_kernel narrow{1};
+    meta_kernel& scalars = writer.width() == 1 ? writer : narrow;
     if (numbered) {
         write(scalars, {"numbered_state", add});
     } else if (ir::is_scaled(reduction)) {
@@ -96,13 +96,13 @@ std::string write_reducer(const ir::formula& code, int position, const std::stri
         const bool counts_repeats = is_sum || ir::is_product(reduction.code);
         write(scalars, {counts_repeats ? "repeats_count" : "repeats_are_harmless", "team_folds"});
     } else if (numbered) {
-        write(spell, {"fold_numbered"});
+        write(writer, {"fold_numbered"});
     } else if (ir::is_scaled(reduction)) {
-        write(spell, {"fold_scaled"});
-    } else if (spell.width() == 1) {
-        write(spell, {"fold_plain"});
+        write(writer, {"fold_scaled"});
+    } else if (writer.width() == 1) {
+        write(writer, {"fold_plain"});
     } else {
-        write(spell, {"plain_merge", add, "fold_plain"});
+        write(writer, {"plain_merge", add, "fold_plain"});
     }
     return join(parts, "\n\n");
 }

@@ -3,13 +3,13 @@
 
 #include <string>
 
-#include "codegen/spelling.hpp"
+#include "codegen/meta_kernel.hpp"
 #include "ir/statement.hpp"
 
 namespace kiln::detail::codegen {
 
 /// For the reduction at `position`. In the CPU form, that includes the fold of a tile.
 std::string write_reducer(const ir::formula& code, int position, const std::string& name,
-                          speller& spell, bool cpu_form);
+                          meta_kernel& writer, bool cpu_form);
 
 } // namespace kiln::detail::codegen

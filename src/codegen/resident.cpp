@@ -30,7 +30,7 @@ entry_point make_entry() {
 }
 
 /// Defines where the values of a step come from in its row.
-void define_values(speller& spell, const ir::step_kind& kind, const value_names& names) {
+void define_values(meta_kernel& writer, const ir::step_kind& kind, const value_names& names) {
     const auto define = [&](const char* list, std::initializer_list<op> codes, const auto& word) {
         std::vector<bindings> items;
         for (std::size_t i = 0; i < names.size(); ++i) {
@@ -42,7 +42,7 @@ void define_values(speller& spell, const ir::step_kind& kind, const value_names&
                                   {"word", concat(word(operation.slot))}}});
             }
         }
-        spell.define_list(list, items);
+        writer.define_list(list, items);
         return items;
     };
     const auto buffer_word = [&](int slot) { return kind.first_buffer + slot; };
@@ -60,18 +60,18 @@ void define_values(speller& spell, const ir::step_kind& kind, const value_names&
             loads[i].words["merged"] = stores[i].words.at("name");
         }
         loads.resize(stores.size());
-        spell.define_list("streams", std::move(loads));
+        writer.define_list("streams", std::move(loads));
     }
 }
 
 std::string write_source(kind_list kinds, const std::vector<value_names>& names,
                          const program_text& program, const ir::target& device) {
     const char* const form = device.cpu_form ? "_cpu" : "_gpu";
-    speller spell{device.cpu_form ? program.sizes.vector : 1};
-    spell.define("lanes", concat(limits::lanes));
+    meta_kernel writer{device.cpu_form ? program.sizes.vector : 1};
+    writer.define("unroll", concat(limits::unroll));
     if (!device.cpu_form) {
-        spell.require("for_lanes");
-        spell.require("quotient");
+        writer.require("for_turns");
+        writer.require("quotient");
     }
     std::string steps;
     std::vector<bindings> numbers;
@@ -81,17 +81,17 @@ std::string write_source(kind_list kinds, const std::vector<value_names>& names,
             steps += concat("// ", line, '\n');
         }
         const compute_function compute =
-            write_compute(kind.code, names[number], spell, concat("compute", number));
-        define_values(spell, kind, names[number]);
-        spell.define("compute", compute.call);
-        spell.define("number", concat(number));
+            write_compute(kind.code, names[number], writer, concat("compute", number));
+        define_values(writer, kind, names[number]);
+        writer.define("compute", compute.call);
+        writer.define("number", concat(number));
         steps += concat(
             compute.definition, "\n\n",
-            spell.expand(snippet(concat(kind.is_fold ? "fold" : "map", form), dtype::boolean)),
+            writer.expand(snippet(concat(kind.is_fold ? "fold" : "map", form), dtype::boolean)),
             "\n\n");
         numbers.push_back({dtype::boolean, {{"number", concat(number)}}});
     }
-    spell.define_list("kinds", std::move(numbers));
+    writer.define_list("kinds", std::move(numbers));
 
     std::vector<bindings> buffers;
     buffers.reserve(limits::buffers);
@@ -99,13 +99,13 @@ std::string write_source(kind_list kinds, const std::vector<value_names>& names,
         buffers.push_back(
             {dtype::boolean, {{"number", concat(number)}, {"name", concat("buffer", number)}}});
     }
-    spell.define_list("each_buffer", std::move(buffers));
-    spell.define("buffer_count", concat(limits::buffers));
-    spell.define("row_quads", concat(ir::row_words(kinds) / 4));
-    spell.define("staged_rows", concat(limits::staged_words / ir::row_words(kinds)));
-    spell.define("parameters", declarations(program.entries.front().parameters));
-    const std::string kernel = spell.expand(snippet(concat("resident", form), dtype::boolean));
-    return concat(spell.helpers(), steps, kernel, '\n');
+    writer.define_list("each_buffer", std::move(buffers));
+    writer.define("buffer_count", concat(limits::buffers));
+    writer.define("row_quads", concat(ir::row_words(kinds) / 4));
+    writer.define("staged_rows", concat(limits::staged_words / ir::row_words(kinds)));
+    writer.define("parameters", declarations(program.entries.front().parameters));
+    const std::string kernel = writer.expand(snippet(concat("resident", form), dtype::boolean));
+    return concat(writer.helpers(), steps, kernel, '\n');
 }
 
 } // namespace

@@ -37,7 +37,7 @@ entry_point make_entry(const ir::period& repeated, const ir::target& device) {
     return entry;
 }
 
-void define_variables(speller& spell, const ir::period& repeated) {
+void define_variables(meta_kernel& writer, const ir::period& repeated) {
     const auto define = [&](const char* list, const auto& is_wanted) {
         std::vector<bindings> items;
         for (std::size_t slot = 0; slot < repeated.variables.size(); ++slot) {
@@ -50,7 +50,7 @@ void define_variables(speller& spell, const ir::period& repeated) {
                       {"moved", concat("(int)row[", ir::round_row::offsets + slot, ']')}}});
             }
         }
-        spell.define_list(list, std::move(items));
+        writer.define_list(list, std::move(items));
     };
     using variable = const ir::period::variable&;
     define("operands", [](variable) { return true; });
@@ -58,11 +58,11 @@ void define_variables(speller& spell, const ir::period& repeated) {
     define("positions", [](variable one) { return one.is_position; });
     define("written", [](variable one) { return one.is_written; });
     // The launch has one operand more, which only steers its planning.
-    spell.define("operand_count", concat(repeated.variables.size() + 1));
+    writer.define("operand_count", concat(repeated.variables.size() + 1));
 }
 
 /// Returns a function for each member, and defines how the kernel calls them.
-std::string write_members(speller& spell, const ir::period& repeated) {
+std::string write_members(meta_kernel& writer, const ir::period& repeated) {
     ir::round_row row;
     row.lay_out(repeated);
     std::string functions;
@@ -75,7 +75,7 @@ std::string write_members(speller& spell, const ir::period& repeated) {
         for (const std::string& line : assignments(code, names)) {
             functions += concat("// ", line, '\n');
         }
-        functions += write_compute(code, names, spell, function).definition + "\n\n";
+        functions += write_compute(code, names, writer, function).definition + "\n\n";
         std::vector<std::string> arguments;
         for (const ir::instruction& operation : code.instructions) {
             if (operation.code == op::scalar) {
@@ -86,18 +86,18 @@ std::string write_members(speller& spell, const ir::period& repeated) {
             } else if (operation.has_layout()) {
                 arguments.push_back(concat(operation.code == op::store ? "&v" : "v",
                                            repeated.roles[member.first_role + operation.slot],
-                                           "_lanes[lane]"));
+                                           "_turns[turn]"));
             }
         }
         calls.push_back({dtype::boolean,
                          {{"bit", bit(calls.size())},
                           {"call", concat(function, '(', join(arguments, ", "), ')')}}});
     }
-    spell.define_list("scalars", std::move(scalars));
-    spell.define_list("members", std::move(calls));
-    spell.define("row_words", concat(row.words));
+    writer.define_list("scalars", std::move(scalars));
+    writer.define_list("members", std::move(calls));
+    writer.define("row_words", concat(row.words));
     constexpr int staged_words = 1024; // Few enough to leave room for many work-groups.
-    spell.define("staged_rows", concat(std::max(staged_words / row.words, 1)));
+    writer.define("staged_rows", concat(std::max(staged_words / row.words, 1)));
     return functions;
 }
 
@@ -105,17 +105,17 @@ std::string write_members(speller& spell, const ir::period& repeated) {
 
 program_text generate(const ir::period& repeated, const ir::formula& joined,
                       const ir::target& device) {
-    program_text whole = generate(joined, device, [&](program_text& program, speller& spell) {
+    program_text whole = generate(joined, device, [&](program_text& program, meta_kernel& writer) {
         const entry_point& entry = program.entries.emplace_back(make_entry(repeated, device));
-        const std::string functions = write_members(spell, repeated);
-        define_variables(spell, repeated);
-        spell.define("parameters", declarations(entry.parameters));
+        const std::string functions = write_members(writer, repeated);
+        define_variables(writer, repeated);
+        writer.define("parameters", declarations(entry.parameters));
         if (device.cpu_form) {
-            spell.define("lanes", concat(ir::vectors_in_flight(repeated)));
+            writer.define("unroll", concat(ir::vectors_in_flight(repeated)));
         }
-        spell.require("for_lanes");
+        writer.require("for_turns");
         return functions +
-               spell.expand(snippet(device.cpu_form ? "rolled_cpu" : "rolled_gpu", dtype::boolean));
+               writer.expand(snippet(device.cpu_form ? "rolled_cpu" : "rolled_gpu", dtype::boolean));
     });
     whole.description.insert(0, "fused batch: ");
     return whole;

@@ -7,7 +7,7 @@
 
 #include "codegen/generator.hpp"
 #include "codegen/names.hpp"
-#include "codegen/spelling.hpp"
+#include "codegen/meta_kernel.hpp"
 
 namespace kiln::detail::codegen {
 
@@ -19,7 +19,7 @@ std::string pragmas(const ir::formula& code, const std::string& description,
                     const ir::target& device);
 
 /// Adds an entry point to an elementwise program, and returns its text.
-using extension = std::function<std::string(program_text&, speller&)>;
+using extension = std::function<std::string(program_text&, meta_kernel&)>;
 
 program_text generate(const ir::formula& code, const ir::target& device, const extension& more);
 

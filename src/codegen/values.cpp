@@ -12,45 +12,45 @@ namespace kiln::detail::codegen {
 namespace {
 
 /// The text that converts `value`, which must be a name or a call unless `to` is half.
-std::string conversion(const std::string& value, dtype from, dtype to, speller& spell) {
-    const std::string target = type_name(to, spell.width());
+std::string conversion(const std::string& value, dtype from, dtype to, meta_kernel& writer) {
+    const std::string target = type_name(to, writer.width());
     const auto spelled = [&](std::string_view text, dtype type) {
-        return spell.expand(text, {type, {{"0", value}}});
+        return writer.expand(text, {type, {{"0", value}}});
     };
     if (from == to) {
         return value;
     }
     if (from == dtype::float16) {
-        return conversion(spelled("@widen($0)", from), dtype::float32, to, spell);
+        return conversion(spelled("@widen($0)", from), dtype::float32, to, writer);
     }
     if (to == dtype::boolean) {
         return spelled(is_complex(from) ? "$0.x != 0 || $0.y != 0" : "$truth($0 != ($T)(0))", from);
     }
     if (is_complex(from)) {
         return is_complex(to) ? concat("convert_", target, '(', value, ')')
-                              : conversion(value + ".x", real_type(from), to, spell);
+                              : conversion(value + ".x", real_type(from), to, writer);
     }
     if (is_complex(to)) {
-        return concat('(', target, ")(", conversion(value, from, real_type(to), spell), ", 0)");
+        return concat('(', target, ")(", conversion(value, from, real_type(to), writer), ", 0)");
     }
     if (to == dtype::float16) {
         // An integer that a float must round is too large for a half anyway.
         return is_floating(from)
                    ? spelled(needs_double(from) ? "@rounded_from_double($0)" : "@rounded($0)", to)
-                   : conversion(conversion(value, from, dtype::float32, spell), dtype::float32, to,
-                                spell);
+                   : conversion(conversion(value, from, dtype::float32, writer), dtype::float32, to,
+                                writer);
     }
     if (is_floating(from) && !is_floating(to)) {
         // Drivers disagree on NaN and on values out of range.
         return spelled(concat("convert_", target, "_sat(isnan($0) ? ($T)(0) : $0)"), from);
     }
-    return spell.width() > 1 ? concat("convert_", target, '(', value, ')')
+    return writer.width() > 1 ? concat("convert_", target, '(', value, ')')
                              : concat('(', target, ')', value);
 }
 
 /// An operation on halves has a snippet in half.cl, or else runs in float and is rounded.
 std::string text_for_halves(const ir::formula& code, const ir::instruction& operation,
-                            const value_names& names, speller& spell) {
+                            const value_names& names, meta_kernel& writer) {
     const char* const name = info_of(operation.code).name;
     std::vector<std::string> arguments;
     bindings floats{dtype::float32, {}};
@@ -58,15 +58,15 @@ std::string text_for_halves(const ir::formula& code, const ir::instruction& oper
     for (const int input : operation.used_inputs()) {
         const dtype type = code.instructions[input].type;
         arguments.push_back(
-            conversion(names[input], type, has_own ? type : working_type(type), spell));
+            conversion(names[input], type, has_own ? type : working_type(type), writer));
         floats.words.emplace(concat(floats.words.size()), arguments.back());
     }
     if (has_own) {
-        return spell.expand(concat('@', name, '(', join(arguments, ", "), ')'),
+        return writer.expand(concat('@', name, '(', join(arguments, ", "), ')'),
                             {dtype::float16, {}});
     }
-    return conversion(spell.expand(spelling_of(operation.code, dtype::float32), floats),
-                      working_type(operation.type), operation.type, spell);
+    return conversion(writer.expand(spelling_of(operation.code, dtype::float32), floats),
+                      working_type(operation.type), operation.type, writer);
 }
 
 /// What a statement gathers it does not write, since it reads a copy where the two overlap.
@@ -77,27 +77,27 @@ std::string pointer_type(const ir::formula& code, const ir::instruction& buffer)
 }
 
 /// The placeholders of gather.cl.
-void define_lanes(speller& spell) {
+void define_lanes(meta_kernel& writer) {
     std::vector<bindings> lanes;
     std::vector<int> numbers;
-    for (int lane = 0; lane < spell.width(); ++lane) {
-        const std::string part = spell.width() > 1 ? concat(".s", "0123456789abcdef"[lane]) : "";
+    for (int lane = 0; lane < writer.width(); ++lane) {
+        const std::string part = writer.width() > 1 ? concat(".s", "0123456789abcdef"[lane]) : "";
         lanes.push_back({dtype::int64, {{"lane", part}}});
         numbers.push_back(lane);
     }
-    spell.define_list("each_lane", std::move(lanes));
-    spell.define("lane_numbers", join(numbers, ", "));
-    spell.define("address", type_name(dtype::int64, spell.width()));
+    writer.define_list("each_lane", std::move(lanes));
+    writer.define("lane_numbers", join(numbers, ", "));
+    writer.define("address", type_name(dtype::int64, writer.width()));
 }
 
 std::string value_text(const ir::formula& code, const ir::instruction& operation,
-                       const value_names& names, speller& spell) {
+                       const value_names& names, meta_kernel& writer) {
     if (operation.code == op::call) {
         std::vector<std::string> arguments;
         for (const int input : ir::values_read(code.instructions, operation)) {
             arguments.push_back(names[input]);
         }
-        return write_call(operation, std::move(arguments), spell);
+        return write_call(operation, std::move(arguments), writer);
     }
     bindings inputs;
     for (const int input : operation.used_inputs()) {
@@ -105,20 +105,20 @@ std::string value_text(const ir::formula& code, const ir::instruction& operation
         inputs.type = code.instructions[input].type; // The last input has the type computed in.
     }
     if (operation.code == op::astype) {
-        return conversion(names[operation.inputs[0]], inputs.type, operation.type, spell);
+        return conversion(names[operation.inputs[0]], inputs.type, operation.type, writer);
     }
     if (operation.code == op::gather) {
         inputs.type = operation.type;
-        return spell.expand(spell.width() > 1 ? "@gather($0, $1)" : "$0[$1]", inputs);
+        return writer.expand(writer.width() > 1 ? "@gather($0, $1)" : "$0[$1]", inputs);
     }
     if (operation.code == op::scatter) {
-        return spell.expand(spell.width() > 1 ? "@scatter($0, $1, $2)" : "if ($1 >= 0) $0[$1] = $2",
+        return writer.expand(writer.width() > 1 ? "@scatter($0, $1, $2)" : "if ($1 >= 0) $0[$1] = $2",
                             inputs);
     }
     if (inputs.type == dtype::float16) {
-        return text_for_halves(code, operation, names, spell);
+        return text_for_halves(code, operation, names, writer);
     }
-    return spell.expand(spelling_of(operation.code, inputs.type), inputs);
+    return writer.expand(spelling_of(operation.code, inputs.type), inputs);
 }
 
 } // namespace
@@ -138,16 +138,16 @@ const char* spelling_of(op code, dtype type) {
     return is_floating(type) ? info.for_floats : info.for_integers;
 }
 
-compute_function write_compute(const ir::formula& code, const value_names& names, speller& spell,
+compute_function write_compute(const ir::formula& code, const value_names& names, meta_kernel& writer,
                                std::string_view function) {
     std::vector<std::string> parameters;
     std::vector<std::string> arguments;
     std::string body;
-    define_lanes(spell);
+    define_lanes(writer);
     for (std::size_t i = 0; i < names.size(); ++i) {
         const ir::instruction& operation = code.instructions[i];
         const std::string& name = names[i];
-        const std::string type = type_name(operation.type, spell.width());
+        const std::string type = type_name(operation.type, writer.width());
         switch (operation.code) {
         case op::load:
         case op::position:
@@ -156,7 +156,7 @@ compute_function write_compute(const ir::formula& code, const value_names& names
             break;
         case op::scalar:
             parameters.push_back(concat(type, ' ', name));
-            arguments.push_back(spell.width() > 1 ? concat('(', type, ")(", name, ')') : name);
+            arguments.push_back(writer.width() > 1 ? concat('(', type, ")(", name, ')') : name);
             break;
         case op::buffer:
             parameters.push_back(concat(pointer_type(code, operation), ' ', name));
@@ -165,7 +165,7 @@ compute_function write_compute(const ir::formula& code, const value_names& names
         case op::arguments:
             break;
         case op::scatter:
-            body += concat("    ", value_text(code, operation, names, spell), ";\n");
+            body += concat("    ", value_text(code, operation, names, writer), ";\n");
             break;
         case op::store:
             parameters.push_back(concat(type, "* ", name));
@@ -174,14 +174,14 @@ compute_function write_compute(const ir::formula& code, const value_names& names
             break;
         default:
             body += concat("    const ", type, ' ', name, " = ",
-                           value_text(code, operation, names, spell), ";\n");
+                           value_text(code, operation, names, writer), ";\n");
         }
     }
     if (checks_indices(code)) {
         parameters.emplace_back("global long* faults");
         arguments.emplace_back("faults");
     }
-    if (spell.width() > 1 && ir::has_side_effects(code)) {
+    if (writer.width() > 1 && ir::has_side_effects(code)) {
         parameters.emplace_back("int live_lanes");
         arguments.emplace_back("live_lanes");
     }

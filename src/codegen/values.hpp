@@ -6,7 +6,7 @@
 
 #include "codegen/generator.hpp"
 #include "codegen/names.hpp"
-#include "codegen/spelling.hpp"
+#include "codegen/meta_kernel.hpp"
 
 namespace kiln::detail::codegen {
 
@@ -16,7 +16,7 @@ struct compute_function {
     std::string call;
 };
 
-compute_function write_compute(const ir::formula& code, const value_names& names, speller& spell,
+compute_function write_compute(const ir::formula& code, const value_names& names, meta_kernel& writer,
                                std::string_view function = "compute");
 
 /// The text in the table of operations for `code` on values of `type`.

@@ -34,8 +34,8 @@ bool is_number_for(std::string_view word, dtype type) {
 
 class widener {
 public:
-    widener(const ir::function_definition& function, speller& spell)
-        : type_{function.result}, wide_{type_name(type_, spell.width())}, spell_{spell} {
+    widener(const ir::function_definition& function, meta_kernel& writer)
+        : type_{function.result}, wide_{type_name(type_, writer.width())}, writer_{writer} {
         for (std::size_t i = 0; i < function.parameters.size(); ++i) {
             variables_.insert(concat('x', i));
         }
@@ -54,7 +54,7 @@ public:
             return punctuate(is_built_in(before), word.front());
         }
         if (is_built_in(word)) {
-            return is_among(word, guarded_built_ins) ? spell_.expand(concat('@', word), {type_, {}})
+            return is_among(word, guarded_built_ins) ? writer_.expand(concat('@', word), {type_, {}})
                                                      : std::string{word};
         }
         const bool is_operator = is_among(word, " + - * / = ") && word != before;
@@ -88,20 +88,20 @@ private:
 
     dtype type_;
     std::string wide_;
-    speller& spell_;
+    meta_kernel& writer_;
     std::set<std::string, std::less<>> variables_;
     std::vector<bool> are_calls_; ///< For each open bracket.
 };
 
 } // namespace
 
-std::string widened_body(const ir::function_definition& function, speller& spell) {
+std::string widened_body(const ir::function_definition& function, meta_kernel& writer) {
     const auto is_alike = [&](dtype type) { return type == function.result; };
     if (!is_floating(function.result) || working_type(function.result) != function.result ||
         !std::ranges::all_of(function.parameters, is_alike) || !function.preamble.empty()) {
         return {};
     }
-    widener words{function, spell};
+    widener words{function, writer};
     std::string text = "    ";
     std::string_view before;
     for (const c_token& one : tokens_of(function.body)) {

@@ -2,12 +2,12 @@
 
 #include <kiln/error.hpp>
 
-#include "front/current.hpp"
-#include "front/node.hpp"
-#include "front/preserve.hpp"
+#include "array/current.hpp"
+#include "array/node.hpp"
+#include "array/preserve.hpp"
 #include "ir/layout.hpp"
-#include "runtime/deferral.hpp"
-#include "runtime/foreign.hpp"
+#include "device/pending_work.hpp"
+#include "device/foreign.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail {

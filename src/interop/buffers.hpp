@@ -3,7 +3,7 @@
 
 #include <kiln/detail/foreign.hpp>
 
-#include "exec/context_state.hpp"
+#include "plan/context_state.hpp"
 
 namespace kiln::detail {
 

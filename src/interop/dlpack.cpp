@@ -2,7 +2,7 @@
 
 #include <kiln/error.hpp>
 
-#include "runtime/shortage.hpp"
+#include "device/shortage.hpp"
 #include "support/text.hpp"
 
 #ifdef KILN_WITH_DLPACK
@@ -14,13 +14,13 @@
 
 #include <dlpack/dlpack.h>
 
-#include "front/current.hpp"
-#include "front/node.hpp"
-#include "front/preserve.hpp"
+#include "array/current.hpp"
+#include "array/node.hpp"
+#include "array/preserve.hpp"
 #include "interop/buffers.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
-#include "runtime/foreign.hpp"
+#include "device/foreign.hpp"
 
 namespace kiln::detail {
 
@@ -135,7 +135,7 @@ view_data copy_from_host(const DLTensor& tensor, const layout& where, dtype type
     if (!packed.empty()) {
         pack(packed.data(), first, where, 0, size_of(type));
     }
-    context.queue().write(*data.memory, {packed.empty() ? first : packed.data(), size});
+    context.stream().write(*data.memory, {packed.empty() ? first : packed.data(), size});
     return data;
 }
 

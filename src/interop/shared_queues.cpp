@@ -7,9 +7,9 @@
 #include <kiln/detail/foreign.hpp>
 #include <kiln/error.hpp>
 
-#include "front/current.hpp"
-#include "front/node.hpp"
-#include "runtime/foreign.hpp"
+#include "array/current.hpp"
+#include "array/node.hpp"
+#include "device/foreign.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail {

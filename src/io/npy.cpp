@@ -10,18 +10,18 @@
 
 #include <kiln/error.hpp>
 
-#include "front/apply.hpp"
-#include "front/assign.hpp"
-#include "front/current.hpp"
-#include "front/staging.hpp"
+#include "array/apply.hpp"
+#include "array/assign.hpp"
+#include "array/current.hpp"
+#include "array/staging.hpp"
 #include "io/npy_header.hpp"
 #include "io/widen.hpp"
 #include "ir/axis_map.hpp"
 #include "ir/layout.hpp"
-#include "runtime/deferral.hpp"
-#include "runtime/scheduler.hpp"
-#include "runtime/shortage.hpp"
-#include "runtime/transfers.hpp"
+#include "device/pending_work.hpp"
+#include "device/scheduler.hpp"
+#include "device/shortage.hpp"
+#include "device/transfers.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail::io {
@@ -84,8 +84,8 @@ public:
             resize("load", nullptr, block_, std::min(size - done, block_bytes));
             read(block_);
             const storage_ptr staged = context.allocate("load", block_.size());
-            context.queue().write(*staged, block_);
-            context.queue().copy(*staged, *target.memory,
+            context.stream().write(*staged, block_);
+            context.stream().copy(*staged, *target.memory,
                                  {0, static_cast<std::uint64_t>(done), block_.size()});
         }
     }
@@ -128,7 +128,7 @@ view_data snapshot_of(node& root) {
     }
     view_data copy = allocate_array("save", context, root.type, shape_of(root));
     const auto start = static_cast<std::uint64_t>(root.data.layout.offset * size_of(root.type));
-    context.queue().copy(*root.data.memory, *copy.memory, {start, 0, copy.memory->size});
+    context.stream().copy(*root.data.memory, *copy.memory, {start, 0, copy.memory->size});
     return copy;
 }
 

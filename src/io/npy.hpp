@@ -10,10 +10,10 @@
 
 #include <kiln/files.hpp>
 
-#include "front/node.hpp"
+#include "array/node.hpp"
 #include "io/file.hpp"
 #include "io/npy_header.hpp"
-#include "runtime/storage.hpp"
+#include "device/storage.hpp"
 
 namespace kiln::detail::io {
 

@@ -5,9 +5,9 @@
 #include <numeric>
 #include <utility>
 
-#include "front/node.hpp"
-#include "front/reuse.hpp"
-#include "front/staging.hpp"
+#include "array/node.hpp"
+#include "array/reuse.hpp"
+#include "array/staging.hpp"
 #include "ir/axis_map.hpp"
 #include "ir/layout.hpp"
 
@@ -88,7 +88,7 @@ std::vector<std::byte> read_elements(const storage& memory, std::size_t element_
         }
         const std::int64_t first = position(begin);
         run.resize((position(end - 1) - first + 1) * element_size);
-        memory.owner->queue().read(memory, first * element_size, run);
+        memory.owner->stream().read(memory, first * element_size, run);
         for (; begin < end; ++begin) {
             std::memcpy(&elements[order[begin] * element_size],
                         &run[(position(begin) - first) * element_size], element_size);

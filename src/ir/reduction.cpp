@@ -106,15 +106,15 @@ int state_bytes_of(const formula& code) noexcept {
     return std::ranges::any_of(code.instructions, is_wide) ? 32 : 16;
 }
 
-bool sweep_arguments_fit(const formula& code, entry kind, const target& device) {
+bool reduction_arguments_fit(const formula& code, entry kind, const target& device) {
     // An operand is a pointer, an offset and two long2. `place` is one more. `nest` adds a long.
-    const int lane_strides = kind == entry::nest ? 1 : 0;
-    int bytes = 256 + 24 * lane_strides;
-    int arguments = 30 + 3 * lane_strides;
+    const int turn_strides = kind == entry::nest ? 1 : 0;
+    int bytes = 256 + 24 * turn_strides;
+    int arguments = 30 + 3 * turn_strides;
     for (const instruction& operation : code.instructions) {
         if (operation.has_layout()) {
-            bytes += 48 + 16 * lane_strides; // With its padding.
-            arguments += 4 + lane_strides;
+            bytes += 48 + 16 * turn_strides; // With its padding.
+            arguments += 4 + turn_strides;
         } else if (operation.code == op::buffer) {
             bytes += 16;
             arguments += 2;
@@ -126,7 +126,7 @@ bool sweep_arguments_fit(const formula& code, entry kind, const target& device) 
     return bytes <= device.max_argument_bytes && arguments <= device.max_arguments;
 }
 
-sweep_blocking sweep_blocking_for(const formula& code, const target& device) {
+reduction_blocking reduction_blocking_for(const formula& code, const target& device) {
     sink_list sinks;
     sinks.find(code);
     const auto bytes_in = [&](operand_set chosen) {
@@ -148,16 +148,16 @@ sweep_blocking sweep_blocking_for(const formula& code, const target& device) {
         rereads = rereads || (reads & read_before) != 0;
         read_before |= reads;
     }
-    // Each lane is a copy of the body to compile, and takes registers for each of its loads.
+    // Each turn is a copy of the body to compile, and takes registers for each of its loads.
     const bool is_long = length_of(code) > 64;
-    sweep_blocking result;
+    reduction_blocking result;
     result.state_bytes = state_bytes_of(code);
-    result.lanes = is_long || most_bytes > 32 ? 4 : most_bytes > 4 ? 8 : 16;
-    result.held_lanes = !rereads || is_long ? 0 : most_bytes > 24 ? 8 : 16;
+    result.unroll = is_long || most_bytes > 32 ? 4 : most_bytes > 4 ? 8 : 16;
+    result.held_unroll = !rereads || is_long ? 0 : most_bytes > 24 ? 8 : 16;
     result.nests = !device.cpu_form && sinks.last_pass() >= 2 && !is_long &&
                    (sinks.reads_of(sinks.stores()) &
                     sinks.results_of(sinks.in_pass(sinks.last_pass() - 2))) == 0 &&
-                   sweep_arguments_fit(code, entry::nest, device);
+                   reduction_arguments_fit(code, entry::nest, device);
     // Left alone, NVIDIA's compiler takes 80 or more, which leaves room for too few work-groups.
     result.register_limit = is_long || most_bytes > 16 ? 0 : 64;
     return result;

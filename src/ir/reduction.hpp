@@ -84,10 +84,10 @@ private:
     std::vector<int> producers_;
 };
 
-/// The launch's own arguments in a reduction program. cl/sweep_*.cl and cl/nest.cl say what each
+/// The launch's own arguments in a reduction program. cl/reduce_*.cl and cl/nest.cl say what each
 /// one means.
 // clang-format off
-#define KILN_SWEEP_SETTINGS(X) \
+#define KILN_REDUCTION_SETTINGS(X) \
     X(both, int, active) X(both, int, combining) X(both, long, first_partial) \
     X(both, long, partial_bytes) X(both, long, outputs) \
     X(both, int, reduced_table_axes) X(both, int, kept_table_axes) \
@@ -96,17 +96,17 @@ private:
     X(gpu, int, group_outputs) X(gpu, int, output_shift) \
     X(gpu, int, group_length) X(gpu, int, length_shift) \
     X(gpu, int, group_rows) X(gpu, int, row_shift) \
-    X(gpu, long, lane_gap) X(gpu, long, lane_rows) \
-    X(nest, int, inner_length) X(nest, int, outer_lanes) \
+    X(gpu, long, turn_gap) X(gpu, long, turn_rows) \
+    X(nest, int, inner_length) X(nest, int, outer_turns) \
     X(cpu, long, width) X(cpu, long, height) X(cpu, int, tile_width) X(cpu, int, tile_height) \
     X(cpu, int, x_is_kept) X(cpu, int, y_is_kept) X(cpu, long, kept_across) \
     X(cpu, long, kept_down) X(cpu, long, reduced_across) X(cpu, long, reduced_down) \
     X(cpu, long, reduced_tiles) X(cpu, int, parts) X(cpu, long, tasks) X(cpu, int, slot_bytes)
 // clang-format on
 
-struct sweep_settings {
+struct reduction_settings {
 #define KILN_SETTING(form, type, name) std::int64_t name = 0;
-    KILN_SWEEP_SETTINGS(KILN_SETTING)
+    KILN_REDUCTION_SETTINGS(KILN_SETTING)
 #undef KILN_SETTING
 };
 
@@ -116,19 +116,19 @@ struct setting_info {
     used_by form;
     const char* type;
     const char* name;
-    std::int64_t sweep_settings::*value;
+    std::int64_t reduction_settings::*value;
 };
 
 inline constexpr std::array setting_table{
 #define KILN_SETTING(form, type, name)                                                             \
-    setting_info{setting_info::used_by::form, #type, #name, &sweep_settings::name},
-    KILN_SWEEP_SETTINGS(KILN_SETTING)
+    setting_info{setting_info::used_by::form, #type, #name, &reduction_settings::name},
+    KILN_REDUCTION_SETTINGS(KILN_SETTING)
 #undef KILN_SETTING
 };
 
 /// Whether the device takes all the arguments of this entry point of a reduction program.
-bool sweep_arguments_fit(const formula& code, entry kind, const target& device);
+bool reduction_arguments_fit(const formula& code, entry kind, const target& device);
 
-sweep_blocking sweep_blocking_for(const formula& code, const target& device);
+reduction_blocking reduction_blocking_for(const formula& code, const target& device);
 
 } // namespace kiln::detail::ir

@@ -51,10 +51,10 @@ blocking blocking_for(const formula& code, const target& device) {
     // Strided reads often hit the cache, and each operand has to be located first, so a work-item
     // takes as many elements as its registers can hold.
     constexpr int register_bytes = 192;
-    const int most_lanes = length > 32 ? 4 : bytes_read > 2 ? 8 : 16;
-    result.lanes = power_within(register_bytes / bytes_read, 2, std::min(most_lanes, most_copies));
+    const int most_unroll = length > 32 ? 4 : bytes_read > 2 ? 8 : 16;
+    result.unroll = power_within(register_bytes / bytes_read, 2, std::min(most_unroll, most_copies));
     if (has_side_effects(code)) {
-        result.lanes = 1; // Any other lane may repeat an element.
+        result.unroll = 1; // Any other turn may repeat an element.
     }
     // A complex number is a vector already, and OpenCL C has no vectors of vectors.
     result.vector = holds_complex ? 1 : narrowest <= 2 ? 16 : std::max(native_width, 8);

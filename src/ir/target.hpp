@@ -30,23 +30,23 @@ enum class entry : std::uint8_t {
     contiguous,  ///< GPU form: one axis, with every operand aligned and of stride 1.
     strided,     ///< GPU form: any layout.
     tiled,       ///< CPU form: any layout.
-    sweep,       ///< GPU form, with reductions: any axes.
+    reduce,       ///< GPU form, with reductions: any axes.
     across,      ///< GPU form, with reductions: a short axis and many outputs.
     held,        ///< GPU form, with reductions: rows that fit in registers.
     nest,        ///< GPU form, with reductions: a short one inside another.
-    sweep_tiles, ///< CPU form, with reductions.
+    reduce_tiles, ///< CPU form, with reductions.
     rolled,      ///< The rounds of a fused batch.
     resident,    ///< The steps of a batch in one work-group.
 };
 
 /// The constants that a reduction program is generated with.
-struct sweep_blocking {
+struct reduction_blocking {
     static constexpr int group = 256;    ///< GPU form: the largest work-group.
     static constexpr int slots_each = 2; ///< CPU form: scratch slots for each reduction.
 
     int state_bytes = 16; ///< The most that a reduction carries for a result.
-    int lanes = 1;        ///< `sweep`, `across`: elements that a work-item has in flight.
-    int held_lanes = 0; ///< `held`: elements that a work-item holds; 0 if there is no such kernel.
+    int unroll = 1;        ///< `reduce`, `across`: elements that a work-item has in flight.
+    int held_unroll = 0; ///< `held`: elements that a work-item holds; 0 if there is no such kernel.
     bool nests = false; ///< Whether there is a `nest` kernel, for the last two reducing passes.
     int register_limit = 0; ///< For each work-item, where the compiler takes one; 0 for none.
 };
@@ -55,11 +55,11 @@ struct sweep_blocking {
 struct blocking {
     int pack = 1;      ///< `contiguous`: elements in one aligned access.
     int packs = 1;     ///< `contiguous`: packs for each work-item.
-    int lanes = 1;     ///< `strided`: elements for each work-item.
+    int unroll = 1;     ///< `strided`: elements for each work-item.
     int vector = 1;    ///< `tiled`: elements in a vector; 1 if any value is complex.
     int short_row = 1; ///< `tiled`: rows shorter than this are laid end to end.
     int widest = 1;    ///< Bytes in the widest value.
-    sweep_blocking sweep;
+    reduction_blocking reduction;
 };
 
 blocking blocking_for(const formula& code, const target& device);

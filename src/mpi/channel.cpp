@@ -5,7 +5,7 @@
 
 #include <kiln/error.hpp>
 
-#include "runtime/deferral.hpp"
+#include "device/pending_work.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail::sharding {

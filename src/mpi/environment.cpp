@@ -8,7 +8,7 @@
 #include <kiln/mpi/communicator.hpp>
 
 #include "mpi/channel.hpp"
-#include "runtime/device.hpp"
+#include "device/device.hpp"
 #include "support/environment.hpp"
 #include "support/text.hpp"
 

@@ -6,7 +6,7 @@
 #include <kiln/creation.hpp>
 #include <kiln/error.hpp>
 
-#include "front/reduce.hpp"
+#include "ops/reduction/reduce.hpp"
 #include "ir/reduction.hpp"
 #include "mpi/halo.hpp"
 #include "mpi/statement.hpp"

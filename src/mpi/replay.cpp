@@ -4,8 +4,8 @@
 
 #include <kiln/creation.hpp>
 
-#include "front/graph_lock.hpp"
-#include "front/node.hpp"
+#include "array/graph_lock.hpp"
+#include "array/node.hpp"
 
 namespace kiln::detail::sharding {
 

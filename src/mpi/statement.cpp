@@ -6,9 +6,9 @@
 #include <kiln/creation.hpp>
 #include <kiln/error.hpp>
 
-#include "front/assign.hpp"
-#include "front/graph_lock.hpp"
-#include "front/preserve.hpp"
+#include "array/assign.hpp"
+#include "array/graph_lock.hpp"
+#include "array/preserve.hpp"
 #include "ir/layout.hpp"
 #include "mpi/halo.hpp"
 #include "mpi/values.hpp"

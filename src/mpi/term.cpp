@@ -7,7 +7,7 @@
 #include <kiln/error.hpp>
 #include <kiln/tag.hpp>
 
-#include "front/node.hpp"
+#include "array/node.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
 #include "mpi/replay.hpp"

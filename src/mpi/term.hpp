@@ -8,7 +8,7 @@
 
 #include "mpi/channel.hpp"
 #include "mpi/rows.hpp"
-#include "runtime/storage.hpp"
+#include "device/storage.hpp"
 #include "support/token_map.hpp"
 
 namespace kiln::detail::sharding {

@@ -5,7 +5,7 @@
 #include <kiln/creation.hpp>
 #include <kiln/transfer.hpp>
 
-#include "runtime/context.hpp"
+#include "device/context.hpp"
 
 namespace kiln::detail::sharding {
 
@@ -21,14 +21,14 @@ view_data room_for(const shard& store, const range& rows) {
 } // namespace
 
 void overwrite(const view_data& target, std::span<const std::byte> bytes) {
-    target.memory->owner->queue().write(*target.memory, bytes);
+    target.memory->owner->stream().write(*target.memory, bytes);
 }
 
 row_block copy_of_rows(const shard& store, const range& rows) {
     const view_data copy = room_for(store, rows);
     const std::uint64_t from = (rows.begin - store.own.begin) * store.row_bytes();
     if (const std::uint64_t size = rows.size() * store.row_bytes(); size > 0) {
-        copy.memory->owner->queue().copy(*store.local.memory, *copy.memory, {from, 0, size});
+        copy.memory->owner->stream().copy(*store.local.memory, *copy.memory, {from, 0, size});
     }
     return {rows, copy.memory};
 }

@@ -6,9 +6,9 @@
 
 #include <kiln/error.hpp>
 
-#include "front/graph_lock.hpp"
-#include "front/reuse.hpp"
-#include "front/view_state.hpp"
+#include "array/graph_lock.hpp"
+#include "array/reuse.hpp"
+#include "array/view_state.hpp"
 #include "mpi/channel.hpp"
 #include "support/recycler.hpp"
 #include "support/text.hpp"

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "ir/layout.hpp"
-#include "plan/passes.hpp"
+#include "plan/reduction_planner.hpp"
 
 namespace kiln::detail::plan {
 
@@ -13,7 +13,7 @@ constexpr std::int64_t block_bytes = std::int64_t{16} << 20;
 
 } // namespace
 
-ir::sink_set pass_scheduler::find_blocked() const {
+ir::sink_set reduction_planner::find_blocked() const {
     std::int64_t largest = 0;
     for (const ir::strided_operand& operand : work_->operands) {
         const bool is_array = operand.role == op::load || operand.role == op::store;
@@ -43,7 +43,7 @@ ir::sink_set pass_scheduler::find_blocked() const {
     return blocked;
 }
 
-ir::operand_set pass_scheduler::blocked_reads(ir::sink_set readers) const {
+ir::operand_set reduction_planner::blocked_reads(ir::sink_set readers) const {
     ir::operand_set found = 0;
     for_each_member(blocked_ != 0 ? sinks_.reads_of(readers) : 0, [&](int slot) {
         const int producer = sinks_.producer_of(slot);
@@ -53,7 +53,7 @@ ir::operand_set pass_scheduler::blocked_reads(ir::sink_set readers) const {
 }
 
 /// The part of a blocked reduction's input that gives the results which `reader` needs.
-pass_scheduler::window pass_scheduler::window_for(int result_slot, const group& reader) const {
+reduction_planner::window reduction_planner::window_for(int result_slot, const group& reader) const {
     window needed{original(sinks_.producer_of(result_slot)).shape};
     const alignment axes =
         align(result_slot, original(std::countr_zero(reader.members)).shape).value_or(alignment{});
@@ -66,7 +66,7 @@ pass_scheduler::window pass_scheduler::window_for(int result_slot, const group& 
     return needed;
 }
 
-std::int64_t pass_scheduler::blocked_bytes(const group& reader) const {
+std::int64_t reduction_planner::blocked_bytes(const group& reader) const {
     std::int64_t bytes = 0;
     for_each_member(blocked_reads(reader.members), [&](int slot) {
         const layout block = ir::numbering(window_for(slot, reader).extents,
@@ -77,7 +77,7 @@ std::int64_t pass_scheduler::blocked_bytes(const group& reader) const {
 }
 
 /// A kept axis if cutting one is enough, since that needs no partial results.
-int pass_scheduler::axis_to_block(const group& reader) const {
+int reduction_planner::axis_to_block(const group& reader) const {
     int best = 0;
     std::pair<bool, std::int64_t> best_cost{true, INT64_MAX};
     for (int axis = 0; axis < ndim_of(reader.part.extents); ++axis) {
@@ -93,7 +93,7 @@ int pass_scheduler::axis_to_block(const group& reader) const {
     return best;
 }
 
-void pass_scheduler::make_blocks_for(const group& reader) {
+void reduction_planner::make_blocks_for(const group& reader) {
     const shape& whole = original(std::countr_zero(reader.members)).shape;
     // Last first: making one block may remake, for another window, an earlier one that it reads.
     for (ir::operand_set left = blocked_reads(reader.members); left != 0;) {
@@ -121,7 +121,7 @@ void pass_scheduler::make_blocks_for(const group& reader) {
     }
 }
 
-void pass_scheduler::run_in_blocks(const group& reader) {
+void reduction_planner::run_in_blocks(const group& reader) {
     const std::int64_t bytes = blocked_bytes(reader);
     if (bytes <= block_bytes || element_count(reader.part.extents) == 0) {
         if (element_count(reader.part.extents) > 0) {
@@ -147,7 +147,7 @@ void pass_scheduler::run_in_blocks(const group& reader) {
         if (is_kept) {
             run_whole(block);
         } else {
-            sweep planned = prepare(block, sweep_mode::partial, parts_each);
+            reduction_geometry planned = prepare(block, reduction_mode::partial, parts_each);
             launch(planned, partials, parts);
             parts += planned.parts;
         }

@@ -80,27 +80,27 @@ geometry spread_contiguous(const iteration& loops, const ir::blocking& sizes, in
 /// How a work-group of `strided` lies along axis 0.
 struct row_shape {
     int64_t items;
-    bool lanes_along_x;
+    bool turns_along_x;
 };
 
 /// Neighbouring work-items always take neighbouring elements of the destination.
-row_shape shape_of_rows(const iteration& loops, int64_t lanes, int64_t group) {
+row_shape shape_of_rows(const iteration& loops, int64_t turns, int64_t group) {
     const int64_t width = loops.extents[0];
     const int64_t height = loops.extents[1];
     if (is_transposed(loops) && width >= warp) {
         // A warp of 8 by 4 touches few cache lines in either order. Few rows leave room for more.
         const auto room =
-            static_cast<std::uint64_t>(std::min(group / height, divide_up(width, lanes)));
+            static_cast<std::uint64_t>(std::min(group / height, divide_up(width, turns)));
         return {std::min(std::max<int64_t>(static_cast<int64_t>(std::bit_floor(room)), 8), group),
                 true};
     }
-    if (height >= lanes) {
-        // Lanes in neighbouring rows share what a stencil or a broadcast reads.
+    if (height >= turns) {
+        // Turns in neighbouring rows share what a stencil or a broadcast reads.
         const int64_t columns = divide_up(width, group);
         return {columns == 1 ? width : std::min(round_up(divide_up(width, columns), warp), group),
                 false};
     }
-    return {loops.ndim > 1 ? std::min(divide_up(width, lanes), group) : group, true};
+    return {loops.ndim > 1 ? std::min(divide_up(width, turns), group) : group, true};
 }
 
 /// The most rows of `items` work-items that fit in `group`, in whole warps if there can be any.
@@ -118,15 +118,15 @@ int64_t lead_for(const iteration& loops, const row_shape& rows) {
     return can_align ? destination.offset % warp : 0;
 }
 
-geometry spread_strided(const iteration& loops, int64_t lanes, const ir::target& device,
+geometry spread_strided(const iteration& loops, int64_t turns, const ir::target& device,
                         int64_t group) {
     const int64_t width = loops.extents[0];
     const int64_t height = loops.extents[1];
     const int64_t planes = plane_count(loops);
-    const row_shape rows = shape_of_rows(loops, lanes, group);
+    const row_shape rows = shape_of_rows(loops, turns, group);
     const int64_t group_x = rows.items;
-    const int64_t rows_each = rows.lanes_along_x ? 1 : lanes;
-    const int64_t columns_each = rows.lanes_along_x ? lanes : 1;
+    const int64_t rows_each = rows.turns_along_x ? 1 : turns;
+    const int64_t columns_each = rows.turns_along_x ? turns : 1;
     const auto fill = [&](int dimension, int64_t room, int64_t wanted) {
         return std::min({room, wanted, int64_t{device.max_group_extents[dimension]}});
     };
@@ -145,8 +145,8 @@ geometry spread_strided(const iteration& loops, int64_t lanes, const ir::target&
     set_dimension(launch, 0, divide_up(launch.lead + width, group_x * columns_each), group_x);
     set_dimension(launch, 1, divide_up(height, group_y * rows_each), group_y);
     set_dimension(launch, 2, divide_up(planes, group_z), group_z);
-    launch.step[rows.lanes_along_x ? 0 : 1] =
-        static_cast<std::int32_t>(rows.lanes_along_x ? group_x : group_y);
+    launch.step[rows.turns_along_x ? 0 : 1] =
+        static_cast<std::int32_t>(rows.turns_along_x ? group_x : group_y);
     return launch;
 }
 
@@ -262,7 +262,7 @@ geometry spread(ir::entry kernel, const iteration& loops,
         return spread_contiguous(loops, sizes, group);
     case ir::entry::strided:
     case ir::entry::rolled:
-        return spread_strided(loops, sizes.lanes, device, group);
+        return spread_strided(loops, sizes.unroll, device, group);
     default:
         break;
     }

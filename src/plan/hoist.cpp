@@ -9,7 +9,7 @@
 #include "ir/layout.hpp"
 #include "ir/reduction.hpp"
 #include "ir/shape.hpp"
-#include "plan/passes.hpp"
+#include "plan/reduction_planner.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail::plan {
@@ -75,7 +75,7 @@ private:
             return next;
         };
         piece next = reducing_piece();
-        if (!fits_one_sweep(next.work, device_)) {
+        if (!fits_one_reduction(next.work, device_)) {
             for (const auto& [inner, unused] : cone_of({position}, true)) {
                 if (inner != position && is_reduction(code_[inner].code)) {
                     hoist(inner);
@@ -83,12 +83,12 @@ private:
             }
             next = reducing_piece();
         }
-        if (!fits_one_sweep(next.work, device_)) {
+        if (!fits_one_reduction(next.work, device_)) {
             // Its input is too long by itself, and goes to memory first.
             store(reduction.inputs[0], where.shape);
             next = reducing_piece();
         }
-        if (!fits_one_sweep(next.work, device_)) {
+        if (!fits_one_reduction(next.work, device_)) {
             fail<device_error>(info_of(reduction.code).name, ": this device's kernels take ",
                                device_.max_argument_bytes,
                                " bytes of arguments, which is too few for a reduction");

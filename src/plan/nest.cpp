@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "ir/layout.hpp"
-#include "plan/passes.hpp"
+#include "plan/reduction_planner.hpp"
 
 namespace kiln::detail::plan {
 
@@ -13,7 +13,7 @@ namespace {
 /// though later if the results would then have to be made in blocks.
 constexpr std::int64_t longest_inner = 8;
 constexpr std::int64_t longest_blocked_inner = 32;
-constexpr std::int64_t most_outer_lanes = 4;
+constexpr std::int64_t most_outer_turns = 4;
 
 /// The axes of more than one element, other than `known`.
 ir::axis_set axes_beside(const shape& extents, ir::axis_set known) {
@@ -22,33 +22,33 @@ ir::axis_set axes_beside(const shape& extents, ir::axis_set known) {
 
 } // namespace
 
-std::int64_t pass_scheduler::group::lanes() const {
-    return lane_axis < 0 ? 1 : part.extents[lane_axis];
+std::int64_t reduction_planner::group::turns() const {
+    return turn_axis < 0 ? 1 : part.extents[turn_axis];
 }
 
-std::int64_t pass_scheduler::group::lane_stride(const layout& where) const {
-    return lane_axis < 0 ? 0 : ir::broadcast_stride(where, lane_axis, ndim_of(part.extents));
+std::int64_t reduction_planner::group::turn_stride(const layout& where) const {
+    return turn_axis < 0 ? 0 : ir::broadcast_stride(where, turn_axis, ndim_of(part.extents));
 }
 
 /// Where operand `slot` has the first element of each inner reduction, along the outer one's axes.
-layout pass_scheduler::seen_from_outside(int slot, const nest& plan) const {
+layout reduction_planner::seen_from_outside(int slot, const nest& plan) const {
     const layout& own = *originals_[slot];
     const int ndim = ndim_of(plan.inner.part.extents);
     layout seen{plan.outer.part.extents, {}, own.offset};
     for_each_member(plan.inner.kept, [&](int axis) {
         seen.strides[plan.outer_axes[axis]] = ir::broadcast_stride(own, axis, ndim);
     });
-    if (plan.outer.lane_axis >= 0) {
-        seen.strides[plan.outer.lane_axis] = plan.inner.lane_stride(own);
+    if (plan.outer.turn_axis >= 0) {
+        seen.strides[plan.outer.turn_axis] = plan.inner.turn_stride(own);
     }
     return seen;
 }
 
 /// Whether one pointer serves both reductions for an operand that both read.
-bool pass_scheduler::is_read_alike(int slot, const nest& plan) const {
+bool reduction_planner::is_read_alike(int slot, const nest& plan) const {
     const shape& extents = plan.outer.part.extents;
     const layout seen = seen_from_outside(slot, plan);
-    bool is_alike = plan.outer.lanes() <= plan.inner.lanes();
+    bool is_alike = plan.outer.turns() <= plan.inner.turns();
     for_each_member(axes_beside(extents, 0), [&](int axis) {
         is_alike = is_alike && seen.strides[axis] ==
                                    ir::broadcast_stride(*originals_[slot], axis, ndim_of(extents));
@@ -56,7 +56,7 @@ bool pass_scheduler::is_read_alike(int slot, const nest& plan) const {
     return is_alike;
 }
 
-std::optional<pass_scheduler::nest> pass_scheduler::find_nest() const {
+std::optional<reduction_planner::nest> reduction_planner::find_nest() const {
     const ir::sink_set inner = sinks_.in_pass(sinks_.last_pass() - 2);
     const ir::sink_set outer = sinks_.in_pass(sinks_.last_pass() - 1);
     nest found{siblings_of(std::countr_zero(inner), inner),
@@ -72,32 +72,32 @@ std::optional<pass_scheduler::nest> pass_scheduler::find_nest() const {
         return std::nullopt;
     }
     found.outer_axes = *axes;
-    found.inner.lane_axis = std::countr_zero(reduced);
+    found.inner.turn_axis = std::countr_zero(reduced);
     bool fits =
-        found.inner.lanes() <= ((blocked_ & inner) != 0 ? longest_blocked_inner : longest_inner);
+        found.inner.turns() <= ((blocked_ & inner) != 0 ? longest_blocked_inner : longest_inner);
 
     // Along any axis that the results do not follow, they would be computed over and over.
     ir::axis_set followed = 0;
     for_each_member(found.inner.kept, [&](int axis) { followed |= 1U << found.outer_axes[axis]; });
     if (const ir::axis_set others = axes_beside(outer_extents, followed); others != 0) {
-        found.outer.lane_axis = std::countr_zero(others);
+        found.outer.turn_axis = std::countr_zero(others);
         fits = fits && std::has_single_bit(others) && (others & found.outer.kept) != 0 &&
-               found.outer.lanes() <= most_outer_lanes;
+               found.outer.turns() <= most_outer_turns;
     }
     for_each_member(results, [&](int slot) { fits = fits && align(slot, outer_extents) == axes; });
     for_each_member(sinks_.reads_of(inner) & sinks_.reads_of(outer),
                     [&](int slot) { fits = fits && is_read_alike(slot, found); });
-    // The kernel steps along the lanes of an array with 32 bits.
+    // The kernel steps along the turns of an array with 32 bits.
     for (const group& walker : {found.inner, found.outer}) {
         for_each_member(sinks_.reads_of(walker.members), [&](int slot) {
-            const std::int64_t stride = std::abs(walker.lane_stride(*originals_[slot]));
-            fits = fits && (stride == 0 || stride <= INT32_MAX / walker.lanes());
+            const std::int64_t stride = std::abs(walker.turn_stride(*originals_[slot]));
+            fits = fits && (stride == 0 || stride <= INT32_MAX / walker.turns());
         });
     }
     return fits ? std::optional{found} : std::nullopt;
 }
 
-void pass_scheduler::run_nest(const nest& plan) {
+void reduction_planner::run_nest(const nest& plan) {
     const shape& extents = plan.outer.part.extents;
     const ir::operand_set read_inside = sinks_.reads_of(plan.inner.members);
     const ir::operand_set never_stored =
@@ -105,23 +105,23 @@ void pass_scheduler::run_nest(const nest& plan) {
     const ir::operand_set used_outside =
         sinks_.slots_of(plan.outer.members) | (sinks_.reads_of(plan.outer.members) & ~never_stored);
 
-    lane_strides_.assign(work_->operands.size(), 0);
-    lane_strides_.push_back(plan.outer.lane_stride(ir::numbering(extents, plan.outer.kept)));
+    turn_strides_.assign(work_->operands.size(), 0);
+    turn_strides_.push_back(plan.outer.turn_stride(ir::numbering(extents, plan.outer.kept)));
     for_each_member(used_outside, [&](int slot) {
-        lane_strides_[slot] = plan.outer.lane_stride(*work_->operands[slot].where);
+        turn_strides_[slot] = plan.outer.turn_stride(*work_->operands[slot].where);
     });
     for_each_member(read_inside | never_stored, [&](int slot) {
         const bool is_read = ir::contains(read_inside, slot);
-        lane_strides_[slot] = is_read ? plan.inner.lane_stride(*originals_[slot]) : 0;
+        turn_strides_[slot] = is_read ? plan.inner.turn_stride(*originals_[slot]) : 0;
         moved_[slot] = is_read ? seen_from_outside(slot, plan) : layout{extents};
         work_->operands[slot].where = &moved_[slot];
     });
 
     group both = plan.outer;
     both.members |= plan.inner.members;
-    sweep planned = prepare(both, sweep_mode::nested, INT32_MAX);
-    planned.settings.inner_length = plan.inner.lanes();
-    planned.settings.outer_lanes = plan.outer.lanes();
+    reduction_geometry planned = prepare(both, reduction_mode::nested, INT32_MAX);
+    planned.settings.inner_length = plan.inner.turns();
+    planned.settings.outer_turns = plan.outer.turns();
     for_each_member(read_inside, [&](int slot) { work_->operands[slot].where = originals_[slot]; });
     launch_and_combine(planned, plan.outer);
 }

@@ -8,7 +8,7 @@
 #include <kiln/error.hpp>
 #include <kiln/version.hpp>
 
-#include "runtime/device.hpp"
+#include "device/device.hpp"
 #include "support/text.hpp"
 #include "tool/commands.hpp"
 

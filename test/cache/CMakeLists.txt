@@ -5,7 +5,6 @@ kiln_compile_as_test(cache_user)
 
 kiln_add_test(disk_cache INTERNAL)
 kiln_add_test(explanations INTERNAL)
-kiln_add_test(checks)
 
 target_compile_definitions(disk_cache_test PRIVATE
     CACHE_USER="$<TARGET_FILE:cache_user>"

@@ -3,7 +3,7 @@
 
 #include "../support/environment.hpp"
 #include "cache/processes.hpp"
-#include "exec/context_state.hpp"
+#include "plan/context_state.hpp"
 #include "support/captured_output.hpp"
 #include "support/checks.hpp"
 
@@ -53,7 +53,7 @@ struct small_cache {
     }
 
     [[nodiscard]] int result_of(const detail::cache::compiled& program) const {
-        memory->owner->queue().launch(*program.kernels[0],
+        memory->owner->stream().launch(*program.kernels[0],
                                       std::array{detail::runtime::argument::buffer(memory)},
                                       {1, {1, 1, 1}, {1, 1, 1}});
         return cell.item();

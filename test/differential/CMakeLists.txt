@@ -1,6 +1,6 @@
 add_executable(differential_interpreter
     any_value.cpp interpreter.cpp machine.cpp main.cpp named_interpreter.cpp named_operators.cpp
-    script.cpp ../numpy/untyped.cpp)
+    script.cpp ../codegen/untyped.cpp)
 target_link_libraries(differential_interpreter PRIVATE kiln::kiln)
 target_include_directories(differential_interpreter PRIVATE .. ${PROJECT_SOURCE_DIR}/src)
 kiln_compile_as_test(differential_interpreter)

@@ -8,7 +8,7 @@
 
 #include <kiln/kiln.hpp>
 
-#include "numpy/untyped.hpp"
+#include "codegen/untyped.hpp"
 
 namespace kiln_test {
 

@@ -4,7 +4,7 @@
 #include <deque>
 #include <string_view>
 
-#include "numpy/untyped.hpp"
+#include "codegen/untyped.hpp"
 
 namespace kiln_test {
 

@@ -9,7 +9,7 @@ foreach(results IN LISTS all_results)
     list(APPEND ${form} ${kernels})
 endforeach()
 
-file(GLOB skeletons ${SKELETONS}/*.cl)
+file(GLOB_RECURSE skeletons ${SKELETONS}/*.cl)
 set(defined "")
 foreach(skeleton IN LISTS skeletons)
     file(READ ${skeleton} text)

@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "front/current.hpp"
-#include "runtime/lifetime.hpp"
+#include "array/current.hpp"
+#include "device/lifetime.hpp"
 
 namespace kiln_test {
 

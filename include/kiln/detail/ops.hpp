@@ -6,7 +6,7 @@
 
 // A row is: name, arity, type rule, C++ operator, then the OpenCL C for bools, for integers and
 // for floats ("" where the type rule never produces that kind). One spelling serves scalars and
-// vectors; src/codegen/spelling.hpp lists its `$` and `@` placeholders. Halves use the spelling for
+// vectors; src/codegen/meta_kernel.hpp lists its `$` and `@` placeholders. Halves use the spelling for
 // floats. A last column is for complex numbers, and an operation without it refuses them.
 // clang-format off
 #define KILN_DETAIL_OPS(X) \
@@ -20,7 +20,7 @@
     /* Users' functions, which src/ir/function.hpp explains. */ \
     X(call,      1, internal, "", "", "", "") \
     X(arguments, 2, internal, "", "", "", "") \
-    /* Access by address, which src/codegen/cl/gather.cl explains. */ \
+    /* Access by address, which src/ops/indexing/gather.cl explains. */ \
     X(buffer,        0, internal, "", "", "", "") \
     X(result_buffer, 1, internal, "", "", "", "") \
     X(gather,        2, internal, "", "", "", "") \
@@ -29,7 +29,7 @@
     X(unravel,       2, internal, "", "", "@unravel($0, $1)", "") \
     X(unravel_padded, 2, internal, "", "", "@unravel_padded($0, $1)", "") \
     X(wrap_around,   3, internal, "", "", "$1 < ($T)(0) ? $0 + $2 : $0", "") \
-    /* Random numbers, which src/codegen/cl/random.cl explains. */ \
+    /* Random numbers, which src/ops/random/random.cl explains. */ \
     X(random_counter, 3, internal, "", "", "@stream_of($1, $2).start + $unsigned($0)", "") \
     X(random_key,     2, internal, "", "", "@stream_of($0, $1).key", "") \
     X(random_integer, 3, internal, "", "", "@random_integer($0, $1, $2)", "") \

@@ -55,7 +55,7 @@ using leaf = form<op::load, Type, Type>;
 
 } // namespace bases
 
-/// What one instruction holds at run time. src/front/tree.hpp gives the meaning.
+/// What one instruction holds at run time. src/array/tree.hpp gives the meaning.
 struct tree_term {
     std::uintptr_t word;
     std::uint64_t bits;

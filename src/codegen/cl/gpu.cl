@@ -4,7 +4,7 @@
 //@ pack
 typedef union {
     $pack_bits bits;
-    $S lanes[$pack];
+    $S turns[$pack];
 } @pack;
 
 //@ contiguous
@@ -26,12 +26,12 @@ kernel void contiguous(
         for (int k = 0; k < $packs; ++k) {
             $stores: @pack ${name}_pack;
             #pragma unroll
-            for (int lane = 0; lane < $pack; ++lane) {
-                $loads: const $T ${name}_value = ${name}_packs[k].lanes[lane];
-                $positions: const long ${name}_value = ${name}_offset + (first + k * step + lane);
+            for (int turn = 0; turn < $pack; ++turn) {
+                $loads: const $T ${name}_value = ${name}_packs[k].unroll[turn];
+                $positions: const long ${name}_value = ${name}_offset + (first + k * step + turn);
                 $stores: $T ${name}_value;
                 $compute;
-                $stores: ${name}_pack.lanes[lane] = ${name}_value;
+                $stores: ${name}_pack.unroll[turn] = ${name}_value;
             }
             $stores: *(global $pack_bits*)($name + first + k * step) = ${name}_pack.bits;
         }
@@ -54,7 +54,7 @@ kernel void contiguous(
 }
 
 //@ strided
-// Any layout. A work-item takes $lanes elements, `step` apart along x or along y.
+// Any layout. A work-item takes $unroll elements, `step` apart along x or along y.
 kernel void strided(
     $parameters)
 {
@@ -68,17 +68,17 @@ kernel void strided(
     const int spacing = step.x + step.y;
     const int room = step.x != 0 ? end - x : extent.y - y;
 
-    // A lane past the end repeats the first one, which costs less than a branch.
-    $loads: $T ${name}_lanes[$lanes];
+    // A turn past the end repeats the first one, which costs less than a branch.
+    $loads: $T ${name}_turns[$unroll];
     #pragma unroll
-    for (int lane = 0; lane < $lanes; ++lane) {
-        const int k = lane * spacing < room ? lane : 0;
-        $loads: ${name}_lanes[lane] = $name[k * ${name}_step];
+    for (int turn = 0; turn < $unroll; ++turn) {
+        const int k = turn * spacing < room ? turn : 0;
+        $loads: ${name}_turns[turn] = $name[k * ${name}_step];
     }
     #pragma unroll
-    for (int lane = 0; lane < $lanes; ++lane) {
-        const int k = lane * spacing < room ? lane : 0;
-        $loads: const $T ${name}_value = ${name}_lanes[lane];
+    for (int turn = 0; turn < $unroll; ++turn) {
+        const int k = turn * spacing < room ? turn : 0;
+        $loads: const $T ${name}_value = ${name}_turns[turn];
         $positions: const long ${name}_value = ${name}_offset + (${name}_index + k * ${name}_step);
         $stores: $T ${name}_value;
         $compute;
@@ -87,11 +87,11 @@ kernel void strided(
 }
 
 //@ find_place
-int x = get_group_id(0) * max($lanes * step.x, (int)get_local_size(0)) + get_local_id(0) - lead;
-const int y = get_group_id(1) * max($lanes * step.y, (int)get_local_size(1)) + get_local_id(1);
+int x = get_group_id(0) * max($unroll * step.x, (int)get_local_size(0)) + get_local_id(0) - lead;
+const int y = get_group_id(1) * max($unroll * step.y, (int)get_local_size(1)) + get_local_id(1);
 uint z = get_global_id(2);
-// `lead` starts each warp on a cache line. With lanes along x, it costs some work-items their first.
-const int end = x < 0 ? min(x + $lanes * step.x, extent.x) : extent.x;
+// `lead` starts each warp on a cache line. With turns along x, it costs some work-items their first.
+const int end = x < 0 ? min(x + $unroll * step.x, extent.x) : extent.x;
 x += x < 0 ? step.x : 0;
 
 //@ locate

@@ -6,13 +6,13 @@
 kernel void resident(
     $parameters)
 {
-    // Several groups run strands that share no written array. Then `steps` counts copies of the run,
-    // and the table starts with each strand's first row, rows in a copy, and part of scratch memory.
+    // Several groups run partitions that share no written array. Then `steps` counts copies of the run,
+    // and the table starts with each partition's first row, rows in a copy, and part of scratch memory.
     if (get_num_groups(0) > 1) {
-        const int4 strand = table[get_group_id(0)];
-        first_step = strand.x;
-        steps *= strand.y;
-        buffer0 += strand.z;
+        const int4 partition = table[get_group_id(0)];
+        first_step = partition.x;
+        steps *= partition.y;
+        buffer0 += partition.z;
     }
     global uchar* local buffers[$buffer_count];
     if (get_local_id(0) == 0) {
@@ -48,8 +48,8 @@ static inline void step$number(local const int4* row, global uchar* local* buffe
     $gathered: const int ${name}_offset = words[$word + 1];
     $scalars: const $S $name = *(local const $S*)(words + $word);
 
-    // A work-item takes $lanes elements of a line, `gap` apart. One past its end repeats the first.
-    const int gap = (uint)(extent.y + $lanes - 1) / $lanes;
+    // A work-item takes $unroll elements of a line, `gap` apart. One past its end repeats the first.
+    const int gap = (uint)(extent.y + $unroll - 1) / $unroll;
     const bool is_flat = extent.y == extent.w;
     #pragma unroll 1
     for (int task = get_local_id(0);; task += get_local_size(0)) {
@@ -59,17 +59,17 @@ static inline void step$number(local const int4* row, global uchar* local* buffe
         }
         const int z = is_flat ? 0 : quotient(line, extent.z);
         const int first = task - line * gap;
-        int at[$lanes];
-        FOR_LANES at[lane] = first + lane * gap < extent.y ? first + lane * gap : first;
+        int at[$unroll];
+        FOR_TURNS at[turn] = first + turn * gap < extent.y ? first + turn * gap : first;
         $operands: const int ${name}_start = ${name}_walk.x + (line - z * extent.z) * ${name}_walk.z + z * ${name}_walk.w;
-        $loads: $T ${name}_lanes[$lanes];
-        $loads: FOR_LANES ${name}_lanes[lane] = $name[${name}_start + at[lane] * ${name}_walk.y];
-        FOR_LANES {
-            $loads: const $T ${name}_value = ${name}_lanes[lane];
-            $positions: const long ${name}_value = ${name}_start + at[lane] * ${name}_walk.y;
+        $loads: $T ${name}_turns[$unroll];
+        $loads: FOR_TURNS ${name}_turns[turn] = $name[${name}_start + at[turn] * ${name}_walk.y];
+        FOR_TURNS {
+            $loads: const $T ${name}_value = ${name}_turns[turn];
+            $positions: const long ${name}_value = ${name}_start + at[turn] * ${name}_walk.y;
             $stores: $T ${name}_value;
             $compute;
-            $stores: $name[${name}_start + at[lane] * ${name}_walk.y] = ${name}_value;
+            $stores: $name[${name}_start + at[turn] * ${name}_walk.y] = ${name}_value;
         }
     }
 }
@@ -91,17 +91,17 @@ static inline void step$number(local const int4* row, global uchar* local* buffe
         $streams: $T ${name}_value = *$name;
         #pragma unroll 1
         for (int block = 1; block < extent.y; block += 8) {
-            $streams: $T ${next}_lanes[8];
+            $streams: $T ${next}_turns[8];
             #pragma unroll
-            for (int lane = 0; lane < 8; ++lane) {
-                $streams: ${next}_lanes[lane] = $name[min(block + lane, extent.y - 1) * extent.w];
+            for (int turn = 0; turn < 8; ++turn) {
+                $streams: ${next}_turns[turn] = $name[min(block + turn, extent.y - 1) * extent.w];
             }
             #pragma unroll
-            for (int lane = 0; lane < 8; ++lane) {
-                $streams: const $T ${next}_value = ${next}_lanes[lane];
+            for (int turn = 0; turn < 8; ++turn) {
+                $streams: const $T ${next}_value = ${next}_turns[turn];
                 $streams: $T ${merged}_value;
                 $compute;
-                $streams: ${name}_value = block + lane < extent.y ? ${merged}_value : ${name}_value;
+                $streams: ${name}_value = block + turn < extent.y ? ${merged}_value : ${name}_value;
             }
         }
         $streams: $name[(extent.y - 1) * extent.w] = ${name}_value;

@@ -2,7 +2,7 @@
 // row of `rows` says for each round what to read first, which statements to run, and what to write.
 
 //@ rolled_gpu
-// Any number of rounds. A work-item takes $lanes elements, `step` apart along x or along y.
+// Any number of rounds. A work-item takes $unroll elements, `step` apart along x or along y.
 kernel void rolled(
     $parameters)
 {
@@ -14,10 +14,10 @@ kernel void rolled(
     $operands: const int ${name}_step = step.x * ${name}_stride.x + step.y * ${name}_stride.y;
     const int room = step.x != 0 ? end - x : extent.y - y;
 
-    // A lane past the end repeats the first one.
-    int k[$lanes];
-    FOR_LANES k[lane] = lane * (step.x + step.y) < room ? lane : 0;
-    $operands: $T ${name}_lanes[$lanes];
+    // A turn past the end repeats the first one.
+    int k[$unroll];
+    FOR_TURNS k[turn] = turn * (step.x + step.y) < room ? turn : 0;
+    $operands: $T ${name}_turns[$unroll];
 
     // Rows come through local memory, many at a time, so that no round waits for its own.
     local uint staged[$staged_rows * $row_words] __attribute__((aligned(16)));
@@ -38,12 +38,12 @@ kernel void rolled(
             const uint saves = row[2];
             $scalars: const $S $name = *(local const $S*)(row + $word);
             if (loads != 0) {
-                $arrays: if (loads & $bit) FOR_LANES ${name}_lanes[lane] = ($name + $moved)[k[lane] * ${name}_step];
-                $positions: if (loads & $bit) FOR_LANES ${name}_lanes[lane] = ${name}_offset + $moved + (${name}_index + k[lane] * ${name}_step);
+                $arrays: if (loads & $bit) FOR_TURNS ${name}_turns[turn] = ($name + $moved)[k[turn] * ${name}_step];
+                $positions: if (loads & $bit) FOR_TURNS ${name}_turns[turn] = ${name}_offset + $moved + (${name}_index + k[turn] * ${name}_step);
             }
-            $members: if (active & $bit) FOR_LANES $call;
+            $members: if (active & $bit) FOR_TURNS $call;
             if (saves != 0) {
-                $written: if (saves & $bit) FOR_LANES ($name + $moved)[k[lane] * ${name}_step] = ${name}_lanes[lane];
+                $written: if (saves & $bit) FOR_TURNS ($name + $moved)[k[turn] * ${name}_step] = ${name}_turns[turn];
             }
         }
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -66,12 +66,12 @@ kernel void rolled(
         $locate
         const int length = min(step.x, extent.x - x);
 
-        for (int first = 0; first < length; first += $lanes * $width) {
-            // A lane past the end repeats the first one.
-            int k[$lanes];
-            FOR_LANES k[lane] = first + lane * $width < length ? first + lane * $width : first;
+        for (int first = 0; first < length; first += $unroll * $width) {
+            // A turn past the end repeats the first one.
+            int k[$unroll];
+            FOR_TURNS k[turn] = first + turn * $width < length ? first + turn * $width : first;
             $operands: const long ${name}_start = ${name}_offset + ${name}_index;
-            $operands: $T ${name}_lanes[$lanes];
+            $operands: $T ${name}_turns[$unroll];
             global const uint* row = rows + (long)first_round * $row_words;
             for (int left = rounds; left > 0; --left, row += $row_words) {
                 const uint loads = row[0];
@@ -79,20 +79,20 @@ kernel void rolled(
                 const uint saves = row[2] | (left == 1 ? last_saves : 0);
                 $scalars: const $T $name = ($T)(*(global const $S*)(row + $word));
                 if (loads != 0) {
-                    $arrays: if (loads & $bit) FOR_LANES ${name}_lanes[lane] = @read_along($name + ${name}_start + $moved, ${name}_stride.x, k[lane], length);
-                    $positions: if (loads & $bit) FOR_LANES ${name}_lanes[lane] = @count_along(${name}_start + $moved, ${name}_stride.x, k[lane], length);
+                    $arrays: if (loads & $bit) FOR_TURNS ${name}_turns[turn] = @read_along($name + ${name}_start + $moved, ${name}_stride.x, k[turn], length);
+                    $positions: if (loads & $bit) FOR_TURNS ${name}_turns[turn] = @count_along(${name}_start + $moved, ${name}_stride.x, k[turn], length);
                 }
-                $members: if (active & $bit) FOR_LANES $call;
+                $members: if (active & $bit) FOR_TURNS $call;
                 if (saves != 0) {
-                    $written: if (saves & $bit) FOR_LANES @write_along($name + ${name}_start + $moved, ${name}_stride.x, k[lane], length, ${name}_lanes[lane]);
+                    $written: if (saves & $bit) FOR_TURNS @write_along($name + ${name}_start + $moved, ${name}_stride.x, k[turn], length, ${name}_turns[turn]);
                 }
             }
         }
     }
 }
 
-//@ for_lanes
-#define FOR_LANES _Pragma("unroll") for (int lane = 0; lane < $lanes; ++lane)
+//@ for_turns
+#define FOR_TURNS _Pragma("unroll") for (int turn = 0; turn < $unroll; ++turn)
 
 //@ vector_lanes
 typedef union {

@@ -1,0 +1,289 @@
+// Statements: checks the destinations, flattens the values and hands them to the runner.
+#include "array/assign.hpp"
+
+#include <optional>
+
+#include <kiln/detail/moves.hpp>
+#include <kiln/error.hpp>
+
+#include "plan/runner.hpp"
+#include "array/apply.hpp"
+#include "array/current.hpp"
+#include "array/flatten.hpp"
+#include "array/graph_lock.hpp"
+#include "array/preserve.hpp"
+#include "array/replacement.hpp"
+#include "array/reuse.hpp"
+#include "array/view_state.hpp"
+#include "ir/shape.hpp"
+#include "plan/overlap.hpp"
+#include "plan/split.hpp"
+#include "support/recycler.hpp"
+#include "support/text.hpp"
+
+namespace kiln::detail {
+
+namespace {
+
+struct output {
+    node_ptr value;
+    const view_data* target;
+    view_state* state = nullptr; ///< Set if the target is the user's, and so may have readers.
+    storage_ptr moved{};         ///< The storage that its array is moving to, if any.
+    int position = 0;
+};
+
+/// Keeps its working memory from one statement to the next.
+class workspace {
+public:
+    std::vector<output> outputs;
+    std::vector<node*> own; ///< An entry for each reference that dies with the statement.
+    std::vector<view_data> replacements;
+    workspace* next_spare = nullptr;
+
+    void clear() noexcept {
+        outputs.clear();
+        own.clear();
+        replacements.clear();
+    }
+
+    void run(context_state& context) {
+        const auto move = [&](output& one) {
+            one.moved = context.allocate("assign", one.target->memory->size);
+        };
+        const auto may_move = [](const output& one) {
+            return one.state != nullptr && !one.moved && can_move(*one.target, one.value->type);
+        };
+        for (output& one : outputs) {
+            if (one.state != nullptr &&
+                preserve(*one.target, one.value->type, own, may_move(one))) {
+                move(one);
+            }
+        }
+        with_statement(context, [&](ir::statement& work) {
+            for (output& one : outputs) {
+                if (may_move(one) && reads_shifted(work, *one.target, one.value->type)) {
+                    move(one);
+                }
+            }
+            for (const output& one : outputs) {
+                work.add_operand({(one.moved ? one.moved : one.target->memory).get(),
+                                  &one.target->layout, one.value->type, op::store},
+                                 one.position);
+            }
+            runner_.run(context, work);
+        });
+        for (output& one : outputs) {
+            if (one.moved) {
+                move_array(*one.state, one.value->type, std::move(one.moved));
+            }
+        }
+    }
+
+    bool try_scatter(context_state& context) {
+        bool fits = false;
+        with_statement(context, [&](ir::statement& work) {
+            fits = plan::fits_one_kernel(work, context.device().target);
+            if (fits) {
+                runner_.run(context, work);
+            }
+        });
+        return fits;
+    }
+
+private:
+    /// Flattens the outputs' values, and keeps their nodes as they are while `use` runs.
+    template <class Use>
+    void with_statement(context_state& context, const Use& use) {
+        if (is_recording) {
+            freeze_older_loads(own);
+        }
+        std::optional<graph_lock> lock{std::in_place};
+        flat_.clear();
+        for (output& one : outputs) {
+            one.position = flat_.add(*one.value);
+        }
+        const reading pinned{flat_.nodes()};
+        lock.reset();
+        // A graph of random numbers has no context, but a part that was evaluated has one.
+        for (const node* one : flat_.nodes()) {
+            const node& holder = one->is_stored_result() ? *one->inputs[0] : *one;
+            if (holder.is_evaluated) {
+                common_context("assign", &context, owner_of(holder.data.memory.get()));
+            }
+        }
+        use(flat_.statement());
+    }
+
+    flattener flat_;
+    plan::runner runner_;
+};
+
+/// A workspace that is emptied when it goes back.
+class borrowed_workspace {
+public:
+    borrowed_workspace() = default;
+    borrowed_workspace(const borrowed_workspace&) = delete;
+    borrowed_workspace& operator=(const borrowed_workspace&) = delete;
+    ~borrowed_workspace() { space_->clear(); }
+
+    workspace* operator->() const noexcept { return space_.get(); }
+
+private:
+    recycler<workspace, 4>::lease space_ = recycler<workspace, 4>::borrow();
+};
+
+void check_disjoint(std::span<const destination> targets) {
+    for (std::size_t second = 1; second < targets.size(); ++second) {
+        for (std::size_t first = 0; first < second; ++first) {
+            const view_data& one = *targets[first].data;
+            const view_data& other = *targets[second].data;
+            if ((&one == &other && &one != &no_data()) ||
+                (targets[first].resizable != nullptr &&
+                 targets[first].resizable == targets[second].resizable) ||
+                (one.memory.get() == other.memory.get() &&
+                 plan::may_overlap(one.layout, targets[first].type, other.layout,
+                                   targets[second].type))) {
+                fail<value_error>("assign: destinations ", first, " and ", second, " overlap");
+            }
+        }
+    }
+}
+
+} // namespace
+
+void check_writable(const char* operation, const view_data& target) {
+    if (target.is_copy) {
+        fail<value_error>(operation, ": this view of shape ", target.layout.shape,
+                          " is a copy that reshape had to make, so the write would be lost; assign "
+                          "to the original instead");
+    }
+}
+
+void check_fits(const char* operation, const shape& value, const shape& target, const char* kind) {
+    if (value == target) {
+        return;
+    }
+    shape trimmed;
+    for (int axis = 0; axis < ndim_of(value); ++axis) {
+        if (!trimmed.empty() || value[axis] != 1) {
+            trimmed.push_back(value[axis]);
+        }
+    }
+    if (!ir::broadcasts_to(trimmed, target)) {
+        fail<shape_error>(operation, ": a value of shape ", value, " does not broadcast to ", kind,
+                          " of shape ", target);
+    }
+}
+
+void assign(std::span<const destination> targets, std::span<const operand> values) {
+    if (targets.empty()) {
+        return;
+    }
+    const borrowed_workspace space;
+    check_disjoint(targets);
+    context_state* found = nullptr;
+    for (std::size_t i = 0; i < targets.size(); ++i) {
+        const view_data& target = *targets[i].data;
+        space->outputs.push_back(
+            {convert("assign", values[i], targets[i].type), &target, targets[i].state});
+        node& value = *space->outputs.back().value;
+        space->own.push_back(&value);
+        if (values[i].owner) {
+            space->own.push_back(values[i].owner.get());
+        }
+        found =
+            common_context("assign", common_context("assign", found, owner_of(target.memory.get())),
+                           value.context);
+        if (targets[i].resizable == nullptr) {
+            check_writable("assign", target);
+            check_fits("assign", shape_of(value), target.layout.shape, "a view");
+        }
+    }
+
+    // An array takes its new storage only once nothing more can fail.
+    context_state& context = context_or_current(found);
+    space->replacements.reserve(targets.size());
+    for (std::size_t i = 0; i < targets.size(); ++i) {
+        output& one = space->outputs[i];
+        const shape& extents = shape_of(*one.value);
+        if (targets[i].resizable != nullptr && !values[i].type.weak &&
+            extents != one.target->layout.shape) {
+            check_replaceable(one.state, extents);
+            one.target = &space->replacements.emplace_back(
+                allocate_array("assign", context, one.value->type, extents));
+            one.state = nullptr;
+        }
+    }
+    evaluate_repeats(space->own);
+    space->run(context);
+    auto replacement = space->replacements.begin();
+    for (std::size_t i = 0; i < targets.size(); ++i) {
+        if (space->outputs[i].target != targets[i].data) {
+            *targets[i].resizable = hold(std::move(*replacement++));
+        }
+    }
+}
+
+bool try_scatter(context_state& context, node& root, const view_data& target) {
+    const borrowed_workspace space;
+    // With the values first, the origin becomes the last operand, which gives the shape.
+    for (node* const value : {root.inputs[2], &root}) {
+        space->outputs.push_back({node_ptr::share(value), nullptr});
+        space->own.push_back(value);
+    }
+    space->own.push_back(&root);
+    evaluate_repeats(space->own);
+    preserve(target, root.type, space->own);
+    return space->try_scatter(context);
+}
+
+void compute(context_state& context, node& root, const view_data& result) {
+    const borrowed_workspace space;
+    space->outputs.push_back({node_ptr::share(&root), &result});
+    space->own.push_back(&root);
+    space->run(context);
+}
+
+view_data evaluate_in(const char* operation, context_state& context, node& root) {
+    view_data result = allocate_array(operation, context, root.type, shape_of(root));
+    evaluate_repeats(std::array{&root});
+    compute(context, root, result);
+    return result;
+}
+
+bool reads_shifted(const ir::statement& work, const view_data& target, dtype type) {
+    std::int64_t elements = 0;
+    for (const ir::strided_operand& one : work.operands) {
+        if (one.role == op::load && one.memory == target.memory.get() &&
+            one.where != &target.layout && element_count(one.where->shape) > 0 &&
+            !ir::same_elements(*one.where, target.layout, target.layout.shape)) {
+            const ir::footprint reach = ir::footprint_of(*one.where);
+            elements += std::min(element_count(one.where->shape), reach.last - reach.first + 1);
+        }
+    }
+    for (const ir::buffer_operand& one : work.buffers) {
+        elements += one.memory == target.memory.get() ? one.reach.last - one.reach.first + 1 : 0;
+    }
+    return elements > 0 && is_most_of(*target.memory, elements, type);
+}
+
+void prepare_to_read(const operand& empty) {
+    const auto is_computed = [&] {
+        const graph_lock lock;
+        return empty.expression->code != op::load;
+    };
+    if (empty.expression != nullptr && is_computed()) {
+        evaluate(empty, empty.type.type);
+    }
+}
+
+view_data evaluate(const operand& value, dtype type) {
+    if (value.data != nullptr && !value.data->memory && value.data->layout.shape == shape{0}) {
+        return {}; // Copying a default array must not start a context.
+    }
+    const node_ptr root = convert("eval", value, type);
+    return evaluate_in("eval", context_or_current(root->context), *root);
+}
+
+} // namespace kiln::detail

@@ -1,0 +1,217 @@
+#include "array/reuse.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include <kiln/detail/moves.hpp>
+#include <kiln/reductions.hpp>
+
+#include "array/apply.hpp"
+#include "array/assign.hpp"
+#include "array/current.hpp"
+#include "array/graph_lock.hpp"
+#include "array/ownership.hpp"
+#include "support/recycler.hpp"
+
+namespace kiln::detail {
+
+namespace {
+
+/// From this weight on, computing a named expression at each use is more than a constant factor.
+constexpr int long_expression = 256;
+
+/// The unevaluated reductions and gathers, from the newest on, so an outer one precedes its inner.
+constinit node* condensed = nullptr;
+
+using walkers = recycler<graph_walker, 2>;
+
+int weight_of(const node& value) noexcept { return value.weight.load(std::memory_order_relaxed); }
+
+/// A param may change before the next use, but not in the course of a recording.
+bool has_fixed_value(const node& value) noexcept {
+    return !value.holds_param || (is_recording && !value.born.precedes_deferral());
+}
+
+void replace_by_load(node& value, const view_data& result) {
+    std::array<node_ptr, max_arity> inputs;
+    const graph_lock lock;
+    graph_lock::wait_for_readings(value);
+    if (value.reads_memory()) {
+        return;
+    }
+    unlist(value);
+    std::ranges::transform(value.used_inputs(), inputs.begin(), node_ptr::adopt);
+    value.data.memory = result.memory;
+    if (is_reduction(value.code)) {
+        value.code = op::buffer;
+        value.data.token = 0;
+    } else {
+        value.code = op::load;
+        value.data.layout.strides = result.layout.strides;
+        value.data.layout.offset = 0;
+        value.data.token = result.token;
+    }
+    value.is_evaluated = true;
+    value.weight.store(1, std::memory_order_relaxed);
+    value.shifts.store(0, std::memory_order_relaxed);
+}
+
+void evaluate_in_place(node& value);
+
+/// With `owner`, the roots are its inputs, and what nothing else shares is computed along with it.
+void evaluate_repeats(std::span<node* const> roots, const node* owner) {
+    std::vector<node_ptr> due;
+    {
+        const graph_lock lock;
+        roots = owner != nullptr ? owner->used_inputs() : roots;
+        const ownership own{owner != nullptr ? roots : std::span<node* const>{}};
+        walkers::borrow()->search(roots, [&](node& next) {
+            const bool is_long = weight_of(next) >= long_expression;
+            if ((is_reduction(next.code) || (is_long && next.is_named)) && next.uses++ > 0 &&
+                has_fixed_value(next) && !own.includes(next)) {
+                due.push_back(node_ptr::share(&next));
+                return false;
+            }
+            return next.holds_reduction || is_long;
+        });
+    }
+    for (const node_ptr& one : due) {
+        evaluate_in_place(*one);
+    }
+}
+
+void evaluate_in_place(node& value) {
+    const auto bypass = bypass_for(value.born);
+    node_ptr root = node_ptr::share(&value);
+    {
+        const graph_lock lock;
+        if (value.reads_memory()) {
+            return;
+        }
+        if (is_reduction(value.code)) {
+            root = make_result(root, ir::layout_of(value.reach));
+        }
+    }
+    evaluate_repeats({}, &value);
+    context_state& context = context_or_current(value.context);
+    const view_data result = allocate_array("eval", context, value.type, shape_of(*root));
+    compute(context, *root, result);
+    replace_by_load(value, result);
+}
+
+template <class Test>
+bool reads_storage(node& root, const Test& is_sought) {
+    bool is_found = false;
+    walkers::borrow()->search(std::array{&root}, [&](const node& next) {
+        is_found = is_found || (next.is_reader() && is_sought(*next.data.memory));
+        return !is_found;
+    });
+    return is_found;
+}
+
+/// Evaluates this thread's condensed nodes that `is_due`, which gets each with its place in the
+/// list and the statement's ownership. One at a time, since an inner one may die with its outer
+/// one.
+template <class IsDue>
+void evaluate_each(std::span<node* const> own, const IsDue& is_due) {
+    for (node_ptr found;; found = {}) {
+        {
+            const graph_lock lock;
+            const ownership owned{own};
+            int place = 0;
+            for (node* one = condensed; one != nullptr && !found; one = one->next_listed) {
+                if (one->born.is_here() && has_fixed_value(*one) && !owned.includes(*one) &&
+                    is_due(*one, place++)) {
+                    found = revive(*one);
+                }
+            }
+        }
+        if (!found) {
+            return;
+        }
+        evaluate_in_place(*found);
+    }
+}
+
+} // namespace
+
+void evaluate_repeats(std::span<node* const> roots) {
+    if (std::ranges::any_of(roots, [](const node* root) {
+            return root->holds_reduction || weight_of(*root) >= long_expression;
+        })) {
+        evaluate_repeats(roots, nullptr);
+    }
+}
+
+node_ptr ready_to_shift(node& source) {
+    const int weight = weight_of(source);
+    bool is_due = would_multiply(source.shifts.load(std::memory_order_relaxed), weight);
+    if (!is_due && weight >= long_expression) {
+        const graph_lock lock;
+        is_due = source.uses++ > 0;
+    }
+    node_ptr same = node_ptr::share(&source);
+    if (is_due && !has_fixed_value(source)) {
+        // A reduction along no axes stays lazy, and is not copied.
+        const axes none;
+        return reduce(reduction::max, operand_of(same), source.type, {&none});
+    }
+    if (is_due) {
+        evaluate_in_place(source);
+    }
+    return same;
+}
+
+void count_shift(node& copy, const node& source) {
+    copy.shifts.store(std::max(source.shifts.load(std::memory_order_relaxed), 1),
+                      std::memory_order_relaxed);
+    const graph_lock lock;
+    if (source.link != nullptr && !source.reads_memory() && !copy.reads_memory() &&
+        copy.link == nullptr) {
+        enlist(copy, condensed); // A part of a gather is one too.
+    }
+}
+
+void watch_condensed(node& made) {
+    constexpr int most_watched = 64;
+    constexpr int between_sweeps = 8;
+    constexpr int most_recent = 4;
+    int count = 0;
+    {
+        const graph_lock lock;
+        if (made.link == nullptr && !made.reads_memory()) {
+            enlist(made, condensed);
+        }
+        for (node* one = condensed; one != nullptr; one = one->next_listed) {
+            if (one->born.is_here() && ++count > most_watched) {
+                unlist(*one); // A copy of what it reads can still preserve it.
+                count = most_watched;
+                break;
+            }
+        }
+    }
+    // A list of results, such as a history of losses, must not keep every turn's arrays alive.
+    if (count % between_sweeps == 0) {
+        evaluate_each({}, [](node& one, int place) {
+            return place >= most_recent && reads_storage(one, [](const storage& memory) {
+                       return memory.views == nullptr && memory.pins == 0;
+                   });
+        });
+    }
+}
+
+void evaluate_condensed_readers(const storage& memory, std::span<node* const> own) {
+    evaluate_each(own, [&](node& one, int /*place*/) {
+        return (!is_reduction(one.code) || one.uses == 0) &&
+               reads_storage(one, [&](const storage& other) { return &other == &memory; });
+    });
+}
+
+void keep_result(node& root, const view_data& result) {
+    if (root.holds_reduction && !root.holds_param) {
+        replace_by_load(root, result);
+    }
+}
+
+} // namespace kiln::detail

@@ -1,0 +1,40 @@
+// Brings operands into the contiguous form that the library's own kernels read.
+#pragma once
+
+#include "array/graph_lock.hpp"
+#include "array/node.hpp"
+
+namespace kiln::detail {
+
+/// Compiles the program that copies arrays of `type`. An algorithm that copies some layouts calls
+/// this for the others, so that a new layout never compiles.
+void prepare_copy(const char* operation, context_state& context, dtype type);
+
+/// The elements of `value` as `type`, side by side in C order from `layout.offset` on: its own
+/// storage if they lie so already, and otherwise a new array.
+view_data contiguous(const char* operation, context_state& context, const operand& value,
+                     dtype type);
+
+/// While it lives, the `data` of a value stays where it is. That of a named element could otherwise
+/// be overwritten, and preserved elsewhere, by another thread.
+class readable {
+public:
+    explicit readable(const operand& value) noexcept
+        : data_{value.data}, load_{value.expression},
+          pinned_{{&load_, data_ != nullptr && load_ != nullptr ? 1U : 0U}} {}
+
+    [[nodiscard]] bool is_contiguous() const {
+        return data_ != nullptr && ir::is_contiguous(data_->layout);
+    }
+
+private:
+    const view_data* data_;
+    const node* load_;
+    reading pinned_;
+};
+
+inline operand operand_of(const view_data& data, dtype type) noexcept {
+    return {.type = {type}, .data = &data};
+}
+
+} // namespace kiln::detail

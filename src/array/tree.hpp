@@ -1,0 +1,47 @@
+// The terms of a typed expression, which lie in the order of its instructions: inputs first.
+//
+//     A leaf          `word` is its load, which the tree owns
+//     A scalar        `word` is `plain_scalar`, and `bits` its bytes; or `word` is its param
+//     An operation    `word` is a token, which copies share; or a node, if it has a new shape
+//
+// A load may also stand for an operation whose value is in memory, and the terms before it are then
+// empty. Where an operand is a run-time graph, so is the whole: the last term has it, as
+// `is_graph`.
+#pragma once
+
+#include <cstdint>
+
+#include <kiln/detail/tree.hpp>
+
+#include "array/node.hpp"
+
+namespace kiln::detail {
+
+inline constexpr std::uintptr_t plain_scalar = 1;
+
+// The `bits` of a tree's last term.
+inline constexpr std::uint64_t is_graph = 1;
+inline constexpr std::uint64_t has_copies = 2; ///< An operation may be in it twice.
+
+inline node* node_in(const tree_term& one) noexcept {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): a word is a pointer or a token.
+    return one.word % 2 == 0 ? reinterpret_cast<node*>(one.word) : nullptr;
+}
+
+/// The term for a scalar input of `whole`, or an empty one if only a graph can hold or refuse it.
+tree_term scalar_term(const structure& whole, dtype type, const operand_ref& given);
+
+/// The graph of the terms from `first` on, which end in `last`. It needs the graph lock. Each
+/// scalar remembers its distance from `first`.
+node_ptr graph_of(const structure& form, const tree_term* first, const tree_term& last);
+
+/// The state of an expression that is sliced or written, which takes over its terms.
+view_state* give_state(tree& expression);
+
+/// Whether `value` is computed from `expression`, which has no state.
+bool mentions(node& value, tree& expression);
+
+/// Lets go of the terms.
+void clear(tree& expression) noexcept;
+
+} // namespace kiln::detail

@@ -1,0 +1,374 @@
+#include "codegen/reductions.hpp"
+
+#include <algorithm>
+
+#include "codegen/parameters.hpp"
+#include "codegen/reducers.hpp"
+#include "codegen/snippets.hpp"
+#include "codegen/values.hpp"
+#include "ir/reduction.hpp"
+#include "support/text.hpp"
+
+namespace kiln::detail::codegen {
+
+namespace {
+
+class reduction_writer {
+public:
+    reduction_writer(const ir::formula& code, const value_names& names, const ir::blocking& sizes,
+                 const ir::target& device)
+        : code_{code}, names_{names}, sizes_{sizes}, cpu_form_{device.cpu_form},
+          writer_{cpu_form_ ? sizes.vector : 1} {
+        sinks_.find(code);
+        for (int position = 0; position < std::ssize(names); ++position) {
+            if (at(position).has_layout()) {
+                operands_.push_back(position);
+            }
+        }
+    }
+
+    std::string write(std::vector<entry_point>& entries) {
+        std::vector<std::string> arithmetic;
+        for (int pass = 0; sinks_.in_pass(pass) != 0; ++pass) {
+            const compute_function compute = write_pass_function(pass);
+            calls_.push_back(compute.call);
+            arithmetic.push_back(compute.definition.empty() ? "" : compute.definition + "\n\n");
+        }
+        const std::size_t arithmetic_helpers = writer_.helpers().size();
+        define_program_words();
+        std::vector<std::string> parts;
+        for (const bindings& reduction : reductions_in(sinks_.all())) {
+            parts.push_back(write_reducer(code_, std::stoi(reduction.words.at("position")),
+                                          reduction.words.at("name"), writer_, cpu_form_));
+        }
+
+        const auto add_entry = [&](ir::entry kind, const char* name, int turns) {
+            parts.push_back(write_kernel(
+                entries.emplace_back(entry_point{kind, name, parameters(kind)}), turns));
+        };
+        if (cpu_form_) {
+            add_entry(ir::entry::reduce_tiles, "reduce_tiles", 1);
+        } else {
+            add_entry(ir::entry::reduce, "reduce", sizes_.reduction.unroll);
+            add_entry(ir::entry::across, "across", sizes_.reduction.unroll);
+        }
+        if (!cpu_form_ && sizes_.reduction.held_unroll > 0) {
+            add_entry(ir::entry::held, "held", sizes_.reduction.held_unroll);
+        }
+        if (sizes_.reduction.nests) {
+            parts.push_back(write_nest(entries.emplace_back(
+                entry_point{ir::entry::nest, "nest", parameters(ir::entry::nest)})));
+        }
+        const std::string_view helpers = writer_.helpers();
+        return concat(helpers.substr(0, arithmetic_helpers), join(arithmetic, ""),
+                      helpers.substr(arithmetic_helpers), join(parts, "\n\n"), '\n');
+    }
+
+private:
+    [[nodiscard]] const ir::instruction& at(int position) const {
+        return code_.instructions[position];
+    }
+
+    /// The CPU form folds an array where it lies, with no copy through `compute`.
+    [[nodiscard]] bool is_computed(const ir::sink& one) const {
+        const op input = at(at(one.instruction).inputs[0]).code;
+        return !cpu_form_ || one.is_store || (input != op::load && input != op::result);
+    }
+
+    [[nodiscard]] ir::sink_set computed_in(int pass) const {
+        ir::sink_set found = 0;
+        for (int number = 0; number < sinks_.size(); ++number) {
+            found |= sinks_[number].pass == pass && is_computed(sinks_[number]) ? 1U << number : 0U;
+        }
+        return found;
+    }
+
+    /// The function that gives the values of one pass's sinks. It sees results as loads.
+    compute_function write_pass_function(int pass) {
+        const ir::sink_set computed = computed_in(pass);
+        std::vector<bool> needed(names_.size());
+        for (int number = 0; number < sinks_.size(); ++number) {
+            needed[sinks_[number].instruction] = ir::contains(computed, number);
+        }
+        ir::formula own = code_;
+        for (auto position = static_cast<int>(needed.size()) - 1; position >= 0; --position) {
+            ir::instruction& operation = own.instructions[position];
+            if (is_reduction(operation.code)) {
+                operation = {op::store, at(operation.inputs[0]).type, 0, 0, {operation.inputs[0]}};
+            } else if (operation.code == op::result) {
+                operation.code = op::load;
+            }
+            for (const int input : operation.used_inputs()) {
+                needed[input] = needed[input] || needed[position];
+            }
+        }
+        ir::formula kept;
+        value_names kept_names;
+        std::vector<int> moved_to(needed.size());
+        ir::operand_set& inputs = computed_inputs_.emplace_back();
+        for (std::size_t position = 0; position < needed.size(); ++position) {
+            if (needed[position]) {
+                ir::instruction& copy = kept.instructions.emplace_back(own.instructions[position]);
+                std::ranges::transform(copy.inputs, copy.inputs.begin(),
+                                       [&](int input) { return moved_to[input]; });
+                moved_to[position] = static_cast<int>(kept_names.size());
+                kept_names.push_back(names_[position]);
+                inputs |= copy.code == op::load || copy.code == op::position
+                              ? ir::operand_set{1} << copy.slot
+                              : 0;
+            }
+        }
+        return computed == 0
+                   ? compute_function{}
+                   : write_compute(kept, kept_names, writer_, concat("compute_pass", pass));
+    }
+
+    [[nodiscard]] bindings operand_item(int slot) const {
+        const int position = operands_[slot];
+        return {at(position).type, {{"name", names_[position]}, {"slot", concat(slot)}}};
+    }
+
+    [[nodiscard]] std::vector<bindings> operands_in(ir::operand_set chosen,
+                                                    std::initializer_list<op> roles) const {
+        std::vector<bindings> items;
+        for (int slot = 0; slot < std::ssize(operands_); ++slot) {
+            if (ir::contains(chosen, slot) &&
+                std::ranges::count(roles, at(operands_[slot]).code) != 0) {
+                items.push_back(operand_item(slot));
+            }
+        }
+        return items;
+    }
+
+    /// Adds the text before and after the total of the reduction at `position` that makes it a
+    /// result.
+    void add_finish(bindings& item, int position) const {
+        const ir::instruction& reduction = at(position);
+        if (reduction.code == op::prod_part) {
+            item.words["finishing"] = names_[position] + "_part(";
+            item.words["finish"] = concat(", ", names_[reduction.inputs[1]], ')');
+            return;
+        }
+        const bool is_scaled = ir::is_scaled(reduction);
+        item.words["finishing"] = is_scaled ? names_[position] + "_unscaled(" : "";
+        item.words["finish"] = is_scaled                    ? ")"
+                               : reduction.code == op::mean ? " / " + names_[reduction.inputs[1]]
+                               : ir::is_numbered(reduction.code) ? ".number"
+                                                                 : "";
+    }
+
+    [[nodiscard]] bindings sink_item(int number) const {
+        const ir::sink& one = sinks_[number];
+        const ir::instruction& operation = at(one.instruction);
+        const std::string& name = names_[one.instruction];
+        const std::string& numbers = names_[operation.inputs[1]];
+        const bool numbered = ir::is_numbered(operation.code);
+        bindings item{
+            at(operation.inputs[0]).type,
+            {{"name", name},
+             {"position", concat(one.instruction)},
+             {"bit", concat(1U << number)},
+             {"ordinal", concat(number)},
+             {"first_slot",
+              concat(operands_.size() + 1 + std::size_t{ir::reduction_blocking::slots_each} * number)},
+             {"values", is_computed(one) ? name : names_[operation.inputs[0]]},
+             {"lifted", numbered ? concat(name, "_numbered(", name, "_value, ", numbers, "_value)")
+                        : ir::is_scaled(operation) ? concat(name, "_scaled(", name, "_value, 0)")
+                                                   : name + "_value"},
+             {"numbers",
+              numbered ? concat(numbers, "_at, ", numbers, "_stride") : "0, (long2)(0)"}}};
+        add_finish(item, one.instruction);
+        return item;
+    }
+
+    [[nodiscard]] std::vector<bindings> sinks_in(ir::sink_set chosen) const {
+        std::vector<bindings> items;
+        for (int number = 0; number < sinks_.size(); ++number) {
+            if (ir::contains(chosen, number)) {
+                items.push_back(sink_item(number));
+            }
+        }
+        return items;
+    }
+
+    [[nodiscard]] std::vector<bindings> reductions_in(ir::sink_set chosen) const {
+        return sinks_in(chosen & ~sinks_.stores());
+    }
+
+    /// The results of the reductions in `chosen`, each with the reduction that it reads.
+    [[nodiscard]] std::vector<bindings> results_of(ir::sink_set chosen) const {
+        std::vector<bindings> items;
+        for (int slot = 0; slot < std::ssize(operands_); ++slot) {
+            if (const int producer = sinks_.producer_of(slot);
+                producer >= 0 && ir::contains(chosen, producer)) {
+                bindings& item = items.emplace_back(operand_item(slot));
+                item.words["reduction"] = names_[sinks_[producer].instruction];
+                add_finish(item, sinks_[producer].instruction);
+            }
+        }
+        return items;
+    }
+
+    void define_program_words() {
+        for (const char* name :
+             {"locate_kept", "locate_reduced", "partials",    "hand_over",  "hand_over_tile",
+              "find_output", "fold_turns",     "fold_team",   "reduce_rows", "find_team",
+              "start_rows",  "turn_values",    "across_rows", "held_loads", "held_values",
+              "map_part",    "walk_tiles",     "find_part",   "find_row",   "nest_block"}) {
+            writer_.define(name, std::string{snippet(name, dtype::boolean)});
+        }
+        std::vector<bindings> all;
+        all.reserve(operands_.size() + 1);
+        for (int slot = 0; slot < std::ssize(operands_); ++slot) {
+            all.push_back(operand_item(slot));
+        }
+        all.push_back({dtype::int64, {{"name", "place"}, {"slot", concat(operands_.size())}}});
+        const std::vector<bindings> reductions = reductions_in(sinks_.all());
+        writer_.define("operand_count", concat(all.size()));
+        writer_.define("slot_count",
+                      concat(all.size() + ir::reduction_blocking::slots_each * reductions.size()));
+        writer_.define("group", concat(ir::reduction_blocking::group));
+        writer_.define("short_row", concat(sizes_.short_row));
+        writer_.define_list("all_operands", std::move(all));
+        writer_.define_list("all_reductions", reductions);
+        if (cpu_form_) {
+            writer_.require("tile");
+        }
+    }
+
+    void define_pass_words(int pass, ir::operand_set read_before) {
+        const ir::sink_set members = sinks_.in_pass(pass);
+        const ir::operand_set reads = sinks_.reads_of(members);
+        const bool stores = members == sinks_.stores();
+        std::vector<bindings> operands = operands_in(reads, {op::load, op::result, op::position});
+        std::vector<std::string> titles;
+        for (const bindings& one : sinks_in(members)) {
+            titles.push_back(one.words.at("name"));
+            if (stores) {
+                operands.push_back(operand_item(at(std::stoi(one.words.at("position"))).slot));
+            }
+        }
+        const auto once_if = [](bool condition) {
+            return std::vector<bindings>(condition ? 1 : 0);
+        };
+        writer_.define("title", concat("Pass ", pass, ": ", join(titles, ", "), '.'));
+        writer_.define("pass_bits", concat(members));
+        writer_.define("compute", calls_[pass]);
+        writer_.define_list("operands", std::move(operands));
+        writer_.define_list("loads", operands_in(reads, {op::load, op::result}));
+        writer_.define_list("arrays_read", operands_in(reads, {op::load}));
+        writer_.define_list("new_loads", operands_in(reads & ~read_before, {op::load}));
+        writer_.define_list("positions", operands_in(reads, {op::position}));
+        writer_.define_list("computed_inputs", operands_in(computed_inputs_[pass],
+                                                          {op::load, op::result, op::position}));
+        writer_.define_list("computed_positions",
+                           operands_in(computed_inputs_[pass], {op::position}));
+        writer_.define_list("sinks", sinks_in(members));
+        writer_.define_list("reductions", reductions_in(members));
+        writer_.define_list("stores", sinks_in(members & sinks_.stores()));
+        writer_.define_list("computed", sinks_in(computed_in(pass)));
+        writer_.define_list("computed_reductions", reductions_in(computed_in(pass)));
+        writer_.define_list("results", results_of(members));
+        writer_.define_list("if_loading",
+                           once_if(!operands_in(reads & ~read_before, {op::load}).empty()));
+        writer_.define_list("if_reducing", once_if(!stores));
+        writer_.define_list("if_computing", once_if(computed_in(pass) != 0));
+    }
+
+    std::string write_kernel(const entry_point& entry, int turns) {
+        writer_.define("unroll", concat(turns));
+        std::vector<std::string> passes;
+        ir::operand_set read_before = 0;
+        for (int pass = 0; sinks_.in_pass(pass) != 0; ++pass) {
+            define_pass_words(pass, read_before);
+            const char* const kind =
+                sinks_.in_pass(pass) == sinks_.stores() ? "_storing_pass" : "_reducing_pass";
+            passes.push_back(writer_.expand(snippet(entry.name + kind, dtype::boolean)));
+            read_before |= sinks_.reads_of(sinks_.in_pass(pass));
+        }
+        writer_.define("passes", join(passes, "\n\n"));
+        writer_.define("parameters", declarations(entry.parameters));
+        return writer_.expand(snippet(entry.name, dtype::boolean));
+    }
+
+    std::string write_nest(const entry_point& entry) {
+        const int outer = sinks_.last_pass() - 1;
+        const ir::sink_set inner_sinks = sinks_.in_pass(outer - 1);
+        const ir::operand_set inside = sinks_.reads_of(inner_sinks);
+        const ir::operand_set outside =
+            sinks_.reads_of(sinks_.in_pass(outer)) & ~sinks_.results_of(inner_sinks);
+        const auto define_loads = [&](const char* list, ir::operand_set chosen) {
+            writer_.define_list(list, operands_in(chosen, {op::load, op::result}));
+        };
+        define_pass_words(outer - 1, 0);
+        writer_.define("inner_pass", writer_.expand(snippet("inner_pass", dtype::boolean)));
+
+        define_pass_words(outer, 0);
+        define_loads("shared_loads", outside & inside);
+        define_loads("own_loads", outside & ~inside);
+        writer_.define("outer_pass", writer_.expand(snippet("outer_pass", dtype::boolean)));
+
+        define_loads("inner_loads", inside);
+        // With no array to read, the outer reduction has nothing that could vary along turns.
+        writer_.define("spatial_turns", operands_in(outside, {op::load}).empty() ? "1" : "3");
+        define_loads("loads", inside | outside);
+        writer_.define_list("positions", operands_in(inside | outside, {op::position}));
+        writer_.define_list("operands",
+                           operands_in(inside | outside, {op::load, op::result, op::position}));
+        writer_.define("parameters", declarations(entry.parameters));
+        return writer_.expand(snippet(entry.name, dtype::boolean));
+    }
+
+    [[nodiscard]] std::vector<parameter> parameters(ir::entry kind) const {
+        using used_by = ir::setting_info::used_by;
+        const bool nests = kind == ir::entry::nest;
+        std::vector<parameter> list;
+        for (int slot = 0; slot < std::ssize(ir::setting_table); ++slot) {
+            const ir::setting_info& setting = ir::setting_table[slot];
+            if (setting.form == used_by::both || (setting.form == used_by::nest && nests) ||
+                setting.form == (cpu_form_ ? used_by::cpu : used_by::gpu)) {
+                list.push_back({role::setting, slot, setting.type, setting.name});
+            }
+        }
+        list.push_back({role::table, 0, "global const long*", "table"});
+        list.push_back({role::partials, 0, "global uchar*", "partials"});
+        if (cpu_form_) {
+            list.push_back({role::scratch, 0, "global uchar*", "scratch"});
+        }
+        const auto add_strides = [&](int slot, const std::string& name) {
+            list.push_back({role::stride, slot, "long2", name + "_stride"});
+            list.push_back({role::outer_stride, slot, "long2", name + "_outer"});
+            if (nests) {
+                // Narrow, it saves an instruction on each load.
+                const op code =
+                    slot < std::ssize(operands_) ? at(operands_[slot]).code : op::position;
+                const bool is_read = code == op::load || code == op::result;
+                list.push_back({role::turn_stride, slot, is_read ? "int" : "long", name + "_turn"});
+            }
+        };
+        const auto place = static_cast<int>(operands_.size());
+        list.push_back({role::offset, place, "long", "place_offset"});
+        add_strides(place, "place");
+        add_value_parameters(list, code_, names_, add_strides);
+        return list;
+    }
+
+    const ir::formula& code_;
+    const value_names& names_;
+    const ir::blocking& sizes_;
+    bool cpu_form_;
+    meta_kernel writer_;
+    ir::sink_list sinks_;
+    std::vector<int> operands_;                    ///< The instruction of each slot.
+    std::vector<std::string> calls_;               ///< For each pass.
+    std::vector<ir::operand_set> computed_inputs_; ///< For each pass.
+};
+
+} // namespace
+
+std::string write_reductions(program_text& program, const ir::formula& code, const value_names& names,
+                         const ir::target& device) {
+    return reduction_writer{code, names, program.sizes, device}.write(program.entries);
+}
+
+} // namespace kiln::detail::codegen

@@ -1,0 +1,40 @@
+// Finding and choosing OpenCL devices.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <kiln/context.hpp>
+
+#include "ir/target.hpp"
+#include "device/handles.hpp"
+
+namespace kiln::detail::runtime {
+
+struct device {
+    _cl_device_id* id = nullptr;
+    device_info info;
+    ir::target target;
+    std::string obstacle; ///< Why it cannot run kiln, as in "it has no compiler"; empty if it can.
+    std::uint64_t local_memory_bytes = 0;
+    bool rounds_divide_and_sqrt = false; ///< Can be asked to round them correctly for float.
+    bool takes_register_limit = false;   ///< Its compiler has an option for one.
+    bool takes_null_buffers = false;     ///< Safely, and each real one makes a launch dearer.
+    bool checks_bounds = false;          ///< A simulator, for which buffers must be exact.
+    bool miscounts_launches = false;     ///< As `launch_history` describes.
+    int main_queues = 1;                 ///< As `context_options::queues`.
+};
+
+std::vector<device> find_devices();
+
+/// The device that `choice` names, as `context` documents it. Throws `device_error` if there is
+/// none, or if it cannot run kiln.
+device choose_device(std::string_view choice, const context_options& options);
+device choose_device(std::int64_t index, const context_options& options);
+
+/// The device of an existing OpenCL queue.
+device device_of(_cl_command_queue* queue, const context_options& options);
+
+} // namespace kiln::detail::runtime

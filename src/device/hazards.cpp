@@ -1,0 +1,330 @@
+// The scheduler's core: finds what an entry depends on, and runs, holds or cancels it.
+#include <algorithm>
+#include <utility>
+
+#include "device/context.hpp"
+#include "device/scheduler_parts.hpp"
+
+namespace kiln::detail::runtime {
+
+namespace {
+
+void record_use(std::span<const argument> touched, const stamp& at) {
+    for (const argument& one : touched) {
+        if (one.memory == nullptr) {
+            continue;
+        }
+        usage& use = one.memory->usage;
+        if (one.is_read_only) {
+            merge(use.reads, at);
+        } else {
+            use.write = at;
+            use.reads.clear();
+        }
+    }
+}
+
+/// Marks what an entry should have written as lacking its value; with null, as having it.
+void spoil(std::span<const argument> touched, const failure_ptr& failed) noexcept {
+    for (const argument& one : touched) {
+        if (one.memory != nullptr && !one.is_read_only && !one.memory->usage.is_status) {
+            one.memory->usage.failed = failed;
+        }
+    }
+}
+
+bool is_shared(const argument& one) noexcept {
+    return one.memory != nullptr && one.memory->usage.is_shared;
+}
+
+} // namespace
+
+scheduler::backlog& scheduler::backlog_of(const command_queue& one) noexcept {
+    return *backlogs_[one.index()];
+}
+
+void scheduler::make_room(section& guard, queue_set stream, std::size_t staged_bytes) {
+    for (command_queue* const one : stream) {
+        while (std::ssize(backlog_of(*one).held) >= stream_state::max_depth && pass_brief_gate(guard)) {
+        }
+        while (const native_event busy = one->make_room(staged_bytes)) {
+            guard.lock.unlock();
+            wait_for(busy);
+            guard.lock.lock();
+        }
+    }
+}
+
+/// It may open the lock for a while.
+void scheduler::find_needs(section& guard, std::span<const argument> touched) {
+    gates_.clear();
+    if (!host_accesses_.empty()) {
+        add_host_accesses(guard, touched);
+    }
+    needs_.clear();
+    for (const argument& one : touched) {
+        if (one.memory == nullptr) {
+            continue;
+        }
+        const usage& use = one.memory->usage;
+        if (use.mappings > 0 && (use.is_mapped_for_writing || !one.is_read_only)) {
+            refuse_as_mapped(one);
+        }
+        if (all_.size() > 1 && use.write.where != nullptr) {
+            merge(needs_, use.write);
+        }
+        if (all_.size() > 1 && !one.is_read_only) {
+            for (const stamp& read : use.reads) {
+                merge(needs_, read);
+            }
+        }
+    }
+}
+
+/// The queue for the entry in hand, which is put behind its gates.
+command_queue& scheduler::choose(section& guard, queue_set stream) {
+    command_queue& chosen = stream.size() == 1 ? *stream.front() : best_of(stream);
+    for (const event_ptr& gate : gates_) {
+        release_after(guard, gate);
+        issue(guard, chosen, {.gate = gate, .is_brief = true});
+    }
+    return chosen;
+}
+
+/// An entry follows a command that it depends on, if that is the last of its queue. Otherwise it
+/// takes the queue that has had no work for longest.
+command_queue& scheduler::best_of(queue_set stream) noexcept {
+    const auto rank = [&](const command_queue* one) {
+        const backlog& state = backlog_of(*one);
+        const auto need = std::ranges::find(needs_, one, &stamp::where);
+        const bool continues =
+            need != needs_.end() && need->position == one->enqueued() + state.held.size();
+        return std::pair{!continues, state.last_chosen};
+    };
+    command_queue& chosen = **std::ranges::min_element(stream, {}, rank);
+    backlog_of(chosen).last_chosen = ++clock_;
+    return chosen;
+}
+
+bool scheduler::is_blocked(const command_queue& chosen) noexcept {
+    return !backlog_of(chosen).held.empty() || !std::ranges::all_of(needs_, is_enqueued);
+}
+
+stamp scheduler::issue(section& guard, command_queue& chosen, const entry& next) {
+    const stamp at{&chosen, chosen.enqueued() + backlog_of(chosen).held.size() + 1};
+    if (is_blocked(chosen) || (next.gate != nullptr && !next.gate->is_resolved())) {
+        hold(chosen, next);
+    } else {
+        try {
+            run(guard, chosen, next, needs_, UINT64_MAX);
+        } catch (...) {
+            come_to_rest();
+            throw;
+        }
+    }
+    record_use(next.touched, at);
+    return at;
+}
+
+void scheduler::hold(command_queue& chosen, const entry& next) {
+    auto kept = std::make_shared<held_entry>();
+    kept->plan = next;
+    kept->touched.assign(next.touched.begin(), next.touched.end());
+    kept->plan.touched = kept->touched;
+    for (const argument& one : next.touched) {
+        if (one.memory != nullptr) {
+            kept->memory.push_back(detail::share(*one.memory));
+        }
+    }
+    if (next.work != nullptr) {
+        kept->plan.work = &kept->work.emplace(*next.work).get();
+    }
+    if (next.copy != nullptr) {
+        kept->copy = *next.copy;
+        kept->plan.copy = &kept->copy;
+    }
+    kept->needs = needs_;
+    kept->issued_at = report_count();
+    backlog_of(chosen).held.push_back(std::move(kept));
+}
+
+/// An entry that reads a value which was never computed cannot run. Any other runs again as soon as
+/// the user has heard of the failure.
+failure_ptr scheduler::cancellation(const command_queue& chosen, std::span<const argument> touched,
+                                    std::uint64_t issued_at) noexcept {
+    if (failures_.empty() || (touched.size() == 1 && touched[0].memory != nullptr &&
+                              touched[0].memory->usage.is_status)) {
+        return nullptr;
+    }
+    const failure_ptr& own = backlog_of(chosen).failed;
+    if (own != nullptr && own->was_unreported_at(issued_at)) {
+        return own;
+    }
+    for (const argument& one : touched) {
+        const failure* const failed = one.memory ? one.memory->usage.failed.get() : nullptr;
+        if (failed != nullptr && !failed->is_forgotten &&
+            (one.is_read_only || failed->was_unreported_at(issued_at))) {
+            return one.memory->usage.failed;
+        }
+    }
+    return nullptr;
+}
+
+void scheduler::run(section& guard, command_queue& chosen, const entry& next, std::span<const stamp> needs,
+                    std::uint64_t issued_at) {
+    // Even a cancelled entry waits, because later ones depend on it in place of its needs.
+    for (const stamp& need : needs) {
+        chosen.wait_for(need, next.copy != nullptr);
+    }
+    failure_ptr failed = cancellation(chosen, next.touched, issued_at);
+    for (const event_ptr& part : next.parts) {
+        failed = failed != nullptr ? failed : part->result().failed;
+    }
+    if (next.gate != nullptr) {
+        pass(chosen, next);
+    } else if (failed != nullptr) {
+        failed->is_news = true;
+        spoil(next.touched, failed);
+    } else {
+        const bool is_beside_foreign_code =
+            shared_queue_ && std::ranges::any_of(next.touched, is_shared);
+        if (is_beside_foreign_code && chosen.handle() != shared_queue_.get()) {
+            chain(shared_queue_.get(), chosen.handle());
+        }
+        if (next.work != nullptr) {
+            const auto* const launch = std::get_if<launch_command>(next.work);
+            if (launch != nullptr && owner_.device().miscounts_launches) {
+                launch->entry->history.order(chosen, all_, launch->range);
+            }
+            chosen.enqueue(*next.work, open_queues_ > 1);
+        } else if (next.copy != nullptr) {
+            chosen.enqueue(*next.copy);
+        }
+        if (is_beside_foreign_code && chosen.handle() != shared_queue_.get()) {
+            chosen.enqueue_waits();
+            chain(chosen.handle(), shared_queue_.get());
+        }
+        if (!failures_.empty()) {
+            spoil(next.touched, nullptr);
+        }
+    }
+    chosen.enqueue_waits();
+    chosen.advance();
+    if (next.done != nullptr) {
+        outcome result{.failed = failed, .at = {&chosen, chosen.enqueued()}};
+        if (failed == nullptr && next.needs_device_event) {
+            result.device = chosen.event_after(chosen.enqueued());
+        }
+        next.done->publish(std::move(result), guard.due);
+    }
+}
+
+/// Takes a queue through a gate that has been resolved.
+void scheduler::pass(command_queue& chosen, const entry& next) {
+    const outcome& result = next.gate->result();
+    if (result.failed == nullptr) {
+        if (!has_ended(result.device)) {
+            enqueue_wait(chosen.handle(), result.device);
+        } else {
+            throw_if_failed(result.device);
+        }
+        return;
+    }
+    if (next.if_gate_fails == nullptr) {
+        return;
+    }
+    if (next.if_gate_fails->error == nullptr) {
+        next.if_gate_fails->error = result.failed->error;
+        next.if_gate_fails->cause = result.failed;
+        remember(next.if_gate_fails);
+    }
+    failure_ptr& own = backlog_of(chosen).failed;
+    if (own != nullptr && own != next.if_gate_fails && own->reported_at == 0) {
+        own->is_news = false; // One report will do for both.
+    }
+    own = next.if_gate_fails;
+    spoil(next.touched, own);
+}
+
+/// Keeps `failed` for `recover`. A failure that nothing else refers to can cancel no more work, and
+/// `recover` reports only the first that is news, so the others of that kind are dropped.
+failure_ptr scheduler::remember(failure_ptr failed) {
+    if (failures_.size() == failures_.capacity()) {
+        bool has_news = false;
+        std::erase_if(failures_, [&](const failure_ptr& one) {
+            return one.use_count() == 1 && (!one->is_news || std::exchange(has_news, true));
+        });
+        failures_.reserve(2 * failures_.size());
+    }
+    return failures_.emplace_back(std::move(failed));
+}
+
+void scheduler::come_to_rest() noexcept {
+    for (command_queue* const one : all_) {
+        one->come_to_rest();
+    }
+}
+
+void scheduler::release_after(section& guard, event_ptr gate) {
+    guard.due.emplace_back([alive = owner_.shared_from_this(), gate = std::move(gate)] {
+        gate->when_resolved([alive] { alive->scheduler().release_held(); });
+    });
+}
+
+void scheduler::release_held() noexcept {
+    if (is_forked()) {
+        return;
+    }
+    section guard{*this};
+    const auto can_run = [](const held_entry& next) {
+        return (next.plan.gate == nullptr || next.plan.gate->is_resolved()) &&
+               std::ranges::all_of(next.needs, is_enqueued);
+    };
+    for (bool has_moved = true; has_moved;) {
+        has_moved = false;
+        for (command_queue* const one : all_) {
+            const auto& held = backlog_of(*one).held;
+            const std::size_t before = held.size();
+            while (!held.empty() && can_run(*held.front())) {
+                release_first(guard, *one);
+            }
+            if (held.size() != before) {
+                has_moved = true;
+                // If this fails, so does the next wait, or it flushes.
+                failure_of([&] { one->flush(); });
+            }
+        }
+    }
+}
+
+/// The thread that issued the entry has moved on, so an error of the driver fails the queue.
+void scheduler::release_first(section& guard, command_queue& blocked) noexcept {
+    backlog& state = backlog_of(blocked);
+    const std::shared_ptr<held_entry> next = std::move(state.held.front());
+    state.held.pop_front();
+    guard.garbage.push_back(next);
+    const std::uint64_t position = blocked.enqueued() + 1;
+    try {
+        run(guard, blocked, next->plan, next->needs, next->issued_at);
+    } catch (...) {
+        come_to_rest();
+        state.failed = remember(make_failure(std::current_exception()));
+        spoil(next->touched, state.failed);
+        if (blocked.enqueued() < position) {
+            blocked.advance();
+        }
+        if (next->plan.done != nullptr) {
+            next->plan.done->publish({state.failed}, guard.due);
+        }
+    }
+    // Whoever finds the backlog gone must find its storage free. But foreign code, which may run
+    // when its storage or its command ends, has to wait for the lock to open.
+    const bool is_foreign =
+        next->work && std::holds_alternative<foreign_command>(next->work->get());
+    if (!is_foreign && std::ranges::none_of(next->touched, is_shared)) {
+        next->work.reset();
+        next->memory.clear();
+    }
+}
+
+} // namespace kiln::detail::runtime

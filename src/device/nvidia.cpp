@@ -1,0 +1,102 @@
+#include "device/nvidia.hpp"
+
+#include <span>
+#include <vector>
+
+#include <dlfcn.h>
+
+#include <kiln/error.hpp>
+
+#include "device/opencl.hpp"
+#include "device/program.hpp"
+#include "support/on_exit.hpp"
+#include "support/text.hpp"
+
+namespace kiln::detail::runtime {
+
+namespace {
+
+/// The PTX compiler's API, from the library that comes with the driver. Each call returns 0 if it
+/// succeeds.
+struct assembler {
+    void* library = dlopen("libnvidia-ptxjitcompiler.so.1", RTLD_NOW | RTLD_LOCAL);
+
+    template <class... Arguments>
+    bool call(const char* name, Arguments... arguments) const {
+        void* const function = library != nullptr ? dlsym(library, name) : nullptr;
+        return function != nullptr &&
+               reinterpret_cast<int (*)(Arguments...)>(function)(arguments...) == 0;
+    }
+};
+
+/// 0 unless the device has the query of `cl_nv_device_attribute_query`.
+unsigned capability_of(const device& target) {
+    constexpr cl_device_info major_query = 0x4000;
+    constexpr cl_device_info minor_query = 0x4001;
+    cl_uint major = 0;
+    cl_uint minor = 0;
+    clGetDeviceInfo(target.id, major_query, sizeof major, &major, nullptr);
+    clGetDeviceInfo(target.id, minor_query, sizeof minor, &minor, nullptr);
+    return 10 * major + minor;
+}
+
+} // namespace
+
+std::string assemble_ptx(const std::string& ptx, unsigned capability, std::string_view options) {
+    // Code made with other options than the driver's own can crash it, and these are known to be
+    // right only for the drivers of series 580 (CUDA 13) at capability 9.0.
+    static const assembler driver;
+    unsigned major = 0;
+    unsigned minor = 0;
+    if (!driver.call("nvPTXCompilerGetVersion", &major, &minor) || major != 13 ||
+        capability != 90) {
+        return {};
+    }
+    std::vector<std::string> flags{"--gpu-name=sm_90a", "--reserve-null-pointer",
+                                   "--position-independent-code=false"};
+    constexpr std::string_view register_option = "-cl-nv-maxrregcount=";
+    for (const std::string_view option : split(options, ' ')) {
+        if (option.starts_with(register_option)) {
+            flags.push_back(concat("--maxrregcount=", option.substr(register_option.size())));
+        }
+    }
+    std::vector<const char*> words;
+    words.reserve(flags.size());
+    for (const std::string& flag : flags) {
+        words.push_back(flag.c_str());
+    }
+
+    void* job = nullptr;
+    const std::string_view text = std::string_view{ptx}.substr(0, ptx.find('\0'));
+    if (!driver.call("nvPTXCompilerCreate", &job, text.size(), text.data())) {
+        return {};
+    }
+    const on_exit release{[&] { driver.call("nvPTXCompilerDestroy", &job); }};
+    std::size_t size = 0;
+    if (!driver.call("nvPTXCompilerCompile", job, static_cast<int>(words.size()), words.data()) ||
+        !driver.call("nvPTXCompilerGetCompiledProgramSize", job, &size)) {
+        return {};
+    }
+    std::string cubin(size, '\0');
+    return driver.call("nvPTXCompilerGetCompiledProgram", job, cubin.data()) ? cubin : "";
+}
+
+std::string quickest_to_load(_cl_context* context, const device& target, std::string binary,
+                             const std::string& options) {
+    // A later driver may assemble with other options, and loading the code would not show that.
+    if (target.info.platform != "NVIDIA CUDA" || !target.info.driver_version.starts_with("580.") ||
+        !binary.starts_with("//")) {
+        return binary;
+    }
+    std::string cubin = assemble_ptx(binary, capability_of(target), options);
+    try {
+        if (!cubin.empty()) {
+            const program trial{context, target, std::as_bytes(std::span{cubin}), options};
+            return cubin;
+        }
+    } catch (const device_error&) { // NOLINT(bugprone-empty-catch): the PTX still serves.
+    }
+    return binary;
+}
+
+} // namespace kiln::detail::runtime

@@ -1,0 +1,19 @@
+// Machine code for NVIDIA's GPUs, whose OpenCL binaries are PTX that each load assembles again.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "device/device.hpp"
+
+namespace kiln::detail::runtime {
+
+/// `binary` in the form that loads soonest: as it is, unless it is PTX that can be assembled.
+std::string quickest_to_load(_cl_context* context, const device& target, std::string binary,
+                             const std::string& options);
+
+/// The cubin that NVIDIA's driver makes of `ptx` for a program with these OpenCL `options`, at a
+/// compute capability such as 90. Empty if there is no suitable assembler, or if it fails.
+std::string assemble_ptx(const std::string& ptx, unsigned capability, std::string_view options);
+
+} // namespace kiln::detail::runtime

@@ -1,0 +1,90 @@
+// A block of device memory.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include <kiln/detail/operand.hpp>
+
+#include "device/handles.hpp"
+
+namespace kiln::detail {
+
+namespace runtime {
+class context;
+class command_queue;
+struct failure;
+
+/// A command's place in the order of one OpenCL queue. Positions count from 1.
+struct stamp {
+    command_queue* where = nullptr;
+    std::uint64_t position = 0;
+};
+
+/// What the next command on a storage has to respect. It outlasts a stay in the pool, and is
+/// guarded by the scheduler's lock.
+struct usage {
+    stamp write;
+    std::vector<stamp> reads;        ///< Since `write`: the last on each queue.
+    std::shared_ptr<failure> failed; ///< Why a write was cancelled.
+    int mappings = 0;
+    std::atomic<bool> is_mapped_for_writing{false}; ///< It can be read without the lock.
+    bool is_shared = false; ///< Foreign code may use it at any time, on the shared queue.
+    bool is_status = false; ///< A record of kiln's own, which no failure spoils.
+};
+} // namespace runtime
+
+class storage {
+public:
+    std::atomic<int> references{0};
+    std::shared_ptr<runtime::context> owner; ///< Null while the pool keeps it.
+    _cl_mem* buffer = nullptr;
+    std::uint64_t capacity = 0;
+    std::uint64_t size = 0; ///< The bytes that were asked for.
+    /// Unique in its context, whereas a driver reuses a released buffer's handle.
+    std::uint64_t serial = 0;
+    storage* next_spare = nullptr;
+    bool is_adopted = false; ///< Its buffer was made by foreign code.
+    bool is_shard = false;   ///< It holds this rank's rows of a sharded array.
+    mutable runtime::usage usage;
+
+    // Who depends on its contents. The graph lock guards the two lists.
+    node* readers = nullptr;          ///< The loads of live expressions.
+    std::atomic<int> reader_count{0}; ///< It can be read without the lock.
+    view_state* views = nullptr;      ///< One of the ring of arrays and views that refer to it.
+    std::atomic<int> pins{0};         ///< With any, its array cannot move to other storage.
+};
+
+using storage_ptr = handle<storage>;
+
+/// Another owner of `memory`.
+inline storage_ptr share(const storage& memory) noexcept {
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): only the count changes.
+    return storage_ptr::share(const_cast<storage*>(&memory));
+}
+
+/// An owner that reaches the storage itself, as a graph does, rather than through its array.
+class pinned_storage {
+public:
+    explicit pinned_storage(storage_ptr memory) noexcept : memory_{std::move(memory)} {
+        if (memory_) {
+            ++memory_->pins;
+        }
+    }
+    pinned_storage(const pinned_storage& other) noexcept : pinned_storage{other.memory_} {}
+    pinned_storage& operator=(const pinned_storage&) = delete;
+    ~pinned_storage() {
+        if (memory_) {
+            --memory_->pins;
+        }
+    }
+
+    [[nodiscard]] const storage_ptr& get() const noexcept { return memory_; }
+
+private:
+    storage_ptr memory_;
+};
+
+} // namespace kiln::detail

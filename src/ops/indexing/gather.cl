@@ -1,0 +1,112 @@
+// Access by address. An address counts elements from the start of a buffer, and is a value of type
+// $address that `compute` works out like any other. A line that starts with `$each_lane:` is
+// written for each $lane of a vector, or once for a scalar.
+
+//@ is_run
+// Whether the lanes are neighbours, as in rolls and whole rows.
+static inline bool @is_run($address at)
+{
+    const $address gaps = at - ($address)($lane_numbers) - at.s0;
+    long any_gap = 0;
+    $each_lane: any_gap |= gaps$lane;
+    return any_gap == 0;
+}
+
+//@ gather
+static inline $T @gather(global const $S* restrict source, $address at)
+{
+    if (@is_run(at)) {
+        return @read(source + at.s0);
+    }
+    $T values;
+    $each_lane: values$lane = source[at$lane];
+    return values;
+}
+
+//@ scatter
+// A negative address stands for an index that was out of range.
+static inline void @scatter(global $S* target, $address at, $T values)
+{
+    if (at.s0 >= 0 && @is_run(at)) {
+        @write(target + at.s0, values);
+        return;
+    }
+    $each_lane: if (at$lane >= 0) target[at$lane] = values$lane;
+}
+
+//@ record_fault
+// Keeps the first index that is out of range, for the host to throw.
+static inline void @record_fault(global long* faults, long place, long index, long extent, long site)
+{
+    if ((ulong)place >= (ulong)extent && atomic_cmpxchg((volatile global int*)faults, 0, 1) == 0) {
+        faults[1] = index;
+        faults[2] = extent;
+        faults[3] = site;
+    }
+}
+
+//@ checked_index
+// An index counted from the front, or -1 if it is out of range. An odd `site` marks a ulong index.
+static inline $T @checked_index($T index, $T extent, $T site, global long* faults)
+{
+    const $T place = index < ($T)(0) && (site & ($T)(1)) == ($T)(0) ? index + extent : index;
+    if ($any($unsigned(place) >= $unsigned(extent))) {
+        $each_lane: @record_fault(faults, place$lane, index$lane, extent$lane, site$lane);
+        return $unsigned(place) < $unsigned(extent) ? place : ($T)(-1);
+    }
+    return place;
+}
+
+//@ divide_by
+// Divides `*number` by `divisor[0]`, and returns the remainder. Where the numbers are below 2^31,
+// the host adds a multiplier and a shift, and the masks let the compiler multiply in 32 bits.
+static inline $T @divide_by($T* number, global const long* restrict divisor)
+{
+    const $T whole = *number;
+    if (divisor[1] == 0) {
+        *number = whole / divisor[0];
+        return whole - *number * divisor[0];
+    }
+    const $U outer = ($unsigned(whole) & 0xffffffffUL) * (ulong)(uint)divisor[1] >> divisor[2];
+    *number = $wrap(outer);
+    return whole - $wrap((outer & 0xffffffffUL) * (ulong)(uint)divisor[0]);
+}
+
+//@ unravel
+// The address of element number `flat` in C order. `axes` has a divisor (the extent) and a stride
+// for each axis, innermost first. The outermost needs no division, and its extent is given as 0.
+static inline $T @unravel(global const long* restrict axes, $T flat)
+{
+    $T address = ($T)(0);
+    for (; axes[0] != 0; axes += 4) {
+        address += @divide_by(&flat, axes) * axes[3];
+    }
+    return address + flat * axes[3];
+}
+
+//@ unravel_padded
+// As `unravel`, for axes that reach past both ends of an array. src/ops/indexing/axis_tables.hpp describes
+// the entries. An element of the padding has the axis's mark in the lowest bit of its address.
+static inline $T @unravel_padded(global const long* restrict axes, $T flat)
+{
+    $T address = ($T)(0);
+    for (;; axes += 9) {
+        const long extent = axes[0], stride = axes[3], before = axes[4], length = axes[5];
+        $T place = (extent != 0 ? @divide_by(&flat, axes) : flat) - before;
+        if ($any($unsigned(place) >= ($U)(length))) {
+            const long period = axes[6], mirror = axes[7], mark = axes[8];
+            address |= $unsigned(place) >= ($U)(length) ? ($T)(mark) : ($T)(0);
+            if (period == 0) {
+                place = clamp(place, ($T)(0), ($T)(length - 1));
+            } else {
+                place %= period;
+                place = place < ($T)(0) ? place + period : place;
+                place = place < ($T)(length) ? place : mirror - place;
+            }
+        }
+        address += place * stride;
+        if (extent == 0) {
+            return address;
+        }
+    }
+}

@@ -1,0 +1,108 @@
+// NumPy's rules for index arrays and masks: from an index to the address of each chosen element.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <span>
+
+#include <kiln/detail/selector.hpp>
+
+#include "plan/index_faults.hpp"
+#include "array/graph_copier.hpp"
+#include "array/node.hpp"
+
+namespace kiln::detail {
+
+/// Which element of a source each element of a result is. It holds for any layout of the source's
+/// shape, so one plan serves an array and all the leaves of an expression.
+class index_plan {
+public:
+    /// A displacement that makes any address negative.
+    static constexpr std::int64_t nowhere = INT64_MIN / 2;
+
+    /// `rest` has the result's shape, and walks the axes that no index array covers.
+    index_plan(plan::index_user operation, const shape& source, const axis_map& rest);
+
+    /// Lets `indices`, which broadcast to the result, choose along `axis`, or along all axes in C
+    /// order for `index_site::flattened`.
+    void add_indices(const node_ptr& indices, int axis);
+    /// The same for `numbers` that are known to be in range, and count through `axis_count` axes.
+    void add_flat_numbers(node_ptr numbers, int first_axis, int axis_count);
+
+    [[nodiscard]] const shape& result() const noexcept { return rest_.shape; }
+    [[nodiscard]] const char* operation() const noexcept { return plan::name_of(operation_); }
+
+    /// The chosen elements of `source`. An index out of range reads as if it were 0.
+    [[nodiscard]] node_ptr gather(node& source) const;
+    /// The same where they may be few, so that a write to `source` evaluates them.
+    [[nodiscard]] node_ptr select(node& source) const;
+
+    /// An address in `where` is the sum of these two. The displacement makes it negative if an
+    /// index is out of range. `context` is that of the array which `where` describes.
+    [[nodiscard]] node_ptr origin(const layout& where) const;
+    [[nodiscard]] node_ptr displacement(const layout& where, context_state* context) const;
+
+private:
+    struct term {
+        node_ptr checked; ///< -1 where the index is out of range; null if it cannot be.
+        node_ptr place;   ///< Always in range.
+        int first_axis = 0;
+        int axis_count = 0;
+        bool is_flat = false; ///< Never follows from `axis_count`, or the rank would be a shape.
+    };
+
+    void add(term added);
+    [[nodiscard]] std::span<const term> terms() const noexcept { return {terms_.data(), count_}; }
+    [[nodiscard]] node_ptr sum_of_terms(const layout& where, context_state* context) const;
+
+    plan::index_user operation_;
+    shape source_;
+    axis_map rest_;
+    std::array<term, max_ndim> terms_;
+    std::size_t count_ = 0;
+};
+
+/// An index that has been checked against a shape, as far as that needs no values.
+class parsed_index {
+public:
+    parsed_index(plan::index_user operation, const shape& source,
+                 std::span<const index_entry> index);
+
+    [[nodiscard]] bool has_mask() const noexcept;
+    /// Whether the only array in the index is a mask.
+    [[nodiscard]] bool is_one_mask() const noexcept { return count_ == 1 && has_mask(); }
+
+    /// The view that the basic entries give, with the arrays' axes left whole.
+    [[nodiscard]] const axis_map& basic_map() const noexcept { return basic_; }
+    /// The only mask, with axes added so that it broadcasts to that view.
+    [[nodiscard]] node_ptr mask_over_view() const;
+
+    /// Lets the index read the array that an expression in it has become.
+    void substitute(std::span<const substitution> changes);
+
+    /// Lists the true elements of each mask, which waits.
+    [[nodiscard]] index_plan plan() const;
+
+private:
+    struct part {
+        node_ptr values;
+        int source_axis = 0;
+        int view_axis = 0;
+        int axis_count = 0;
+
+        [[nodiscard]] bool is_mask() const noexcept { return values->type == dtype::boolean; }
+    };
+
+    void add_part(const operand& values, int source_axis, int view_axis);
+    [[nodiscard]] std::span<const part> parts() const noexcept { return {parts_.data(), count_}; }
+    [[nodiscard]] axis_map rest_map(const shape& chosen) const;
+
+    plan::index_user operation_;
+    shape source_;
+    axis_map basic_;
+    std::array<part, max_ndim> parts_;
+    std::size_t count_ = 0;
+    int axes_before_ = 0; ///< The result's axes in front of those that the arrays give.
+};
+
+} // namespace kiln::detail

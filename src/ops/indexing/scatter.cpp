@@ -1,0 +1,314 @@
+// Writing by index: selections and `add_at`.
+#include <atomic>
+#include <mutex>
+#include <optional>
+
+#include <kiln/error.hpp>
+#include <kiln/indexing.hpp>
+
+#include "array/apply.hpp"
+#include "array/assign.hpp"
+#include "array/current.hpp"
+#include "array/graph_lock.hpp"
+#include "array/preserve.hpp"
+#include "array/staging.hpp"
+#include "array/view_state.hpp"
+#include "ops/indexing/accumulate.hpp"
+#include "ops/indexing/index_plan.hpp"
+#include "ops/indexing/readdress.hpp"
+#include "support/recycler.hpp"
+#include "support/text.hpp"
+
+namespace kiln::detail {
+
+class selector {
+public:
+    void open(operand_ref source, std::span<const index_entry> entries) {
+        enliven_temporary(source);
+        type = source.type;
+        state_ = view_ref::share(state_of(source));
+        source.is_temporary = false;
+        source_ = convert("index", to_operand(source), type);
+        if (!index.emplace(plan::index_user::index, shape_of(*source_), entries).has_mask()) {
+            values(); // Mistakes are thrown where they were written.
+        }
+    }
+
+    void close() noexcept {
+        state_ = {};
+        source_ = {};
+        index.reset();
+        plan_.reset();
+        values_ = {};
+    }
+
+    /// A selection that has no name is used once, so its statement need not preserve its value.
+    void close_unless_copied() noexcept {
+        if (references.load(std::memory_order_acquire) == 1) {
+            close();
+        }
+    }
+
+    /// The array to write to. `changes` gets what it had been, if that was an expression.
+    view_ref open_array(const char* operation, std::vector<substitution>& changes) {
+        check_open();
+        view_state* const array =
+            open_for_writing(operation, {operand_ref::form::indexed, type, false, state_}, changes);
+        index->substitute(changes);
+        return view_ref::share(array);
+    }
+
+    const index_plan& plan() {
+        const std::lock_guard lock{mutex_};
+        check_open();
+        if (!plan_) {
+            plan_ = index->plan();
+        }
+        return *plan_;
+    }
+
+    const node_ptr& values() {
+        const index_plan& chosen = plan();
+        const std::lock_guard lock{mutex_};
+        if (!values_) {
+            values_ = chosen.select(*source_);
+            source_ = {};
+        }
+        return values_;
+    }
+
+    /// Whether `value` can go through `where` on the whole array, which needs no count.
+    bool can_blend(const operand& value) {
+        const std::lock_guard lock{mutex_};
+        return !plan_ && index->is_one_mask() && shape_of(value).empty();
+    }
+
+    std::atomic<int> references{0};
+    dtype type = dtype::boolean;
+    std::optional<parsed_index> index;
+    selector* next_spare = nullptr;
+
+private:
+    void check_open() const {
+        if (!index) {
+            fail<value_error>("index: this selection has been assigned to or moved from; index the "
+                              "array again");
+        }
+    }
+
+    std::mutex mutex_;
+    view_ref state_;
+    node_ptr source_; ///< The array's value, until `values_` has its part of that.
+    std::optional<index_plan> plan_;
+    node_ptr values_;
+};
+
+namespace {
+
+using spare_selectors = recycler<selector, 8>;
+
+/// Where a plan's elements lie in an array: at `origin + displacement` in `buffer`.
+struct placement {
+    placement(const index_plan& plan, dtype type, const view_data& target)
+        // With no token, it stays apart from the same array as a source.
+        : buffer{make_buffer(type, {target.memory, target.layout})},
+          origin{plan.origin(layout_in(*buffer, target))},
+          displacement{plan.displacement(layout_in(*buffer, target), buffer->context)} {}
+
+    [[nodiscard]] node_ptr addresses() const { return combine(op::add, displacement, origin); }
+
+    node_ptr buffer;
+    node_ptr origin;
+    node_ptr displacement;
+};
+
+node_ptr evaluated(const char* operation, context_state& context, const node_ptr& value) {
+    return make_load(value->type, evaluate_in(operation, context, *value));
+}
+
+context_state& shared_context(const char* operation, const placement& where,
+                              context_state* of_values) {
+    return context_or_current(common_context(
+        operation, common_context(operation, where.buffer->context, where.displacement->context),
+        of_values));
+}
+
+bool gathers_from(node& root, const view_data& array) {
+    bool is_found = false;
+    const graph_lock lock;
+    recycler<graph_walker, 2>::borrow()->search(std::array{&root}, [&](const node& next) {
+        is_found =
+            is_found || (next.code == op::buffer && next.data.memory.get() == array.memory.get());
+        return !is_found;
+    });
+    return is_found;
+}
+
+/// A statement that scatters, with the only references to its temporaries.
+class scatter {
+public:
+    scatter(const char* operation, const placement& where, const node_ptr& values,
+            std::span<const substitution> changes)
+        : operation_{operation}, context_{shared_context(operation, where, values->context)},
+          root_{graph_copier::substitute(*root_for(where.buffer, where.addresses(), values),
+                                         changes)} {}
+
+    void run(const view_data& target) {
+        const auto input = [](const node& of, int which) {
+            return node_ptr::share(of.inputs[which]);
+        };
+        // In one kernel, a gather would need a copy of the whole array, however few the indices.
+        if (gathers_from(*root_->inputs[2], target)) {
+            root_ = root_for(input(*root_, 0), input(*root_, 1),
+                             evaluated(operation_, context_, input(*root_, 2)));
+        }
+        if (!gathers_from(*root_->inputs[1], target) && try_scatter(context_, *root_, target)) {
+            return;
+        }
+        const node_ptr addresses = input(*root_, 1);
+        node_ptr displacement = evaluated(operation_, context_, input(*addresses, 0));
+        root_ = root_for(input(*root_, 0), combine(op::add, displacement, input(*addresses, 1)),
+                         evaluated(operation_, context_, input(*root_, 2)));
+        try_scatter(context_, *root_, target);
+    }
+
+private:
+    static node_ptr root_for(node_ptr buffer, node_ptr addresses, const node_ptr& values) {
+        return make_operation("assign", op::scatter, values->type, std::move(buffer),
+                              std::move(addresses), values);
+    }
+
+    const char* operation_;
+    context_state& context_;
+    node_ptr root_;
+};
+
+/// Writes `value` to the chosen elements, or with a `code` their old values combined with it.
+void write(selector& chosen, std::optional<op> code, operand value) {
+    const char* const name = code ? info_of(*code).name : "assign";
+    const dtype type = chosen.type;
+    std::vector<substitution> changes;
+    const view_ref array = chosen.open_array(name, changes);
+    const view_data& target = data_in(array.get());
+    const auto new_values = [&](const operand& old) {
+        return code ? convert(name, operand_of(detail::apply(*code, std::array{old, value})), type)
+                    : convert(name, value, type);
+    };
+    const auto let_go = [&] {
+        chosen.close_unless_copied();
+        value = {};
+        changes.clear();
+    };
+    if (chosen.can_blend(value)) {
+        const view_data covered = mapped(target, chosen.index->basic_map());
+        const operand old = operand_of(covered, type);
+        operand blended{.type = {type}};
+        blended.owner = graph_copier::substitute(
+            *make_operation(name, op::where, type, chosen.index->mask_over_view(), new_values(old),
+                            convert(name, old, type)),
+            changes);
+        blended.expression = blended.owner.get();
+        let_go();
+        assign(std::array{destination{type, &covered, nullptr, array.get()}}, {&blended, 1});
+        return;
+    }
+    const index_plan& plan = chosen.plan();
+    node_ptr values;
+    if (code) {
+        values = new_values(operand_of(plan.gather(*make_load(type, target))));
+        if (shape_of(*values) != plan.result()) {
+            fail<shape_error>(name, ": a value of shape ", shape_of(value),
+                              " does not broadcast to the destination's shape ", plan.result());
+        }
+    } else {
+        check_fits(name, shape_of(value), plan.result(), "a selection");
+        values = new_values({});
+    }
+    scatter statement{name, {plan, type, target}, std::exchange(values, {}), changes};
+    let_go();
+    statement.run(target);
+}
+
+/// `values` as contiguous elements that the target does not share: one, or one for each address.
+view_data staged_values(context_state& context, const operand& values, const node& target,
+                        const shape& extents) {
+    const std::int64_t count = element_count(shape_of(values));
+    const bool is_shared =
+        values.data != nullptr && values.data->memory.get() == target.data.memory.get();
+    if (!is_shared && (count == 1 || count == element_count(extents))) {
+        return contiguous("add_at", context, values, target.type);
+    }
+    view_data copy = allocate_array("add_at", context, target.type, extents);
+    assign(std::array{destination{target.type, &copy, nullptr}}, {&values, 1});
+    return copy;
+}
+
+} // namespace
+
+void retain(selector* chosen) noexcept {
+    chosen->references.fetch_add(1, std::memory_order_relaxed);
+}
+
+void release(selector* chosen) noexcept {
+    if (chosen->references.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+        chosen->close();
+        spare_selectors::give_back(chosen);
+    }
+}
+
+handle<selector> selected(operand_ref source, std::span<const index_entry> index) {
+    auto chosen = handle<selector>::share(spare_selectors::take());
+    chosen->open(source, index);
+    return chosen;
+}
+
+operand values_of(selector& chosen, bool is_temporary) {
+    const node_ptr& values = chosen.values();
+    operand result{.type = {chosen.type}, .expression = values.get(), .owner = values};
+    if (is_temporary) {
+        chosen.close_unless_copied();
+    }
+    return result;
+}
+
+void assign(selector& chosen, operand value) { write(chosen, std::nullopt, std::move(value)); }
+
+void update(op code, selector& chosen, operand value) { write(chosen, code, std::move(value)); }
+
+void add_at(operand_ref target, std::span<index_entry> index, operand values) {
+    const char* const name = "add_at";
+    const dtype type = target.type;
+    const view_data& data = writable_data(name, target);
+    std::optional<placement> where;
+    shape extents;
+    {
+        const index_plan plan =
+            parsed_index{plan::index_user::add_at, data.layout.shape, index}.plan();
+        extents = plan.result();
+        check_fits(name, shape_of(values), extents, "a selection");
+        where.emplace(plan, type, data);
+    }
+    const auto let_go = [&] {
+        where.reset();
+        values = {};
+        std::ranges::fill(index, index_entry{});
+    };
+    if (type == dtype::boolean) {
+        // A sum of bools is true if any is, so the true ones are written and the others dropped.
+        where->displacement = combine(op::where, convert(name, values, type), where->displacement,
+                                      index_plan::nowhere);
+        scatter statement{name, *where, make_scalar(name, scalar{true}, type), {}};
+        let_go();
+        statement.run(data);
+        return;
+    }
+    context_state& context = shared_context(name, *where, context_of(values));
+    const view_data addends = staged_values(context, values, *where->buffer, extents);
+    const view_data addresses = evaluate_in(name, context, *where->addresses());
+    const ir::footprint reach = where->buffer->reach;
+    let_go();
+    preserve(data, type);
+    accumulate(context, {data.memory.get(), reach, type}, addresses, addends);
+}
+
+} // namespace kiln::detail

@@ -1,0 +1,178 @@
+#include "ops/matmul/multiplier.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <utility>
+
+#include "ops/matmul/blas.hpp"
+#include "support/arithmetic.hpp"
+
+namespace kiln::detail::plan {
+
+namespace {
+
+using plan::product_axis;
+using runtime::argument;
+
+/// Signed integers wrap as unsigned ones do, and so share their programs.
+codegen::library_key key_for(dtype type) {
+    if (is_inexact(type)) {
+        return {is_complex(type) ? "complex_matmul" : "matmul", {real_type(type), real_type(type)}};
+    }
+    if (type == dtype::boolean) {
+        return {"boolean_matmul", {dtype::uint8, dtype::uint32}};
+    }
+    return {"matmul",
+            {integer_type(size_of(type), false), integer_type(std::max(size_of(type), 4), false)}};
+}
+
+constexpr int narrow_side = 32;
+
+std::int64_t real_columns(const plan::matrix_product& product) noexcept {
+    return (is_complex(product.type) ? 2 : 1) * product.columns.extent;
+}
+
+/// A kernel of cl/matmul.cl, with its TILE_ROWS and TILE_COLUMNS.
+struct tiling {
+    const char* kernel;
+    int rows;
+    int columns;
+    int groups_each_unit = 4; ///< With fewer tiles than this, the depth is shared out...
+    int least_depth = 512;    ///< ...in parts of at least this.
+    std::uint32_t team = 0;   ///< Only for `multiply_vector`.
+};
+
+tiling vector_tiling(const plan::matrix_product& product, int group) {
+    const auto rows = static_cast<std::uint64_t>(product.rows.extent);
+    const auto depth = static_cast<std::uint64_t>(product.depth.extent);
+    const auto whole = static_cast<std::uint64_t>(group);
+    // 32 neighbours read side by side, where the axis with the shorter stride is long enough.
+    const auto side_by_side = [&](std::uint64_t length) {
+        return std::min({std::bit_ceil((length + 3) / 4), std::uint64_t{32}, whole});
+    };
+    const auto team =
+        static_cast<int>(std::abs(product.depth.x) <= std::abs(product.rows.x)
+                             ? std::clamp(std::bit_floor(depth / 32), side_by_side(depth), whole)
+                             : whole / side_by_side(rows));
+    return {"multiply_vector", 4 * group / team, 1, 8, 16 * team, static_cast<std::uint32_t>(team)};
+}
+
+tiling tiling_for(const library_program& program, const plan::matrix_product& product) {
+    if (program.device().cpu_form) {
+        const int side = program.sizes().tile_bytes / size_of(key_for(product.type).types[1]);
+        return {"multiply_tiles", side, side};
+    }
+    const int group = program.sizes().group;
+    if (real_columns(product) == 1) {
+        return vector_tiling(product, group);
+    }
+    const bool is_narrow = real_columns(product) <= narrow_side;
+    const int across = std::min(group, is_narrow ? 8 : 16);
+    return {is_narrow ? "multiply_narrow_tiles" : "multiply_tiles", 4 * group / across, 4 * across};
+}
+
+/// The same work as `result.T = y.T @ x.T`.
+plan::matrix_product transposed(const plan::matrix_product& product) {
+    const auto swapped = [](const product_axis& axis) {
+        return product_axis{axis.extent, axis.y, axis.x, axis.result};
+    };
+    plan::matrix_product turned = product;
+    turned.batches = {};
+    for (const product_axis& axis : product.batches.all()) {
+        turned.batches.add(swapped(axis));
+    }
+    turned.rows = swapped(product.columns);
+    turned.columns = swapped(product.rows);
+    turned.depth = swapped(product.depth);
+    std::swap(turned.x, turned.y);
+    return turned;
+}
+
+argument pair_of(std::int64_t first, std::int64_t second) {
+    return argument::value(std::array{first, second});
+}
+
+} // namespace
+
+matrix_multiplier::matrix_multiplier(const char* operation, context_state& context, dtype type)
+    : operation_{operation}, program_{context, key_for(type)} {}
+
+void matrix_multiplier::run(const plan::matrix_product& product) const {
+    // CLBlast's kernels need as much of a device as the tiles at their full size, and cannot
+    // shrink.
+    const bool has_room_for_blas = program_.sizes().group == codegen::usual_group;
+    // On a CPU the tiles are faster than CLBlast's kernels, which are made for GPUs.
+    if (program_.device().cpu_form) {
+        run_in_tiles(product);
+    } else if (!has_room_for_blas || !plan::suits_blas(product) ||
+               !multiply_with_blas(operation_, program_.context(), product)) {
+        const bool is_flat =
+            product.rows.extent <= narrow_side && product.rows.extent < product.columns.extent;
+        run_in_tiles(is_flat ? transposed(product) : product);
+    }
+}
+
+void matrix_multiplier::run_in_tiles(const plan::matrix_product& product) const {
+    // The kernel walks the two longest batch axes, and the host any others.
+    std::array<product_axis, max_ndim> batches{};
+    const std::size_t batch_axes = product.batches.all().size();
+    std::ranges::partial_sort_copy(product.batches.all(), batches, std::ranges::greater{},
+                                   &product_axis::extent, &product_axis::extent);
+    const product_axis& inner = batches[0];
+    const product_axis& outer = batches[1];
+    const product_axis& rows = product.rows;
+    const product_axis& columns = product.columns;
+    const product_axis& depth = product.depth;
+
+    const tiling tile = tiling_for(program_, product);
+    const std::int64_t matrices = inner.extent * outer.extent;
+    const std::int64_t tiles = matrices * divide_up(rows.extent, tile.rows) *
+                               divide_up(real_columns(product), tile.columns);
+
+    // Too few tiles to occupy the device share out the depth, and their sums are added afterwards.
+    const std::int64_t parts = std::max<std::int64_t>(
+        std::min(tile.groups_each_unit * program_.device().compute_units / tiles,
+                 depth.extent / tile.least_depth),
+        1);
+    const std::int64_t elements = matrices * rows.extent * columns.extent;
+    const storage_ptr partials =
+        parts > 1
+            ? program_.context().allocate(operation_, parts * elements * size_of(product.type))
+            : storage_ptr{};
+
+    const auto run_at = [&](std::int64_t x, std::int64_t y, std::int64_t result) {
+        const auto launch = [&](const char* kernel, std::int64_t groups, const auto&... more) {
+            program_.launch(kernel, groups, pair_of(inner.extent, outer.extent),
+                            pair_of(rows.extent, columns.extent), parts, partials,
+                            argument::buffer(product.result.memory), result,
+                            pair_of(inner.result, outer.result),
+                            pair_of(rows.result, columns.result), more...);
+        };
+        const auto multiply = [&](const auto&... more) {
+            constexpr std::int64_t most_groups = std::int64_t{1} << 22;
+            for (std::int64_t first = 0; first < tiles * parts; first += most_groups) {
+                launch(tile.kernel, std::min(most_groups, tiles * parts - first), first,
+                       depth.extent, argument::input(product.x.memory), x,
+                       pair_of(inner.x, outer.x), pair_of(rows.x, depth.x),
+                       argument::input(product.y.memory), y, pair_of(inner.y, outer.y),
+                       pair_of(depth.y, columns.y), more...);
+            }
+        };
+        if (tile.team > 0) {
+            multiply(tile.team);
+        } else {
+            multiply();
+        }
+        if (parts > 1) {
+            const std::int64_t reals = matrices * rows.extent * real_columns(product);
+            launch("add_parts", program_.device().cpu_form
+                                    ? program_.groups_to_fill_device()
+                                    : divide_up(reals, std::min(program_.sizes().group, 16)));
+        }
+    };
+    product.for_each_place(std::span{batches}.subspan(2, std::max<std::size_t>(batch_axes, 2) - 2),
+                           run_at);
+}
+
+} // namespace kiln::detail::plan

@@ -1,0 +1,24 @@
+// Multiplies matrices in tiles, or with CLBlast.
+#pragma once
+
+#include "plan/library.hpp"
+#include "ops/matmul/product.hpp"
+
+namespace kiln::detail::plan {
+
+class matrix_multiplier {
+public:
+    /// Compiles the tiled program for `type`, if it is new to `context`.
+    matrix_multiplier(const char* operation, context_state& context, dtype type);
+
+    /// `product` must not be empty.
+    void run(const plan::matrix_product& product) const;
+
+private:
+    void run_in_tiles(const plan::matrix_product& product) const;
+
+    const char* operation_;
+    library_program program_;
+};
+
+} // namespace kiln::detail::plan

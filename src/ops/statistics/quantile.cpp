@@ -1,0 +1,121 @@
+// `median` and `quantile`: sort each line, and read it at the same places.
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include <kiln/creation.hpp>
+#include <kiln/error.hpp>
+#include <kiln/statistics.hpp>
+
+#include "ops/sort/sort.hpp"
+#include "array/apply.hpp"
+#include "array/assign.hpp"
+#include "array/current.hpp"
+#include "array/staging.hpp"
+#include "ir/axis_map.hpp"
+#include "ir/layout.hpp"
+#include "ir/reduction.hpp"
+#include "ir/shape.hpp"
+#include "support/text.hpp"
+
+namespace kiln::detail {
+
+namespace {
+
+/// For each element of a result, the elements that go into it, in ascending order.
+class sorted_lines {
+public:
+    sorted_lines(const char* operation, const operand& value, dtype result,
+                 const reduce_options& options)
+        : operation_{operation}, type_{value.type.type}, result_{result},
+          context_{context_or_current(context_of(value))} {
+        const shape& extents = shape_of(value);
+        const ir::axis_set reduced = ir::checked_axes(operation, options.chosen, extents);
+        axis_map lines;
+        for (int axis = 0; axis < ndim_of(extents); ++axis) {
+            if (!ir::contains(reduced, axis)) {
+                add_axis(lines, extents[axis], axis, 1);
+                extents_.push_back(extents[axis]);
+            } else if (options.keeps_axes) {
+                extents_.push_back(1);
+            }
+        }
+        for (int axis = 0; axis < ndim_of(extents); ++axis) {
+            if (ir::contains(reduced, axis)) {
+                add_axis(lines, extents[axis], axis, 1);
+                length_ *= extents[axis];
+            }
+        }
+        const auto sort = [&](const operand& rows) {
+            return sort_rows(operation, context_, rows, length_, {.values = true}).values;
+        };
+        sorted_ = value.data != nullptr ? sort(operand_of(mapped(*value.data, lines), type_))
+                                        : sort(operand_of(mapped(value, lines)));
+    }
+
+    [[nodiscard]] std::int64_t length() const noexcept { return length_; }
+
+    /// The element at `place` in each line, in a type fit for arithmetic.
+    [[nodiscard]] node_ptr at(std::int64_t place) const {
+        layout where = ir::contiguous_layout(extents_);
+        where.offset = place;
+        for (std::int64_t& stride : where.strides) {
+            stride *= length_;
+        }
+        return convert(operation_, operand_of({sorted_.memory, where, new_token()}, type_),
+                       working_type(result_));
+    }
+
+    /// Stores `values`, or NaN for a line that has one, which is then its last.
+    [[nodiscard]] view_data finish(const node_ptr& values) const {
+        if (length_ == 0) {
+            const operand like = operand_of(sorted_, type_);
+            return make_full(operation_, result_, extents_,
+                             scalar{std::numeric_limits<double>::quiet_NaN()}, &like);
+        }
+        const node_ptr last = at(length_ - 1);
+        const node_ptr chosen = combine(op::where, combine(op::isnan, last), last, values);
+        return evaluate_in(operation_, context_, *convert(operation_, operand_of(chosen), result_));
+    }
+
+private:
+    const char* operation_;
+    dtype type_;
+    dtype result_;
+    context_state& context_;
+    shape extents_;
+    std::int64_t length_ = 1;
+    view_data sorted_;
+};
+
+} // namespace
+
+view_data median_of(const operand& value, dtype result, const reduce_options& options) {
+    const sorted_lines lines{"median", value, result, options};
+    const node_ptr low = lines.at((lines.length() - 1) / 2);
+    const node_ptr between =
+        combine(op::divide, combine(op::add, low, lines.at(lines.length() / 2)), 2);
+    return lines.finish(combine(op::where, lines.length() % 2 != 0, low, between));
+}
+
+view_data quantile_of(const char* operation, const operand& value, dtype result, double rank,
+                      double highest_rank, const reduce_options& options) {
+    if (std::isnan(rank) || rank < 0 || rank > highest_rank) {
+        fail<value_error>(operation, ": q is ", rank, ", and must be from 0 to ", highest_rank);
+    }
+    const sorted_lines lines{operation, value, result, options};
+    const std::int64_t last = std::max<std::int64_t>(lines.length() - 1, 0);
+    const double place = rank / highest_rank * static_cast<double>(last);
+    const auto below = static_cast<std::int64_t>(place);
+    const double share = place - static_cast<double>(below);
+    const node_ptr low = lines.at(below);
+    const node_ptr high = lines.at(std::min(below + 1, last));
+    // Measuring from the nearer element keeps the result between the two.
+    const bool from_high = share >= 0.5;
+    const node_ptr step =
+        combine(op::multiply, combine(op::subtract, high, low), from_high ? share - 1 : share);
+    const node_ptr between = combine(op::add, combine(op::where, from_high, high, low), step);
+    return lines.finish(combine(op::where, share == 0, low, between));
+}
+
+} // namespace kiln::detail

@@ -1,0 +1,163 @@
+// Orders the reductions and stores of one statement into launches of its one program.
+//
+// - Reductions of one pass over the same shape and axes share a launch, and so their reads.
+// - Later passes join that launch if they use each result only along its own row.
+// - A result that is stored as it is goes straight to its destination.
+// - A short reduction runs inside the last one, if only that reads it.
+// - Any other result much larger than any operand, such as all pairwise distances, is never whole:
+//   it is made a block at a time, just before the reduction that reads it.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "plan/reduction_geometry.hpp"
+
+namespace kiln::detail::plan {
+
+struct reduction_launch {
+    const reduction_geometry& geometry;
+    const iteration& loops;
+    /// The statement's operands, then `place`, which numbers the outputs.
+    std::span<const ir::strided_operand> operands;
+    storage* partials;
+    std::span<const std::int64_t> turn_strides; ///< Of the same operands, for `nest`.
+};
+
+struct matrix_product;
+
+/// Carries out a schedule, or describes it.
+class reduction_backend {
+public:
+    static constexpr int purposes = 65;
+
+    /// A temporary, which replaces the last one with the same purpose.
+    virtual storage* reserve(int purpose, std::int64_t bytes) = 0;
+    /// Redirects the loads that the stores would overwrite.
+    virtual void protect(ir::statement& work, bool one_kernel) = 0;
+    virtual void launch(const reduction_launch& next) = 0;
+    /// Takes the place of the launches of a large product of matrices.
+    virtual void multiply(const matrix_product& product) = 0;
+
+protected:
+    ~reduction_backend() = default;
+};
+
+/// Whether one program can hold all of `whole`, which has reductions.
+bool fits_one_reduction(const ir::statement& whole, const ir::target& device);
+
+/// Keeps its working memory from one statement to the next.
+class reduction_planner {
+public:
+    struct environment {
+        const ir::target* device;
+        const ir::blocking* sizes;
+        int group_limit;
+        reduction_backend* backend;
+    };
+
+    /// Changes the operands of `work`, which must fit one program.
+    void run(ir::statement& work, const environment& setting);
+
+private:
+    /// A block of the elements that a pass runs over.
+    struct window {
+        shape extents;
+        per_axis start{};
+    };
+
+    /// Sinks that run together.
+    struct group {
+        ir::sink_set members;
+        window part;
+        ir::axis_set kept;
+        int turn_axis = -1; ///< In a nest: the one that a work-item walks by itself, if any.
+
+        [[nodiscard]] std::int64_t turns() const;
+        [[nodiscard]] std::int64_t turn_stride(const layout& where) const;
+    };
+
+    struct partial_results {
+        storage* memory = nullptr;
+        std::int64_t bytes_each = 0; ///< For each reduction.
+    };
+
+    /// For each axis of a reduction's input, the axis of a reader that walks it, or -1.
+    using alignment = std::array<int, max_ndim>;
+
+    struct nest {
+        group inner;
+        group outer;
+        alignment outer_axes{};
+    };
+
+    // What to run, in passes.cpp.
+    [[nodiscard]] group siblings_of(int first, ir::sink_set among) const;
+    [[nodiscard]] ir::sink_set followers_of(const group& leaders) const;
+    [[nodiscard]] bool can_follow(int number, const group& leaders, ir::sink_set running) const;
+    [[nodiscard]] std::optional<alignment> align(int result_slot, const shape& reader) const;
+    void store_directly(int store);
+    void reserve_results(int producer, const window& part);
+    void run_next();
+    void retire_loads();
+
+    // Results that are made a block at a time, in blocks.cpp.
+    [[nodiscard]] ir::sink_set find_blocked() const;
+    [[nodiscard]] ir::operand_set blocked_reads(ir::sink_set readers) const;
+    [[nodiscard]] window window_for(int result_slot, const group& reader) const;
+    [[nodiscard]] std::int64_t blocked_bytes(const group& reader) const;
+    [[nodiscard]] int axis_to_block(const group& reader) const;
+    void make_blocks_for(const group& reader);
+    void run_in_blocks(const group& reader);
+
+    // Results that stay in registers, in nest.cpp.
+    [[nodiscard]] std::optional<nest> find_nest() const;
+    [[nodiscard]] layout seen_from_outside(int slot, const nest& plan) const;
+    [[nodiscard]] bool is_read_alike(int slot, const nest& plan) const;
+    void run_nest(const nest& plan);
+
+    // Single launches, in reduction_launch.cpp.
+    /// `parts` is how many there are to combine, or else the most that there may be.
+    reduction_geometry prepare(const group& work, reduction_mode mode, std::int64_t parts);
+    void launch(reduction_geometry& planned, const partial_results& partials, std::int64_t first_partial);
+    [[nodiscard]] partial_results reserve_partials(const group& work, std::int64_t parts) const;
+    void combine(const group& work, const partial_results& partials, std::int64_t parts);
+    void launch_and_combine(reduction_geometry& planned, const group& work);
+    void run_whole(const group& work);
+
+    [[nodiscard]] const layout& original(int sink) const { return *originals_[sinks_[sink].slot]; }
+    [[nodiscard]] bool is_store(ir::sink_set members) const {
+        return (members & sinks_.stores()) != 0;
+    }
+
+    ir::statement* work_ = nullptr;
+    environment setting_{};
+    ir::sink_list sinks_;
+    ir::sink_set pending_ = 0;
+    ir::sink_set blocked_ = 0; ///< Those whose results are never whole.
+    std::optional<nest> nest_;
+    std::vector<std::int64_t> turn_strides_;
+    std::vector<const layout*> originals_;
+    std::vector<layout> moved_; ///< Layouts that lead to a destination or into a block.
+    std::vector<layout> launch_layouts_;
+    std::vector<ir::strided_operand> launch_operands_;
+    iteration loops_;
+};
+
+/// Calls `action` with the number of each member of a set.
+template <class Action>
+void for_each_member(std::uint64_t set, const Action& action) {
+    for (; set != 0; set &= set - 1) {
+        action(std::countr_zero(set));
+    }
+}
+
+/// The number of different elements that a layout reaches.
+std::int64_t distinct_elements(const layout& where) noexcept;
+
+/// How many results a reduction over `extents` has, if it keeps the axes `kept`.
+std::int64_t output_count(const shape& extents, ir::axis_set kept);
+
+} // namespace kiln::detail::plan

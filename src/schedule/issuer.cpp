@@ -1,0 +1,223 @@
+#include "schedule/issuer.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "schedule/cost.hpp"
+#include "cache/tally.hpp"
+#include "codegen/batches.hpp"
+#include "codegen/values.hpp"
+#include "plan/index_faults.hpp"
+#include "device/pending_work.hpp"
+#include "support/on_exit.hpp"
+
+namespace kiln::detail::schedule {
+
+namespace {
+
+using runtime::argument;
+
+template <class T>
+ir::typed_value value_of(T number) noexcept {
+    ir::typed_value value{{}, dtype_of<T>};
+    std::memcpy(value.bytes.data(), &number, sizeof number);
+    return value;
+}
+
+std::int64_t most_rounds(const fusion& fused, const ir::target& device) noexcept {
+    int weight = 0;
+    for (const pattern* form : fused.forms) {
+        weight += form->formula.weight;
+    }
+    return schedule::most_rounds(device, fused.forms.front()->count, weight);
+}
+
+} // namespace
+
+cache::compiled_ptr issuer::program_for(context_state& context, const run& source) {
+    run_ = &source;
+    if (source.method() == method::resident) {
+        steps_.choose_kinds(source);
+        key_ = "resident ";
+        for (const recipe* formula : steps_.recipes()) {
+            key_ += formula->key;
+        }
+        return context.programs().get(*this);
+    }
+    const ir::period& period = source.fused.period;
+    joined_.join(period);
+    key_ = "fused ";
+    key_ += static_cast<char>(period.members.size());
+    for (const pattern* form : source.fused.forms) {
+        key_ += form->formula.key;
+    }
+    for (const int variable : period.roles) {
+        key_ += static_cast<char>(variable + (period.variables[variable].is_temporary ? 64 : 0));
+    }
+    return context.programs().get(*this);
+}
+
+codegen::program_text issuer::write(const ir::target& device) const {
+    return run_->method() == method::resident
+               ? codegen::generate(steps_.kinds(), device)
+               : codegen::generate(run_->fused.period, joined_.work.code, device);
+}
+
+void issuer::issue(context_state& context, const run& source, const cache::compiled& program,
+                   int copies) {
+    const ir::target& device = context.device().target;
+    steering_memory = {};
+    const on_exit let_go{[this] {
+        if (!keeps_tables_) {
+            steering_memory = {};
+        }
+    }};
+    if (source.method() == method::resident) {
+        steps_.write(source, copies, device, steering);
+        issue_steps(context, program);
+        return;
+    }
+    rounds_.write(source, copies, most_rounds(source.fused, device), steering);
+    place_variables();
+    if (rounds_.is_single_round()) {
+        issue_single_round(context, program);
+    } else {
+        issue_rounds(context, program);
+    }
+}
+
+void issuer::issue_one_by_one(context_state& context, const run& source) {
+    steering_memory = {};
+    for (const statement_list::statement& next : source.all.statements) {
+        source.all.restore(next, work_, layouts_);
+        runner_.run(context, work_);
+    }
+}
+
+/// Makes the variables the operands of `work_`, at their first offsets.
+void issuer::place_variables() {
+    const std::vector<fusion::home>& homes = run_->fused.homes;
+    layouts_.clear();
+    layouts_.reserve(homes.size());
+    work_.clear();
+    for (const fusion::home& home : homes) {
+        layouts_.push_back(home.operand->spread);
+        layouts_.back().offset = home.first.offset;
+        work_.operands.push_back({run_->all.memory_of(home.first), &layouts_.back(),
+                                  home.operand->type, home.operand->role});
+    }
+}
+
+void issuer::place_table(context_state& context) {
+    if (keeps_tables_) {
+        const runtime::deferring_to none{nullptr};
+        steering_memory = context.allocate("record", std::span{steering.words}.size_bytes());
+        steering_memory->usage.is_status = true; // It is uploaded once, even to a failed stream.
+    } else {
+        steering_memory = recent_tables.holding(context, steering.words);
+    }
+}
+
+void issuer::issue_single_round(context_state& context, const cache::compiled& program) {
+    ir::statement& joined = joined_.work;
+    for (std::size_t slot = 0; slot < joined.operands.size(); ++slot) {
+        const ir::strided_operand& variable = work_.operands[joined_.variable_of[slot]];
+        joined.operands[slot].memory = variable.memory;
+        joined.operands[slot].where = variable.where;
+    }
+    joined.scalars.clear();
+    for (const statement_list::statement& next : run_->all.statements) {
+        for (int slot = 0; slot < std::ssize(next.form->scalars); ++slot) {
+            joined.scalars.push_back(run_->all.scalar_of(next, slot));
+        }
+    }
+    launcher_.launch(context, program, joined, layouts_.front().shape);
+}
+
+void issuer::issue_rounds(context_state& context, const cache::compiled& program) {
+    const std::vector<ir::period::variable>& variables = run_->fused.period.variables;
+    for (std::size_t slot = 0; slot < variables.size(); ++slot) {
+        work_.operands[slot].role = variables[slot].is_written    ? op::store
+                                    : variables[slot].is_position ? op::position
+                                                                  : op::load;
+    }
+    // The planner follows the last operand through memory, so a destination is repeated there.
+    const ir::strided_operand leader =
+        *std::ranges::find(work_.operands, op::store, &ir::strided_operand::role);
+    work_.operands.push_back(leader);
+    work_.code = joined_.work.code;
+    place_table(context);
+    work_.buffers.push_back({steering_memory.get(), {}, dtype::uint32});
+    work_.scalars.resize(codegen::rolled_scalars);
+    std::int32_t first = 0;
+    for (const table::stop& end : steering.launches) {
+        work_.scalars[codegen::first_round] = value_of(first);
+        work_.scalars[codegen::rounds] = value_of(end.rows - first);
+        work_.scalars[codegen::last_saves] = value_of(end.saves);
+        launcher_.launch(context, program, work_, layouts_.front().shape, end.rows - first);
+        first = end.rows;
+    }
+}
+
+void issuer::issue_steps(context_state& context, const cache::compiled& program) {
+    place_table(context);
+    const storage_ptr scratch = plan::allocate_scratch(context, steps_.scratch_bytes);
+    const bool may_fault =
+        std::ranges::any_of(steps_.recipes(), codegen::checks_indices, &recipe::code);
+    arguments_.assign(codegen::first_buffer + ir::resident_limits::buffers,
+                      argument::input(nullptr));
+    arguments_[codegen::step_table] = argument::input(steering_memory.get());
+    arguments_[codegen::fault_record] =
+        argument::buffer(may_fault ? &plan::index_fault_record(context) : nullptr);
+    arguments_[codegen::first_buffer] = argument::buffer(scratch.get());
+    for (std::size_t number = 0; number < run_->all.buffers.size(); ++number) {
+        const storage* const memory = run_->all.buffers[number].memory.get();
+        arguments_[codegen::first_buffer + 1 + number] =
+            (steps_.written_buffers >> number & 1U) != 0 ? argument::buffer(memory)
+                                                         : argument::input(memory);
+    }
+
+    const ir::target& device = context.device().target;
+    runtime::kernel& kernel = *program.kernels.front();
+    const std::int64_t wanted = round_up(steps_.work_items, 32);
+    const auto group = static_cast<std::size_t>(
+        device.cpu_form
+            ? 1
+            : std::min<std::int64_t>({std::max<std::int64_t>(wanted, 64), kernel.group_limit(),
+                                      device.max_group_extents[0]}));
+    std::int32_t first = 0;
+    for (const table::stop& end : steering.launches) {
+        arguments_[codegen::first_step] = argument::value(first);
+        arguments_[codegen::step_count] = argument::value(end.rows - first);
+        context.stream().launch(kernel, arguments_,
+                               {1, {group * steps_.groups, 1, 1}, {group, 1, 1}});
+        cache::count_launch();
+        first = end.rows;
+    }
+}
+
+void stop_at(const table::stop& end, method kind, std::span<argument> arguments) noexcept {
+    if (kind == method::resident) {
+        arguments[codegen::step_count] = argument::value(end.rows);
+        return;
+    }
+    const std::span scalars = arguments.last(codegen::rolled_scalars);
+    scalars[codegen::rounds] = argument::value(end.rows);
+    scalars[codegen::last_saves] = argument::value(end.saves);
+}
+
+int most_copies(const run& source, const ir::target& device) noexcept {
+    // More would save few launches, and make a longer table to keep up with the params.
+    constexpr std::int64_t most_statements = 4096;
+    const std::int64_t statements = std::ssize(source.all.statements);
+    std::int64_t copies = most_statements / statements;
+    if (source.method() == method::fused) {
+        copies = std::min(copies, most_rounds(source.fused, device) / statements);
+    } else {
+        const double time = cost_of(source.all, device);
+        copies = std::min(copies, static_cast<std::int64_t>(longest_launch(device) / time));
+    }
+    return static_cast<int>(std::max<std::int64_t>(copies, 1));
+}
+
+} // namespace kiln::detail::schedule

@@ -1,0 +1,70 @@
+// A statement without its storage, offsets and scalars: what a loop repeats.
+#pragma once
+
+#include <cstdint>
+#include <unordered_map>
+#include <vector>
+
+#include "schedule/steps.hpp"
+
+namespace kiln::detail::schedule {
+
+struct pattern {
+    struct operand {
+        layout where; ///< From offset 0.
+        dtype type;
+        op role;
+        bool is_matrix_product;
+        ir::footprint reach{};
+        /// If the statement can fuse: `where` broadcast to `extents`, with 0 for unused strides.
+        layout spread{};
+
+        /// Whether it runs along one axis, over every element within its reach.
+        [[nodiscard]] bool is_dense() const noexcept {
+            return where.shape.size() == 1 && (where.strides[0] == 1 || where.strides[0] == -1);
+        }
+    };
+
+    pattern(const recipe& its_formula, const ir::statement& work);
+
+    /// Whether `work` differs only in storage, offsets and scalars.
+    [[nodiscard]] bool matches(const ir::statement& work) const noexcept;
+
+    /// Whether its only destination has no elements.
+    [[nodiscard]] bool does_nothing() const noexcept {
+        return count == 0 && formula.moves.size() == 1;
+    }
+
+    const recipe& formula;
+    std::vector<operand> operands;
+    std::vector<ir::buffer_operand> buffers; ///< With no memory, and from offset 0.
+    std::vector<dtype> scalars;
+    shape extents;
+    std::int64_t count;
+
+    /// As in `recipe`, but for these layouts.
+    const char* cannot_fuse;
+    const char* cannot_reside;
+    step_plan steps;
+
+    /// The one that followed it last time, which is likely to again.
+    mutable const pattern* successor = nullptr;
+};
+
+/// One copy of each pattern. They stay where they are until the table dies.
+class pattern_table {
+public:
+    const pattern& intern(const ir::statement& work);
+
+    [[nodiscard]] std::size_t size() const noexcept { return patterns_.size(); }
+
+private:
+    const recipe& recipe_for(const ir::formula& code, std::size_t hash);
+
+    step_kinds kinds_;
+    std::unordered_multimap<std::size_t, recipe> recipes_;
+    std::unordered_multimap<std::size_t, pattern> patterns_;
+    const pattern* last_ = nullptr;
+};
+
+} // namespace kiln::detail::schedule

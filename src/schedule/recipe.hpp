@@ -1,0 +1,54 @@
+// What a batch needs to know about a formula, and how a resident work-group would run it.
+#pragma once
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "ir/batch.hpp"
+
+namespace kiln::detail::schedule {
+
+/// The part of a statement that feeds one reduction, or its stores.
+struct pass {
+    const ir::step_kind* map = nullptr;
+    /// For each operand, buffer and scalar of `map`, its slot in the statement. What a reduction
+    /// takes in is stored in its own operand, and its result is loaded from a `result`.
+    std::vector<int> operands;
+    std::vector<int> buffers;
+    std::vector<int> scalars;
+    int weight = 0; ///< About as many machine instructions as one element takes.
+
+    const ir::step_kind* fold = nullptr; ///< Null in the last pass.
+};
+
+/// Holds one copy of each kind, so that kinds are equal only if their addresses are.
+class step_kinds {
+public:
+    const ir::step_kind* intern(const ir::formula& code, bool folds);
+
+private:
+    std::deque<ir::step_kind> kinds_;
+};
+
+struct recipe {
+    recipe(ir::formula given, step_kinds& known);
+
+    ir::formula code;
+    std::string key; ///< Equal only for equal formulas, and no prefix of another's.
+
+    /// Why it cannot fuse, and why it cannot be resident; null if nothing in the formula says so.
+    const char* cannot_fuse = nullptr;
+    const char* cannot_reside = nullptr;
+
+    std::vector<pass> passes;
+    /// For each operand that is a `result`, the slot of its reduction; otherwise -1.
+    std::vector<int> producers;
+    /// For each store, the step that moves its values out of scratch memory. A statement that
+    /// overlaps itself needs those, and whether it does is no part of a program.
+    std::vector<const ir::step_kind*> moves;
+    std::vector<const ir::step_kind*> kinds; ///< All of the above.
+    int weight = 0;
+};
+
+} // namespace kiln::detail::schedule

@@ -1,0 +1,133 @@
+#include "schedule/run.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "schedule/cost.hpp"
+
+namespace kiln::detail::schedule {
+
+namespace {
+
+const char* why_not_small(const pattern& form, const ir::target& device) noexcept {
+    if (form.cannot_reside != nullptr) {
+        return form.cannot_reside;
+    }
+    return beats_launches(device, form.steps.cost, form.formula.passes.size()) ? nullptr
+                                                                               : too_large;
+}
+
+} // namespace
+
+bool stands_alone(const pattern& form, const ir::target& device) noexcept {
+    return form.cannot_fuse != nullptr && why_not_small(form, device) != nullptr;
+}
+
+const char* run::add(const pattern& form, const ir::statement& work, const ir::target& device,
+                     bool keeps_sources) {
+    const std::size_t before = all.statements.size();
+    if (before >= long_enough && (before >= 2 * long_enough || starts_period(form))) {
+        return "the run before it is long enough";
+    }
+    all.push(form, work, keeps_sources);
+    const char* const not_fused =
+        why_not_fused_ != nullptr ? why_not_fused_ : fused.add(all, device);
+    const char* const not_resident =
+        why_not_resident_ != nullptr ? why_not_resident_ : obstacle_to_residing(device);
+    if (not_fused != nullptr && not_resident != nullptr && before > 0) {
+        all.pop();
+        return why_not_fused_ == nullptr ? not_fused : not_resident;
+    }
+    why_not_fused_ = not_fused;
+    why_not_resident_ = not_resident;
+    if (not_resident == nullptr && std::ranges::find(recipes, &form.formula) == recipes.end()) {
+        recipes.push_back(&form.formula);
+        resident_length_ += form.formula.code.instructions.size();
+    }
+    expect_loop();
+    return nullptr;
+}
+
+/// Looks a short way back for the last statement's twin, and expects what followed that.
+void run::expect_loop() noexcept {
+    constexpr std::size_t longest_period = 32;
+    const std::size_t count = all.statements.size();
+    const statement_list::statement& last = all.statements.back();
+    expected_ = count;
+    for (std::size_t period = 1; period < std::min(count, longest_period); ++period) {
+        const statement_list::statement& earlier = all.statements[count - 1 - period];
+        if (earlier.form == last.form &&
+            all.places_of(earlier).back().buffer == all.places_of(last).back().buffer) {
+            expected_ = count - period;
+            return;
+        }
+    }
+}
+
+bool run::add_repeat(const ir::statement& work, bool keeps_sources) {
+    if (expected_ >= all.statements.size() || all.statements.size() >= long_enough ||
+        !all.is_repeat(all.statements[expected_], work)) {
+        return false;
+    }
+    all.push_repeat(all.statements[expected_], work, keeps_sources);
+    if (why_not_fused_ == nullptr) {
+        fused.add_instance(fused.member_of[expected_], all.places_of(all.statements.back()));
+    }
+    ++expected_;
+    return true;
+}
+
+const char* run::obstacle_to_residing(const ir::target& device) const {
+    constexpr std::size_t most_formulas = 32;
+    constexpr std::size_t most_instructions = 768;
+    const statement_list::statement& last = all.statements.back();
+    const recipe& formula = last.form->formula;
+    if (const char* const own = why_not_small(*last.form, device)) {
+        return own;
+    }
+    if (std::ranges::any_of(all.places_of(last), [](const place& one) {
+            return std::abs(one.offset) > largest_index;
+        })) {
+        return "it lies too far into its array";
+    }
+    const bool is_full = recipes.size() == most_formulas ||
+                         resident_length_ + formula.code.instructions.size() > most_instructions;
+    if (all.buffers.size() >= ir::resident_limits::buffers ||
+        (is_full && std::ranges::find(recipes, &formula) == recipes.end())) {
+        return "one kernel cannot take so many statements or arrays";
+    }
+    return nullptr;
+}
+
+bool run::starts_period(const pattern& form) const {
+    const pattern* const previous = all.statements.back().form;
+    if (why_not_fused_ == nullptr) {
+        return std::ranges::find(fused.forms, &form) <=
+               fused.forms.begin() + fused.member_of.back();
+    }
+    return std::ranges::find(recipes, &form.formula) <=
+           std::ranges::find(recipes, &previous->formula);
+}
+
+void run::clear() noexcept {
+    all.clear();
+    fused.clear();
+    recipes.clear();
+    why_not_fused_ = why_not_resident_ = nullptr;
+    expected_ = resident_length_ = 0;
+}
+
+void run::finish() {
+    // A second trip of a stencil cannot fuse with the first, so one trip takes the same program.
+    if (why_not_fused_ == nullptr && fused.is_lone_stencil()) {
+        why_not_fused_ = "it reads neighbouring elements";
+    }
+    if (why_not_fused_ == nullptr) {
+        method_ = method::fused;
+        fused.finish(all);
+    } else {
+        method_ = why_not_resident_ == nullptr ? method::resident : method::plain;
+    }
+}
+
+} // namespace kiln::detail::schedule

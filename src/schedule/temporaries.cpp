@@ -1,0 +1,95 @@
+#include "schedule/temporaries.hpp"
+
+#include <algorithm>
+
+#include "device/pending_work.hpp"
+
+namespace kiln::detail::schedule {
+
+namespace {
+
+bool holds(const statement_list& statements, const storage_ptr& memory) noexcept {
+    return statements.find(memory.get()) != place::no_buffer;
+}
+
+} // namespace
+
+bool temporaries::entry::is_dead(const statement_list& open) const noexcept {
+    const int others = memory->references.load(std::memory_order_acquire) - holders;
+    // Foreign code may have a buffer without a reference that shows here.
+    return (others == 0 || (others == 1 && holds(open, memory))) && !memory->usage.is_shared;
+}
+
+void temporaries::entry::tell_last_user() noexcept {
+    if (last_user != nullptr) {
+        statement_list::buffer& held = last_user->buffers[last_user->find(memory.get())];
+        held.is_dead = held.has_died = true;
+        last_user = nullptr;
+    }
+}
+
+storage_ptr temporaries::allocate(runtime::context& owner, const char* operation, std::uint64_t bytes,
+                              statement_list& open) {
+    for (entry& one : temporaries_) {
+        if (one.bytes != bytes || one.memory->owner.get() != &owner || !one.is_dead(open)) {
+            continue;
+        }
+        if (holds(open, one.memory)) {
+            open.buffers[open.find(one.memory.get())].has_died = true;
+        } else {
+            one.tell_last_user();
+        }
+        return one.memory;
+    }
+    constexpr std::size_t most_entries = 64;
+    if (temporaries_.size() == most_entries) {
+        temporaries_.erase(temporaries_.begin());
+    }
+    const runtime::deferring_to none{nullptr};
+    return temporaries_.emplace_back(entry{owner.allocate(operation, bytes), bytes}).memory;
+}
+
+void temporaries::count_holder(statement_list& closed) noexcept {
+    for (entry& one : temporaries_) {
+        if (holds(closed, one.memory)) {
+            ++one.holders;
+            one.last_user = &closed;
+        }
+    }
+}
+
+void temporaries::count_holder(const storage* memory) noexcept {
+    for (entry& one : temporaries_) {
+        if (one.memory.get() == memory) {
+            ++one.holders;
+            one.last_user = nullptr;
+        }
+    }
+}
+
+void temporaries::mark_dead(const statement_list& open) noexcept {
+    for (entry& one : temporaries_) {
+        if (!holds(open, one.memory) && one.is_dead(open)) {
+            one.tell_last_user();
+        }
+    }
+}
+
+bool temporaries::may_yet_die_in(const statement_list& closed) const noexcept {
+    return std::ranges::count(temporaries_, &closed, &entry::last_user) != 0;
+}
+
+void temporaries::release(const statement_list& issued) noexcept {
+    std::erase_if(temporaries_, [&](const entry& one) { return one.last_user == &issued; });
+    for (entry& one : temporaries_) {
+        one.holders -= holds(issued, one.memory) ? 1 : 0;
+    }
+}
+
+void temporaries::trim() noexcept {
+    std::erase_if(temporaries_, [](const entry& one) {
+        return one.memory->references.load(std::memory_order_acquire) == one.holders;
+    });
+}
+
+} // namespace kiln::detail::schedule

@@ -1,0 +1,23 @@
+add_library(kiln_order_spy OBJECT order_spy.cpp)
+target_include_directories(kiln_order_spy PRIVATE ../..)
+target_link_libraries(kiln_order_spy PRIVATE kiln_opencl_spy)
+kiln_set_warnings(kiln_order_spy)
+
+kiln_add_test(events)
+kiln_add_test(transfers INTERNAL)
+kiln_add_test(host_access INTERNAL)
+target_link_libraries(host_access_test PRIVATE kiln_opencl_spy)
+kiln_add_test(ordering INTERNAL)
+kiln_add_test(random_programs)
+foreach(name IN ITEMS ordering random_programs)
+    target_link_libraries(${name}_test PRIVATE kiln_order_spy kiln_opencl_spy)
+    # The spy asks the compiler which buffers are const, and a saved binary does not say.
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT KILN_CACHE=off)
+endforeach()
+
+add_executable(exit_with_streams_busy exit_with_streams_busy.cpp)
+target_link_libraries(exit_with_streams_busy PRIVATE kiln::kiln)
+kiln_compile_as_test(exit_with_streams_busy)
+foreach(way IN ITEMS return call callback)
+    kiln_register_test(exit.streams.${way} COMMAND exit_with_streams_busy ${way})
+endforeach()

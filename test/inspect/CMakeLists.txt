@@ -1,0 +1,3 @@
+kiln_add_test(checks)
+kiln_add_test(profiler)
+target_link_libraries(profiler_test PRIVATE kiln_order_spy kiln_opencl_spy)

@@ -1,0 +1,1 @@
+kiln_add_library_test(scan)

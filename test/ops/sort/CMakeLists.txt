@@ -1,0 +1,2 @@
+kiln_add_library_test(searching)
+kiln_add_library_test(sorting)

@@ -6,7 +6,8 @@
 #include <kiln/detail/moves.hpp>
 #include <kiln/error.hpp>
 
-#include "plan/runner.hpp"
+#include "schedule/pending_list.hpp"
+#include "array/threads.hpp"
 #include "array/apply.hpp"
 #include "array/current.hpp"
 #include "array/flatten.hpp"
@@ -29,7 +30,7 @@ struct output {
     node_ptr value;
     const view_data* target;
     view_state* state = nullptr; ///< Set if the target is the user's, and so may have readers.
-    storage_ptr moved{};         ///< The storage that its array is moving to, if any.
+    array_move move{};
     int position = 0;
 };
 
@@ -48,50 +49,74 @@ public:
     }
 
     void run(context_state& context) {
-        const auto move = [&](output& one) {
-            one.moved = context.allocate("assign", one.target->memory->size);
+        written_.clear();
+        for (const output& one : outputs) {
+            written_.push_back(runtime::argument::buffer(one.target->memory.get()));
+        }
+        const runtime::storage_lock whole = lock_storage();
+        const auto try_to_move = [&](output& one) {
+            return one.move.start(*one.state, one.value->type,
+                                  context.allocate("assign", one.target->memory->size));
         };
         const auto may_move = [](const output& one) {
-            return one.state != nullptr && !one.moved && can_move(*one.target, one.value->type);
+            return one.state != nullptr && one.move.memory() == nullptr &&
+                   can_move(*one.target, one.value->type);
         };
+        catch_up_with_other_threads();
         for (output& one : outputs) {
-            if (one.state != nullptr &&
-                preserve(*one.target, one.value->type, own, may_move(one))) {
-                move(one);
+            if (one.state != nullptr && preserve(*one.target, one.value->type, own, may_move(one)) &&
+                !try_to_move(one)) {
+                preserve(*one.target, one.value->type, own);
             }
         }
         with_statement(context, [&](ir::statement& work) {
             for (output& one : outputs) {
                 if (may_move(one) && reads_shifted(work, *one.target, one.value->type)) {
-                    move(one);
+                    try_to_move(one);
                 }
             }
             for (const output& one : outputs) {
-                work.add_operand({(one.moved ? one.moved : one.target->memory).get(),
+                storage* const moved = one.move.memory();
+                work.add_operand({moved != nullptr ? moved : one.target->memory.get(),
                                   &one.target->layout, one.value->type, op::store},
                                  one.position);
             }
-            runner_.run(context, work);
+            schedule::submit(context, work);
         });
         for (output& one : outputs) {
-            if (one.moved) {
-                move_array(*one.state, one.value->type, std::move(one.moved));
-            }
+            one.move.finish();
         }
     }
 
-    bool try_scatter(context_state& context) {
+    bool try_scatter(context_state& context, const view_data& target, dtype type) {
+        written_.assign(1, runtime::argument::buffer(target.memory.get()));
+        const runtime::storage_lock whole = lock_storage();
+        catch_up_with_other_threads();
+        preserve(target, type, own);
         bool fits = false;
         with_statement(context, [&](ir::statement& work) {
             fits = plan::fits_one_kernel(work, context.device().target);
             if (fits) {
-                runner_.run(context, work);
+                schedule::submit(context, work);
             }
         });
         return fits;
     }
 
 private:
+    runtime::storage_lock lock_storage() {
+        return runtime::storage_lock{[this](runtime::storage_lock::use_list& uses) {
+            uses = written_;
+            is_outdated_ = list_reads(own, uses);
+        }};
+    }
+
+    void catch_up_with_other_threads() {
+        if (std::exchange(is_outdated_, false)) {
+            catch_up(own, written_);
+        }
+    }
+
     /// Flattens the outputs' values, and keeps their nodes as they are while `use` runs.
     template <class Use>
     void with_statement(context_state& context, const Use& use) {
@@ -116,7 +141,8 @@ private:
     }
 
     flattener flat_;
-    plan::runner runner_;
+    std::vector<runtime::argument> written_;
+    bool is_outdated_ = false;
 };
 
 /// A workspace that is emptied when it goes back.
@@ -234,8 +260,7 @@ bool try_scatter(context_state& context, node& root, const view_data& target) {
     }
     space->own.push_back(&root);
     evaluate_repeats(space->own);
-    preserve(target, root.type, space->own);
-    return space->try_scatter(context);
+    return space->try_scatter(context, target, root.type);
 }
 
 void compute(context_state& context, node& root, const view_data& result) {

@@ -6,8 +6,7 @@
 #include <utility>
 
 #include "cache/tally.hpp"
-#include "plan/index_faults.hpp"
-#include "device/pending_work.hpp"
+#include "device/deferral.hpp"
 
 namespace kiln::detail {
 
@@ -66,7 +65,6 @@ private:
     runtime::deferring_to none_{nullptr};
     deferral_period no_period_{0};
     cache::storing_launches counted_{nullptr};
-    plan::lending_fault_record own_record_{nullptr};
     bool was_recording_;
 };
 

@@ -5,13 +5,12 @@
 #include <kiln/error.hpp>
 #include <kiln/stream.hpp>
 
-#include "plan/index_faults.hpp"
 #include "array/current.hpp"
 #include "array/node.hpp"
 #include "ops/transfer/stream_access.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
-#include "device/pending_work.hpp"
+#include "device/deferral.hpp"
 #include "device/host_memory.hpp"
 #include "device/lifetime.hpp"
 #include "device/scheduler.hpp"
@@ -78,7 +77,6 @@ const device_info& context::device() const noexcept { return state_->device().in
 void context::finish() const {
     detail::runtime::settle_deferred("finish");
     detail::runtime::finish(*state_);
-    detail::plan::throw_index_faults();
 }
 
 void context::release_unused_memory() const {
@@ -120,7 +118,6 @@ scope::~scope() noexcept(false) {
 void finish() {
     detail::runtime::settle_deferred("finish");
     detail::runtime::finish_all();
-    detail::plan::throw_index_faults();
 }
 
 } // namespace kiln

@@ -138,7 +138,7 @@ int flattener::place(node& next, const PositionOf& position_of) {
         return statement_.add_buffer({next.data.memory.get(), next.reach, next.type});
     case op::scalar:
         return statement_.add_scalar(next.source
-                                         ? ir::typed_value{current_bytes(next), next.type, &next}
+                                         ? ir::typed_value{ir::current_bytes(next), next.type, &next}
                                          : ir::typed_value{next.bytes, next.type});
     default:
         break;

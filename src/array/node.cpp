@@ -132,6 +132,7 @@ void free_dead_nodes() noexcept {
         node* const dead = std::exchange(next, next->next_spare);
         dead->data.memory = {};
         dead->source = {};
+        dead->origin = {};
         spare_nodes::give_back(dead);
     }
 }
@@ -208,8 +209,8 @@ node_ptr make_scalar(const char* operation, const operand& given, dtype type,
     return made;
 }
 
-ir::element_bytes current_bytes(const node& value) {
-    return ir::encode("param", adjusted(value.source->given, value.rule), value.type);
+ir::element_bytes ir::current_bytes(const node& live) {
+    return encode("param", adjusted(live.source->given, live.rule), live.type);
 }
 
 node_ptr copy_scalar(const node& original, const shape& extents) {

@@ -55,6 +55,9 @@ struct node {
     node_ptr source;           ///< The param whose value stands in for `given`, or null.
     std::int32_t function = 0; ///< The `id` of the definition that a call runs.
     const char* tag = nullptr;
+    /// Of a load that another thread's write has preserved: a view of what it read at first.
+    view_ref origin;
+    std::uint64_t version = 0; ///< With an `origin`: a token of that write.
     bool is_inherited = false;      ///< The tag was given to an expression that this is a part of.
     bool holds_reduction = false;   ///< Under it, or in it.
     bool is_matrix_product = false; ///< A sum that may add in any order, as BLAS does.
@@ -96,6 +99,17 @@ struct node {
         return 4 * token;
     }
 
+    /// Makes a load or a buffer read the same values from other elements.
+    void point_at(const storage_ptr& memory, const layout& where) noexcept {
+        data.memory = memory;
+        if (code == op::buffer) {
+            reach = ir::footprint_of(where);
+        } else {
+            data.layout.strides = where.strides;
+            data.layout.offset = where.offset;
+        }
+    }
+
     [[nodiscard]] bool reads_memory() const noexcept {
         return code == op::load || code == op::buffer;
     }
@@ -129,8 +143,6 @@ node_ptr make_scalar(const char* operation, const scalar& value, dtype type);
 /// The weak operand `given`, which may be a param, as a scalar of `type`.
 node_ptr make_scalar(const char* operation, const operand& given, dtype type,
                      const scalar_rule& rule = {});
-/// The bytes of a scalar that has a `source`, from that param's present value.
-ir::element_bytes current_bytes(const node& value);
 /// The scalar `original` again, as a value of shape `extents`.
 node_ptr copy_scalar(const node& original, const shape& extents);
 

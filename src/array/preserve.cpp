@@ -10,6 +10,7 @@
 #include "array/graph_lock.hpp"
 #include "array/ownership.hpp"
 #include "array/reuse.hpp"
+#include "array/view_state.hpp"
 #include "plan/overlap.hpp"
 #include "support/arithmetic.hpp"
 #include "support/recycler.hpp"
@@ -104,13 +105,8 @@ void redirect(const reader& one, const storage_ptr& copy, const layout& where) {
         return;
     }
     unlist(leaf);
-    original = std::exchange(leaf.data.memory, copy);
-    if (leaf.code == op::buffer) {
-        leaf.reach = ir::footprint_of(where);
-    } else {
-        leaf.data.layout.strides = where.strides;
-        leaf.data.layout.offset = where.offset;
-    }
+    original = leaf.data.memory;
+    leaf.point_at(copy, where);
 }
 
 /// As a statement, which joins the run of a batch where a buffer copy would end it.
@@ -232,6 +228,7 @@ void find_readers(const view_data& target, dtype type, std::span<node* const> ow
     const graph_lock lock;
     const ownership owned{own};
     storage& memory = *target.memory;
+    const std::uint64_t version = new_token();
     const bool is_crowded = memory.reader_count > most_left;
     for (node* next = memory.readers; next != nullptr;) {
         node& leaf = *std::exchange(next, next->next_listed);
@@ -239,6 +236,11 @@ void find_readers(const view_data& target, dtype type, std::span<node* const> ow
         const bool is_empty = element_count(where.shape) == 0;
         const bool is_changed =
             !is_empty && (is_crowded || plan::may_overlap(where, leaf.type, target.layout, type));
+        if (is_changed && !leaf.born.is_here() && !leaf.origin && memory.views != nullptr) {
+            leaf.origin = view_in_ring(*memory.views, where);
+            leaf.origin->data.token = leaf.data.token;
+            leaf.version = version;
+        }
         if (is_changed || leaf.born.is_here()) {
             list->renumber(leaf);
         }

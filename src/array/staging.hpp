@@ -1,7 +1,10 @@
 // Brings operands into the contiguous form that the library's own kernels read.
 #pragma once
 
+#include <optional>
+
 #include "array/graph_lock.hpp"
+#include "array/threads.hpp"
 #include "array/node.hpp"
 
 namespace kiln::detail {
@@ -19,17 +22,21 @@ view_data contiguous(const char* operation, context_state& context, const operan
 /// be overwritten, and preserved elsewhere, by another thread.
 class readable {
 public:
-    explicit readable(const operand& value) noexcept
+    explicit readable(const operand& value)
         : data_{value.data}, load_{value.expression},
-          pinned_{{&load_, data_ != nullptr && load_ != nullptr ? 1U : 0U}} {}
+  whole_{is_pinned() ? std::optional<runtime::storage_lock>{std::in_place, [this](runtime::storage_lock::use_list& uses) { list_reads({&load_, 1}, uses); }} : std::nullopt},
+          pinned_{{&load_, is_pinned() ? 1U : 0U}} {}
 
     [[nodiscard]] bool is_contiguous() const {
         return data_ != nullptr && ir::is_contiguous(data_->layout);
     }
 
 private:
+    [[nodiscard]] bool is_pinned() const noexcept { return data_ != nullptr && load_ != nullptr; }
+
     const view_data* data_;
-    const node* load_;
+    node* load_;
+    std::optional<runtime::storage_lock> whole_; ///< A thread must not wait for one while it pins a node.
     reading pinned_;
 };
 

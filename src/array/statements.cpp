@@ -14,6 +14,7 @@
 #include "array/tree.hpp"
 #include "array/typed_statement.hpp"
 #include "array/view_state.hpp"
+#include "device/storage_lock.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail {
@@ -32,7 +33,7 @@ view_ref* resizable_part(const operand_ref& target) noexcept {
 view_state* plain_state_of(const operand_ref& target) {
     enliven_temporary(target);
     view_state* const state =
-        (target.kind == form::tree ? target.terms->name : target.state)->get();
+        noted((target.kind == form::tree ? target.terms->name : target.state)->get());
     return is_plain(state) && state->data.memory && !state->data.is_copy ? state : nullptr;
 }
 
@@ -85,13 +86,18 @@ bool is_observed(const view_state& state) {
 void overwrite(view_state& target, view_ref& source, dtype type) {
     context_state& context = *common_context("assign", owner_of(target.data.memory.get()),
                                              owner_of(source->data.memory.get()));
+    const runtime::storage_lock whole{runtime::argument::input(source->data.memory.get()),
+                                      runtime::argument::buffer(target.data.memory.get())};
     if (!is_recording && can_move(target.data, type) && can_move(source->data, type) &&
         !is_observed(*source)) {
         preserve(target.data, type, {}, true);
         storage_ptr memory = source->data.memory;
         source = {};
-        relocate(target, std::move(memory));
-        return;
+        if (array_move move; move.start(target, type, memory)) {
+            move.finish();
+            return;
+        }
+        source = hold({std::move(memory), target.data.layout, new_token()});
     }
     if (runtime::active_deferral != nullptr) {
         assign(std::array{destination{type, &target.data, nullptr, &target}},
@@ -196,7 +202,7 @@ void move_assign(view_ref& target, view_ref& source, dtype type) {
         return;
     }
     if (is_alike && (is_observed(*target) || is_older_than_recording(target.get()))) {
-        overwrite(*target, source, type);
+        overwrite(*noted(target.get()), source, type);
         return;
     }
     if (is_alike) {

@@ -99,7 +99,7 @@ node_ptr graph_in(const tree& expression) {
 
 /// The state that has the value of `source`, or null. It needs the graph lock for a tree.
 view_state* state_in(const operand_ref& source) noexcept {
-    return (source.kind == form::tree ? source.terms->name : source.state)->get();
+    return noted((source.kind == form::tree ? source.terms->name : source.state)->get());
 }
 
 /// The value of a state that is not plain. A temporary element gives it up.
@@ -401,7 +401,7 @@ operand to_operand(operand_ref source) {
         return std::move(*source.resolved);
     }
     if (source.kind != form::tree && (!*source.state || is_plain(source.state->get()))) {
-        return {.type = {source.type}, .data = &data_in(source.state->get())};
+        return {.type = {source.type}, .data = &data_in(noted(source.state->get()))};
     }
     if (is_recording) {
         bind_for_recording(source);

@@ -8,7 +8,8 @@
 
 #include <kiln/detail/moves.hpp>
 
-#include "plan/runner.hpp"
+#include "schedule/pending_list.hpp"
+#include "array/threads.hpp"
 #include "array/current.hpp"
 #include "array/flatten.hpp"
 #include "array/graph_lock.hpp"
@@ -115,7 +116,7 @@ struct known_statement {
     ir::statement work;
     std::vector<std::size_t> load_terms;
     std::vector<scalar_source> scalar_terms;
-    plan::prepared_launches launches;
+    plan::plan_cache plans;
     std::unique_ptr<known_statement> next;
 };
 
@@ -151,6 +152,7 @@ void learn(known_statement& made, const bound_terms& bound) {
         }
     }
     made.work = flat.statement();
+    made.work.formula_number = new_token();
     made.work.add_operand({nullptr, nullptr, bound.destination, op::store}, position);
     for (ir::typed_value& one : made.work.scalars) {
         one.live = nullptr;
@@ -185,7 +187,6 @@ public:
         return *first;
     }
 
-    plan::runner runner;
     bound_terms current;
     statement_table* next_spare = nullptr;
 
@@ -222,7 +223,11 @@ void bind(known_statement& known, const bound_terms& bound) {
 /// One statement on its way from its terms to the runner.
 class typed_statement {
 public:
-    typed_statement(const structure* whole, dtype destination) noexcept : bound_{table_->current} {
+    /// `target` is null for a new array.
+    typed_statement(const structure* whole, dtype destination, const view_data* target,
+                    const operand_ref& value)
+        : bound_{table_->current},
+          whole_{[&](runtime::storage_lock::use_list& uses) { list_uses(target, value, uses); }} {
         bound_.whole = whole;
         bound_.destination = destination;
         bound_.count = bound_.node_count = bound_.load_count = 0;
@@ -232,16 +237,16 @@ public:
 
     /// `input` is the structure that the statement has for `value`, or null for the value's own.
     bool add_value(const operand_ref& value, const structure* input) {
-        if (is_recording) {
+        if (is_recording || is_outdated_) {
             return false;
         }
         if (value.kind == form::number || value.kind == form::other) {
             return add_scalar(value, input);
         }
-        const view_state* state = value.kind != form::tree ? value.state->get() : nullptr;
+        const view_state* state = value.kind != form::tree ? noted(value.state->get()) : nullptr;
         if (!is_plain(state)) {
             lock_.emplace();
-            state = value.kind == form::tree ? value.terms->name->get() : state;
+            state = value.kind == form::tree ? noted(value.terms->name->get()) : state;
         }
         if (state == nullptr) {
             return value.kind == form::tree && add_tree(value, input);
@@ -281,17 +286,15 @@ public:
             has_other_readers(*data.memory)) {
             return false;
         }
-        storage_ptr moved;
+        array_move move;
         run(owner, [&](ir::statement& work) {
             if (bound_.load_count > 0 && reads_shifted(work, data, target.type) &&
                 can_move(data, target.type)) {
-                moved = owner.allocate("assign", data.memory->size);
+                move.start(*target.state, target.type, owner.allocate("assign", data.memory->size));
             }
-            return std::pair{(moved ? moved : data.memory).get(), &data.layout};
+            return std::pair{data.memory.get(), &data.layout};
         });
-        if (moved) {
-            move_array(*target.state, target.type, std::move(moved));
-        }
+        move.finish();
         return true;
     }
 
@@ -304,10 +307,33 @@ public:
         lock_.reset();
         ir::strided_operand& store = known.work.operands.back();
         std::tie(store.memory, store.where) = place(known.work);
-        table_->runner.run(context, known.work, &known.launches);
+        schedule::submit(context, known.work, &known.plans);
     }
 
 private:
+    void list_uses(const view_data* target, const operand_ref& value,
+                   runtime::storage_lock::use_list& uses) {
+        uses.push_back(runtime::argument::buffer(target != nullptr ? target->memory.get() : nullptr));
+        if (value.kind == form::number || value.kind == form::other) {
+            return;
+        }
+        const graph_lock lock;
+        std::array<node*, most_terms> roots{};
+        std::size_t count = 0;
+        const auto add = [&](node* one) { count += (roots[count] = one) != nullptr ? 1 : 0; };
+        if (const view_state* const state =
+                (value.kind == form::tree ? value.terms->name : value.state)->get()) {
+            uses.push_back(runtime::argument::input(state->data.memory.get()));
+            add(state->value.get());
+        } else if (value.kind == form::tree) {
+            for (const tree_term& one : std::span{value.terms->below, value.terms->form->size - 1}) {
+                add(node_in(one));
+            }
+            add(node_in(value.terms->root));
+        }
+        is_outdated_ = list_reads(std::span{roots}.first(count), uses);
+    }
+
     const structure& chosen(const structure* input, const structure& own) noexcept {
         if (input == nullptr) {
             bound_.whole = &own;
@@ -373,6 +399,8 @@ private:
 
     recycler<statement_table, 1>::lease table_ = recycler<statement_table, 1>::borrow();
     bound_terms& bound_;
+    bool is_outdated_ = false;
+    runtime::storage_lock whole_;
     std::optional<graph_lock> lock_;
     const shape* extents_ = nullptr; ///< Null for a scalar.
     bool is_temporary_ = false;
@@ -385,12 +413,12 @@ const structure* lone_load(dtype type) noexcept {
 } // namespace
 
 bool try_typed_assign(const destination& target, const operand_ref& value) {
-    typed_statement statement{lone_load(value.type), target.type};
+    typed_statement statement{lone_load(value.type), target.type, target.data, value};
     return statement.add_value(value, nullptr) && statement.write(target);
 }
 
 bool try_typed_update(const structure& whole, const destination& target, const operand_ref& value) {
-    typed_statement statement{&whole, target.type};
+    typed_statement statement{&whole, target.type, target.data, value};
     statement.add_target(*target.data);
     if (!statement.add_value(value, whole.inputs[1])) {
         return false;
@@ -400,7 +428,7 @@ bool try_typed_update(const structure& whole, const destination& target, const o
 }
 
 bool try_typed_evaluate(const operand_ref& value, dtype type, view_data& result) {
-    typed_statement statement{lone_load(value.type), type};
+    typed_statement statement{lone_load(value.type), type, nullptr, value};
     context_state* const context =
         statement.add_value(value, nullptr) ? statement.context() : nullptr;
     if (context != nullptr) {

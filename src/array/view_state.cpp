@@ -11,6 +11,7 @@
 #include "array/graph_lock.hpp"
 #include "array/replacement.hpp"
 #include "array/tree.hpp"
+#include "device/storage_lock.hpp"
 #include "support/counted.hpp"
 #include "support/recycler.hpp"
 #include "support/text.hpp"
@@ -137,18 +138,24 @@ view_ref hold_lazily(node_ptr value, const birth& born) {
 }
 
 view_state* state_of(const operand_ref& source) {
-    return source.kind == operand_ref::form::tree ? give_state(*source.terms) : source.state->get();
+    return source.kind == operand_ref::form::tree ? noted(give_state(*source.terms)) : noted(source.state->get());
+}
+
+view_ref view_in_ring(view_state& member, const layout& where) {
+    view_ref made = new_state(where, new_token());
+    const graph_lock lock;
+    made->data.memory = member.data.memory;
+    join_ring(*made, member);
+    return made;
 }
 
 view_ref add_view(view_state* source, const layout& where, node_ptr value) {
-    view_ref made = new_state(where, new_token());
     if (source == nullptr) {
-        return made;
+        return new_state(where, new_token());
     }
     const graph_lock lock;
-    made->data.memory = source->data.memory;
+    view_ref made = view_in_ring(*source, where);
     made->data.is_copy = source->data.is_copy;
-    join_ring(*made, *source);
     if (source->is_lazy) {
         made->is_lazy = true;
         made->whole = source->whole ? source->whole : view_ref::share(source);
@@ -268,9 +275,16 @@ const view_data& data_of(operand_ref source) {
 
 bool can_move(const view_data& target, dtype type) noexcept {
     const storage* const memory = target.memory.get();
-    return memory != nullptr && memory->size > 0 && memory->pins == 0 &&
+    return memory != nullptr && memory->size > 0 && memory->pins == 0 && !memory->has_several_threads &&
            static_cast<std::uint64_t>(element_count(target.layout.shape) * size_of(type)) ==
                memory->size;
+}
+
+void note_other_thread(const view_state& state) noexcept {
+    const graph_lock lock;
+    if (state.data.memory) {
+        state.data.memory->has_several_threads = true;
+    }
 }
 
 void relocate(view_state& state, storage_ptr memory) noexcept {
@@ -278,12 +292,20 @@ void relocate(view_state& state, storage_ptr memory) noexcept {
     const graph_lock lock;
     old->views = nullptr;
     memory->views = &state;
+    memory->has_several_threads = old->has_several_threads.load();
     for_each_in_ring(state, [&](view_state& member) { member.data.memory = memory; });
 }
 
-void move_array(view_state& state, dtype type, storage_ptr memory) {
+bool array_move::start(view_state& state, dtype type, storage_ptr fresh) {
     note_move(state, type);
-    relocate(state, std::move(memory));
+    runtime::storage_lock::extend(*fresh);
+    const graph_lock lock;
+    if (!state.data.memory->has_several_threads) {
+        state_ = &state;
+        old_ = state.data.memory;
+        relocate(state, std::move(fresh));
+    }
+    return static_cast<bool>(old_);
 }
 
 } // namespace kiln::detail

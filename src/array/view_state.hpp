@@ -49,12 +49,25 @@ inline bool is_plain(const view_state* state) noexcept {
     return state != nullptr && !state->has_value.load(std::memory_order_acquire);
 }
 
+void note_other_thread(const view_state& state) noexcept;
+
+/// To be called before a state's storage is used without the graph lock. Only the thread that made
+/// an array moves it, and only until another thread has used it.
+inline view_state* noted(view_state* state) noexcept {
+    if (state != nullptr && !state->born.is_here()) [[unlikely]] {
+        note_other_thread(*state);
+    }
+    return state;
+}
+
 /// An expression gets its state on demand. That of a default array is null.
 view_state* state_of(const operand_ref& source);
 
 /// A state for `value`, which is not evaluated yet.
 view_ref hold_lazily(node_ptr value, const birth& born);
 
+/// A plain view of the same array as `member`, which must be evaluated.
+view_ref view_in_ring(view_state& member, const layout& where);
 /// A new view of `source` at `where`. `value` is its graph, if `source` has one.
 view_ref add_view(view_state* source, const layout& where, node_ptr value);
 /// Makes the new `state` keep the value that it has now.
@@ -75,8 +88,30 @@ view_state* open_for_writing(const char* operation, const operand_ref& target,
 /// Whether `target` is all of an array that nothing but its views could tell from a new one.
 bool can_move(const view_data& target, dtype type) noexcept;
 /// Gives `state`, and all that refer to its array, other storage with the same layout.
-void move_array(view_state& state, dtype type, storage_ptr memory);
-/// The same, with nothing told to a recording.
 void relocate(view_state& state, storage_ptr memory) noexcept;
+
+/// Moves an array to new storage, which a statement is about to write. Unless that `finish`es, the
+/// array goes back.
+class array_move {
+public:
+    array_move() = default;
+    array_move(array_move&&) noexcept = default;
+    array_move& operator=(array_move&&) = delete;
+    ~array_move() {
+        if (old_) {
+            relocate(*state_, std::move(old_));
+        }
+    }
+
+    /// False, with nothing moved, if another thread has come to use the array.
+    bool start(view_state& state, dtype type, storage_ptr fresh);
+    void finish() noexcept { old_ = {}; }
+    /// Null unless it has started.
+    [[nodiscard]] storage* memory() const noexcept { return old_ ? state_->data.memory.get() : nullptr; }
+
+private:
+    view_state* state_ = nullptr;
+    storage_ptr old_;
+};
 
 } // namespace kiln::detail

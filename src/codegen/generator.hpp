@@ -34,8 +34,9 @@ struct parameter {
         // Of buffer `slot`.
         buffer,
         buffer_offset,
-        // The issuing thread's record of indices out of range.
+        // The queue's log of indices out of range, and the number of this launch's first check.
         faults,
+        check,
         // Of scalar `slot`.
         scalar,
     };

@@ -178,8 +178,8 @@ compute_function write_compute(const ir::formula& code, const value_names& names
         }
     }
     if (checks_indices(code)) {
-        parameters.emplace_back("global long* faults");
-        arguments.emplace_back("faults");
+        parameters.emplace_back("global long* faults, uint check");
+        arguments.emplace_back("faults, check");
     }
     if (writer.width() > 1 && ir::has_side_effects(code)) {
         parameters.emplace_back("int live_lanes");
@@ -202,6 +202,7 @@ std::vector<parameter> buffer_parameters(const ir::formula& code, const value_na
     }
     if (checks_indices(code)) {
         list.push_back({parameter::role::faults, 0, "global long*", "faults"});
+        list.push_back({parameter::role::check, 0, "uint", "check"});
     }
     return list;
 }

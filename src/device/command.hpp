@@ -1,7 +1,6 @@
 // What a queue can be asked to do without waiting, as plain data.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -31,12 +30,33 @@ struct byte_runs {
     bool is_packed = false; ///< The copies lie side by side, rather than `pitch` apart.
 };
 
+/// How data flows through a launch that runs many statements.
+struct dataflow {
+    /// Bit `i` of each set stands for buffer `i`.
+    struct statement {
+        std::uint32_t reads;
+        std::uint32_t writes;
+        std::uint32_t overwrites; ///< Those of `writes` that it leaves nothing of.
+        bool checks_indices;
+    };
+
+    std::span<const storage* const> buffers;
+    std::span<const statement> statements;
+};
+
+/// For a launch whose statements an earlier one has accounted for.
+inline constexpr dataflow no_dataflow;
+
 struct launch_command {
     kernel* entry;
     std::span<const argument> arguments;
     work_range range;
     /// The bytes that it reads and writes, for the profiler; 0 stands for all of its buffers.
     std::uint64_t traffic = 0;
+    /// The first of the two arguments through which it logs indices out of range, or -1.
+    int faults_at = -1;
+    /// Without this, all that it writes depends on all that it reads.
+    const dataflow* flows = nullptr;
 };
 
 struct fill_command {
@@ -69,35 +89,34 @@ struct foreign_command {
 using command =
     std::variant<launch_command, fill_command, copy_command, write_command, foreign_command>;
 
+/// The storage that `next` uses. The result may point into `room`.
+std::span<const argument> touched_by(const command& next, std::array<argument, 2>& room) noexcept;
+
 /// A command that owns its values, and keeps its storage and its program alive.
 class stored_command {
 public:
     explicit stored_command(const command& original);
+    stored_command(const stored_command& other);
+    stored_command(stored_command&& other) noexcept = default;
+    stored_command& operator=(const stored_command&) = delete;
+    stored_command& operator=(stored_command&&) = delete;
+    ~stored_command() = default;
 
+    /// Leaves only the first `count` statements in a launch's dataflow.
+    void shorten_dataflow(std::size_t count) noexcept;
+
+    [[nodiscard]] command& get() noexcept { return command_; }
     [[nodiscard]] const command& get() const noexcept { return command_; }
-    /// A launch's arguments. Values may be changed, but not buffers.
+    /// A launch's arguments, or the storage that another command uses. No buffer may be replaced.
     [[nodiscard]] std::span<argument> arguments() noexcept { return arguments_; }
-    /// One reference for each use.
-    [[nodiscard]] std::span<const storage_ptr> memory() const noexcept { return memory_; }
-
-    /// Calls `visit` with the memory of each use, and whether it may be written.
-    template <class Visit>
-    void for_each_storage(const Visit& visit) const {
-        const auto* const copy = std::get_if<copy_command>(&command_);
-        for (const storage_ptr& one : memory_) {
-            const auto is_output = [&](const argument& given) {
-                return given.memory == one.get() && !given.is_read_only;
-            };
-            visit(one.get(), copy != nullptr ? one.get() == copy->target
-                                             : arguments_.empty() ||
-                                                   std::ranges::any_of(arguments_, is_output));
-        }
-    }
+    [[nodiscard]] std::span<const argument> arguments() const noexcept { return arguments_; }
 
 private:
-    void keep(const storage* memory);
-    std::span<const argument> keep(std::span<const argument> arguments);
-    std::span<const std::byte> keep(std::span<const std::byte> bytes);
+    struct owned_dataflow {
+        std::vector<const storage*> buffers;
+        std::vector<dataflow::statement> statements;
+        dataflow used{buffers, statements};
+    };
 
     // Storage keeps its context alive, which must outlast the program.
     std::vector<storage_ptr> memory_;
@@ -106,6 +125,7 @@ private:
     std::vector<node_ptr> live_;
     std::vector<std::byte> bytes_;
     std::unique_ptr<foreign_work> work_;
+    std::unique_ptr<owned_dataflow> flows_;
     command command_;
 };
 

@@ -25,7 +25,7 @@ struct host_copy {
     std::byte* bounce = nullptr;
 
     [[nodiscard]] argument access() const noexcept {
-        return is_upload ? argument::buffer(device) : argument::input(device);
+        return is_upload ? argument::output(device, size) : argument::input(device);
     }
     [[nodiscard]] const char* name() const noexcept { return is_upload ? "upload" : "download"; }
     [[nodiscard]] const char* action() const noexcept {

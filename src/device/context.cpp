@@ -5,7 +5,7 @@
 #include <kiln/error.hpp>
 
 #include "device/boost_compute.hpp"
-#include "device/pending_work.hpp"
+#include "device/deferral.hpp"
 #include "device/foreign.hpp"
 #include "device/host_memory.hpp"
 #include "device/scheduler.hpp"

@@ -22,8 +22,6 @@ struct failure {
     std::atomic<std::uint64_t> reported_at{0};
     /// It has cancelled something since it was last reported.
     std::atomic<bool> is_news{true};
-    /// A `finish()` has passed, after which arrays simply hold what they held before.
-    std::atomic<bool> is_forgotten{false};
 
     /// Whether it was unreported when `report_count()` was `moment`.
     [[nodiscard]] bool was_unreported_at(std::uint64_t moment) const noexcept {

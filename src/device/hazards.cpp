@@ -15,7 +15,7 @@ void record_use(std::span<const argument> touched, const stamp& at) {
             continue;
         }
         usage& use = one.memory->usage;
-        if (one.is_read_only) {
+        if (!one.writes()) {
             merge(use.reads, at);
         } else {
             use.write = at;
@@ -24,11 +24,20 @@ void record_use(std::span<const argument> touched, const stamp& at) {
     }
 }
 
-/// Marks what an entry should have written as lacking its value; with null, as having it.
+/// Marks what an entry should have written as lacking its value.
 void spoil(std::span<const argument> touched, const failure_ptr& failed) noexcept {
     for (const argument& one : touched) {
-        if (one.memory != nullptr && !one.is_read_only && !one.memory->usage.is_status) {
+        if (one.memory != nullptr && one.writes() && !one.memory->usage.is_status) {
             one.memory->usage.failed = failed;
+        }
+    }
+}
+
+/// A failure ends only when its storage is overwritten whole.
+void heal(std::span<const argument> touched) noexcept {
+    for (const argument& one : touched) {
+        if (one.memory != nullptr && one.use >= ir::storage_use::write_all) {
+            one.memory->usage.failed = nullptr;
         }
     }
 }
@@ -67,13 +76,13 @@ void scheduler::find_needs(section& guard, std::span<const argument> touched) {
             continue;
         }
         const usage& use = one.memory->usage;
-        if (use.mappings > 0 && (use.is_mapped_for_writing || !one.is_read_only)) {
+        if (use.mappings > 0 && (use.is_mapped_for_writing || one.writes())) {
             refuse_as_mapped(one);
         }
         if (all_.size() > 1 && use.write.where != nullptr) {
             merge(needs_, use.write);
         }
-        if (all_.size() > 1 && !one.is_read_only) {
+        if (all_.size() > 1 && one.writes()) {
             for (const stamp& read : use.reads) {
                 merge(needs_, read);
             }
@@ -123,6 +132,10 @@ stamp scheduler::issue(section& guard, command_queue& chosen, const entry& next)
         }
     }
     record_use(next.touched, at);
+    const auto* const launch = next.work != nullptr ? std::get_if<launch_command>(next.work) : nullptr;
+    if (index_check::doubtful > 0 || (launch != nullptr && launch->faults_at >= 0)) {
+        checks_.follow(next.touched, next.work, at);
+    }
     return at;
 }
 
@@ -148,11 +161,11 @@ void scheduler::hold(command_queue& chosen, const entry& next) {
     backlog_of(chosen).held.push_back(std::move(kept));
 }
 
-/// An entry that reads a value which was never computed cannot run. Any other runs again as soon as
-/// the user has heard of the failure.
+/// An entry cannot run if it reads a value that was never computed, or if the user has not yet heard
+/// that its queue has failed.
 failure_ptr scheduler::cancellation(const command_queue& chosen, std::span<const argument> touched,
                                     std::uint64_t issued_at) noexcept {
-    if (failures_.empty() || (touched.size() == 1 && touched[0].memory != nullptr &&
+    if (!has_failures_ || (touched.size() == 1 && touched[0].memory != nullptr &&
                               touched[0].memory->usage.is_status)) {
         return nullptr;
     }
@@ -161,9 +174,7 @@ failure_ptr scheduler::cancellation(const command_queue& chosen, std::span<const
         return own;
     }
     for (const argument& one : touched) {
-        const failure* const failed = one.memory ? one.memory->usage.failed.get() : nullptr;
-        if (failed != nullptr && !failed->is_forgotten &&
-            (one.is_read_only || failed->was_unreported_at(issued_at))) {
+        if (one.memory != nullptr && one.reads() && one.memory->usage.failed != nullptr) {
             return one.memory->usage.failed;
         }
     }
@@ -204,8 +215,8 @@ void scheduler::run(section& guard, command_queue& chosen, const entry& next, st
             chosen.enqueue_waits();
             chain(chosen.handle(), shared_queue_.get());
         }
-        if (!failures_.empty()) {
-            spoil(next.touched, nullptr);
+        if (has_failures_) {
+ heal(next.touched);
         }
     }
     chosen.enqueue_waits();
@@ -249,6 +260,7 @@ void scheduler::pass(command_queue& chosen, const entry& next) {
 /// Keeps `failed` for `recover`. A failure that nothing else refers to can cancel no more work, and
 /// `recover` reports only the first that is news, so the others of that kind are dropped.
 failure_ptr scheduler::remember(failure_ptr failed) {
+    has_failures_ = true;
     if (failures_.size() == failures_.capacity()) {
         bool has_news = false;
         std::erase_if(failures_, [&](const failure_ptr& one) {

@@ -6,6 +6,7 @@
 
 #include "device/callbacks.hpp"
 #include "device/scheduler_parts.hpp"
+#include "device/storage_lock.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail::runtime {
@@ -15,14 +16,17 @@ host_access::~host_access() { owner_.leave(*this); }
 void scheduler::reach(queue_set stream, host_access& wanted) {
     event_ptr turn;
     {
+        const storage_lock own{wanted.access_};
         section guard{*this};
         find_needs(guard, {&wanted.access_, 1});
         turn = stake(guard, choose(guard, stream), wanted);
     }
+    storage_lock::release();
     await(turn, wanted);
 }
 
 bool scheduler::try_to_reach(queue_set stream, host_access& wanted) {
+    const storage_lock own{wanted.access_};
     section guard{*this};
     find_needs(guard, {&wanted.access_, 1});
     command_queue& chosen = choose(guard, stream);
@@ -45,6 +49,7 @@ event_ptr scheduler::stake(section& guard, command_queue& chosen, host_access& w
     wanted.at_ = issue(guard, chosen, whole);
     wanted.queue_ = chosen.handle();
     wanted.track_ = chosen.track;
+    wanted.checks_ = wanted.access_.memory->usage.checks;
     wanted.is_of_callback_ = is_in_callback();
     host_accesses_.push_back(&wanted);
     return whole.done;
@@ -73,7 +78,7 @@ void scheduler::add_host_accesses(section& guard, std::span<const argument> touc
         host_access& other = *host_accesses_[next++];
         if (std::ranges::none_of(touched, [&](const argument& one) {
                 return one.memory == other.access_.memory &&
-                       !(one.is_read_only && other.access_.is_read_only);
+                       (one.writes() || other.access_.writes());
             })) {
             continue;
         }
@@ -92,23 +97,21 @@ void scheduler::add_host_accesses(section& guard, std::span<const argument> touc
 }
 
 void scheduler::begin_mapping(queue_set stream, const storage& memory, bool for_writing) {
-    if (for_writing) {
-        // A writer may read too, so it must hear of a value that was never computed.
-        host_access read{*this, argument::input(&memory)};
-        reach(stream, read);
-    }
     host_access wanted{*this, for_writing ? argument::buffer(&memory) : argument::input(&memory)};
     event_ptr turn;
     {
+        const storage_lock own{wanted.access_};
         section guard{*this};
         find_needs(guard, {&wanted.access_, 1});
         turn = stake(guard, choose(guard, stream), wanted);
         ++memory.usage.mappings;
         memory.usage.is_mapped_for_writing = for_writing;
     }
+    storage_lock::release();
     try {
         await(turn, wanted);
         wait_for(wanted.queue());
+        verify(wanted.checks_);
     } catch (...) {
         end_mapping(memory, nullptr);
         throw;
@@ -118,6 +121,12 @@ void scheduler::begin_mapping(queue_set stream, const storage& memory, bool for_
 void scheduler::note_lost_write(const storage& memory, const failure_ptr& lost) {
     const section guard{*this};
     memory.usage.failed = remember(lost);
+}
+
+void scheduler::note_unwritten(const storage& memory, const failure_ptr& why) {
+    const section guard{*this};
+    has_failures_ = true;
+    memory.usage.failed = why;
 }
 
 void scheduler::end_mapping(const storage& memory, const failure_ptr& lost) noexcept {
@@ -138,7 +147,7 @@ void scheduler::check_unmapped(const storage& memory) {
 
 void scheduler::refuse_as_mapped(const argument& access) {
     fail<value_error>("an array of ", access.memory->size, " bytes is ",
-                      access.is_read_only ? "read" : "written", " while it is mapped",
+                      access.writes() ? "written" : "read", " while it is mapped",
                       access.memory->usage.is_mapped_for_writing ? " for writing" : "",
                       "; let the mapping end first");
 }
@@ -196,11 +205,12 @@ _cl_command_queue* scheduler::shared_queue() {
 
 void scheduler::share(const storage& memory) {
     _cl_command_queue* const theirs = shared_queue();
+    const storage_lock own{argument::buffer(&memory)};
     check_unmapped(memory);
     const section guard{*this};
     usage& use = memory.usage;
-    if (use.failed != nullptr && !use.failed->is_forgotten && use.failed->reported_at == 0) {
-        use.failed->report();
+    if (const failure_ptr failed = use.failed || !use.checks ? use.failed : use.checks->failed) {
+        failed->report();
     }
     if (use.is_shared) {
         return;

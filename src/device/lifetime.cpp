@@ -95,6 +95,11 @@ void wind_up(bool is_first) {
             log_lost_error(unreported->error);
         }
     }
+    for (const std::shared_ptr<context>& one : is_first ? contexts_usable_at_exit() : decltype(live_contexts()){}) {
+        if (const failure_ptr unreported = one->scheduler().find_index_error({}, true)) {
+            log_lost_error(unreported->error);
+        }
+    }
     std::ranges::for_each(take_callback_errors(), log_lost_error);
 }
 
@@ -152,6 +157,7 @@ void finish_each(const _cl_context* domain, const List& contexts) {
             unreported = std::move(own);
         }
         one->after_wait(false);
+        unreported = unreported ? unreported : one->scheduler().find_index_error({});
     }
     if (unreported != nullptr) {
         unreported->report();

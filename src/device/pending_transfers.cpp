@@ -7,14 +7,16 @@
 #include "device/context.hpp"
 #include "device/deliveries.hpp"
 #include "device/scheduler_parts.hpp"
+#include "device/storage_lock.hpp"
 #include "device/transfers.hpp"
 
 namespace kiln::detail::runtime {
 
-event_ptr scheduler::transfer(queue_set stream, host_copy copy, route way) {
+event_ptr scheduler::transfer(queue_set stream, host_copy copy, route way, check_ptr& checks) {
     const argument access = copy.access();
     const std::span touched{&access, 1};
     event_ptr done = make_event();
+    const storage_lock whole{access};
     section guard{*this};
     make_room(guard, stream, 0);
     if (shared_queue_) {
@@ -37,6 +39,11 @@ event_ptr scheduler::transfer(queue_set stream, host_copy copy, route way) {
                          : issue(guard, chosen, {.touched = touched, .copy = &copy, .done = done});
     if (way.bounce != nullptr && !copy.is_upload) {
         expect_delivery(done, way.bounce, {copy.host, copy.size});
+    }
+    if (!copy.is_upload) {
+        checks = copy.device->usage.checks;
+        // A caller that gets an exception may free its memory, so `verify` reports any.
+        failure_of([&] { checks_.prefetch(checks); });
     }
     // A transfer that covers an earlier one's memory follows it, and so can stand for it.
     for (const pending_transfer* const one : earlier) {

@@ -101,7 +101,9 @@ void pool::give_back(storage* memory) noexcept {
         return;
     }
     memory->usage.failed.reset();
-    memory->usage.is_status = memory->is_shard = false;
+    memory->usage.checks.reset();
+    memory->usage.is_status = memory->is_shard = memory->is_blank = false;
+    memory->has_several_threads.store(false, std::memory_order_relaxed);
     shelf& spares = shelves_[class_of(memory->capacity).index];
     memory->next_spare = spares.top;
     spares = {memory, ++clock_};

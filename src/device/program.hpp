@@ -14,24 +14,25 @@
 #include "device/device.hpp"
 #include "device/launch_history.hpp"
 #include "device/storage.hpp"
+#include "ir/statement.hpp"
 
 namespace kiln::detail::runtime {
 
 /// The value of one kernel argument.
 struct argument {
     /// Null stands for a buffer that the kernel neither uses nor compares with null.
-    static argument buffer(const storage* memory) noexcept {
-        argument result = value(memory != nullptr ? memory->serial : 0);
-        result.size = 0;
-        result.memory = memory;
-        return result;
+    static argument buffer(const storage* memory, ir::storage_use use = ir::storage_use::update) noexcept {
+        return {{memory != nullptr ? memory->serial : 0}, 0, use, false, memory};
     }
 
     /// A buffer that the command does not write.
     static argument input(const storage* memory) noexcept {
-        argument result = buffer(memory);
-        result.is_read_only = true;
-        return result;
+        return buffer(memory, ir::storage_use::read);
+    }
+
+    /// A buffer of which the command writes `size` bytes, and reads none.
+    static argument output(const storage* memory, std::uint64_t size) noexcept {
+        return buffer(memory, size == memory->size ? ir::storage_use::write_all : ir::storage_use::write_part);
     }
 
     template <class T>
@@ -45,11 +46,17 @@ struct argument {
     /// `size` bytes of local memory for each work-group.
     static argument local(std::uint32_t size) noexcept { return {.size = size, .is_local = true}; }
 
-    friend bool operator==(const argument&, const argument&) = default;
+    [[nodiscard]] bool reads() const noexcept { return use <= ir::storage_use::update; }
+    [[nodiscard]] bool writes() const noexcept { return use != ir::storage_use::read; }
+
+    /// Whether a kernel gets the same value from both.
+    friend bool operator==(const argument& first, const argument& second) noexcept {
+        return first.bytes[0] == second.bytes[0] && first.bytes[1] == second.bytes[1] && first.size == second.size;
+    }
 
     std::array<std::uint64_t, 2> bytes{};
     std::uint32_t size = UINT32_MAX; ///< 0 for a buffer. The default equals no real argument.
-    bool is_read_only = false;
+    ir::storage_use use = ir::storage_use::read;
     bool is_local = false;
     const storage* memory = nullptr;
     node* live = nullptr; ///< Borrowed: the scalar that a graph refreshes this value from.

@@ -13,6 +13,7 @@
 #include "device/deliveries.hpp"
 #include "device/opencl.hpp"
 #include "device/scheduler_parts.hpp"
+#include "device/storage_lock.hpp"
 #include "support/first_error.hpp"
 #include "support/text.hpp"
 
@@ -22,23 +23,6 @@ namespace {
 
 constexpr int widest_stream = 64;
 
-/// The storage that `next` uses. The result may point into `room`.
-std::span<const argument> touched_by(const command& next, std::array<argument, 2>& room) noexcept {
-    if (const auto* const launch = std::get_if<launch_command>(&next)) {
-        return launch->arguments;
-    }
-    if (const auto* const foreign = std::get_if<foreign_command>(&next)) {
-        return foreign->buffers;
-    }
-    if (const auto* const copy = std::get_if<copy_command>(&next)) {
-        room = {argument::input(copy->source), argument::buffer(copy->target)};
-        return room;
-    }
-    const auto* const fill = std::get_if<fill_command>(&next);
-    room[0] = argument::buffer(fill ? fill->target : std::get_if<write_command>(&next)->target);
-    return std::span{room}.first(1);
-}
-
 bool runs_in_order(_cl_command_queue* queue) {
     const auto properties = ask<cl_command_queue_properties>(queue, CL_QUEUE_PROPERTIES);
     return (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
@@ -47,7 +31,7 @@ bool runs_in_order(_cl_command_queue* queue) {
 } // namespace
 
 scheduler::scheduler(context& owner, _cl_command_queue* theirs)
-    : owner_{owner}, shared_queue_{native_queue::share(theirs)} {}
+    : owner_{owner}, checks_{owner}, shared_queue_{native_queue::share(theirs)} {}
 
 scheduler::~scheduler() {
     come_to_rest();
@@ -98,15 +82,47 @@ void scheduler::close_queues(queue_set stream) noexcept {
     }
 }
 
-void scheduler::submit(queue_set stream, const command& next) {
-    std::array<argument, 2> room;
-    const entry whole{.touched = touched_by(next, room), .work = &next};
+void scheduler::submit(queue_set stream, const command& next, std::span<const argument> touched) {
     const auto* const write = std::get_if<write_command>(&next);
+    const auto* const launch = std::get_if<launch_command>(&next);
+    const storage_lock own{touched};
     section guard{*this};
     make_room(guard, stream,
               write != nullptr ? std::min(write->bytes.size(), command_queue::largest_staged_write) : 0);
-    find_needs(guard, whole.touched);
-    issue(guard, choose(guard, stream), whole);
+    find_needs(guard, touched);
+    command_queue& chosen = choose(guard, stream);
+    if (launch == nullptr || launch->faults_at < 0) {
+        issue(guard, chosen, {.touched = touched, .work = &next});
+        return;
+    }
+    checking_arguments_.assign(launch->arguments.begin(), launch->arguments.end());
+    std::ranges::copy(checks_.arguments_for(chosen), &checking_arguments_[launch->faults_at]);
+    command checking = next;
+    std::get<launch_command>(checking).arguments = checking_arguments_;
+    issue(guard, chosen, {.touched = touched, .work = &checking});
+}
+
+void scheduler::verify(const check_ptr& wanted) {
+    if (wanted != nullptr) {
+        section guard{*this};
+        if (const failure_ptr failed = checks_.verify(guard.lock, wanted)) {
+            failed->report();
+        }
+    }
+}
+
+failure_ptr scheduler::find_index_error(queue_set stream, bool is_last) {
+    section guard{*this};
+    checks_.verify(guard.lock, stream.empty() ? queue_set{all_} : stream);
+    return checks_.unreported(is_last);
+}
+
+bool scheduler::lacks_values(const storage& memory) {
+    if (!has_failures_) {
+        return false;
+    }
+    const section guard{*this};
+    return memory.usage.failed != nullptr;
 }
 
 event_ptr scheduler::mark(queue_set stream) {
@@ -152,12 +168,6 @@ stamp scheduler::last_write(const storage& memory) {
     return memory.usage.write;
 }
 
-_cl_command_queue* scheduler::writer_of(const storage& record) {
-    const section guard{*this};
-    const stamp& last = record.usage.write;
-    return last.where != nullptr && is_enqueued(last) ? last.where->handle() : nullptr;
-}
-
 void scheduler::flush(queue_set stream) {
     const section guard{*this};
     for (command_queue* const one : stream) {
@@ -171,7 +181,7 @@ void scheduler::finish(queue_set stream) {
     needs_.clear();
     for (command_queue* const one : stream.empty() ? queue_set{all_} : stream) {
         if (!backlog_of(*one).held.empty()) {
-            // As a gate that is open, it is no work that a failure could cancel.
+            // A failure cancels no gate, so this one, which is open already, is always passed.
             const auto open = std::make_shared<event_state>(nullptr);
             open->resolve({});
             tails.push_back(make_event());
@@ -237,9 +247,6 @@ failure_ptr scheduler::recover(bool can_report) {
     failure_ptr unreported = news != failures_.end() ? *news : nullptr;
     if (unreported != nullptr && !can_report) {
         return nullptr;
-    }
-    for (const failure_ptr& one : failures_) {
-        one->is_forgotten = true;
     }
     failures_.clear();
     for (const command_queue* const one : all_) {

@@ -1,6 +1,7 @@
 // Orders a context's commands across its queues, from what each of them reads and writes.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -12,6 +13,7 @@
 #include <vector>
 
 #include "device/event.hpp"
+#include "device/index_checks.hpp"
 #include "device/command_queue.hpp"
 
 namespace kiln::detail::runtime {
@@ -33,6 +35,8 @@ public:
     /// Once it has been reached: a queue in which the use comes after all that it depends on.
     [[nodiscard]] _cl_command_queue* queue() const noexcept { return queue_; }
     [[nodiscard]] const track_ptr& track() const noexcept { return track_; }
+    /// Those behind what a read gets.
+    [[nodiscard]] const check_ptr& checks() const noexcept { return checks_; }
 
 private:
     friend class scheduler;
@@ -44,6 +48,7 @@ private:
     event_ptr ended_; ///< Made when a command first has to wait for it.
     _cl_command_queue* queue_ = nullptr;
     track_ptr track_;
+    check_ptr checks_;
 };
 
 /// How a transfer that does not wait reaches the user's memory.
@@ -76,10 +81,11 @@ public:
     std::vector<command_queue*> open_queues(std::string& name, int width);
     void close_queues(queue_set stream) noexcept;
 
-    void submit(queue_set stream, const command& next);
+    void submit(queue_set stream, const command& next, std::span<const argument> touched);
 
-    /// Copies without waiting, after earlier transfers that use the same host memory.
-    event_ptr transfer(queue_set stream, host_copy copy, route way);
+    /// Copies without waiting, after earlier transfers that use the same host memory. A download
+    /// sets `checks`, for `verify`.
+    event_ptr transfer(queue_set stream, host_copy copy, route way, check_ptr& checks);
 
     /// An event that follows all that was issued to `stream`.
     event_ptr mark(queue_set stream);
@@ -95,8 +101,13 @@ public:
     bool try_to_reach(queue_set stream, host_access& wanted);
     /// It changes whenever a write to `memory` is issued.
     stamp last_write(const storage& memory);
-    /// The queue of the last write to a status record; null while that write is held.
-    _cl_command_queue* writer_of(const storage& record);
+
+    /// Throws if one of these index checks has failed. It may wait for the device.
+    void verify(const check_ptr& wanted);
+    /// Waits for the checks on `stream`, or on all queues, and then is `index_checks::unreported`.
+    failure_ptr find_index_error(queue_set stream, bool is_last = false);
+    /// Whether a read of `memory` is known to fail, because some work on it never ran.
+    bool lacks_values(const storage& memory);
 
     void flush(queue_set stream);
     /// Waits for `stream`, or for all queues, held commands included, even if it then throws.
@@ -110,8 +121,8 @@ public:
 
     /// Keeps an error of `finish` for `recover`, ahead of the other failures.
     void note_failed_wait(failure_ptr failed);
-    /// Forgets the failures so far, and returns one that cancelled work unreported, or null. If
-    /// there is one and the caller cannot report it, they all stay.
+    /// Makes the queues usable again, and returns a failure that cancelled work unreported, or
+    /// null. If there is one and the caller cannot report it, nothing changes.
     failure_ptr recover(bool can_report);
 
     /// Foreign code cannot see held commands, so this waits for all that kiln holds for reasons of
@@ -125,6 +136,8 @@ public:
     void begin_mapping(queue_set stream, const storage& memory, bool for_writing);
     /// A write that was promised to `memory` will not come, so reading it must report `lost`.
     void note_lost_write(const storage& memory, const failure_ptr& lost);
+    /// The same for a write that has not been issued, which no `finish` needs to hear of.
+    void note_unwritten(const storage& memory, const failure_ptr& why);
     /// With `lost`, what the host wrote has not reached the device.
     void end_mapping(const storage& memory, const failure_ptr& lost) noexcept;
     /// Throws as a command that writes `memory` would.
@@ -185,6 +198,9 @@ private:
 
     context& owner_;
     std::mutex mutex_;
+    index_checks checks_;
+    std::vector<argument> checking_arguments_;
+    std::atomic<bool> has_failures_{false}; ///< It stays set, since arrays keep theirs.
     std::vector<std::unique_ptr<command_queue>> queues_;
     std::vector<command_queue*> all_;
     std::vector<std::unique_ptr<backlog>> backlogs_; ///< By queue.

@@ -16,6 +16,8 @@ namespace runtime {
 class context;
 class command_queue;
 struct failure;
+struct index_check;
+using check_ptr = std::shared_ptr<index_check>;
 
 /// A command's place in the order of one OpenCL queue. Positions count from 1.
 struct stamp {
@@ -28,7 +30,8 @@ struct stamp {
 struct usage {
     stamp write;
     std::vector<stamp> reads;        ///< Since `write`: the last on each queue.
-    std::shared_ptr<failure> failed; ///< Why a write was cancelled.
+    std::shared_ptr<failure> failed; ///< Why some of its contents were never computed.
+    check_ptr checks;                ///< The index checks that its contents depend on.
     int mappings = 0;
     std::atomic<bool> is_mapped_for_writing{false}; ///< It can be read without the lock.
     bool is_shared = false; ///< Foreign code may use it at any time, on the shared queue.
@@ -48,13 +51,18 @@ public:
     storage* next_spare = nullptr;
     bool is_adopted = false; ///< Its buffer was made by foreign code.
     bool is_shard = false;   ///< It holds this rank's rows of a sharded array.
+    mutable bool is_blank = false;   ///< A pending list has handed it out, and has no write to it yet.
     mutable runtime::usage usage;
+    /// How many runs that wait in batches use it, and how many of them write it.
+    std::atomic<int> pending_uses{0};
+    std::atomic<int> pending_writes{0};
 
     // Who depends on its contents. The graph lock guards the two lists.
     node* readers = nullptr;          ///< The loads of live expressions.
     std::atomic<int> reader_count{0}; ///< It can be read without the lock.
     view_state* views = nullptr;      ///< One of the ring of arrays and views that refer to it.
     std::atomic<int> pins{0};         ///< With any, its array cannot move to other storage.
+    std::atomic<bool> has_several_threads{false}; ///< Nor can it if they may be using it.
 };
 
 using storage_ptr = handle<storage>;

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "device/pending_work.hpp"
+#include "device/deferral.hpp"
 #include "device/scheduler.hpp"
 #include "device/transfers.hpp"
 
@@ -14,14 +14,20 @@ stream_state::stream_state(scheduler& owner, std::string name, int width)
 stream_state::~stream_state() { owner_.close_queues(queues_); }
 
 void stream_state::submit(const command& next) {
-    if (active_deferral != nullptr && active_deferral->take(next)) {
-        return;
+    std::array<argument, 2> room;
+    if (active_deferral != nullptr) {
+        active_deferral->take(owner_.owner(), next);
+    } else {
+        issue(next, touched_by(next, room));
     }
+}
+
+void stream_state::issue(const command& next, std::span<const argument> touched) {
     const auto* const write = std::get_if<write_command>(&next);
     if (write != nullptr && write->bytes.size() > command_queue::largest_staged_write) {
         write_now(*this, *write->target, write->bytes);
     } else {
-        owner_.submit(queues_, next);
+        owner_.submit(queues_, next, touched);
     }
 }
 

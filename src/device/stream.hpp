@@ -32,12 +32,13 @@ public:
     [[nodiscard]] const std::string& name() const noexcept { return name_; }
     [[nodiscard]] std::span<command_queue* const> queues() const noexcept { return queues_; }
 
-    /// Every command comes through here, and goes to this thread's deferral if it has one.
+    /// Every command comes through here, and goes to this thread's pending list if it has one.
     void submit(const command& next);
+    /// Hands a command to the scheduler, with the storage that it uses.
+    void issue(const command& next, std::span<const argument> touched);
 
-    void launch(kernel& entry, std::span<const argument> arguments, const work_range& range,
-                std::uint64_t traffic = 0) {
-        submit(launch_command{&entry, arguments, range, traffic});
+    void launch(kernel& entry, std::span<const argument> arguments, const work_range& range) {
+        submit(launch_command{&entry, arguments, range});
     }
     void fill(const storage& target, std::span<const std::byte> pattern, std::uint64_t size) {
         submit(fill_command{&target, pattern, size});

@@ -103,8 +103,9 @@ void copy_now(context& owner, const host_access& reached, host_copy copy) {
 } // namespace
 
 void write_now(stream_state& stream, const storage& target, std::span<const std::byte> bytes) {
+    const std::array touched{argument::output(&target, bytes.size())};
     scheduler& order = stream.owner();
-    if (host_access wanted{order, argument::buffer(&target)};
+    if (host_access wanted{order, touched[0]};
         order.try_to_reach(stream.queues(), wanted)) {
         // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): an upload only reads it.
         auto* const host = const_cast<std::byte*>(bytes.data());
@@ -112,7 +113,7 @@ void write_now(stream_state& stream, const storage& target, std::span<const std:
         return;
     }
     retry_if_short(*target.owner, "upload", bytes.size(), [&] {
-        order.submit(stream.queues(), write_command{&target, bytes});
+        order.submit(stream.queues(), write_command{&target, bytes}, touched);
     });
 }
 
@@ -121,19 +122,11 @@ void read_now(stream_state& stream, const storage& source, std::uint64_t offset,
     host_access wanted{stream.owner(), argument::input(&source)};
     stream.owner().reach(stream.queues(), wanted);
     copy_now(*source.owner, wanted, {&source, offset, bytes.data(), bytes.size(), false});
+    stream.owner().verify(wanted.checks());
 }
 
-bool read_status(const storage& record, std::span<std::byte> bytes) {
-    cl_command_queue writer = record.owner->scheduler().writer_of(record);
-    if (writer != nullptr) {
-        const host_copy copy{&record, 0, bytes.data(), bytes.size(), false};
-        check(copy.action(), copy.enqueue(writer, true));
-    }
-    return writer != nullptr;
-}
-
-event_ptr transfer(stream_state& stream, const host_copy& copy) {
-    return stream.owner().transfer(stream.queues(), copy, route_for(stream.owner().owner(), copy));
+event_ptr transfer(stream_state& stream, const host_copy& copy, check_ptr& checks) {
+    return stream.owner().transfer(stream.queues(), copy, route_for(stream.owner().owner(), copy), checks);
 }
 
 void copy_staged(context& owner, const host_copy& copy, const track_ptr& track) {

@@ -16,11 +16,9 @@ void write_now(stream_state& stream, const storage& target, std::span<const std:
 void read_now(stream_state& stream, const storage& source, std::uint64_t offset,
               std::span<std::byte> bytes);
 
-/// Reads a status record, whatever the streams are waiting for. False if a write to it is held.
-bool read_status(const storage& record, std::span<std::byte> bytes);
-
-/// Does not wait. The host memory is used at any time until the event is complete.
-event_ptr transfer(stream_state& stream, const host_copy& copy);
+/// Does not wait. The host memory is used at any time until the event is complete. A download
+/// sets `checks`, for `scheduler::verify`.
+event_ptr transfer(stream_state& stream, const host_copy& copy, check_ptr& checks);
 
 /// Makes `copy` now, in chunks through pinned memory. Nothing else may be using its storage.
 void copy_staged(context& owner, const host_copy& copy, const track_ptr& track);

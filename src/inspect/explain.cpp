@@ -1,166 +1,182 @@
-#include "inspect/explain.hpp"
+// `source` and `explain`: plans a statement as the runner would, with no compile and no launch.
+#include <kiln/inspect.hpp>
 
 #include <algorithm>
 #include <cstring>
 #include <deque>
+#include <numeric>
+#include <optional>
 
-#include "inspect/explain_parts.hpp"
-#include "plan/launch.hpp"
-#include "plan/hoist.hpp"
-#include "plan/reduction_planner.hpp"
-#include "plan/split.hpp"
+#include "array/apply.hpp"
+#include "array/current.hpp"
+#include "array/flatten.hpp"
+#include "array/graph_lock.hpp"
+#include "ir/layout.hpp"
+#include "plan/planner.hpp"
 #include "support/text.hpp"
 
-namespace kiln::detail::plan {
+namespace kiln::detail {
 
 namespace {
 
-/// A statement as the runner would cut it up, into parts that each have one program.
-class breakdown {
-public:
-    breakdown(const ir::statement& work, const ir::target& device) : device_{device} { add(work); }
+std::string padded(std::string text, std::size_t width) {
+    text.resize(std::max(text.size() + 1, width), ' ');
+    return text;
+}
 
-    std::vector<const ir::statement*> parts;
-    explanation between; ///< What the parts pass on to each other.
+/// An argument that the plan fixes: null, an integer, or a vector of them.
+std::string constant_text(const codegen::parameter& parameter, const runtime::argument& value) {
+    if (parameter.what == codegen::parameter::role::faults || parameter.what == codegen::parameter::role::check) {
+        return "for the log of indices out of range";
+    }
+    std::array<std::int32_t, 4> narrow{};
+    std::array<std::int64_t, 2> wide{};
+    std::memcpy(narrow.data(), value.bytes.data(), sizeof narrow);
+    std::memcpy(wide.data(), value.bytes.data(), sizeof wide);
+    const char last = parameter.type.back();
+    const std::size_t count = last == '2' ? 2 : last == '3' ? 3 : 1;
+    const std::string numbers = parameter.type.starts_with("long")
+                                    ? join(std::span{wide}.first(count), ", ")
+                                    : join(std::span{narrow}.first(count), ", ");
+    return value.size == 0 ? "null" : count > 1 ? concat('(', numbers, ')') : numbers;
+}
+
+class explanation final : private plan::plan_user {
+public:
+    /// Plans the statement that would evaluate `value` into a new array.
+    explanation(const char* operation, const operand& value) {
+        const node_ptr root = convert(operation, value, value.type.type);
+        const layout order = ir::contiguous_layout(shape_of(*root));
+        device_ = &context_or_current(root->context).device();
+        std::optional<graph_lock> lock{std::in_place};
+        const int position = flat_.add(*root);
+        const reading pinned{flat_.nodes()};
+        lock.reset();
+        storage result;
+        flat_.statement().add_operand({&result, &order, root->type, op::store}, position);
+        plan::planner{}.plan(flat_.statement(), {&device_->target, this, &steps_});
+        take_early(steps_);
+    }
+
+    [[nodiscard]] std::string source() const {
+        std::vector<std::string> sources;
+        for (const kernel& one : kernels_) {
+            if (std::ranges::count(sources, one.text.source) == 0) {
+                sources.push_back(one.text.source);
+            }
+        }
+        return join(sources, "\n");
+    }
+
+    [[nodiscard]] std::string text() const {
+        const auto is_used = [](std::int64_t bytes) { return bytes > 0; };
+        // The first temporaries hold only the scratch memory and the table of a launch.
+        const std::span values = std::span{most_bytes_}.subspan(plan::binder::launch_temporaries);
+        std::string all = concat("device: ", device_->info.name, "\nkernels: ", kernels_.size(),
+                                 "\ntemporaries: ", std::ranges::count_if(values, is_used), '\n');
+        if (std::ranges::any_of(values, is_used)) {
+            all += concat("temporary bytes at most: ",
+                          std::accumulate(values.begin(), values.end(), std::int64_t{0}), '\n');
+        }
+        for (int number = 0; const kernel& one : kernels_) {
+            all += concat("kernel ", ++number, ": ", one.text.description, '\n',
+                          one.lines.empty() ? "  no elements, so no launch\n" : one.lines,
+                          one.launches > most_shown
+                              ? concat("  and ", one.launches - most_shown, " more launches\n")
+                              : "");
+        }
+        return all;
+    }
 
 private:
-    void add(const ir::statement& work) {
-        const bool reduces = ir::has_reductions(work.code);
-        if (reduces ? plan::fits_one_reduction(work, device_) : plan::fits_one_kernel(work, device_)) {
-            parts.push_back(&work);
+    static constexpr int most_shown = 6;
+
+    struct kernel {
+        codegen::program_text text;
+        std::string lines{};
+        std::int64_t launches = 0;
+    };
+
+    plan::planned_program program_for(const ir::formula& code) override {
+        take_early(steps_); // A call belongs to the kernel before this one.
+        steps_.clear();
+        return {&kernels_.emplace_back(codegen::generate(code, device_->target)).text, nullptr};
+    }
+
+    void take_early(plan::statement_plan& steps) override {
+        for (const plan::plan_step& next : steps.steps) {
+            if (const auto* const launch = std::get_if<plan::launch_step>(&next)) {
+                describe(*launch);
+            } else if (const auto* const call = std::get_if<plan::call_step>(&next)) {
+                kernels_.back().lines += concat("  ", call->description, '\n');
+            } else if (const auto* const reserved = std::get_if<plan::reserve_step>(&next)) {
+                const auto number = static_cast<std::size_t>(reserved->temporary);
+                most_bytes_.resize(std::max(most_bytes_.size(), number + 1));
+                bytes_.resize(most_bytes_.size());
+                bytes_[number] = reserved->bytes;
+                most_bytes_[number] = std::max(most_bytes_[number], reserved->bytes);
+            }
+        }
+    }
+
+    void describe(const plan::launch_step& launch) {
+        kernel& owner = *std::ranges::find_if(kernels_, [&](const kernel& one) {
+            return std::ranges::any_of(one.text.entries,
+                                       [&](const auto& entry) { return &entry == launch.entry; });
+        });
+        if (++owner.launches > most_shown) {
             return;
         }
-        const plan::split_statement& cut = cuts_.emplace_back(
-            reduces ? plan::hoist_reductions(work, device_) : plan::split(work, device_));
-        for (const plan::temporary& value : cut.temporaries) {
-            ++between.temporaries;
-            between.temporary_bytes += element_count(value.where.shape) * size_of(value.type);
-        }
-        for (const plan::piece& part : cut.pieces) {
-            add(part.work);
+        const runtime::work_range& range = launch.range;
+        owner.lines += concat("  launch `", launch.entry->name, "` on ",
+                              join(std::span{range.global}.first(range.dimensions), " x "),
+                              " work-items, in groups of ",
+                              join(std::span{range.local}.first(range.dimensions), " x "), '\n');
+        const std::span patches = launch.patches.of(steps_.patches);
+        for (int position = 0; const codegen::parameter& one : launch.entry->parameters) {
+            const auto patch = std::ranges::find(patches, position, &plan::patch::position);
+            owner.lines += concat(
+                "    ", padded(one.name, 14), padded(one.type, 22),
+                patch != patches.end()
+                    ? value_text(*patch)
+                    : constant_text(one, launch.arguments.of(steps_.arguments)[position]),
+                '\n');
+            ++position;
         }
     }
 
-    const ir::target& device_;
-    std::deque<plan::split_statement> cuts_;
+    std::string value_text(const plan::patch& one) {
+        const ir::statement& work = flat_.statement();
+        switch (one.what) {
+        case plan::patch::kind::memory:
+            return concat(work.operands[one.source].type, ' ', work.operands[one.source].where->shape);
+        case plan::patch::kind::offset:
+            return concat(work.operands[one.source].where->offset + one.shift);
+        case plan::patch::kind::buffer:
+            return concat(work.buffers[one.source].type, ", ",
+                          ir::layout_of(work.buffers[one.source].reach).shape[0], " elements");
+        case plan::patch::kind::buffer_offset:
+            return concat(work.buffers[one.source].reach.first);
+        case plan::patch::kind::scalar:
+            return ir::to_text(ir::decode(work.scalars[one.source].bytes, work.scalars[one.source].type));
+        case plan::patch::kind::temporary:
+            break;
+        }
+        return concat("a temporary of ", bytes_[one.source], " bytes");
+    }
+
+    const runtime::device* device_ = nullptr;
+    flattener flat_;
+    plan::statement_plan steps_;
+    std::deque<kernel> kernels_;
+    std::vector<std::int64_t> bytes_; ///< Of each temporary, as it is now and at its largest.
+    std::vector<std::int64_t> most_bytes_ = std::vector<std::int64_t>(plan::binder::launch_temporaries);
 };
-
-std::string value_text(const codegen::parameter& parameter, const launch_values& values) {
-    switch (parameter.what) {
-    case role::offset:
-        return concat(values.loops.walks[parameter.slot].offset);
-    case role::table:
-        return values.loops.ndim > 3 ? "extents and strides" : "null";
-    case role::scratch:
-        return concat(values.geometry.scratch_bytes, " bytes");
-    case role::memory:
-    case role::buffer:
-    case role::buffer_offset:
-    case role::faults:
-    case role::scalar:
-        return statement_value_text(parameter, values.work);
-    default:
-        break;
-    }
-    const runtime::argument argument = argument_for(parameter, values);
-    std::array<std::int32_t, 4> lanes{};
-    std::memcpy(lanes.data(), argument.bytes.data(), sizeof lanes);
-    const std::size_t count = std::min<std::size_t>(argument.size / sizeof(std::int32_t), 3);
-    return count == 1 ? concat(lanes[0])
-                      : concat('(', join(std::span{lanes.data(), count}, ", "), ')');
-}
-
-explanation explain_elementwise(const ir::statement& work, const codegen::program_text& text,
-                                const ir::target& device) {
-    const shape& extents = work.operands.back().where->shape;
-    if (element_count(extents) == 0) {
-        return {"  no elements, so no launch\n"};
-    }
-    plan::iteration loops;
-    plan::merge_axes(loops, extents, work.operands, work.operands.size() - 1);
-    const ir::entry kind = plan::arrange(loops, work.operands, text.sizes, device);
-    const codegen::entry_point& entry = text.entries[text.find(kind)];
-    std::string report;
-    plan::for_each_narrow_piece(loops, [&] {
-        const plan::geometry geometry =
-            plan::spread(kind, loops, work.operands, text.sizes, device, device.max_group_size);
-        report += launch_line(entry, std::span{geometry.global}.first(geometry.dimensions),
-                              std::span{geometry.local}.first(geometry.dimensions));
-        for (const codegen::parameter& parameter : entry.parameters) {
-            report += argument_line(
-                parameter, value_text(parameter, {work, loops, geometry, nullptr, nullptr}));
-        }
-    });
-    return {report};
-}
 
 } // namespace
 
-std::string launch_line(const codegen::entry_point& entry, std::span<const std::size_t> global,
-                        std::span<const std::size_t> local) {
-    return concat("  launch `", entry.name, "` on ", join(global, " x "),
-                  " work-items, in groups of ", join(local, " x "), '\n');
-}
+std::string source(const operand& value) { return explanation{"source", value}.source(); }
 
-std::string argument_line(const codegen::parameter& parameter, const std::string& value) {
-    const auto padded = [](std::string text, std::size_t width) {
-        text.resize(std::max(text.size() + 1, width), ' ');
-        return text;
-    };
-    return concat("    ", padded(parameter.name, 14), padded(parameter.type, 22), value, '\n');
-}
+std::string explain(const operand& value) { return explanation{"explain", value}.text(); }
 
-std::string statement_value_text(const codegen::parameter& parameter, const ir::statement& work) {
-    switch (parameter.what) {
-    case role::memory: {
-        const ir::strided_operand& operand = work.operands[parameter.slot];
-        return concat(operand.type, is_reduction(operand.role) ? ", reduced from " : " ",
-                      operand.where->shape);
-    }
-    case role::buffer: {
-        const ir::buffer_operand& buffer = work.buffers[parameter.slot];
-        return concat(buffer.type, ", ", buffer.reach.last - buffer.reach.first + 1, " elements");
-    }
-    case role::buffer_offset:
-        return concat(work.buffers[parameter.slot].reach.first);
-    case role::faults:
-        return "the first index out of range";
-    default:
-        break;
-    }
-    const ir::typed_value& value = work.scalars[parameter.slot];
-    return ir::to_text(ir::decode(value.bytes, value.type));
-}
-
-std::string source_of(const ir::statement& work, const ir::target& device) {
-    const breakdown cut{work, device};
-    std::vector<std::string> sources;
-    for (const ir::statement* part : cut.parts) {
-        std::string source = codegen::generate(part->code, device).source;
-        if (std::ranges::count(sources, source) == 0) {
-            sources.push_back(std::move(source));
-        }
-    }
-    return join(sources, "\n");
-}
-
-std::string explain(const ir::statement& work, const runtime::device& device) {
-    const breakdown cut{work, device.target};
-    explanation all = cut.between;
-    for (std::size_t i = 0; i < cut.parts.size(); ++i) {
-        const ir::statement& part = *cut.parts[i];
-        const codegen::program_text text = codegen::generate(part.code, device.target);
-        const explanation own = ir::has_reductions(part.code)
-                                    ? explain_sweeps(part, text, device.target)
-                                    : explain_elementwise(part, text, device.target);
-        all.launches += concat("kernel ", i + 1, ": ", text.description, '\n', own.launches);
-        all.temporaries += own.temporaries;
-        all.temporary_bytes += own.temporary_bytes;
-    }
-    const std::string bytes =
-        all.temporaries == 0 ? "" : concat("temporary bytes at most: ", all.temporary_bytes, '\n');
-    return concat("device: ", device.info.name, "\nkernels: ", cut.parts.size(),
-                  "\ntemporaries: ", all.temporaries, '\n', bytes, all.launches);
-}
-
-} // namespace kiln::detail::plan
+} // namespace kiln::detail

@@ -1,8 +1,10 @@
-#include "inspect/explain_graph.hpp"
+// A recording in words: how each part runs, why it runs no better way, and its statements.
 
 #include <algorithm>
 
+#include "array/graph.hpp"
 #include "codegen/names.hpp"
+#include "device/timeline.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail::schedule {
@@ -51,36 +53,44 @@ std::string explain(const run& source) {
                   "\n  not resident: ", source.why_not_resident(), '\n');
 }
 
-const char* name_of(const runtime::command& next) {
-    return std::holds_alternative<runtime::launch_command>(next) ? "a kernel that is no statement"
-           : std::holds_alternative<runtime::foreign_command>(next) ? "a call of another library"
-                                                                    : "a copy, a fill or an upload";
+std::string name_of(context_state& context, const runtime::command& next) {
+    if (const auto* const launch = std::get_if<runtime::launch_command>(&next)) {
+        return concat("a kernel that is no statement, of ",
+                      context.timeline().name_of(launch->entry->owner()));
+    }
+    return std::holds_alternative<runtime::foreign_command>(next) ? "a call of another library"
+                                                                  : "a copy, a fill or an upload";
 }
 
-} // namespace
-
-std::string explain(const recording& recorded) {
+std::string explain(const pending_list& recorded) {
     constexpr std::size_t most_parts = 100;
-    std::string text = concat(counted(recorded.parts.size(), "part"), " on ",
-                              recorded.context->device().info.name, '\n');
-    std::size_t number = 0;
-    for (const recording::part& part : recorded.parts) {
+    const std::span parts = recorded.entries();
+    std::string text =
+        concat(counted(parts.size(), "part"), " on ", recorded.context()->device().info.name, '\n');
+    for (std::size_t number = 0; number < parts.size(); ++number) {
         if (number == most_parts) {
-            return concat(text, "and ", recorded.parts.size() - number, " more\n");
+            return concat(text, "and ", parts.size() - number, " more\n");
         }
-        text += concat("part ", ++number, ", ");
-        if (const run* const source = std::get_if<run>(&part.work)) {
-            text += explain(*source);
-            if (part.why_apart != nullptr) {
-                text += concat("  starts a new part: ", part.why_apart, '\n');
-            }
-            text += list_statements(*source);
-        } else {
-            text += concat("replayed as it is: ",
-                           name_of(std::get<runtime::stored_command>(part.work).get()), '\n');
+        const pending_list::entry& part = *parts[number];
+        text += concat("part ", number + 1, ", ");
+        if (part.command) {
+            text += concat("replayed as it is: ", name_of(*recorded.context(), part.command->get()), '\n');
+            continue;
         }
+        text += explain(part.statements);
+        if (part.why_apart != nullptr) {
+            text += concat("  starts a new part: ", part.why_apart, '\n');
+        }
+        text += list_statements(part.statements);
     }
     return text;
 }
 
+} // namespace
+
 } // namespace kiln::detail::schedule
+
+std::string kiln::explain(const graph& recorded) {
+    return recorded.state_ ? detail::schedule::explain(recorded.state_->recorded())
+                           : "an empty graph\n";
+}

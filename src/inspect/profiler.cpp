@@ -8,7 +8,7 @@
 #include "array/current.hpp"
 #include "io/file.hpp"
 #include "inspect/profile_report.hpp"
-#include "device/pending_work.hpp"
+#include "device/deferral.hpp"
 #include "device/timeline.hpp"
 #include "support/text.hpp"
 

@@ -6,7 +6,7 @@
 #include "array/node.hpp"
 #include "array/preserve.hpp"
 #include "ir/layout.hpp"
-#include "device/pending_work.hpp"
+#include "device/deferral.hpp"
 #include "device/foreign.hpp"
 #include "support/text.hpp"
 

@@ -18,7 +18,7 @@
 #include "io/widen.hpp"
 #include "ir/axis_map.hpp"
 #include "ir/layout.hpp"
-#include "device/pending_work.hpp"
+#include "device/deferral.hpp"
 #include "device/scheduler.hpp"
 #include "device/shortage.hpp"
 #include "device/transfers.hpp"

@@ -10,7 +10,7 @@
 #include "io/in_quotes.hpp"
 #include "io/npy.hpp"
 #include "io/zip.hpp"
-#include "device/pending_work.hpp"
+#include "device/deferral.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail {

@@ -5,7 +5,6 @@
 #include <string_view>
 #include <utility>
 
-#include "plan/index_faults.hpp"
 #include "array/assign.hpp"
 #include "io/print_edges.hpp"
 #include "io/print_numbers.hpp"
@@ -82,11 +81,9 @@ std::string format(const operand& value) {
     const shape& extents = shape_of(value);
     if (element_count(extents) == 0) {
         prepare_to_read(value);
-        plan::throw_index_faults();
         return "[]";
     }
     const std::vector<std::byte> elements = io::download_edges(value);
-    plan::throw_index_faults();
     if (extents.empty()) {
         return io::spell_alone(value.type.type, elements);
     }

@@ -16,6 +16,10 @@ std::size_t hash_of(const formula& code) noexcept {
     return code.tags.empty() ? hash : hash ^ hash_text(code.tags);
 }
 
+bool holds(const formula& code, op wanted) noexcept {
+    return std::ranges::count(code.instructions, wanted, &instruction::code) != 0;
+}
+
 bool has_side_effects(const formula& code) noexcept {
     return std::ranges::any_of(code.instructions, &instruction::prints);
 }

@@ -61,8 +61,22 @@ struct formula {
 
 std::size_t hash_of(const formula& code) noexcept;
 
+bool holds(const formula& code, op wanted) noexcept;
+
 /// Whether a function in it prints, so that `compute` must run exactly once for each element.
 bool has_side_effects(const formula& code) noexcept;
+
+/// What a statement or a command does with some storage.
+enum class storage_use : std::uint8_t {
+    read,
+    update,     ///< It may read, and may write.
+    write_part, ///< It writes without reading, and may leave some elements as they were.
+    write_all,  ///< Nothing that the storage held before is read or left.
+    initialise, ///< The same, or any first write to a new array.
+};
+
+// While a statement is planned, each `source` below is the slot that the value has in the user's
+// statement. A negative one stands for the temporary `~source`.
 
 /// What a load reads or a store writes. A `position` has no memory: its value is the address.
 struct strided_operand {
@@ -72,6 +86,8 @@ struct strided_operand {
     op role;
     bool is_matrix_product = false; ///< A sum that may add in any order, as BLAS does.
     std::uint32_t token = 0;        ///< The low bits of a load's.
+    storage_use use = storage_use::read;
+    int source = 0;
 };
 
 /// Memory that a gather reads or a scatter writes, at addresses that count from `reach.first`.
@@ -79,13 +95,18 @@ struct buffer_operand {
     storage* memory; ///< Borrowed, and only compared until the launch.
     footprint reach;
     dtype type;
+    int source = 0;
 };
 
 struct typed_value {
     element_bytes bytes;
     dtype type;
     node* live = nullptr; ///< Borrowed: its node, if that follows a param or a recorded draw.
+    int source = 0;
 };
+
+/// The present value of a `live` scalar. It is defined in array/, where nodes are.
+element_bytes current_bytes(const node& live);
 
 /// Operands, buffers and scalars are in the order of their instructions. The last operand has the
 /// shape that the statement runs over: it is a store, or the position of a final scatter.
@@ -94,6 +115,10 @@ struct statement {
     std::vector<strided_operand> operands;
     std::vector<typed_value> scalars;
     std::vector<buffer_operand> buffers;
+    /// If it is not 0, every statement that has this number has the same formula.
+    std::uint64_t formula_number = 0;
+
+    [[nodiscard]] const shape& extents() const noexcept { return operands.back().where->shape; }
 
     /// Empties the statement and keeps its memory.
     void clear() noexcept {
@@ -102,6 +127,7 @@ struct statement {
         operands.clear();
         scalars.clear();
         buffers.clear();
+        formula_number = 0;
     }
 
     // Each appends one instruction and returns its position. They are inline, so that a record is

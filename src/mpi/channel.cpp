@@ -5,7 +5,7 @@
 
 #include <kiln/error.hpp>
 
-#include "device/pending_work.hpp"
+#include "device/deferral.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail::sharding {

@@ -9,6 +9,19 @@
 
 namespace kiln::detail::plan {
 
+/// The source of an operand that is no part of the user's statement, and has no memory.
+inline constexpr int no_source = INT32_MAX;
+
+/// Whether an operand that is being planned has storage or a temporary.
+inline bool has_memory(const ir::strided_operand& operand) noexcept {
+    return operand.memory != nullptr || operand.source < 0;
+}
+
+template <class First, class Second>
+bool is_same_memory(const First& first, const Second& second) noexcept {
+    return first.memory == second.memory && (first.memory || first.source == second.source);
+}
+
 /// Where one operand's elements lie, along the axes of an `iteration`.
 struct walk {
     std::int64_t offset;

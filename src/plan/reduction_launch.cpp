@@ -49,12 +49,13 @@ reduction_geometry reduction_planner::prepare(const group& work, reduction_mode 
     launch_layouts_[count + 1] = marker;
     for (const std::size_t extra : {count, count + 1}) {
         launch_operands_.push_back({nullptr, &launch_layouts_[extra], dtype::int64, op::position});
+        launch_operands_.back().source = no_source;
     }
 
     // The largest array sets the order of the axes, and a destination wins a tie.
     std::size_t leader = count;
     std::int64_t largest = combines ? INT64_MAX : 0;
-    storage* stand_in = nullptr;
+    int stand_in = 0;
     for (std::size_t slot = 0; slot < count; ++slot) {
         ir::strided_operand& operand = launch_operands_[slot];
         const layout& whole = *operand.where;
@@ -70,11 +71,12 @@ reduction_geometry reduction_planner::prepare(const group& work, reduction_mode 
                 leader = slot;
             }
         } else if (operand.role != op::position &&
-                   (operand.memory == nullptr || element_count(whole.shape) == 0 ||
+                   (!has_memory(operand) || element_count(whole.shape) == 0 ||
                     &whole == &moved_[slot])) {
             // A pass still reads one element of an operand that only its idle sinks use.
-            operand.memory = stand_in =
-                stand_in != nullptr ? stand_in : setting_.backend->reserve(stand_in_purpose, 8);
+            operand.memory = nullptr;
+            operand.source = stand_in =
+                stand_in != 0 ? stand_in : setting_.backend->reserve(stand_in_purpose, 8);
             own.offset = 0;
         }
     }
@@ -102,7 +104,7 @@ void reduction_planner::launch(reduction_geometry& planned, const partial_result
                             std::int64_t first_partial) {
     planned.settings.first_partial = first_partial;
     planned.settings.partial_bytes = partials.bytes_each;
-    setting_.backend->launch({planned, loops_, launch_operands_, partials.memory, turn_strides_});
+    setting_.backend->launch({planned, loops_, launch_operands_, partials.source, turn_strides_});
 }
 
 reduction_planner::partial_results reduction_planner::reserve_partials(const group& work,

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "ir/layout.hpp"
-#include "ops/matmul/product.hpp"
 
 namespace kiln::detail::plan {
 
@@ -12,13 +11,10 @@ namespace {
 /// A gather from a result needs all of it in memory. And a pass computes its idle sinks too, from
 /// stand-in values, which must not become addresses or reach a user's function.
 bool can_gather_while_reducing(const ir::formula& code, std::ptrdiff_t sink_count) {
-    const auto has = [&](op wanted) {
-        return std::ranges::count(code.instructions, wanted, &ir::instruction::code) != 0;
-    };
-    if (has(op::result_buffer)) {
+    if (ir::holds(code, op::result_buffer)) {
         return false;
     }
-    if (sink_count <= 2 || (!has(op::gather) && !has(op::checked_index) && !has(op::call))) {
+    if (sink_count <= 2 || (!ir::holds(code, op::gather) && !ir::holds(code, op::checked_index) && !ir::holds(code, op::call))) {
         return true;
     }
     ir::sink_list sinks;
@@ -94,7 +90,7 @@ void reduction_planner::store_directly(int store) {
     for_each_member(sinks_.reads_of(sinks_.all() & ~(1U << store)), [&](int slot) {
         is_only_use = is_only_use && sinks_.producer_of(slot) != producer;
     });
-    const auto is_target = [&](const auto& other) { return other.memory == target.memory; };
+    const auto is_target = [&](const auto& other) { return is_same_memory(other, target); };
     const auto reads_target = [&](const ir::strided_operand& other) {
         return other.role == op::load && is_target(other);
     };
@@ -111,16 +107,17 @@ void reduction_planner::store_directly(int store) {
     }
     work_->operands[slot].where = &direct;
     work_->operands[slot].memory = target.memory;
+    work_->operands[slot].source = target.source;
     pending_ &= ~(1U << store);
 }
 
 void reduction_planner::reserve_results(int producer, const window& part) {
     ir::strided_operand& own = work_->operands[sinks_[producer].slot];
     const std::int64_t count = output_count(part.extents, ir::kept_axes(original(producer)));
-    own.memory = setting_.backend->reserve(producer, count * size_of(own.type));
+    own.source = setting_.backend->reserve(producer, count * size_of(own.type));
     for (int slot = 0; slot < std::ssize(work_->operands); ++slot) {
         if (sinks_.producer_of(slot) == producer) {
-            work_->operands[slot].memory = own.memory;
+            work_->operands[slot].source = own.source;
         }
     }
 }
@@ -205,9 +202,8 @@ void reduction_planner::run_next() {
         pending_ &= ~nest_->outer.members;
         return;
     }
-    if (const auto product = large_product_at(*work_, sinks_[first].instruction, *setting_.device);
-        product && blocked_reads(1U << first) == 0) {
-        setting_.backend->multiply(*product);
+    if (blocked_reads(1U << first) == 0 &&
+        setting_.backend->try_product(*work_, sinks_[first].instruction)) {
         pending_ &= ~(1U << first);
         return;
     }

@@ -22,24 +22,22 @@ struct reduction_launch {
     const iteration& loops;
     /// The statement's operands, then `place`, which numbers the outputs.
     std::span<const ir::strided_operand> operands;
-    storage* partials;
+    int partials; ///< A temporary, or 0.
     std::span<const std::int64_t> turn_strides; ///< Of the same operands, for `nest`.
 };
 
-struct matrix_product;
-
-/// Carries out a schedule, or describes it.
+/// Turns the planner's decisions into the steps of a plan.
 class reduction_backend {
 public:
     static constexpr int purposes = 65;
 
-    /// A temporary, which replaces the last one with the same purpose.
-    virtual storage* reserve(int purpose, std::int64_t bytes) = 0;
+    /// The source of a temporary, which replaces the last one with the same purpose.
+    virtual int reserve(int purpose, std::int64_t bytes) = 0;
     /// Redirects the loads that the stores would overwrite.
-    virtual void protect(ir::statement& work, bool one_kernel) = 0;
+    virtual void protect(const ir::statement& work, bool is_one_kernel) = 0;
     virtual void launch(const reduction_launch& next) = 0;
-    /// Takes the place of the launches of a large product of matrices.
-    virtual void multiply(const matrix_product& product) = 0;
+    /// Whether the kernels of `matmul` take the place of the reduction at `position`.
+    virtual bool try_product(const ir::statement& work, int position) = 0;
 
 protected:
     ~reduction_backend() = default;
@@ -80,7 +78,7 @@ private:
     };
 
     struct partial_results {
-        storage* memory = nullptr;
+        int source = 0;
         std::int64_t bytes_each = 0; ///< For each reduction.
     };
 
@@ -93,7 +91,7 @@ private:
         alignment outer_axes{};
     };
 
-    // What to run, in passes.cpp.
+    // What to run, in reduction_planner.cpp.
     [[nodiscard]] group siblings_of(int first, ir::sink_set among) const;
     [[nodiscard]] ir::sink_set followers_of(const group& leaders) const;
     [[nodiscard]] bool can_follow(int number, const group& leaders, ir::sink_set running) const;

@@ -1,91 +1,200 @@
 #include "plan/runner.hpp"
 
-#include "plan/hoist.hpp"
-#include "device/pending_work.hpp"
+#include <new>
+#include <unordered_map>
+
+#include "cache/tally.hpp"
+#include "device/deferral.hpp"
+#include "device/timeline.hpp"
+#include "plan/planner.hpp"
+#include "plan/snapshots.hpp"
 #include "support/on_exit.hpp"
+#include "support/recycler.hpp"
 
 namespace kiln::detail::plan {
 
 namespace {
 
-/// Calls `run` on each piece and its number, with memory for its temporaries while they are needed.
-template <class Run>
-void for_each_piece(context_state& context, plan::split_statement& parts, const Run& run) {
-    std::vector<storage_ptr> temporaries(parts.temporaries.size());
-    for (std::size_t number = 0; number < parts.pieces.size(); ++number) {
-        plan::piece& part = parts.pieces[number];
-        for (std::size_t i = 0; i < part.temporary_of.size(); ++i) {
-            if (const int which = part.temporary_of[i]; which >= 0) {
-                ir::strided_operand& operand = part.work.operands[i];
-                if (operand.role == op::store) {
-                    temporaries[which] = context.allocate(
-                        "assign", static_cast<std::uint64_t>(element_count(part.extents) *
-                                                             size_of(operand.type)));
-                }
-                operand.memory = temporaries[which].get();
-            }
+using runtime::argument;
+
+/// A thread keeps one, with its working memory and the plans of its run-time graphs.
+class runner final : private plan_user {
+public:
+    void run(context_state& context, ir::statement& work, plan_cache* plans,
+             const planner::request& fused = {}, const runtime::dataflow* flows = nullptr) {
+        context_ = &context;
+        work_ = &work;
+        flows_ = flows;
+        const on_exit let_go{[this] {
+            temporaries_.clear();
+            programs_.clear();
+            snapshots_.clear();
+        }};
+        // The bytes that a launch moves depend on more than a plan does. A graph counts them too,
+        // since a profiler may come to see its replays.
+        const bool counts_traffic = context.timeline().is_on() || runtime::active_deferral;
+        if (fused.fused != nullptr || counts_traffic) {
+            plan_into(uncached_, fused, counts_traffic);
+            execute(uncached_);
+        } else {
+            execute(cached_plan(plans != nullptr ? *plans : plans_for(work.code)));
         }
-        for (const auto& [slot, which] : part.gathered_temporaries) {
-            part.work.buffers[slot].memory = temporaries[which].get();
+        snapshots_.write_back(context);
+    }
+
+    runner* next_spare = nullptr;
+
+private:
+    plan_cache& plans_for(const ir::formula& code) {
+        if (caches_.size() > cache::program_cache::default_capacity) {
+            caches_.clear();
         }
-        run(part, number);
-        for (const int which : part.temporary_of) {
-            if (which >= 0 && parts.temporaries[which].last_piece == number) {
-                temporaries[which] = {};
+        return caches_[code];
+    }
+
+    statement_plan& cached_plan(plan_cache& plans) {
+        plan_cache::entry* known = plans.find(*context_, *work_);
+        if (known != nullptr && takes_programs(*known)) {
+            return known->steps;
+        }
+        known = known != nullptr ? known : &plans.add(*context_, *work_);
+        known->context = nullptr;
+        programs_.clear();
+        is_whole_ = true;
+        plan_into(known->steps, {}, false);
+        known->programs.assign(programs_.begin(), programs_.end());
+        known->context = is_whole_ ? context_ : nullptr;
+        return known->steps;
+    }
+
+    /// False if the context has forgotten a program, or is another at the same address.
+    bool takes_programs(const plan_cache::entry& known) {
+        for (const std::weak_ptr<const cache::compiled>& one : known.programs) {
+            if (!programs_.emplace_back(one.lock())) {
+                return false;
             }
+            context_->programs().reuse(*programs_.back());
+        }
+        return true;
+    }
+
+    void plan_into(statement_plan& result, const planner::request& fused, bool counts_traffic) {
+        planner_.plan(*work_, {&context_->device().target, this, &result, counts_traffic,
+                               fused.fused, fused.rounds});
+    }
+
+    planned_program program_for(const ir::formula& code) override {
+        const cache::compiled& built = *programs_.emplace_back(context_->programs().get(code));
+        return {built.text.get(), &built};
+    }
+
+    void take_early(statement_plan& steps) override {
+        is_whole_ = false;
+        execute(steps);
+    }
+
+    void execute(statement_plan& steps) {
+        for (const plan_step& next : steps.steps) {
+            std::visit([&](const auto& one) { execute(one, steps); }, next);
         }
     }
-}
+
+    void execute(const reserve_step& next, const statement_plan& steps) {
+        if (next.temporary >= std::ssize(temporaries_)) {
+            temporaries_.resize(static_cast<std::size_t>(next.temporary) + 1);
+        }
+        storage_ptr& memory = temporaries_[next.temporary] = {};
+        if (next.bytes >= 0) {
+            memory = context_->allocate("assign", static_cast<std::uint64_t>(next.bytes));
+        }
+        if (next.contents.count > 0) {
+            context_->stream().write_in_pieces(*memory, next.contents.of(steps.tables));
+        }
+    }
+
+    void execute(const snapshot_step& next, const statement_plan& steps) {
+        snapshots_.protect(*context_, *work_, next.needed.of(steps.slots), next.is_one_kernel);
+    }
+
+    void execute(const launch_step& next, statement_plan& steps) {
+        const std::span arguments = next.arguments.of(steps.arguments);
+        for (const patch& one : next.patches.of(steps.patches)) {
+            // In place: copying what was just written field by field stalls the processor.
+            ::new (&arguments[one.position]) argument{value_for(one)};
+        }
+        context_->stream().submit(runtime::launch_command{next.kernel, arguments, next.range,
+                                                          next.traffic, next.faults_at, flows_});
+        cache::count_launch();
+        flows_ = flows_ != nullptr ? &runtime::no_dataflow : nullptr;
+    }
+
+    void execute(const call_step& next, const statement_plan& /*steps*/) {
+        std::array<location, 3> places{};
+        for (std::size_t i = 0; i < places.size(); ++i) {
+            const int source = next.sources[i];
+            places[i] = source < 0 ? location{temporaries_[~source].get(), next.shifts[i]}
+                                   : location{work_->operands[source].memory,
+                                              work_->operands[source].where->offset + next.shifts[i],
+                                              work_->operands[source].use};
+        }
+        next.run(*context_, places);
+    }
+
+    argument value_for(const patch& one) noexcept {
+        switch (one.what) {
+        case patch::kind::memory: {
+            ir::strided_operand& operand = work_->operands[one.source];
+            const argument result = argument::buffer(operand.memory, operand.use);
+            // A later launch of this statement leaves what this one has written.
+            operand.use = std::min(operand.use, ir::storage_use::write_part);
+            return result;
+        }
+        case patch::kind::offset:
+            return argument::value(work_->operands[one.source].where->offset + one.shift);
+        case patch::kind::buffer:
+            return argument::buffer(work_->buffers[one.source].memory, one.use);
+        case patch::kind::buffer_offset:
+            return argument::value(work_->buffers[one.source].reach.first);
+        case patch::kind::scalar:
+            return argument_for(work_->scalars[one.source]);
+        case patch::kind::temporary:
+            break;
+        }
+        return argument::buffer(temporaries_[one.source].get(), one.use);
+    }
+
+    struct formula_hash {
+        std::size_t operator()(const ir::formula& code) const noexcept { return ir::hash_of(code); }
+    };
+
+    context_state* context_ = nullptr;
+    ir::statement* work_ = nullptr;
+    const runtime::dataflow* flows_ = nullptr;
+    bool is_whole_ = true; ///< No step of the plan in hand has been taken early.
+    std::vector<cache::compiled_ptr> programs_;
+    std::vector<storage_ptr> temporaries_;
+    snapshots snapshots_;
+
+    planner planner_;
+    statement_plan uncached_;
+    std::unordered_map<ir::formula, plan_cache, formula_hash> caches_;
+};
+
+using runners = recycler<runner, 1>;
 
 } // namespace
 
-void runner::run(context_state& context, ir::statement& work, prepared_launches* earlier) {
-    if (runtime::active_deferral != nullptr && runtime::active_deferral->take(context, work)) {
-        return;
-    }
-    const on_exit release_copies{[this] { snapshots_.clear(); }};
-    cache::compiled_ptr program = earlier != nullptr ? earlier->program_in(context) : nullptr;
-    if (!program && ir::has_reductions(work.code)) {
-        run_reductions(context, work);
-    } else if (program || plan::fits_one_kernel(work, context.device().target)) {
-        if (!program) {
-            program = context.programs().get(work.code);
-            if (earlier != nullptr) {
-                earlier->start(context, program);
-            }
-        }
-        snapshots_.protect(context, work, true);
-        if (earlier == nullptr || !earlier->try_launch(context, work)) {
-            launcher_.launch(context, *program, work, work.operands.back().where->shape, 0,
-                             earlier);
-        }
-    } else {
-        run_in_pieces(context, work);
-    }
-    snapshots_.write_back(context);
+void run(context_state& context, ir::statement& work, plan_cache* plans) {
+    runners::borrow()->run(context, work, plans);
 }
 
-void runner::run_reductions(context_state& context, ir::statement& work) {
-    if (plan::fits_one_reduction(work, context.device().target)) {
-        sweeper_.run(context, work, snapshots_);
-        return;
-    }
-    plan::split_statement parts = plan::hoist_reductions(work, context.device().target);
-    for_each_piece(context, parts,
-                   [&](plan::piece& part, std::size_t /*number*/) { run(context, part.work); });
+void run_fused(context_state& context, ir::statement& work, const cache::compiled& program,
+               std::int64_t rounds, const runtime::dataflow* flows) {
+    runners::borrow()->run(context, work, nullptr, {{}, {}, {}, {}, &program, rounds}, flows);
 }
 
-void runner::run_in_pieces(context_state& context, ir::statement& work) {
-    snapshots_.protect(context, work, false);
-    plan::split_statement parts = plan::split(work, context.device().target);
-    std::vector<cache::compiled_ptr> programs;
-    programs.reserve(parts.pieces.size());
-    for (const plan::piece& part : parts.pieces) {
-        programs.push_back(context.programs().get(part.work.code));
-    }
-    for_each_piece(context, parts, [&](const plan::piece& part, std::size_t number) {
-        launcher_.launch(context, *programs[number], part.work, part.extents);
-    });
+storage_ptr allocate_scratch(context_state& context, std::int64_t bytes) {
+    return bytes > 0 ? context.allocate("launch", static_cast<std::uint64_t>(bytes)) : storage_ptr{};
 }
 
 } // namespace kiln::detail::plan

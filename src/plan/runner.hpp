@@ -1,27 +1,20 @@
-// Takes a statement from its plain form to the queue.
+// Runs statements: finds the plan of each, fills in its values, and submits its commands.
 #pragma once
 
-#include "plan/launch.hpp"
-#include "plan/snapshots.hpp"
-#include "plan/sweeper.hpp"
+#include "plan/plan_cache.hpp"
 
 namespace kiln::detail::plan {
 
-/// Keeps its working memory from one statement to the next.
-class runner {
-public:
-    /// Every program is compiled before a destination is written, so that a failure to compile
-    /// leaves them untouched. `earlier` belongs to the formula of `work`, and is reused or added
-    /// to.
-    void run(context_state& context, ir::statement& work, prepared_launches* earlier = nullptr);
+/// Every program is compiled before a destination is written, so a failure to compile leaves them
+/// untouched. `plans` belongs to the formula of `work`; without it, the formula is looked up.
+void run(context_state& context, ir::statement& work, plan_cache* plans = nullptr);
 
-private:
-    void run_reductions(context_state& context, ir::statement& work);
-    void run_in_pieces(context_state& context, ir::statement& work);
+/// Launches the program of a fused batch on the operands of `work`, which overlap only element for
+/// element. With `rounds`, that is the entry point `rolled`. `flows` goes with the first launch.
+void run_fused(context_state& context, ir::statement& work, const cache::compiled& program,
+               std::int64_t rounds, const runtime::dataflow* flows);
 
-    snapshots snapshots_;
-    launcher launcher_;
-    sweeper sweeper_;
-};
+/// Memory for one launch; null if there are no bytes.
+storage_ptr allocate_scratch(context_state& context, std::int64_t bytes);
 
 } // namespace kiln::detail::plan

@@ -2,20 +2,23 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
-#include "plan/context_state.hpp"
 #include "ir/statement.hpp"
+#include "plan/context_state.hpp"
+#include "plan/overlap.hpp"
 
 namespace kiln::detail::plan {
 
-/// The copies are buffer copies, so they need no program, and they keep the strides of the
-/// original, so the statement's own kernel reads them.
+/// The copies are buffer copies, so they need no program. They keep the strides and the alignment
+/// of the original, so the statement's own plan reads them.
 class snapshots {
 public:
-    /// Copies what is at risk, and points the loads and gathers of `work` at the copies. A load of
-    /// exactly a destination's elements is safe only if the statement runs as `one_kernel`.
-    void protect(context_state& context, ir::statement& work, bool one_kernel);
+    /// Copies what is at risk, and points `work` at the copies. `snapshot_step` has the meaning of
+    /// the last two.
+    void protect(context_state& context, ir::statement& work, std::span<const int> needed,
+                 bool is_one_kernel);
 
     /// To be called after the launches. Where a statement gathers a few elements from the array
     /// that it writes to, `protect` sends the result to a temporary instead of copying the array.
@@ -25,22 +28,25 @@ public:
     void clear() noexcept;
 
 private:
-    struct stored_aside {
+    /// A temporary that stands for some storage from the element `origin` on.
+    struct copy {
         storage_ptr memory;
-        layout where;
-        storage* destination;
-        runtime::byte_runs way_back;
+        storage* original;
+        std::int64_t origin;
+        dtype type;
+
+        void move(context_state& context, const runs& part, bool is_back = false) const;
     };
 
-    bool try_store_aside(context_state& context, ir::statement& work,
-                         const ir::buffer_operand& buffer);
-    void copy_storage(context_state& context, ir::statement& work, const storage* original);
-    void copy_buffer(context_state& context, ir::buffer_operand& buffer);
+    copy& add_copy(context_state& context, storage* original, dtype type, const ir::footprint& hull);
+    void point_at(const copy& made, ir::strided_operand& operand);
+    bool try_store_aside(context_state& context, ir::statement& work, std::int64_t gathered);
+    void copy_loads(context_state& context, ir::statement& work);
 
-    std::vector<const ir::strided_operand*> at_risk_;
-    std::vector<storage_ptr> copies_;
+    std::vector<ir::strided_operand*> at_risk_;
+    std::vector<copy> copies_;
     std::vector<layout> layouts_;
-    std::optional<stored_aside> aside_;
+    std::optional<std::pair<std::size_t, runs>> aside_; ///< The result's copy, and what goes back.
 };
 
 } // namespace kiln::detail::plan

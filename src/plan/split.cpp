@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "ir/extract.hpp"
 #include "ir/function.hpp"
 #include "ir/layout.hpp"
 
@@ -13,8 +14,6 @@ namespace {
 
 /// Compile times grow faster than a kernel's length.
 constexpr std::size_t most_instructions = 1024;
-
-bool is_leaf(const ir::instruction& operation) { return operation.used_inputs().empty(); }
 
 /// The longest way from each instruction down to a leaf.
 std::vector<int> depths_of(const std::vector<ir::instruction>& code) {
@@ -34,7 +33,7 @@ public:
     splitter(const ir::statement& whole, const shape& extents, const ir::target& device,
              split_statement& result)
         : whole_{whole}, code_{whole.code.instructions}, extents_{extents}, device_{device},
-          result_{result}, uses_left_(code_.size()), temporary_of_(code_.size(), -1) {}
+          result_{result}, uses_left_(code_.size()) {}
 
     void run() {
         for (const int position : schedule()) {
@@ -122,71 +121,16 @@ private:
         }
     }
 
-    int add_temporary(piece& next, int position, op role, int stored_value = 0) {
-        temporary& value = result_.temporaries[temporary_of_[position]];
-        value.last_piece = result_.pieces.size() - 1;
-        next.temporary_of.push_back(temporary_of_[position]);
-        return next.work.add_operand({nullptr, &value.where, value.type, role}, stored_value);
-    }
-
-    int add_import(piece& next, int position) {
-        const ir::instruction& source = code_[position];
-        if (!is_leaf(source)) {
-            return add_temporary(next, position, op::load);
-        }
-        if (source.code == op::scalar) {
-            return next.work.add_scalar(whole_.scalars[source.slot]);
-        }
-        if (source.code == op::buffer) {
-            return next.work.add_buffer(whole_.buffers[source.slot]);
-        }
-        next.temporary_of.push_back(-1);
-        return next.work.add_operand(whole_.operands[source.slot]);
-    }
-
-    int add_member(piece& next, int position, const std::map<int, int>& placed) const {
-        ir::instruction copy{code_[position].code, code_[position].type, 0, code_[position].slot};
-        std::vector<int> inputs = inputs_of(position);
-        std::ranges::transform(inputs, inputs.begin(), [&](int input) { return placed.at(input); });
-        if (copy.code != op::call) {
-            std::ranges::copy(inputs, copy.inputs.begin());
-            return next.work.add(copy);
-        }
-        int& list = copy.inputs[0] = inputs[0];
-        for (const int argument : std::span{inputs}.subspan(1)) {
-            list = next.work.add({op::arguments, dtype::boolean, 0, 0, {list, argument}});
-        }
-        return next.work.add(copy);
-    }
-
     void close_piece() {
-        piece& next = result_.pieces.emplace_back();
-        next.extents = extents_;
-        std::map<int, int> placed;
-        const auto place = [&](int position, int new_position) {
-            placed[position] = new_position;
-            next.work.name(new_position, whole_.code.tag_of(code_[position]));
-        };
-        for (const int position : imports_) {
-            place(position, add_import(next, position));
-        }
-        const auto stores =
-            std::stable_partition(members_.begin(), members_.end(),
-                                  [&](int position) { return code_[position].code != op::store; });
-        for (auto member = members_.begin(); member != stores; ++member) {
-            place(*member, add_member(next, *member, placed));
-        }
-        for (auto member = stores; member != members_.end(); ++member) {
-            const ir::instruction& store = code_[*member];
-            next.temporary_of.push_back(-1);
-            next.work.add_operand(whole_.operands[store.slot], placed.at(store.inputs[0]));
-        }
+        ir::statement next;
+        const std::map<int, int> placed = ir::extract(
+            whole_, members_, next, [&](int position) { return stored_.contains(position); },
+            [&](int position) { return result_.add_access(next, stored_.at(position), op::load); });
         for (const int position : live_) {
-            temporary_of_[position] = static_cast<int>(result_.temporaries.size());
-            result_.temporaries.push_back(
-                {ir::contiguous_layout(extents_), code_[position].type, 0});
-            add_temporary(next, position, op::store, placed.at(position));
+            stored_[position] = result_.add_temporary(extents_, code_[position].type);
+            result_.add_access(next, stored_[position], op::store, placed.at(position));
         }
+        result_.add_piece(std::move(next));
         members_.clear();
         imports_.clear();
         live_.clear();
@@ -199,7 +143,7 @@ private:
     const ir::target& device_;
     split_statement& result_;
     std::vector<int> uses_left_;
-    std::vector<int> temporary_of_;
+    std::map<int, int> stored_; ///< The temporary that holds an instruction's value.
 
     // The piece being filled.
     std::vector<int> members_;
@@ -212,6 +156,35 @@ private:
 };
 
 } // namespace
+
+int split_statement::add_temporary(const shape& extents, dtype type) {
+    temporaries.push_back({ir::contiguous_layout(extents), type, 0});
+    return ~(first_number_ + static_cast<int>(temporaries.size()) - 1);
+}
+
+int split_statement::add_access(ir::statement& piece, int source, op role, int stored,
+                                const layout* where) const {
+    const temporary& value = temporary_at(source);
+    return piece.add_operand({.memory = nullptr,
+                              .where = where != nullptr ? where : &value.where,
+                              .type = value.type,
+                              .role = role,
+                              .source = source},
+                             stored);
+}
+
+void split_statement::add_piece(ir::statement piece) {
+    const auto note_uses = [&](const auto& values) {
+        for (const auto& one : values) {
+            if (~one.source >= first_number_) {
+                temporaries[~one.source - first_number_].last_piece = pieces.size();
+            }
+        }
+    };
+    note_uses(piece.operands);
+    note_uses(piece.buffers);
+    pieces.push_back(std::move(piece));
+}
 
 bool within_limits(std::size_t operands, std::size_t scalars, std::size_t wide_scalars,
                    std::size_t instructions, const ir::target& device) {
@@ -227,7 +200,7 @@ bool within_limits(std::size_t operands, std::size_t scalars, std::size_t wide_s
 }
 
 bool fits_one_kernel(const ir::statement& whole, const ir::target& device) {
-    const shape& extents = whole.operands.back().where->shape;
+    const shape& extents = whole.extents();
     for (auto other = whole.operands.rbegin() + 1;
          other != whole.operands.rend() && other->role == op::store; ++other) {
         if (other->where->shape != extents) {
@@ -239,8 +212,8 @@ bool fits_one_kernel(const ir::statement& whole, const ir::target& device) {
                          static_cast<std::size_t>(wide), whole.code.instructions.size(), device);
 }
 
-split_statement split(const ir::statement& whole, const ir::target& device) {
-    split_statement result;
+split_statement split(const ir::statement& whole, const ir::target& device, int first_number) {
+    split_statement result{first_number};
     std::vector<shape> done;
     for (const ir::strided_operand& operand : whole.operands) {
         if (operand.role == op::store && std::ranges::count(done, operand.where->shape) == 0) {

@@ -4,11 +4,13 @@
 #include <cstring>
 
 #include "schedule/cost.hpp"
+#include <kiln/error.hpp>
+
 #include "cache/tally.hpp"
 #include "codegen/batches.hpp"
 #include "codegen/values.hpp"
-#include "plan/index_faults.hpp"
-#include "device/pending_work.hpp"
+#include "device/deferral.hpp"
+#include "device/scheduler.hpp"
 #include "support/on_exit.hpp"
 
 namespace kiln::detail::schedule {
@@ -36,6 +38,9 @@ std::int64_t most_rounds(const fusion& fused, const ir::target& device) noexcept
 
 cache::compiled_ptr issuer::program_for(context_state& context, const run& source) {
     run_ = &source;
+    if (source.method() == method::plain) {
+        return nullptr;
+    }
     if (source.method() == method::resident) {
         steps_.choose_kinds(source);
         key_ = "resident ";
@@ -57,41 +62,76 @@ cache::compiled_ptr issuer::program_for(context_state& context, const run& sourc
     return context.programs().get(*this);
 }
 
+cache::compiled_ptr issuer::find_program(context_state& context, const run& source) {
+    if (std::ranges::any_of(source.all.buffers, [&](const statement_list::buffer& one) {
+            return one.is_read_first && context.scheduler().lacks_values(*one.memory);
+        })) {
+        return nullptr;
+    }
+    try {
+        return program_for(context, source);
+    } catch (const build_error&) {
+        return nullptr;
+    } catch (const device_error&) {
+        return nullptr;
+    }
+}
+
 codegen::program_text issuer::write(const ir::target& device) const {
     return run_->method() == method::resident
                ? codegen::generate(steps_.kinds(), device)
                : codegen::generate(run_->fused.period, joined_.work.code, device);
 }
 
-void issuer::issue(context_state& context, const run& source, const cache::compiled& program,
+void issuer::issue(context_state& context, const run& source, const cache::compiled* program,
                    int copies) {
     const ir::target& device = context.device().target;
+    const statement_list& all = source.all;
     steering_memory = {};
     const on_exit let_go{[this] {
         if (!keeps_tables_) {
             steering_memory = {};
         }
     }};
+    statements_issued = 0;
+    if (program == nullptr) {
+        for (; statements_issued < all.statements.size(); ++statements_issued) {
+            all.restore(all.statements[statements_issued], work_, layouts_);
+            plan::run(context, work_);
+        }
+        return;
+    }
+    has_flows_ = keeps_tables_ || runtime::index_check::doubtful > 0 ||
+                 std::ranges::any_of(source.recipes, &recipe::checks_indices);
     if (source.method() == method::resident) {
         steps_.write(source, copies, device, steering);
-        issue_steps(context, program);
+        issue_steps(context, *program);
         return;
     }
     rounds_.write(source, copies, most_rounds(source.fused, device), steering);
     place_variables();
     if (rounds_.is_single_round()) {
-        issue_single_round(context, program);
+        issue_single_round(context, *program);
     } else {
-        issue_rounds(context, program);
+        issue_rounds(context, *program);
     }
 }
 
-void issuer::issue_one_by_one(context_state& context, const run& source) {
-    steering_memory = {};
-    for (const statement_list::statement& next : source.all.statements) {
-        source.all.restore(next, work_, layouts_);
-        runner_.run(context, work_);
+/// That of a range of the statements, counted through all copies; null if no index is in doubt.
+const runtime::dataflow* issuer::flows_between(std::size_t first, std::size_t end) {
+    if (!has_flows_) {
+        return nullptr;
     }
+    const statement_list& all = run_->all;
+    flow_buffers_.clear();
+    for (const statement_list::buffer& one : all.buffers) {
+        flow_buffers_.push_back(one.memory.get());
+    }
+    flow_statements_.clear();
+    for (; first < end; ++first) {
+        flow_statements_.push_back(all.flow_of(all.statements[first % all.statements.size()]));
+    }
+    return &(flows_ = {flow_buffers_, flow_statements_});
 }
 
 /// Makes the variables the operands of `work_`, at their first offsets.
@@ -105,6 +145,9 @@ void issuer::place_variables() {
         layouts_.back().offset = home.first.offset;
         work_.operands.push_back({run_->all.memory_of(home.first), &layouts_.back(),
                                   home.operand->type, home.operand->role});
+        if (home.first.buffer != place::no_buffer) {
+            work_.operands.back().use = run_->all.buffers[home.first.buffer].use();
+        }
     }
 }
 
@@ -124,6 +167,7 @@ void issuer::issue_single_round(context_state& context, const cache::compiled& p
         const ir::strided_operand& variable = work_.operands[joined_.variable_of[slot]];
         joined.operands[slot].memory = variable.memory;
         joined.operands[slot].where = variable.where;
+        joined.operands[slot].use = variable.use;
     }
     joined.scalars.clear();
     for (const statement_list::statement& next : run_->all.statements) {
@@ -131,7 +175,7 @@ void issuer::issue_single_round(context_state& context, const cache::compiled& p
             joined.scalars.push_back(run_->all.scalar_of(next, slot));
         }
     }
-    launcher_.launch(context, program, joined, layouts_.front().shape);
+    plan::run_fused(context, joined, program, 0, flows_between(0, steering.launches.back().statements));
 }
 
 void issuer::issue_rounds(context_state& context, const cache::compiled& program) {
@@ -154,7 +198,7 @@ void issuer::issue_rounds(context_state& context, const cache::compiled& program
         work_.scalars[codegen::first_round] = value_of(first);
         work_.scalars[codegen::rounds] = value_of(end.rows - first);
         work_.scalars[codegen::last_saves] = value_of(end.saves);
-        launcher_.launch(context, program, work_, layouts_.front().shape, end.rows - first);
+        plan::run_fused(context, work_, program, end.rows - first, flows_between(0, first == 0 ? steering.launches.back().statements : 0));
         first = end.rows;
     }
 }
@@ -162,19 +206,15 @@ void issuer::issue_rounds(context_state& context, const cache::compiled& program
 void issuer::issue_steps(context_state& context, const cache::compiled& program) {
     place_table(context);
     const storage_ptr scratch = plan::allocate_scratch(context, steps_.scratch_bytes);
-    const bool may_fault =
-        std::ranges::any_of(steps_.recipes(), codegen::checks_indices, &recipe::code);
+    const bool may_fault = std::ranges::any_of(run_->recipes, &recipe::checks_indices);
     arguments_.assign(codegen::first_buffer + ir::resident_limits::buffers,
                       argument::input(nullptr));
     arguments_[codegen::step_table] = argument::input(steering_memory.get());
-    arguments_[codegen::fault_record] =
-        argument::buffer(may_fault ? &plan::index_fault_record(context) : nullptr);
-    arguments_[codegen::first_buffer] = argument::buffer(scratch.get());
+    arguments_[codegen::first_check] = argument::value(0U);
+    arguments_[codegen::first_buffer] = argument::buffer(scratch.get(), ir::storage_use::write_all);
     for (std::size_t number = 0; number < run_->all.buffers.size(); ++number) {
-        const storage* const memory = run_->all.buffers[number].memory.get();
-        arguments_[codegen::first_buffer + 1 + number] =
-            (steps_.written_buffers >> number & 1U) != 0 ? argument::buffer(memory)
-                                                         : argument::input(memory);
+        const statement_list::buffer& held = run_->all.buffers[number];
+        arguments_[codegen::first_buffer + 1 + number] = argument::buffer(held.memory.get(), held.use());
     }
 
     const ir::target& device = context.device().target;
@@ -185,18 +225,21 @@ void issuer::issue_steps(context_state& context, const cache::compiled& program)
             ? 1
             : std::min<std::int64_t>({std::max<std::int64_t>(wanted, 64), kernel.group_limit(),
                                       device.max_group_extents[0]}));
-    std::int32_t first = 0;
+    table::stop first{};
     for (const table::stop& end : steering.launches) {
-        arguments_[codegen::first_step] = argument::value(first);
-        arguments_[codegen::step_count] = argument::value(end.rows - first);
-        context.stream().launch(kernel, arguments_,
-                               {1, {group * steps_.groups, 1, 1}, {group, 1, 1}});
+        arguments_[codegen::first_step] = argument::value(first.rows);
+        arguments_[codegen::step_count] = argument::value(end.rows - first.rows);
+        context.stream().submit(runtime::launch_command{
+            &kernel, arguments_, {1, {group * steps_.groups, 1, 1}, {group, 1, 1}}, 0,
+            may_fault ? codegen::fault_log : -1, flows_between(first.statements, end.statements)});
         cache::count_launch();
-        first = end.rows;
+        first = end;
     }
 }
 
-void stop_at(const table::stop& end, method kind, std::span<argument> arguments) noexcept {
+void stop_at(const table::stop& end, method kind, runtime::stored_command& launch) noexcept {
+    const std::span arguments = launch.arguments();
+    launch.shorten_dataflow(end.statements);
     if (kind == method::resident) {
         arguments[codegen::step_count] = argument::value(end.rows);
         return;

@@ -18,14 +18,16 @@ public:
     /// A graph's issuer leaves each table in `steering` and `steering_memory`, and uploads none.
     explicit issuer(bool keeps_tables) noexcept : keeps_tables_{keeps_tables} {}
 
-    /// The program of a fused or resident run. It must be asked for just before `issue`.
+    /// The program of a fused or resident run, or else null. It must be asked for just before `issue`.
     cache::compiled_ptr program_for(context_state& context, const run& source);
-    void issue(context_state& context, const run& source, const cache::compiled& program,
-               int copies = 1);
+    /// The same, but null also where the statements must meet a failure one by one: that of a
+    /// compile, which is then reported in the statement's own terms, or that of an array.
+    cache::compiled_ptr find_program(context_state& context, const run& source);
 
-    /// Runs each statement as it would run outside a batch.
-    void issue_one_by_one(context_state& context, const run& source);
-    void issue_alone(context_state& context, ir::statement& work) { runner_.run(context, work); }
+    /// With no `program`, each statement runs as it would outside a batch.
+    void issue(context_state& context, const run& source, const cache::compiled* program, int copies = 1);
+
+    std::size_t statements_issued = 0; ///< Of the last run, if `issue` has thrown.
 
     table steering;
     storage_ptr steering_memory; ///< Null if the launches need no table.
@@ -39,6 +41,7 @@ private:
     void issue_rounds(context_state& context, const cache::compiled& program);
     void issue_steps(context_state& context, const cache::compiled& program);
     void place_variables();
+    const runtime::dataflow* flows_between(std::size_t first, std::size_t end);
     void place_table(context_state& context);
 
     bool keeps_tables_;
@@ -51,12 +54,14 @@ private:
     ir::statement work_;
     std::vector<layout> layouts_;
     std::vector<runtime::argument> arguments_;
-    plan::launcher launcher_;
-    plan::runner runner_;
+    bool has_flows_ = false;
+    std::vector<const storage*> flow_buffers_;
+    std::vector<runtime::dataflow::statement> flow_statements_;
+    runtime::dataflow flows_;
 };
 
 /// Makes a launch that starts at the first row of its table end at `end`.
-void stop_at(const table::stop& end, method kind, std::span<runtime::argument> arguments) noexcept;
+void stop_at(const table::stop& end, method kind, runtime::stored_command& launch) noexcept;
 
 /// The most copies of `source` that one launch may run.
 int most_copies(const run& source, const ir::target& device) noexcept;

@@ -18,8 +18,6 @@ public:
     /// The number of the partition that holds a statement with these places.
     [[nodiscard]] int holding(std::span<const place> places) const noexcept;
 
-    /// A bit for each buffer that any statement writes.
-    [[nodiscard]] ir::bit_set written() const noexcept { return written_; }
 
 private:
     [[nodiscard]] ir::bit_set written_among(std::span<const place> places) const noexcept;

@@ -67,11 +67,14 @@ pattern::pattern(const recipe& its_formula, const ir::statement& work)
 }
 
 bool pattern::matches(const ir::statement& work) const noexcept {
-    const std::vector<ir::instruction>& own = formula.code.instructions;
-    if (own.size() != work.code.instructions.size() ||
-        std::memcmp(own.data(), work.code.instructions.data(), std::span{own}.size_bytes()) != 0 ||
-        formula.code.tags != work.code.tags) {
-        return false;
+    if (work.formula_number == 0 || work.formula_number != formula.last_number) {
+        const std::vector<ir::instruction>& own = formula.code.instructions;
+        if (own.size() != work.code.instructions.size() ||
+            std::memcmp(own.data(), work.code.instructions.data(), std::span{own}.size_bytes()) != 0 ||
+            formula.code.tags != work.code.tags) {
+            return false;
+        }
+        formula.last_number = work.formula_number;
     }
     for (std::size_t i = 0; i < operands.size(); ++i) {
         const layout& known = operands[i].where;
@@ -102,7 +105,7 @@ const pattern& pattern_table::intern(const ir::statement& work) {
         if (place == end) {
             place =
                 patterns_.emplace(std::piecewise_construct, std::tuple{hash},
-                                  std::forward_as_tuple(recipe_for(work.code, code_hash), work));
+                                  std::forward_as_tuple(recipe_for(work, code_hash), work));
         }
         found = &place->second;
         if (last_ != nullptr) {
@@ -113,14 +116,14 @@ const pattern& pattern_table::intern(const ir::statement& work) {
     return *found;
 }
 
-const recipe& pattern_table::recipe_for(const ir::formula& code, std::size_t hash) {
+const recipe& pattern_table::recipe_for(const ir::statement& work, std::size_t hash) {
     for (auto [next, end] = recipes_.equal_range(hash); next != end; ++next) {
-        if (next->second.code == code) {
+        if (next->second.code == work.code) {
             return next->second;
         }
     }
     return recipes_
-        .emplace(std::piecewise_construct, std::tuple{hash}, std::forward_as_tuple(code, kinds_))
+        .emplace(std::piecewise_construct, std::tuple{hash}, std::forward_as_tuple(work, kinds_))
         ->second;
 }
 

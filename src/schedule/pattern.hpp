@@ -59,7 +59,7 @@ public:
     [[nodiscard]] std::size_t size() const noexcept { return patterns_.size(); }
 
 private:
-    const recipe& recipe_for(const ir::formula& code, std::size_t hash);
+    const recipe& recipe_for(const ir::statement& work, std::size_t hash);
 
     step_kinds kinds_;
     std::unordered_multimap<std::size_t, recipe> recipes_;

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "ir/extract.hpp"
 #include "ir/function.hpp"
 #include "ir/reduction.hpp"
 #include "support/text.hpp"
@@ -142,100 +143,75 @@ ir::formula move_of(dtype type) {
     return work.code;
 }
 
-/// Copies out of a formula what some of its values need, down to the results of reductions.
+/// Copies out of a formula what one pass needs, down to the results of reductions.
 class pass_writer {
 public:
-    explicit pass_writer(const ir::formula& whole)
-        : whole_{whole}, placed_(whole.instructions.size(), -1) {}
-
-    int copy(int position) {
-        if (placed_[position] < 0) {
-            const ir::instruction& operation = whole_.instructions[position];
-            placed_[position] = place(operation);
-            work_.name(placed_[position], whole_.tag_of(operation));
-        }
-        return placed_[position];
+    pass_writer(const ir::statement& whole, std::vector<int> values) {
+        const std::vector<ir::instruction>& code = whole.code.instructions;
+        const auto read_result = [&](int position) {
+            const ir::instruction& result = code[position];
+            const int total = add_operand(work_, op::load, result.type);
+            work_.operands.back().source = result.slot;
+            const ir::instruction& reduction = code[result.inputs[0]];
+            if (reduction.code != op::mean) {
+                return total;
+            }
+            int count = work_.add_scalar(whole.scalars[code[reduction.inputs[1]].slot]);
+            if (is_complex(result.type)) {
+                count = add(work_, op::astype, result.type, {count});
+            }
+            return add(work_, op::divide, result.type, {total, count});
+        };
+        placed_ = ir::extract(
+            whole, std::move(values), work_,
+            [&](int position) { return code[position].code == op::result; }, read_result);
     }
 
-    void store(int slot, int value) {
-        made_.operands.push_back(slot);
-        add_operand(work_, op::store, work_.code.instructions[value].type, value);
+    /// `position` is that of one of the values, in the whole formula.
+    void store(int slot, int position) { store_own(slot, placed_.at(position)); }
+
+    void store_scaled(int slot, int position) {
+        const scaled_product scaled = add_scaled(work_, placed_.at(position));
+        store_own(slot, scaled.value);
+        store_own(slot, scaled.exponent);
     }
 
-    void store_scaled(int slot, int value) {
-        const scaled_product scaled = add_scaled(work_, value);
-        store(slot, scaled.value);
-        store(slot, scaled.exponent);
-    }
-
-    pass finish(step_kinds& known) {
-        made_.map = known.intern(work_.code, false);
+    pass finish(step_kinds& known) const {
+        const auto sources_of = [](const auto& values) {
+            std::vector<int> sources(values.size());
+            std::ranges::transform(values, sources.begin(), [](const auto& one) { return one.source; });
+            return sources;
+        };
+        pass made{known.intern(work_.code, false), sources_of(work_.operands),
+                  sources_of(work_.buffers), sources_of(work_.scalars)};
         for (const ir::instruction& operation : work_.code.instructions) {
-            made_.weight += weight_of(operation);
+            made.weight += weight_of(operation);
         }
-        return made_;
+        return made;
     }
 
 private:
-    int place(ir::instruction operation) {
-        switch (operation.code) {
-        case op::scalar:
-            made_.scalars.push_back(operation.slot);
-            return work_.add_scalar({{}, operation.type});
-        case op::buffer:
-            made_.buffers.push_back(operation.slot);
-            return work_.add_buffer({nullptr, {}, operation.type});
-        case op::load:
-        case op::position:
-            made_.operands.push_back(operation.slot);
-            return add_operand(work_, operation.code, operation.type);
-        case op::result:
-            return place_result(operation);
-        default:
-            break;
-        }
-        for (std::size_t i = 0; i < operation.used_inputs().size(); ++i) {
-            operation.inputs[i] = copy(operation.inputs[i]);
-        }
-        operation.tag = 0;
-        return work_.add(operation);
+    void store_own(int slot, int value) {
+        add_operand(work_, op::store, work_.code.instructions[value].type, value);
+        work_.operands.back().source = slot;
     }
 
-    int place_result(const ir::instruction& result) {
-        made_.operands.push_back(result.slot);
-        const int total = add_operand(work_, op::load, result.type);
-        const ir::instruction& reduction = whole_.instructions[result.inputs[0]];
-        if (reduction.code != op::mean) {
-            return total;
-        }
-        int count = copy(reduction.inputs[1]);
-        if (work_.code.instructions[count].type != result.type) {
-            count = add(work_, op::astype, result.type, {count});
-        }
-        return add(work_, op::divide, result.type, {total, count});
-    }
-
-    const ir::formula& whole_;
-    std::vector<int> placed_;
     ir::statement work_;
-    pass made_;
+    std::map<int, int> placed_;
 };
 
 const char* obstacle_in(const ir::formula& code) {
     constexpr std::size_t longest = 256;
-    const auto holds = [&](op wanted) {
-        return std::ranges::count(code.instructions, wanted, &ir::instruction::code) != 0;
-    };
     if (ir::has_side_effects(code)) {
         return "it prints";
     }
-    if (holds(op::scatter)) {
+    if (ir::holds(code, op::scatter)) {
         return "it scatters";
     }
-    if (holds(op::result_buffer)) {
+    if (ir::holds(code, op::result_buffer)) {
         return "it gathers from a reduction";
     }
-    if (holds(op::prod_part)) {
+    if (ir::holds(code, op::prod_part)) {
         return "it is a part of a sharded product";
     }
     return code.instructions.size() > longest ? "it is too long" : nullptr;
@@ -249,8 +225,8 @@ const ir::step_kind* step_kinds::intern(const ir::formula& code, bool folds) {
     return found != kinds_.end() ? &*found : &kinds_.emplace_back(code, folds);
 }
 
-recipe::recipe(ir::formula given, step_kinds& known)
-    : code{std::move(given)},
+recipe::recipe(ir::statement given, step_kinds& known)
+    : code{given.code},
       key{concat(code.instructions.size(), ' ', code.tags.size(), ' ', code.tags)},
       cannot_fuse{obstacle_in(code)}, cannot_reside{cannot_fuse} {
     const auto bytes = std::as_bytes(std::span{code.instructions});
@@ -258,8 +234,8 @@ recipe::recipe(ir::formula given, step_kinds& known)
     if (cannot_reside != nullptr) {
         return;
     }
-    pass_writer last{code};
-    std::vector<std::array<int, 2>> stores;
+    ir::number_sources(given);
+    std::vector<int> stored_values;
     for (const ir::instruction& operation : code.instructions) {
         weight += weight_of(operation);
         if (operation.has_layout()) {
@@ -267,16 +243,15 @@ recipe::recipe(ir::formula given, step_kinds& known)
             producers.push_back(is_result ? code.instructions[operation.inputs[0]].slot : -1);
         }
         if (operation.code == op::store) {
-            stores.push_back({operation.slot, last.copy(operation.inputs[0])});
+            stored_values.push_back(operation.inputs[0]);
             moves.push_back(known.intern(move_of(operation.type), false));
         } else if (operation.code == op::buffer || operation.code == op::checked_index) {
             cannot_fuse = cannot_fuse != nullptr ? cannot_fuse : "it gathers";
         } else if (is_reduction(operation.code)) {
             cannot_fuse = "it reduces";
-            pass_writer inner{code};
-            const int value = inner.copy(operation.inputs[0]);
             const bool is_numbered = ir::is_numbered(operation.code);
-            const int number = is_numbered ? inner.copy(operation.inputs[1]) : -1;
+            const auto [value, number, unused] = operation.inputs;
+            pass_writer inner{given, {value, is_numbered ? number : value}};
             if (ir::is_scaled(operation)) {
                 inner.store_scaled(operation.slot, value);
             }
@@ -290,8 +265,9 @@ recipe::recipe(ir::formula given, step_kinds& known)
             kinds.insert(kinds.end(), {passes.back().map, passes.back().fold});
         }
     }
-    for (const auto [slot, value] : stores) {
-        last.store(slot, value);
+    pass_writer last{given, stored_values};
+    for (const ir::instruction& store : std::span{code.instructions}.last(stored_values.size())) {
+        last.store(store.slot, store.inputs[0]);
     }
     passes.push_back(last.finish(known));
     kinds.push_back(passes.back().map);

@@ -32,10 +32,12 @@ private:
 };
 
 struct recipe {
-    recipe(ir::formula given, step_kinds& known);
+    recipe(ir::statement given, step_kinds& known);
 
     ir::formula code;
     std::string key; ///< Equal only for equal formulas, and no prefix of another's.
+    mutable std::uint64_t last_number = 0; ///< A `formula_number` that is known to stand for it.
+    bool checks_indices = ir::holds(code, op::checked_index);
 
     /// Why it cannot fuse, and why it cannot be resident; null if nothing in the formula says so.
     const char* cannot_fuse = nullptr;

@@ -3,141 +3,93 @@
 #include <algorithm>
 #include <cstring>
 
-#include <kiln/param.hpp>
-
-#include "schedule/issuer.hpp"
-#include "schedule/temporaries.hpp"
 #include "cache/tally.hpp"
-#include "plan/index_faults.hpp"
-#include "array/node.hpp"
-#include "device/pending_work.hpp"
+#include "device/storage_lock.hpp"
 
 namespace kiln::detail::schedule {
 
 namespace {
 
-/// Keeps the commands that statements turn into. Their scratch memory is shared where it can be.
-class capture final : public runtime::deferral {
-public:
-    explicit capture(std::vector<runtime::stored_command>& commands) noexcept
-        : deferral{true}, commands_{commands} {}
-
-    bool take(const runtime::command& next) override {
-        for (const storage_ptr& memory : commands_.emplace_back(next).memory()) {
-            temporaries_.count_holder(memory.get());
-        }
-        return true;
-    }
-
-    bool take(runtime::context& /*owner*/, ir::statement& /*next*/) override { return false; }
-
-    storage_ptr allocate(runtime::context& owner, const char* operation,
-                         std::uint64_t bytes) override {
-        return temporaries_.allocate(owner, operation, bytes, no_statements_);
-    }
-
-    void settle(const char* /*operation*/) override {} // No statement waits.
-
-private:
-    std::vector<runtime::stored_command>& commands_;
-    temporaries temporaries_;
-    statement_list no_statements_;
-};
-
-bool is_launch(const runtime::stored_command& one) noexcept {
-    return std::holds_alternative<runtime::launch_command>(one.get());
+template <class Kind>
+bool is_a(const runtime::stored_command& one) noexcept {
+    return std::holds_alternative<Kind>(one.get());
 }
 
 } // namespace
 
-replay::replay(recording& source, int copies) : source_{source}, copies_{copies} {
-    context_state& context = *source.context;
-    const plan::lending_fault_record lent{&source.fault_record};
-    const cache::storing_launches uncounted{&source.programs};
-    capture captured{commands_};
+replay::replay(const pending_list& source, int copies) : source_{source}, copies_{copies} {
+    context_state& context = *source.context();
+    const runtime::storage_lock unchecked{runtime::storage_lock::issuing{}};
+    const runtime::deferring_to capturing{&commands_};
     issuer planner{true};
-    for (const recording::part& part : source.parts) {
-        const schedule::run* const statements = std::get_if<schedule::run>(&part.work);
-        const std::size_t first_command = commands_.size();
-        if (statements == nullptr) {
-            commands_.emplace_back(std::get<runtime::stored_command>(part.work).get());
+    for (const std::unique_ptr<pending_list::entry>& one : source.entries()) {
+        if (one->command) {
+            commands_.keep(context, *one->command);
             continue;
         }
-        const runtime::deferring_to capturing{&captured};
-        if (statements->method() == method::plain) {
-            planner.issue_one_by_one(context, *statements);
+        const schedule::run& statements = one->statements;
+        const std::size_t first_command = commands_.entries().size();
+        planner.issue(context, statements, planner.program_for(context, statements).get(), copies);
+        if (!planner.steering_memory) {
             continue;
         }
-        planner.issue(context, *statements, *planner.program_for(context, *statements), copies);
-        if (planner.steering_memory) {
-            const std::size_t words = planner.steering.words.size();
-            tables_.push_back({std::move(planner.steering), planner.steering_memory, words});
-            warm_up(statements->method(), first_command);
+        const std::size_t words = planner.steering.words.size();
+        tables_.push_back({std::move(planner.steering), planner.steering_memory, words});
+        // PoCL finishes compiling at the first launch, so there is one now, on no rows.
+        runtime::stored_command idle = *commands_.entries()[first_command]->command;
+        if (is_a<runtime::launch_command>(idle)) {
+            stop_at({}, statements.method(), idle);
+            context.stream().issue(idle.get(), {});
         }
     }
-    for (runtime::stored_command& command : commands_) {
-        for (runtime::argument& value : command.arguments()) {
+    commands_.finish();
+    for (const std::unique_ptr<pending_list::entry>& one : commands_.entries()) {
+        for (runtime::argument& value : one->command->arguments()) {
             if (value.live != nullptr) {
-                live_arguments_.push_back({value.live, &value});
+                live_arguments_.push_back(&value);
             }
         }
     }
 }
 
-/// Launches the new kernel on no rows, because PoCL finishes compiling at the first launch.
-void replay::warm_up(method kind, std::size_t first_command) {
-    if (is_launch(commands_[first_command])) {
-        const runtime::deferring_to none{nullptr};
-        runtime::stored_command idle{commands_[first_command].get()};
-        stop_at({0, 0}, kind, idle.arguments());
-        source_.context->stream().submit(idle.get());
+void replay::refresh(steering& one, std::size_t copy) {
+    const std::vector<table::live_value>& live = one.image.live;
+    one.next_live = copy == 0 ? 0 : one.next_live;
+    for (; one.next_live < live.size() && live[one.next_live].copy == copy; ++one.next_live) {
+        const table::live_value& value = live[one.next_live];
+        const ir::element_bytes bytes = ir::current_bytes(*value.source);
+        if (std::memcmp(&one.image.words[value.word], bytes.data(), value.size) != 0) {
+            std::memcpy(&one.image.words[value.word], bytes.data(), value.size);
+            one.stale_words = std::max(one.stale_words, value.word + (value.size + 3) / 4);
+        }
     }
 }
 
-void replay::refresh(int count) {
-    for (steering& one : tables_) {
-        one.next_live = 0;
-    }
+void replay::run(int count, const std::function<void()>& before_each) {
     for (std::size_t copy = 0; copy < static_cast<std::size_t>(count); ++copy) {
-        for (const recording::draw& draw : source_.draws) {
-            set_param(*draw.number, scalar{draw.counter->fetch_add(1, std::memory_order_relaxed)});
-        }
+        before_each();
         for (steering& one : tables_) {
-            const std::vector<table::live_value>& live = one.image.live;
-            for (; one.next_live < live.size() && live[one.next_live].copy == copy;
-                 ++one.next_live) {
-                const table::live_value& value = live[one.next_live];
-                const ir::element_bytes bytes = current_bytes(*value.source);
-                const auto size = static_cast<std::size_t>(size_of(value.source->type));
-                if (std::memcmp(&one.image.words[value.word], bytes.data(), size) != 0) {
-                    std::memcpy(&one.image.words[value.word], bytes.data(), size);
-                    one.stale_words = std::max(one.stale_words, value.word + (size + 3) / 4);
-                }
-            }
+            refresh(one, copy);
         }
     }
-    for (const live_argument& live : live_arguments_) {
-        std::memcpy(live.value->bytes.data(), current_bytes(*live.source).data(), live.value->size);
+    for (runtime::argument* const value : live_arguments_) {
+        std::memcpy(value->bytes.data(), ir::current_bytes(*value->live).data(), value->size);
     }
-}
-
-void replay::run(int count) {
-    refresh(count);
-    runtime::stream_state& queue = source_.context->stream();
+    runtime::stream_state& stream = source_.context()->stream();
     for (steering& one : tables_) {
-        if (one.stale_words > 0) {
-            queue.write_in_pieces(*one.memory,
-                                  std::as_bytes(std::span{one.image.words}.first(one.stale_words)));
-            one.stale_words = 0;
-        }
+        stream.write_in_pieces(*one.memory,
+                               std::as_bytes(std::span{one.image.words}.first(one.stale_words)));
+        one.stale_words = 0;
     }
-    for (runtime::stored_command& command : commands_) {
-        if (copies_ > 1 && is_launch(command)) {
+    for (const std::unique_ptr<pending_list::entry>& one : commands_.entries()) {
+        runtime::stored_command& next = *one->command;
+        const bool is_launch = is_a<runtime::launch_command>(next);
+        if (copies_ > 1 && is_launch) {
             stop_at(tables_.front().image.copies[count - 1],
-                    std::get<schedule::run>(source_.parts.front().work).method(), command.arguments());
+                    source_.entries().front()->statements.method(), next);
         }
-        queue.submit(command.get());
-        if (is_launch(command) || std::holds_alternative<runtime::foreign_command>(command.get())) {
+        stream.issue(next.get(), next.arguments());
+        if (is_launch || is_a<runtime::foreign_command>(next)) {
             cache::count_launch();
         }
     }

@@ -1,11 +1,10 @@
 // A recording as the commands that run it, with nothing left to plan.
 #pragma once
 
-#include <cstdint>
+#include <functional>
 #include <vector>
 
-#include "schedule/recording.hpp"
-#include "schedule/table.hpp"
+#include "schedule/pending_list.hpp"
 
 namespace kiln::detail::schedule {
 
@@ -13,12 +12,12 @@ class replay {
 public:
     /// Compiles and allocates. With more than one of `copies`, `source` must be a single run that
     /// is fused or resident, and that many copies of it must fit one launch.
-    replay(recording& source, int copies);
+    replay(const pending_list& source, int copies);
 
     [[nodiscard]] int copies() const noexcept { return copies_; }
 
-    /// Enqueues the first `count` copies, with fresh draws and the params as they are now.
-    void run(int count);
+    /// Enqueues the first `count` copies. `before_each` may change the values of live scalars.
+    void run(int count, const std::function<void()>& before_each);
 
 private:
     struct steering {
@@ -28,19 +27,13 @@ private:
         std::size_t next_live = 0;
     };
 
-    struct live_argument {
-        const node* source;
-        runtime::argument* value;
-    };
+    void refresh(steering& one, std::size_t copy);
 
-    void refresh(int count);
-    void warm_up(method kind, std::size_t first_command);
-
-    recording& source_;
+    const pending_list& source_;
     int copies_;
-    std::vector<runtime::stored_command> commands_;
+    pending_list commands_{true};
     std::vector<steering> tables_;
-    std::vector<live_argument> live_arguments_;
+    std::vector<runtime::argument*> live_arguments_;
 };
 
 } // namespace kiln::detail::schedule

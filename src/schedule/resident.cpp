@@ -84,7 +84,6 @@ void step_writer::write(const run& source, int copies, const ir::target& device,
     const partitions parts{all, !device.cpu_form &&
                                  copies * cost_of(all, device) <= longest_launch(device)};
     groups = parts.count();
-    written_buffers = parts.written();
     const std::array rows = measure(all, parts);
 
     // Several partitions start with a directory, and their launch counts copies instead of rows.
@@ -104,12 +103,14 @@ void step_writer::write(const run& source, int copies, const ir::target& device,
     scratch_bytes *= groups;
 
     double time = 0;
+    checks_ = 0;
     for (int copy = 0; copy < copies; ++copy) {
         for (std::size_t number = 0; number < all.statements.size(); ++number) {
             const statement_list::statement& next = all.statements[number];
             int& row = next_row[parts.holding(all.places_of(next))];
             if (groups == 1 && time > longest_launch(device)) {
-                result.launches.push_back({row, 0});
+                result.launches.push_back({row, 0, copy * all.statements.size() + number});
+                checks_ = 0;
                 time = 0;
             }
             time += cost_on(device, next.form->steps.cost);
@@ -119,8 +120,9 @@ void step_writer::write(const run& source, int copies, const ir::target& device,
                     write_row(row++ * result.row_words, one, all, next, result);
                 }
             }
+            checks_ += next.form->formula.checks_indices ? 1 : 0;
         }
-        result.copies.push_back({groups > 1 ? copy + 1 : next_row[0], 0});
+        result.copies.push_back({groups > 1 ? copy + 1 : next_row[0], 0, (copy + 1) * all.statements.size()});
     }
     result.launches.push_back(result.copies.back());
 }
@@ -130,7 +132,7 @@ void step_writer::write_row(std::size_t first, const step& next, const statement
     const ir::step_kind& kind = *next.kind;
     const place* const places = all.places_of(owner).data();
     std::uint32_t* const row = &result.words[first];
-    row[0] = static_cast<std::uint32_t>(std::ranges::find(kinds_, &kind) - kinds_.begin());
+    row[0] = static_cast<std::uint32_t>(std::ranges::find(kinds_, &kind) - kinds_.begin()) + 1024 * checks_;
     std::memcpy(row + 1, next.extents.data(), sizeof next.extents);
     for (std::size_t i = 0; i < next.operands.size(); ++i) {
         const step_operand& operand = next.operands[i];

@@ -24,7 +24,6 @@ public:
     int groups = 1; ///< One for each partition.
     std::int64_t scratch_bytes = 0;
     std::int64_t work_items = 0;     ///< The most that a step can use.
-    ir::bit_set written_buffers = 0; ///< By their numbers in the run.
 
 private:
     /// Returns the rows of one copy of each partition.
@@ -33,6 +32,7 @@ private:
     void write_row(std::size_t first, const step& next, const statement_list& all,
                    const statement_list::statement& owner, table& result);
 
+    std::uint32_t checks_ = 0; ///< The statements so far in this launch that check indices.
     std::vector<const recipe*> recipes_;
     std::vector<const ir::step_kind*> kinds_;
     std::vector<std::span<const step>> last_steps_; ///< For each statement, after its reductions.

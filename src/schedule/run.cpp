@@ -19,17 +19,15 @@ const char* why_not_small(const pattern& form, const ir::target& device) noexcep
 
 } // namespace
 
-bool stands_alone(const pattern& form, const ir::target& device) noexcept {
-    return form.cannot_fuse != nullptr && why_not_small(form, device) != nullptr;
-}
-
-const char* run::add(const pattern& form, const ir::statement& work, const ir::target& device,
-                     bool keeps_sources) {
+const char* run::add(const pattern& form, const ir::statement& work, const ir::target& device) {
     const std::size_t before = all.statements.size();
     if (before >= long_enough && (before >= 2 * long_enough || starts_period(form))) {
         return "the run before it is long enough";
     }
-    all.push(form, work, keeps_sources);
+    if (before > 0 && form.cannot_fuse != nullptr && why_not_small(form, device) != nullptr) {
+        return why_not_fused_ == nullptr ? form.cannot_fuse : why_not_small(form, device);
+    }
+    all.push(form, work);
     const char* const not_fused =
         why_not_fused_ != nullptr ? why_not_fused_ : fused.add(all, device);
     const char* const not_resident =
@@ -38,6 +36,7 @@ const char* run::add(const pattern& form, const ir::statement& work, const ir::t
         all.pop();
         return why_not_fused_ == nullptr ? not_fused : not_resident;
     }
+    all.commit();
     why_not_fused_ = not_fused;
     why_not_resident_ = not_resident;
     if (not_resident == nullptr && std::ranges::find(recipes, &form.formula) == recipes.end()) {
@@ -64,12 +63,12 @@ void run::expect_loop() noexcept {
     }
 }
 
-bool run::add_repeat(const ir::statement& work, bool keeps_sources) {
+bool run::add_repeat(const ir::statement& work) {
     if (expected_ >= all.statements.size() || all.statements.size() >= long_enough ||
         !all.is_repeat(all.statements[expected_], work)) {
         return false;
     }
-    all.push_repeat(all.statements[expected_], work, keeps_sources);
+    all.push_repeat(all.statements[expected_], work);
     if (why_not_fused_ == nullptr) {
         fused.add_instance(fused.member_of[expected_], all.places_of(all.statements.back()));
     }

@@ -22,13 +22,14 @@ public:
     /// A run ends with its period once it has this many statements, which bounds its memory.
     static constexpr std::size_t long_enough = 1 << 16;
 
+    explicit run(bool is_recorded) noexcept : all{is_recorded} {}
+
     /// Returns null if it takes `work`, and otherwise why not. An empty run takes any statement.
-    const char* add(const pattern& form, const ir::statement& work, const ir::target& device,
-                    bool keeps_sources);
+    const char* add(const pattern& form, const ir::statement& work, const ir::target& device);
 
     /// A quicker `add` for a loop that stays on the same elements: takes `work` if it is the
     /// statement that came at this point of the last trip.
-    bool add_repeat(const ir::statement& work, bool keeps_sources);
+    bool add_repeat(const ir::statement& work);
 
     /// Whether it can take nothing more, whatever comes.
     [[nodiscard]] bool is_lone() const noexcept {
@@ -60,8 +61,5 @@ private:
     std::size_t resident_length_ = 0;
     schedule::method method_ = schedule::method::plain;
 };
-
-/// Whether no run could hold a statement of this pattern beside another.
-bool stands_alone(const pattern& form, const ir::target& device) noexcept;
 
 } // namespace kiln::detail::schedule

@@ -2,19 +2,23 @@
 
 #include <algorithm>
 
+#include "support/counted.hpp"
+
 namespace kiln::detail::schedule {
 
-void statement_list::push(const pattern& form, const ir::statement& work, bool keeps_sources) {
+void statement_list::push(const pattern& form, const ir::statement& work) {
     buffers_before_last_ = buffers.size();
     const statement added{&form, static_cast<std::uint32_t>(places_.size()),
                           static_cast<std::uint32_t>(scalars_.size())};
     for (const ir::strided_operand& operand : work.operands) {
-        places_.push_back({operand.where->offset, hold(operand.memory), operand.token});
+        places_.push_back({operand.where->offset, hold(operand.memory), operand.use, operand.token});
     }
-    for (const ir::buffer_operand& gathered : work.buffers) {
-        places_.push_back({gathered.reach.first, hold(gathered.memory), 0});
+    for (int slot = 0; const ir::buffer_operand& gathered : work.buffers) {
+        const bool is_written = slot++ == work.code.scattered_buffer();
+        places_.push_back({gathered.reach.first, hold(gathered.memory),
+                           is_written ? ir::storage_use::write_part : ir::storage_use::read, 0});
     }
-    push_scalars(work, keeps_sources);
+    push_scalars(work);
     statements.push_back(added);
 }
 
@@ -24,7 +28,7 @@ bool statement_list::is_repeat(const statement& earlier, const ir::statement& wo
     }
     const place* known = &places_[earlier.first_place];
     for (const ir::strided_operand& operand : work.operands) {
-        if (operand.where->offset != known->offset || operand.memory != memory_of(*known)) {
+        if (operand.where->offset != known->offset || operand.memory != memory_of(*known) || operand.use != known->use) {
             return false;
         }
         ++known;
@@ -32,18 +36,42 @@ bool statement_list::is_repeat(const statement& earlier, const ir::statement& wo
     return true;
 }
 
-void statement_list::push_repeat(statement earlier, const ir::statement& work, bool keeps_sources) {
+void statement_list::push_repeat(statement earlier, const ir::statement& work) {
     earlier.first_scalar = static_cast<std::uint32_t>(scalars_.size());
-    push_scalars(work, keeps_sources);
+    push_scalars(work);
     statements.emplace_back() = earlier;
 }
 
-void statement_list::push_scalars(const ir::statement& work, bool keeps_sources) {
+void statement_list::push_scalars(const ir::statement& work) {
     for (const ir::typed_value& value : work.scalars) {
         scalars_.push_back(value.bytes);
-        if (keeps_sources) {
+        if (is_recorded_) {
             sources_.push_back(node_ptr::share(value.live));
         }
+    }
+}
+
+void statement_list::commit() noexcept {
+    const std::span places = places_of(statements.back());
+    for (const place& one : places) {
+        if (one.buffer != place::no_buffer && one.use == ir::storage_use::read) {
+            buffer& held = buffers[one.buffer];
+            held.is_read_first = !held.is_overwritten_first;
+        }
+    }
+    for (const place& one : places) {
+        if (one.buffer == place::no_buffer) {
+            continue;
+        }
+        buffer& held = buffers[one.buffer];
+        if (!is_recorded_ && !std::exchange(held.is_counted, true)) {
+            add_references(held.memory->pending_uses, 1);
+        }
+        if (one.use != ir::storage_use::read && !std::exchange(held.is_written, true) && !is_recorded_) {
+            add_references(held.memory->pending_writes, 1);
+        }
+        held.is_overwritten_first = held.is_overwritten_first ||
+                                    (one.use >= ir::storage_use::write_all && !held.is_read_first);
     }
 }
 
@@ -57,6 +85,12 @@ void statement_list::pop() noexcept {
 }
 
 void statement_list::clear() noexcept {
+    for (const buffer& held : buffers) {
+        if (held.is_counted) {
+            add_references(held.memory->pending_uses, -1);
+            add_references(held.memory->pending_writes, held.is_written ? -1 : 0);
+        }
+    }
     statements.clear();
     buffers.clear();
     places_.clear();
@@ -74,12 +108,22 @@ int statement_list::find(const storage* memory) const noexcept {
 }
 
 int statement_list::hold(storage* memory) {
-    const int found = find(memory);
-    if (found != place::no_buffer || memory == nullptr) {
-        return found;
+    int found = find(memory);
+    if (found == place::no_buffer && memory != nullptr) {
+        found = static_cast<int>(buffers.size());
+        buffers.push_back({storage_ptr::share(memory)});
     }
-    buffers.push_back({storage_ptr::share(memory)});
-    return static_cast<int>(buffers.size()) - 1;
+    return found;
+}
+
+runtime::dataflow::statement statement_list::flow_of(const statement& one) const noexcept {
+    runtime::dataflow::statement flow{0, 0, 0, one.form->formula.checks_indices};
+    for (const place& where : places_of(one)) {
+        const std::uint32_t bit = where.buffer != place::no_buffer ? 1U << where.buffer : 0;
+        (where.use == ir::storage_use::read ? flow.reads : flow.writes) |= bit;
+        flow.overwrites |= where.use >= ir::storage_use::write_all ? bit : 0;
+    }
+    return flow;
 }
 
 void statement_list::restore(const statement& one, ir::statement& work,
@@ -93,8 +137,8 @@ void statement_list::restore(const statement& one, ir::statement& work,
     for (const pattern::operand& operand : form.operands) {
         layouts.push_back(operand.where);
         layouts.back().offset = next->offset;
-        work.operands.push_back({memory_of(*next++), &layouts.back(), operand.type, operand.role,
-                                 operand.is_matrix_product});
+        work.operands.push_back({memory_of(*next), &layouts.back(), operand.type, operand.role, operand.is_matrix_product, 0, next->use});
+        ++next;
     }
     for (const ir::buffer_operand& gathered : form.buffers) {
         work.buffers.push_back(

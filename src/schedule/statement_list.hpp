@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "device/command.hpp"
 #include "schedule/pattern.hpp"
 #include "device/storage.hpp"
 
@@ -15,7 +16,8 @@ struct place {
     static constexpr int no_buffer = -1;
 
     std::int64_t offset;
-    int buffer;          ///< In `statement_list::buffers`.
+    int buffer; ///< In `statement_list::buffers`.
+    ir::storage_use use;
     std::uint32_t token; ///< The low bits of the view's.
 };
 
@@ -31,16 +33,32 @@ public:
         storage_ptr memory;
         bool has_died = false; ///< An array in it was destroyed, and another may have its place.
         bool is_dead = false;  ///< Nothing will read what the list leaves in it.
+        bool is_counted = false; ///< In the storage's `pending_uses`.
+        bool is_written = false;
+        bool is_read_first = false;
+        bool is_overwritten_first = false;
+
+        /// What the statements do with it, taken together.
+        [[nodiscard]] ir::storage_use use() const noexcept {
+            using enum ir::storage_use;
+            return !is_written ? read : is_read_first ? update : is_overwritten_first ? write_all : write_part;
+        }
     };
 
-    /// `keeps_sources` says to hold on to the scalars that follow a param or a random draw.
-    void push(const pattern& form, const ir::statement& work, bool keeps_sources);
+    /// A recorded list holds on to the scalars that follow a param or a random draw.
+    explicit statement_list(bool is_recorded) noexcept : is_recorded_{is_recorded} {}
+    statement_list(statement_list&&) noexcept = default;
+    statement_list& operator=(statement_list&&) = delete;
+    ~statement_list() { clear(); }
+
+    void push(const pattern& form, const ir::statement& work);
     /// Whether `work` is `earlier` again, but for its scalars.
     [[nodiscard]] bool is_repeat(const statement& earlier,
                                  const ir::statement& work) const noexcept;
     /// Appends such a repeat, which shares the places of `earlier`.
-    void push_repeat(statement earlier, const ir::statement& work, bool keeps_sources);
-    /// Takes back the last `push`.
+    void push_repeat(statement earlier, const ir::statement& work);
+    /// Each `push` is followed by one of these two, which keep the statement or take it back.
+    void commit() noexcept;
     void pop() noexcept;
     /// Empties it and keeps its memory.
     void clear() noexcept;
@@ -61,19 +79,20 @@ public:
                 sources_.empty() ? nullptr : sources_[position].get()};
     }
 
-    /// Calls `visit` with the memory of each operand, and whether it is written.
+    /// Calls `visit` with each storage that gets its first values from statement `first` or later.
     template <class Visit>
-    void for_each_storage(const Visit& visit) const {
-        for (const statement& one : statements) {
-            const place* next = places_of(one).data();
-            for (const pattern::operand& operand : one.form->operands) {
-                visit(memory_of(*next++), operand.role == op::store);
-            }
-            for (int slot = 0; slot < std::ssize(one.form->buffers); ++slot) {
-                visit(memory_of(*next++), slot == one.form->formula.code.scattered_buffer());
+    void for_each_new_array(std::size_t first, const Visit& visit) const {
+        for (const statement& one : std::span{statements}.subspan(first)) {
+            for (const place& where : places_of(one)) {
+                if (where.use == ir::storage_use::initialise) {
+                    visit(*memory_of(where));
+                }
             }
         }
     }
+
+    /// What `one` reads and writes. The list must have at most 32 buffers.
+    [[nodiscard]] runtime::dataflow::statement flow_of(const statement& one) const noexcept;
 
     /// Makes `work` the statement `one` again. It points into `layouts`.
     void restore(const statement& one, ir::statement& work, std::vector<layout>& layouts) const;
@@ -83,8 +102,9 @@ public:
 
 private:
     int hold(storage* memory);
-    void push_scalars(const ir::statement& work, bool keeps_sources);
+    void push_scalars(const ir::statement& work);
 
+    bool is_recorded_;
     std::vector<place> places_;
     std::vector<ir::element_bytes> scalars_;
     std::vector<node_ptr> sources_; ///< One for each scalar, or none at all.

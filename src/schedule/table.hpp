@@ -14,6 +14,7 @@ struct table {
     struct live_value {
         node* source;
         std::size_t word;
+        std::size_t size;
         std::size_t copy;
     };
 
@@ -21,6 +22,7 @@ struct table {
     struct stop {
         std::int32_t rows;
         ir::bit_set saves; ///< Of a fused batch: what its last round must write besides.
+        std::size_t statements = 0; ///< Those before it, in all the copies.
     };
 
     void clear() noexcept {
@@ -45,7 +47,7 @@ struct table {
         // The usual size is spelled out, so that it costs no call.
         std::memcpy(&words[word], value.bytes.data(), size == 4 ? 4 : size);
         if (value.live != nullptr) {
-            live.push_back({value.live, word, copies.size()});
+            live.push_back({value.live, word, size, copies.size()});
         }
     }
 

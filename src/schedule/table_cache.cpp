@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "plan/launch.hpp"
+#include "plan/runner.hpp"
 
 namespace kiln::detail::schedule {
 
@@ -12,7 +12,8 @@ storage_ptr table_cache::holding(context_state& context, std::span<const std::ui
             return known.memory;
         }
     }
-    storage_ptr memory = plan::upload_table(context, std::as_bytes(words));
+    storage_ptr memory = plan::allocate_scratch(context, std::ssize(std::as_bytes(words)));
+    context.stream().write_in_pieces(*memory, std::as_bytes(words));
     // Beside the steps of a longer table, its upload does not count.
     constexpr std::size_t most_words = 8192;
     if (words.size() <= most_words) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "device/pending_work.hpp"
+#include "device/deferral.hpp"
 
 namespace kiln::detail::schedule {
 
@@ -30,7 +30,7 @@ void temporaries::entry::tell_last_user() noexcept {
 
 storage_ptr temporaries::allocate(runtime::context& owner, const char* operation, std::uint64_t bytes,
                               statement_list& open) {
-    for (entry& one : temporaries_) {
+    for (entry& one : entries_) {
         if (one.bytes != bytes || one.memory->owner.get() != &owner || !one.is_dead(open)) {
             continue;
         }
@@ -39,18 +39,22 @@ storage_ptr temporaries::allocate(runtime::context& owner, const char* operation
         } else {
             one.tell_last_user();
         }
+        one.memory->is_blank = true;
         return one.memory;
     }
     constexpr std::size_t most_entries = 64;
-    if (temporaries_.size() == most_entries) {
-        temporaries_.erase(temporaries_.begin());
+    if (entries_.size() == most_entries) {
+        entries_.front().memory->is_blank = false;
+        entries_.erase(entries_.begin());
     }
     const runtime::deferring_to none{nullptr};
-    return temporaries_.emplace_back(entry{owner.allocate(operation, bytes), bytes}).memory;
+    entries_.push_back(entry{owner.allocate(operation, bytes), bytes});
+    entries_.back().memory->is_blank = true;
+    return entries_.back().memory;
 }
 
 void temporaries::count_holder(statement_list& closed) noexcept {
-    for (entry& one : temporaries_) {
+    for (entry& one : entries_) {
         if (holds(closed, one.memory)) {
             ++one.holders;
             one.last_user = &closed;
@@ -59,7 +63,7 @@ void temporaries::count_holder(statement_list& closed) noexcept {
 }
 
 void temporaries::count_holder(const storage* memory) noexcept {
-    for (entry& one : temporaries_) {
+    for (entry& one : entries_) {
         if (one.memory.get() == memory) {
             ++one.holders;
             one.last_user = nullptr;
@@ -68,7 +72,7 @@ void temporaries::count_holder(const storage* memory) noexcept {
 }
 
 void temporaries::mark_dead(const statement_list& open) noexcept {
-    for (entry& one : temporaries_) {
+    for (entry& one : entries_) {
         if (!holds(open, one.memory) && one.is_dead(open)) {
             one.tell_last_user();
         }
@@ -76,18 +80,31 @@ void temporaries::mark_dead(const statement_list& open) noexcept {
 }
 
 bool temporaries::may_yet_die_in(const statement_list& closed) const noexcept {
-    return std::ranges::count(temporaries_, &closed, &entry::last_user) != 0;
+    return std::ranges::count(entries_, &closed, &entry::last_user) != 0;
 }
 
 void temporaries::release(const statement_list& issued) noexcept {
-    std::erase_if(temporaries_, [&](const entry& one) { return one.last_user == &issued; });
-    for (entry& one : temporaries_) {
+    std::erase_if(entries_, [&](const entry& one) { return one.last_user == &issued; });
+    for (entry& one : entries_) {
         one.holders -= holds(issued, one.memory) ? 1 : 0;
     }
 }
 
+void temporaries::forget_blanks() noexcept {
+    for (const entry& one : entries_) {
+        if (one.memory->is_blank) {
+            one.memory->is_blank = false;
+        }
+    }
+}
+
+void temporaries::clear() noexcept {
+    forget_blanks();
+    entries_.clear();
+}
+
 void temporaries::trim() noexcept {
-    std::erase_if(temporaries_, [](const entry& one) {
+    std::erase_if(entries_, [](const entry& one) {
         return one.memory->references.load(std::memory_order_acquire) == one.holders;
     });
 }

@@ -9,8 +9,8 @@
 
 namespace kiln::detail::schedule {
 
-/// Deferred work holds on to its storage, which the pool would otherwise hand out again. The
-/// temporaries hands it out instead, so a loop's temporaries take no more memory than outside a batch,
+/// Deferred work holds on to its storage, which the pool would otherwise hand out again. This
+/// class hands it out instead, so a loop's temporaries take no more memory than outside a batch,
 /// and have the same place on each trip.
 class temporaries {
 public:
@@ -33,7 +33,9 @@ public:
     void release(const statement_list& issued) noexcept;
     /// Lets go of what is dead, when no statement is held.
     void trim() noexcept;
-    void clear() noexcept { temporaries_.clear(); }
+    /// To be called before anything but the pending list may write to them.
+    void forget_blanks() noexcept;
+    void clear() noexcept;
 
 private:
     struct entry {
@@ -46,7 +48,7 @@ private:
         void tell_last_user() noexcept;
     };
 
-    std::vector<entry> temporaries_;
+    std::vector<entry> entries_;
 };
 
 } // namespace kiln::detail::schedule

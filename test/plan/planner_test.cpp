@@ -77,11 +77,13 @@ int peak_temporaries(const plan::split_statement& parts) {
     std::set<int> alive;
     std::size_t peak = 0;
     for (std::size_t number = 0; number < parts.pieces.size(); ++number) {
-        alive.insert(parts.pieces[number].temporary_of.begin(),
-                     parts.pieces[number].temporary_of.end());
-        alive.erase(-1);
+        for (const ir::strided_operand& one : parts.pieces[number].operands) {
+            if (one.source < 0) {
+                alive.insert(one.source);
+            }
+        }
         peak = std::max(peak, alive.size());
-        std::erase_if(alive, [&](int one) { return parts.temporaries[one].last_piece == number; });
+        std::erase_if(alive, [&](int one) { return parts.temporary_at(one).last_piece == number; });
     }
     return static_cast<int>(peak);
 }
@@ -214,8 +216,8 @@ BOOST_AUTO_TEST_CASE(pieces_keep_to_the_least_argument_limits_that_a_device_may_
         ir::target device;
         device.cpu_form = scalars_in_four % 2 == 0;
         BOOST_TEST(!plan::fits_one_kernel(sum.work, device));
-        for (const plan::piece& part : plan::split(sum.work, device).pieces) {
-            for (const auto& entry : codegen::generate(part.work.code, device).entries) {
+        for (const ir::statement& part : plan::split(sum.work, device).pieces) {
+            for (const auto& entry : codegen::generate(part.code, device).entries) {
                 BOOST_TEST(entry.parameters.size() <= 128U);
                 BOOST_TEST(argument_bytes(entry) <= 1024);
             }

@@ -25,7 +25,7 @@
     X(result_buffer, 1, internal, "", "", "", "") \
     X(gather,        2, internal, "", "", "", "") \
     X(scatter,       3, internal, "", "", "", "") \
-    X(checked_index, 3, internal, "", "", "@checked_index($0, $1, $2, faults)", "") \
+    X(checked_index, 3, internal, "", "", "@checked_index($0, $1, $2, faults, check)", "") \
     X(unravel,       2, internal, "", "", "@unravel($0, $1)", "") \
     X(unravel_padded, 2, internal, "", "", "@unravel_padded($0, $1)", "") \
     X(wrap_around,   3, internal, "", "", "$1 < ($T)(0) ? $0 + $2 : $0", "") \

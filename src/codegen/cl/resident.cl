@@ -1,5 +1,5 @@
-// A work-group that runs a table of steps, with a barrier after each. A row names its step's
-// kind, and holds its extents, buffers, offsets, strides and scalars, so the order and the number of
+// A work-group that runs a table of steps, with a barrier after each. A row's first word has its
+// step's kind and the number of its index check. It also holds its extents, buffers, offsets, strides and scalars, so the order and the number of
 // the statements, and which arrays they share, are all data.
 
 //@ resident_gpu
@@ -29,8 +29,8 @@ kernel void resident(
         barrier(CLK_LOCAL_MEM_FENCE);
         for (int step = 0; step < taken; ++step) {
             local const int4* row = staged + step * $row_quads;
-            switch (row->x) {
-            $kinds: case $number: step$number(row, buffers, faults); break;
+            switch ((uint)row->x % 1024) {
+            $kinds: case $number: step$number(row, buffers, faults, check + (uint)row->x / 1024); break;
             }
             barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
         }
@@ -38,7 +38,7 @@ kernel void resident(
 }
 
 //@ map_gpu
-static inline void step$number(local const int4* row, global uchar* local* buffers, global long* faults)
+static inline void step$number(local const int4* row, global uchar* local* buffers, global long* faults, uint check)
 {
     const int4 extent = row[0]; // The kind, the width, the height and the number of elements.
     local const int* words = (local const int*)row;
@@ -83,7 +83,7 @@ static inline int quotient(int dividend, int divisor)
 
 //@ fold_gpu
 // Merges `extent.y` blocks of `extent.w` elements of scratch memory into the last of them.
-static inline void step$number(local const int4* row, global uchar* local* buffers, global long* faults)
+static inline void step$number(local const int4* row, global uchar* local* buffers, global long* faults, uint check)
 {
     const int4 extent = row[0];
     for (int i = get_local_id(0); i < extent.w; i += get_local_size(0)) {
@@ -117,14 +117,14 @@ kernel void resident(
     $each_buffer: buffers[$number] = $name;
     global const int4* row = table + (long)first_step * $row_quads;
     for (int step = 0; step < steps; ++step, row += $row_quads) {
-        switch (row->x) {
-        $kinds: case $number: step$number(row, buffers, faults); break;
+        switch ((uint)row->x % 1024) {
+        $kinds: case $number: step$number(row, buffers, faults, check + (uint)row->x / 1024); break;
         }
     }
 }
 
 //@ map_cpu
-static inline void step$number(global const int4* row, global uchar** buffers, global long* faults)
+static inline void step$number(global const int4* row, global uchar** buffers, global long* faults, uint check)
 {
     const int4 extent = row[0]; // The kind, the width, the height and the number of elements.
     global const int* words = (global const int*)row;
@@ -164,7 +164,7 @@ static inline void step$number(global const int4* row, global uchar** buffers, g
 //@ fold_cpu
 // Merges `extent.y` blocks of `extent.w` elements of scratch memory into the last of them. That
 // memory has room for a vector past its end.
-static inline void step$number(global const int4* row, global uchar** buffers, global long* faults)
+static inline void step$number(global const int4* row, global uchar** buffers, global long* faults, uint check)
 {
     const int4 extent = row[0];
     $streams: global $S* $name = (global $S*)buffers[0] + row[1 + $slot].x;

@@ -10,7 +10,7 @@
 #include "array/current.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
-#include "device/pending_work.hpp"
+#include "device/deferral.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail {

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "array/current.hpp"
-#include "device/pending_work.hpp"
+#include "device/deferral.hpp"
 
 namespace kiln::detail {
 

@@ -35,23 +35,27 @@ static inline void @scatter(global $S* target, $address at, $T values)
 }
 
 //@ record_fault
-// Keeps the first index that is out of range, for the host to throw.
-static inline void @record_fault(global long* faults, long place, long index, long extent, long site)
+// Adds the first index that is out of range in this check to the log that src/device/index_checks.cpp
+// reads. The log starts with its count of entries and the last check in it.
+static inline void @record_fault(global long* faults, uint check, long place, long index, long extent, long site)
 {
-    if ((ulong)place >= (ulong)extent && atomic_cmpxchg((volatile global int*)faults, 0, 1) == 0) {
-        faults[1] = index;
-        faults[2] = extent;
-        faults[3] = site;
+    volatile global uint* header = (volatile global uint*)faults;
+    if ((ulong)place >= (ulong)extent && atomic_xchg(header + 1, check) != check) {
+        global long* entry = faults + 4 + 4 * (atomic_inc(header) % 4096);
+        *(global uint*)entry = check;
+        entry[1] = index;
+        entry[2] = extent;
+        entry[3] = site;
     }
 }
 
 //@ checked_index
 // An index counted from the front, or -1 if it is out of range. An odd `site` marks a ulong index.
-static inline $T @checked_index($T index, $T extent, $T site, global long* faults)
+static inline $T @checked_index($T index, $T extent, $T site, global long* faults, uint check)
 {
     const $T place = index < ($T)(0) && (site & ($T)(1)) == ($T)(0) ? index + extent : index;
     if ($any($unsigned(place) >= $unsigned(extent))) {
-        $each_lane: @record_fault(faults, place$lane, index$lane, extent$lane, site$lane);
+        $each_lane: @record_fault(faults, check, place$lane, index$lane, extent$lane, site$lane);
         return $unsigned(place) < $unsigned(extent) ? place : ($T)(-1);
     }
     return place;

@@ -15,7 +15,7 @@ namespace kiln::detail {
 
 namespace {
 
-using plan::index_user;
+using ir::index_user;
 
 node_ptr node_of(const char* operation, const operand& value) {
     return convert(operation, value, value.type.type);
@@ -85,7 +85,7 @@ node_ptr take(const operand& source, const operand& indices, std::optional<std::
     const shape& extents = shape_of(source);
     if (!axis) {
         index_plan plan{index_user::take, extents, {shape_of(indices)}};
-        plan.add_indices(node_of("take", indices), plan::index_site::flattened);
+        plan.add_indices(node_of("take", indices), ir::index_site::flattened);
         return plan.select(*node_of("take", source));
     }
     std::array<index_entry, max_ndim> index;

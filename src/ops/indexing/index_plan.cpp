@@ -65,7 +65,7 @@ node_ptr unravel(const char* operation, context_state& context, const layout& wh
 
 } // namespace
 
-index_plan::index_plan(plan::index_user operation, const shape& source, const axis_map& rest)
+index_plan::index_plan(ir::index_user operation, const shape& source, const axis_map& rest)
     : operation_{operation}, source_{source}, rest_{rest} {
     if (ir::checked_count(this->operation(), rest.shape) < 0) {
         fail<shape_error>(this->operation(), ": shape ", rest.shape, " has too many elements");
@@ -75,13 +75,13 @@ index_plan::index_plan(plan::index_user operation, const shape& source, const ax
 void index_plan::add(term added) { terms_.at(count_++) = std::move(added); }
 
 void index_plan::add_indices(const node_ptr& indices, int axis) {
-    const bool is_flat = axis == plan::index_site::flattened;
+    const bool is_flat = axis == ir::index_site::flattened;
     const std::int64_t extent = is_flat ? element_count(source_) : source_[axis];
     if (extent == 0 && element_count(result()) > 0) {
         fail<index_error>(operation(), ": every index is out of range for ",
                           is_flat ? "" : concat("axis ", axis, " of "), "shape ", source_);
     }
-    const plan::index_site site{operation_, axis, indices->type == dtype::uint64};
+    const ir::index_site site{operation_, axis, indices->type == dtype::uint64};
     const node_ptr checked =
         make_operation(operation(), op::checked_index, dtype::int64,
                        convert(operation(), operand_of(indices), dtype::int64),
@@ -141,7 +141,7 @@ node_ptr index_plan::select(node& source) const {
     return values;
 }
 
-parsed_index::parsed_index(plan::index_user operation, const shape& source,
+parsed_index::parsed_index(ir::index_user operation, const shape& source,
                            std::span<const index_entry> index)
     : operation_{operation}, source_{source}, basic_{map_without_arrays(source, index)} {
     int in_ellipsis = ndim_of(source);
@@ -171,7 +171,7 @@ parsed_index::parsed_index(plan::index_user operation, const shape& source,
 }
 
 void parsed_index::add_part(const operand& values, int source_axis, int view_axis) {
-    const char* const name = plan::name_of(operation_);
+    const char* const name = ir::name_of(operation_);
     if (count_ == parts_.size()) {
         fail<index_error>(name, ": an index can have at most ", max_ndim, " arrays");
     }
@@ -211,7 +211,7 @@ axis_map parsed_index::rest_map(const shape& chosen) const {
         result_ndim -= one.axis_count;
     }
     if (result_ndim > max_ndim) {
-        fail<index_error>(plan::name_of(operation_), ": the result would have ", result_ndim,
+        fail<index_error>(ir::name_of(operation_), ": the result would have ", result_ndim,
                           " axes, and the most is ", max_ndim);
     }
     for (int axis = 0; axis <= view_ndim; ++axis) {
@@ -233,7 +233,7 @@ axis_map parsed_index::rest_map(const shape& chosen) const {
 }
 
 index_plan parsed_index::plan() const {
-    const char* const name = plan::name_of(operation_);
+    const char* const name = ir::name_of(operation_);
     std::array<node_ptr, max_ndim> indices;
     shape chosen;
     for (std::size_t i = 0; i < count_; ++i) {

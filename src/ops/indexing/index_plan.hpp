@@ -7,7 +7,7 @@
 
 #include <kiln/detail/selector.hpp>
 
-#include "plan/index_faults.hpp"
+#include "ir/index_site.hpp"
 #include "array/graph_copier.hpp"
 #include "array/node.hpp"
 
@@ -21,7 +21,7 @@ public:
     static constexpr std::int64_t nowhere = INT64_MIN / 2;
 
     /// `rest` has the result's shape, and walks the axes that no index array covers.
-    index_plan(plan::index_user operation, const shape& source, const axis_map& rest);
+    index_plan(ir::index_user operation, const shape& source, const axis_map& rest);
 
     /// Lets `indices`, which broadcast to the result, choose along `axis`, or along all axes in C
     /// order for `index_site::flattened`.
@@ -30,7 +30,7 @@ public:
     void add_flat_numbers(node_ptr numbers, int first_axis, int axis_count);
 
     [[nodiscard]] const shape& result() const noexcept { return rest_.shape; }
-    [[nodiscard]] const char* operation() const noexcept { return plan::name_of(operation_); }
+    [[nodiscard]] const char* operation() const noexcept { return ir::name_of(operation_); }
 
     /// The chosen elements of `source`. An index out of range reads as if it were 0.
     [[nodiscard]] node_ptr gather(node& source) const;
@@ -55,7 +55,7 @@ private:
     [[nodiscard]] std::span<const term> terms() const noexcept { return {terms_.data(), count_}; }
     [[nodiscard]] node_ptr sum_of_terms(const layout& where, context_state* context) const;
 
-    plan::index_user operation_;
+    ir::index_user operation_;
     shape source_;
     axis_map rest_;
     std::array<term, max_ndim> terms_;
@@ -65,7 +65,7 @@ private:
 /// An index that has been checked against a shape, as far as that needs no values.
 class parsed_index {
 public:
-    parsed_index(plan::index_user operation, const shape& source,
+    parsed_index(ir::index_user operation, const shape& source,
                  std::span<const index_entry> index);
 
     [[nodiscard]] bool has_mask() const noexcept;
@@ -97,7 +97,7 @@ private:
     [[nodiscard]] std::span<const part> parts() const noexcept { return {parts_.data(), count_}; }
     [[nodiscard]] axis_map rest_map(const shape& chosen) const;
 
-    plan::index_user operation_;
+    ir::index_user operation_;
     shape source_;
     axis_map basic_;
     std::array<part, max_ndim> parts_;

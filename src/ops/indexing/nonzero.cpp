@@ -8,7 +8,6 @@
 #include <kiln/numpy_names.hpp>
 #include <kiln/searching.hpp>
 
-#include "plan/index_faults.hpp"
 #include "plan/library.hpp"
 #include "array/current.hpp"
 #include "array/staging.hpp"
@@ -45,17 +44,20 @@ view_data flat_nonzero(const operand& value, const char* operation) {
     const std::int64_t chunks = divide_up(count, chunk);
     std::vector<std::int64_t> starts(static_cast<std::size_t>(chunks) + 1);
     const storage_ptr table = context.allocate(operation, std::span{starts}.size_bytes());
-    program.launch("count_true", chunks, plan::input(mask.memory), mask.layout.offset, count, chunk,
-                   table);
+    // As a live expression, the mask keeps its value if another thread writes to it during the wait.
+    const node_ptr kept = make_load(dtype::boolean, mask);
+    const auto launch = [&](const char* kernel, const auto&... more) {
+        const readable stored{{.type = {dtype::boolean}, .data = &kept->data, .expression = kept.get()}};
+        program.launch(kernel, chunks, plan::input(kept->data.memory), kept->data.layout.offset, count, chunk, table, more...);
+    };
+    launch("count_true");
     context.stream().read(*table, 0, std::as_writable_bytes(std::span{starts}.subspan(1)));
-    plan::throw_index_faults();
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
 
     view_data positions = allocate_array(operation, context, dtype::int64, {starts.back()});
     if (starts.back() > 0) {
         context.stream().write(*table, std::as_bytes(std::span{starts}));
-        program.launch("list_true", chunks, plan::input(mask.memory), mask.layout.offset, count,
-                       chunk, table, positions.memory);
+        launch("list_true", positions.memory);
     }
     return positions;
 }

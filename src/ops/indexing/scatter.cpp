@@ -6,6 +6,7 @@
 #include <kiln/error.hpp>
 #include <kiln/indexing.hpp>
 
+#include "device/storage_lock.hpp"
 #include "array/apply.hpp"
 #include "array/assign.hpp"
 #include "array/current.hpp"
@@ -29,7 +30,7 @@ public:
         state_ = view_ref::share(state_of(source));
         source.is_temporary = false;
         source_ = convert("index", to_operand(source), type);
-        if (!index.emplace(plan::index_user::index, shape_of(*source_), entries).has_mask()) {
+        if (!index.emplace(ir::index_user::index, shape_of(*source_), entries).has_mask()) {
             values(); // Mistakes are thrown where they were written.
         }
     }
@@ -283,7 +284,7 @@ void add_at(operand_ref target, std::span<index_entry> index, operand values) {
     shape extents;
     {
         const index_plan plan =
-            parsed_index{plan::index_user::add_at, data.layout.shape, index}.plan();
+            parsed_index{ir::index_user::add_at, data.layout.shape, index}.plan();
         extents = plan.result();
         check_fits(name, shape_of(values), extents, "a selection");
         where.emplace(plan, type, data);
@@ -307,6 +308,8 @@ void add_at(operand_ref target, std::span<index_entry> index, operand values) {
     const view_data addresses = evaluate_in(name, context, *where->addresses());
     const ir::footprint reach = where->buffer->reach;
     let_go();
+    const runtime::storage_lock whole{runtime::argument::buffer(data.memory.get()),
+                                      runtime::argument::input(addends.memory.get())};
     preserve(data, type);
     accumulate(context, {data.memory.get(), reach, type}, addresses, addends);
 }

@@ -136,7 +136,7 @@ void submit(const char* operation, context_state& context, const plan::matrix_pr
     }
     const storage_ptr scratch = context.allocate(operation, std::max(bytes, sizeof(T)));
     const std::array touched{argument::input(product.x.memory), argument::input(product.y.memory),
-                             argument::buffer(product.result.memory),
+                             argument::buffer(product.result.memory, product.result.use),
                              argument::buffer(scratch.get())};
     const std::array buffers{product.x.memory->buffer, product.y.memory->buffer,
                              product.result.memory->buffer, scratch->buffer};

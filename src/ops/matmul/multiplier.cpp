@@ -5,8 +5,10 @@
 #include <cstdlib>
 #include <utility>
 
+#include "device/storage_lock.hpp"
 #include "ops/matmul/blas.hpp"
 #include "support/arithmetic.hpp"
+#include "support/text.hpp"
 
 namespace kiln::detail::plan {
 
@@ -99,6 +101,7 @@ matrix_multiplier::matrix_multiplier(const char* operation, context_state& conte
     : operation_{operation}, program_{context, key_for(type)} {}
 
 void matrix_multiplier::run(const plan::matrix_product& product) const {
+    const runtime::storage_lock whole{argument::input(product.x.memory), argument::input(product.y.memory), argument::buffer(product.result.memory)};
     // CLBlast's kernels need as much of a device as the tiles at their full size, and cannot
     // shrink.
     const bool has_room_for_blas = program_.sizes().group == codegen::usual_group;
@@ -145,7 +148,7 @@ void matrix_multiplier::run_in_tiles(const plan::matrix_product& product) const 
         const auto launch = [&](const char* kernel, std::int64_t groups, const auto&... more) {
             program_.launch(kernel, groups, pair_of(inner.extent, outer.extent),
                             pair_of(rows.extent, columns.extent), parts, partials,
-                            argument::buffer(product.result.memory), result,
+                            argument::buffer(product.result.memory, product.result.use), result,
                             pair_of(inner.result, outer.result),
                             pair_of(rows.result, columns.result), more...);
         };
@@ -173,6 +176,47 @@ void matrix_multiplier::run_in_tiles(const plan::matrix_product& product) const 
     };
     product.for_each_place(std::span{batches}.subspan(2, std::max<std::size_t>(batch_axes, 2) - 2),
                            run_at);
+}
+
+std::optional<call_step> large_product_at(const ir::statement& work, int position,
+                                               const ir::target& device) {
+    const auto& code = work.code.instructions;
+    const ir::strided_operand& sum = work.operands[code[position].slot];
+    if (!sum.is_matrix_product || !is_blas_type(sum.type)) {
+        return std::nullopt;
+    }
+    const ir::instruction& terms = code[code[position].inputs[0]];
+    const auto is_in_memory = [&](int input) {
+        return code[input].code == op::load || code[input].code == op::result;
+    };
+    if (terms.code != op::multiply || !std::ranges::all_of(terms.used_inputs(), is_in_memory)) {
+        return std::nullopt;
+    }
+    const ir::strided_operand& x = work.operands[code[terms.inputs[0]].slot];
+    const ir::strided_operand& y = work.operands[code[terms.inputs[1]].slot];
+    const int ndim = ndim_of(sum.where->shape);
+    const auto loop = [&](int axis) {
+        return product_axis{sum.where->shape[axis], ir::broadcast_stride(*x.where, axis, ndim),
+                            ir::broadcast_stride(*y.where, axis, ndim), sum.where->strides[axis]};
+    };
+    product_axes kept;
+    for (int axis = 0; axis < ndim - 1; ++axis) {
+        kept.add(loop(axis));
+    }
+    matrix_product product{sum.type, kept, loop(ndim - 1)};
+    if (!beats_reduction(product, device) ||
+        multiplications(product) * static_cast<double>(product.batches.volume()) < 0x1p24) {
+        return std::nullopt;
+    }
+    return call_step{
+        concat("the kernels of matmul, for ", product.batches.volume(), " times (",
+               product.rows.extent, ", ", product.depth.extent, ") by (", product.depth.extent, ", ",
+               product.columns.extent, ')'),
+        [product](context_state& context, const std::array<location, 3>& places) {
+            matrix_product placed = product;
+            std::tie(placed.x, placed.y, placed.result) = std::tuple_cat(places);
+            matrix_multiplier{"dot", context, product.type}.run(placed);
+        }};
 }
 
 } // namespace kiln::detail::plan

@@ -4,11 +4,11 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
 #include <span>
 
 #include "ir/statement.hpp"
 #include "ir/target.hpp"
+#include "plan/statement_plan.hpp"
 
 namespace kiln::detail::plan {
 
@@ -40,11 +40,6 @@ private:
     std::size_t count_ = 0;
 };
 
-struct product_operand {
-    storage* memory = nullptr; ///< Borrowed.
-    std::int64_t offset = 0;
-};
-
 /// `result = x @ y` at each place of `batches`. The result overlaps neither factor.
 struct matrix_product {
     /// `kept` are the axes of the result, and `summed` is the one that it lacks.
@@ -55,9 +50,9 @@ struct matrix_product {
     product_axis rows;    ///< `y` stands still along it.
     product_axis columns; ///< `x` stands still along it.
     product_axis depth;
-    product_operand x;
-    product_operand y;
-    product_operand result;
+    location x;
+    location y;
+    location result;
 
     /// Calls `action` with the offsets of `x`, `y` and the result at each place of `axes`.
     template <class Action>
@@ -86,9 +81,9 @@ bool beats_reduction(const matrix_product& product, const ir::target& device) no
 /// Whether its type and size are those for which CLBlast is worth its compile and its launches.
 bool suits_blas(const matrix_product& product) noexcept;
 
-/// The instruction at `position` as a product, if it is the sum of a `dot` of floating-point
-/// arrays in memory, and large enough to be worth another program.
-std::optional<matrix_product> large_product_at(const ir::statement& work, int position,
-                                               const ir::target& device);
+bool is_blas_type(dtype type) noexcept;
+
+/// In one matrix of the batch. A double, since broadcast factors can take it past any integer.
+double multiplications(const matrix_product& product) noexcept;
 
 } // namespace kiln::detail::plan

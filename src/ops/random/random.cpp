@@ -8,7 +8,7 @@
 #include <kiln/indexing.hpp>
 
 #include "ops/sort/sort.hpp"
-#include "schedule/recording.hpp"
+#include "array/graph.hpp"
 #include "array/apply.hpp"
 #include "array/current.hpp"
 #include "array/staging.hpp"
@@ -27,7 +27,7 @@ namespace {
 /// Takes the next draw number. Only kernels compute with it, and this scalar is its one way in.
 node_ptr next_draw(const char* operation, const random_state_ptr& state) {
     if (const node_ptr replayed =
-            is_recording ? schedule::record_draw({state, &state->draws}) : node_ptr{}) {
+            is_recording ? graph_state::record_draw({state, &state->draws}) : node_ptr{}) {
         const operand given{.type = {dtype::uint64, true}, .expression = replayed.get()};
         return make_scalar(operation, given, dtype::uint64);
     }

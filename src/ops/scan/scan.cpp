@@ -7,6 +7,7 @@
 #include <kiln/error.hpp>
 
 #include "plan/library.hpp"
+#include "device/storage_lock.hpp"
 #include "array/apply.hpp"
 #include "array/assign.hpp"
 #include "array/current.hpp"
@@ -194,6 +195,7 @@ view_data scanned(const char* operation, scan_kind what, const operand& value,
     const shape extents = is_flat ? shape{count} : input.layout.shape;
     view_data output = allocate_array(operation, context, scan_type(type), extents);
     if (count > 0) {
+        const runtime::storage_lock whole{plan::input(input.memory)};
         scanner{operation, program, input, output, slabs_around(extents, along)}.run();
     }
     return output;

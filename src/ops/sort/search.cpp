@@ -143,7 +143,7 @@ node_ptr in_sorted_order(const operand& unsorted, const operand& sorter) {
         fail<shape_error>(operation, ": an array of shape ", extents, " and a sorter of shape ",
                           shape_of(sorter), " must have one axis, of the same extent");
     }
-    index_plan plan{plan::index_user::searchsorted, extents, {extents}};
+    index_plan plan{ir::index_user::searchsorted, extents, {extents}};
     plan.add_indices(convert(operation, sorter, sorter.type.type), 0);
     return plan.gather(*convert(operation, unsorted, unsorted.type.type));
 }

@@ -9,6 +9,7 @@
 #include <kiln/manipulation.hpp>
 
 #include "plan/library.hpp"
+#include "device/storage_lock.hpp"
 #include "array/apply.hpp"
 #include "array/assign.hpp"
 #include "array/current.hpp"
@@ -181,6 +182,7 @@ sorted_rows sort_rows(const char* operation, context_state& context, const opera
         output.order = allocate_array(operation, context, dtype::int64, extents);
     }
     if (count > 0) {
+        const runtime::storage_lock whole{plan::input(input.memory)};
         const sort_job job{.operation = operation,
                            .program = program,
                            .input = input,

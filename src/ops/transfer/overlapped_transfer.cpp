@@ -5,7 +5,6 @@
 #include <array>
 #include <exception>
 
-#include "plan/index_faults.hpp"
 #include "array/assign.hpp"
 #include "array/current.hpp"
 #include "array/preserve.hpp"
@@ -13,10 +12,11 @@
 #include "ops/transfer/stream_access.hpp"
 #include "ir/layout.hpp"
 #include "device/background.hpp"
-#include "device/pending_work.hpp"
+#include "device/deferral.hpp"
 #include "device/host_memory.hpp"
 #include "device/scheduler.hpp"
 #include "device/shortage.hpp"
+#include "device/storage_lock.hpp"
 #include "device/transfers.hpp"
 #include "support/text.hpp"
 
@@ -32,12 +32,17 @@ void check_count(const char* operation, const shape& extents, std::size_t count)
 }
 
 /// `data` must be contiguous, and not empty.
-runtime::event_ptr copy(dtype type, const view_data& data, void* first, bool is_upload) {
-    return runtime::transfer(
-        data.memory->owner->stream(),
+event copy(dtype type, const view_data& data, void* first, bool is_upload) {
+    const std::shared_ptr<runtime::context>& owner = data.memory->owner;
+    runtime::check_ptr checks;
+    runtime::event_ptr done = runtime::transfer(
+        owner->stream(),
         {data.memory.get(), static_cast<std::uint64_t>(data.layout.offset * size_of(type)),
          static_cast<std::byte*>(first),
-         static_cast<std::size_t>(element_count(data.layout.shape) * size_of(type)), is_upload});
+         static_cast<std::size_t>(element_count(data.layout.shape) * size_of(type)), is_upload},
+        checks);
+    return checks ? stream_access::make_event(std::move(done), [owner, checks] { owner->scheduler().verify(checks); })
+                  : stream_access::make_event(std::move(done));
 }
 
 void spread_out(dtype type, const view_data& target, const view_data& packed) {
@@ -63,12 +68,13 @@ event start_upload(dtype type, const view_data& target, const void* first, std::
     if (count == 0) {
         return mark_stream(owner);
     }
+    const runtime::storage_lock whole{runtime::argument::buffer(target.memory.get())};
     preserve(target, type);
     runtime::settle_deferred("upload");
     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): an upload only reads it.
     void* const source = const_cast<void*>(first);
     if (ir::is_contiguous(target.layout)) {
-        return stream_access::make_event(copy(type, target, source, true));
+        return copy(type, target, source, true);
     }
     // The bus is quick only with long runs, and a kernel spreads them out in a fraction of its
     // time.
@@ -77,7 +83,7 @@ event start_upload(dtype type, const view_data& target, const void* first, std::
     const layout none = ir::contiguous_layout({0});
     spread_out(type, {target.memory, none}, {packed.memory, none});
     owner->scheduler().check_unmapped(*target.memory);
-    const runtime::event_ptr copied = copy(type, packed, source, true);
+    const runtime::event_ptr copied = stream_access::state_of(copy(type, packed, source, true));
     try {
         spread_out(type, target, packed);
         return stream_access::make_event(
@@ -103,8 +109,7 @@ event start_download(const operand& value, void* first, std::size_t count) {
     const readable stored{value};
     const view_data source = stored.is_contiguous() ? *value.data : evaluate(value, type);
     runtime::settle_deferred("download");
-    auto check = plan::watch_index_faults(*owner_of(source.memory.get()));
-    return stream_access::make_event(copy(type, source, first, false), std::move(check));
+    return copy(type, source, first, false);
 }
 
 std::shared_ptr<void> pin(const context& owner, dtype type, any_integer count) {
@@ -152,7 +157,6 @@ std::shared_ptr<void> map_elements(dtype type, const view_data& data, bool for_w
     };
     const auto made = std::make_shared<mapping>(data.memory, data.layout.offset * size_of(type),
                                                 count * size_of(type), for_writing);
-    plan::throw_index_faults();
     return {made, made->region.data()};
 }
 

@@ -3,11 +3,10 @@
 
 #include <exception>
 
-#include "plan/index_faults.hpp"
 #include "array/current.hpp"
 #include "ops/transfer/stream_access.hpp"
 #include "device/callbacks.hpp"
-#include "device/pending_work.hpp"
+#include "device/deferral.hpp"
 #include "device/lifetime.hpp"
 #include "device/scheduler.hpp"
 #include "support/text.hpp"
@@ -63,7 +62,6 @@ event event::call(std::unique_ptr<detail::callback> function) const {
             check();
         }
         own->run();
-        detail::plan::throw_index_faults();
     };
     return stream_access::make_event(detail::runtime::call_after(source, std::move(work)));
 }
@@ -113,7 +111,9 @@ void stream::finish() const {
     queue_->finish();
     end.wait();
     queue_->owner().owner().after_wait(false);
-    detail::plan::throw_index_faults();
+    if (const auto failed = queue_->owner().find_index_error(queue_->queues())) {
+        failed->report();
+    }
 }
 
 stream current_stream() {

@@ -7,7 +7,6 @@
 #include <kiln/detail/host_vector.hpp>
 #include <kiln/error.hpp>
 
-#include "plan/index_faults.hpp"
 #include "array/assign.hpp"
 #include "array/current.hpp"
 #include "array/reuse.hpp"
@@ -105,7 +104,6 @@ void download(const operand& value, void* elements) {
     const std::int64_t count = element_count(shape_of(value));
     if (count == 0) {
         prepare_to_read(value);
-        plan::throw_index_faults();
         return;
     }
     const dtype type = value.type.type;
@@ -115,7 +113,6 @@ void download(const operand& value, void* elements) {
         *source.memory, static_cast<std::uint64_t>(source.layout.offset * size_of(type)),
         {static_cast<std::byte*>(elements), static_cast<std::size_t>(count * size_of(type))});
     source.memory->owner->after_wait(false);
-    plan::throw_index_faults();
     if (value.data == nullptr && value.expression != nullptr) {
         keep_result(*value.expression, source);
     }

@@ -10,7 +10,8 @@
 #include "cache/tally.hpp"
 #include "codegen/meta_kernel.hpp"
 #include "ops/user_code/user_kernel.hpp"
-#include "plan/launch.hpp"
+#include "plan/binder.hpp"
+#include "array/threads.hpp"
 #include "array/assign.hpp"
 #include "ops/indexing/axis_tables.hpp"
 #include "array/current.hpp"
@@ -203,6 +204,18 @@ public:
         if (element_count(counts) == 0) {
             return;
         }
+        const runtime::storage_lock whole{[&](runtime::storage_lock::use_list& uses) {
+            for (std::size_t i = 0; i < given.size(); ++i) {
+                const operand& value = given[i].value;
+                if (value.expression != nullptr) {
+                    list_reads({&value.expression, 1}, uses);
+                } else if (value.data != nullptr) {
+                    uses.push_back(code.parameters[i].what == parameter_kind::output
+                                       ? argument::buffer(value.data->memory.get())
+                                       : argument::input(value.data->memory.get()));
+                }
+            }
+        }};
         for (std::size_t i = 0; i < given.size(); ++i) {
             const parameter_kind what = code.parameters[i].what;
             if (what == parameter_kind::input || what == parameter_kind::output) {

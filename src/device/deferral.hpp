@@ -1,10 +1,9 @@
-// How a batch or a recording keeps a thread's work from the queues.
+// What the device's code needs to know of a pending list, which keeps a thread's work from the queues.
 #pragma once
 
 #include <cstdint>
 #include <utility>
 
-#include "ir/statement.hpp"
 #include "device/command.hpp"
 
 namespace kiln::detail::runtime {
@@ -21,9 +20,7 @@ public:
     /// Whether it keeps every command, so that none runs.
     [[nodiscard]] bool is_recording() const noexcept { return is_recording_; }
 
-    /// Each sees its thread's work first, and returns true if it keeps `next` for later.
-    virtual bool take(const command& next) = 0;
-    virtual bool take(context& owner, ir::statement& next) = 0;
+    virtual void take(context& owner, const command& next) = 0;
 
     /// Stands in for the context, since it holds storage that would have gone back to the pool.
     virtual storage_ptr allocate(context& owner, const char* operation, std::uint64_t bytes) = 0;

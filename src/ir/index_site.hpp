@@ -1,0 +1,48 @@
+// Where a kernel checks an index, and the message for one that is out of range.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+#include <kiln/shape.hpp>
+
+#include "support/text.hpp"
+
+namespace kiln::detail::ir {
+
+/// The operations that take index arrays.
+enum class index_user : std::uint8_t { index, take, take_along_axis, add_at, searchsorted };
+
+inline const char* name_of(index_user operation) noexcept {
+    static constexpr std::array names{"index", "take", "take_along_axis", "add_at", "searchsorted"};
+    return names[static_cast<std::size_t>(operation)];
+}
+
+/// A kernel gets it as one scalar, so it is no part of the shape.
+struct index_site {
+    static constexpr int flattened = max_ndim; ///< As `axis`: the index counts all elements.
+
+    index_user operation;
+    int axis;
+    bool is_uint64; ///< What looks negative as an int64 is then too large.
+
+    [[nodiscard]] std::int64_t packed() const noexcept {
+        return 64 * static_cast<std::int64_t>(operation) + 2 * std::int64_t{axis} +
+               (is_uint64 ? 1 : 0);
+    }
+
+    static index_site unpack(std::int64_t bits) noexcept {
+        return {static_cast<index_user>(bits / 64), static_cast<int>(bits % 64 / 2), bits % 2 != 0};
+    }
+
+    [[nodiscard]] std::string message(std::int64_t index, std::int64_t extent) const {
+        return concat(name_of(operation), ": ",
+                      is_uint64 ? concat(static_cast<std::uint64_t>(index)) : concat(index),
+                      " in an index array is out of range for ",
+                      axis == flattened ? "the flattened array" : concat("axis ", axis),
+                      " of extent ", extent);
+    }
+};
+
+} // namespace kiln::detail::ir

@@ -1,0 +1,65 @@
+#include "plan/plan_cache.hpp"
+
+#include "plan/binder.hpp"
+
+namespace kiln::detail::plan {
+
+namespace {
+
+/// Gives `take` each number that a plan depends on, for as long as it returns true.
+template <class Take>
+bool list_layouts(const ir::statement& work, const ir::target& device, const Take& take) {
+    const std::int64_t alignment = offset_period(device) - 1;
+    for (const ir::strided_operand& operand : work.operands) {
+        const layout& where = *operand.where;
+        const int ndim = ndim_of(where.shape);
+        // A reduction's result lies in a temporary, so its offset is a part of the plan.
+        const std::int64_t offset = where.offset & (operand.role == op::result ? -1 : alignment);
+        if (!take(64 * offset + 2 * std::int64_t{ndim} + (operand.is_matrix_product ? 1 : 0))) {
+            return false;
+        }
+        for (int axis = 0; axis < ndim; ++axis) {
+            if (!take(where.shape.begin()[axis]) || !take(where.strides[axis])) {
+                return false;
+            }
+        }
+    }
+    return take(static_cast<std::int64_t>(destinations_read(work)));
+}
+
+} // namespace
+
+plan_cache::entry* plan_cache::find(const context_state& context,
+                                    const ir::statement& work) noexcept {
+    for (std::size_t left = entries_.size(); left > 0; --left) {
+        entry& one = entries_[latest_];
+        const std::int64_t* known = one.layouts.data();
+        if (one.context == &context &&
+            list_layouts(work, context.device().target,
+                         [&](std::int64_t value) { return *known++ == value; })) {
+            return &one;
+        }
+        latest_ = latest_ + 1 == entries_.size() ? 0 : latest_ + 1;
+    }
+    return nullptr;
+}
+
+plan_cache::entry& plan_cache::add(const context_state& context, const ir::statement& work) {
+    constexpr std::size_t most_entries = 16;
+    if (entries_.size() < most_entries) {
+        entries_.emplace_back();
+        added_ = entries_.size() - 1;
+    }
+    latest_ = added_++ % most_entries;
+    entry& made = entries_[latest_];
+    made.context = nullptr;
+    made.programs.clear();
+    made.layouts.clear();
+    list_layouts(work, context.device().target, [&](std::int64_t value) {
+        made.layouts.push_back(value);
+        return true;
+    });
+    return made;
+}
+
+} // namespace kiln::detail::plan

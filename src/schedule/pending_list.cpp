@@ -1,0 +1,365 @@
+#include "schedule/pending_list.hpp"
+
+#include <algorithm>
+
+#include <kiln/error.hpp>
+
+#include "cache/tally.hpp"
+#include "device/scheduler.hpp"
+#include "device/storage_lock.hpp"
+#include "support/on_exit.hpp"
+#include "support/text.hpp"
+
+namespace kiln::detail {
+
+namespace schedule {
+
+namespace {
+
+using runtime::argument;
+using runtime::storage_lock;
+
+constexpr std::size_t most_waiting_runs = 7;
+constexpr std::size_t most_patterns = 4096;
+
+struct batch_table {
+    std::mutex mutex;
+    std::vector<pending_list*> lists;
+};
+
+/// Never destroyed, so that static objects can use kiln in any order.
+batch_table& all_batches() {
+    static auto* const only = new batch_table;
+    return *only;
+}
+
+constinit thread_local pending_list* own_batch = nullptr;
+
+/// Makes reading `memory` an error until it is overwritten. Nothing else reports that.
+void mark_unwritten(const storage& memory, const std::exception_ptr& why) {
+    const runtime::failure_ptr lost = runtime::make_failure(why);
+    lost->is_news = false;
+    memory.owner->scheduler().note_unwritten(memory, lost);
+}
+
+} // namespace
+
+void submit(context_state& context, ir::statement& work, plan::plan_cache* plans) {
+    for (auto store = work.operands.rbegin();
+         store != work.operands.rend() && store->role == op::store; ++store) {
+        const auto bytes = element_count(store->where->shape) * size_of(store->type);
+        store->use = store->memory != nullptr && static_cast<std::uint64_t>(bytes) == store->memory->size
+                         ? ir::storage_use::write_all
+                         : ir::storage_use::write_part;
+    }
+    if (runtime::active_deferral != nullptr) {
+        // NOLINTNEXTLINE(cppcoreguidelines-pro-type-static-cast-downcast): there is no other kind.
+        static_cast<pending_list*>(runtime::active_deferral)->take(context, work, plans);
+    } else {
+        plan::run(context, work, plans);
+    }
+}
+
+pending_list::pending_list(bool is_recording)
+    : deferral{is_recording}, open_{std::make_unique<entry>(run{is_recording})} {
+    if (!is_recording) {
+        const std::lock_guard lock{all_batches().mutex};
+        all_batches().lists.push_back(this);
+    }
+}
+
+pending_list::~pending_list() {
+    if (!is_recording()) {
+        const std::lock_guard lock{all_batches().mutex};
+        std::erase(all_batches().lists, this);
+    }
+    temporaries_.clear();
+}
+
+void pending_list::take(context_state& context, ir::statement& work, plan::plan_cache* plans) {
+    if (!add(context, work)) {
+        const runtime::deferring_to none{nullptr};
+        plan::run(context, work, plans);
+    }
+}
+
+/// False if `work` can join no other statement, and nothing waits that it has to follow.
+bool pending_list::add(context_state& context, ir::statement& work) {
+    const std::lock_guard lock{mutex_};
+    if (error_) {
+        std::rethrow_exception(std::exchange(error_, nullptr));
+    }
+    for (auto store = work.operands.rbegin();
+         store != work.operands.rend() && store->role == op::store; ++store) {
+        if (store->memory != nullptr && take_blank(*store->memory)) {
+            store->use = ir::storage_use::initialise;
+        }
+    }
+    if (open_->statements.add_repeat(work)) {
+        return true;
+    }
+    enter(context);
+    if (!is_recording() && patterns_->size() >= most_patterns) {
+        flush(); // Waiting runs point into the table.
+        patterns_ = std::make_unique<pattern_table>();
+    }
+    if (const int slot = work.code.scattered_buffer(); slot >= 0 && work.buffers[slot].memory) {
+        work.buffers[slot].memory->is_blank = false;
+    }
+    const ir::target& device = context.device().target;
+    const pattern& form = patterns_->intern(work);
+    if (form.does_nothing()) {
+        return true;
+    }
+    const char* const reason = open_->statements.add(form, work, device);
+    if (reason != nullptr) {
+        close();
+        issue_closed(false);
+        open_->why_apart = reason;
+        open_->statements.add(form, work, device);
+    }
+    if (!is_recording() && open_->statements.is_lone() && closed_.empty()) {
+        open_->statements.clear();
+        return false;
+    }
+    return true;
+}
+
+void pending_list::take(runtime::context& owner, const runtime::command& next) {
+    std::array<argument, 2> room;
+    const std::span touched = runtime::touched_by(next, room);
+    const storage_lock own{touched};
+    std::unique_lock lock{mutex_};
+    std::optional<runtime::stored_command> kept;
+    if (is_recording()) {
+        kept.emplace(next);
+    }
+    for (const argument& one : touched) {
+        if (one.memory != nullptr && one.writes() && take_blank(*one.memory)) {
+            for (argument& use : (kept ? *kept : kept.emplace(next)).arguments()) {
+                use.use = use.memory == one.memory ? ir::storage_use::initialise : use.use;
+            }
+        }
+    }
+    if (is_recording()) {
+        keep(state_of(owner), std::move(*kept));
+        return;
+    }
+    // Nothing can join a command, so a batch has no reason to keep it.
+    flush();
+    lock.unlock();
+    owner.stream().issue(kept ? kept->get() : next, kept ? kept->arguments() : touched);
+}
+
+void pending_list::keep(context_state& context, runtime::stored_command next) {
+    enter(context);
+    close();
+    for (const argument& one : next.arguments()) {
+        temporaries_.count_holder(one.memory);
+    }
+    closed_.push_back(std::make_unique<entry>(run{true}, std::move(next)));
+}
+
+storage_ptr pending_list::allocate(runtime::context& owner, const char* operation,
+                                   std::uint64_t bytes) {
+    const std::lock_guard lock{mutex_};
+    try {
+        return temporaries_.allocate(owner, operation, bytes, open_->statements.all);
+    } catch (const out_of_memory&) {
+        if (is_recording()) {
+            throw;
+        }
+        flush(); // That frees the arrays which died while statements held them.
+        return temporaries_.allocate(owner, operation, bytes, open_->statements.all);
+    }
+}
+
+void pending_list::settle(const char* operation) {
+    if (is_recording()) {
+        fail<value_error>("record: ", operation,
+                          " cannot be replayed, and nothing runs during a recording; assign the "
+                          "value to an array, and do this after graph::run, or use batch");
+    }
+    const std::lock_guard lock{mutex_};
+    flush();
+    temporaries_.forget_blanks();
+    issuer_.recent_tables.clear();
+}
+
+void pending_list::finish() {
+    close();
+    temporaries_.mark_dead(open_->statements.all);
+    for (const std::unique_ptr<entry>& one : closed_) {
+        if (!one->command) {
+            one->statements.finish();
+        }
+    }
+    temporaries_.clear();
+}
+
+int pending_list::holders_of(const storage& memory, bool only_writers) {
+    const std::lock_guard lock{mutex_};
+    const auto holds = [&](const std::unique_ptr<entry>& one) {
+        const statement_list& all = one->statements.all;
+        const int found = all.find(&memory);
+        return found != place::no_buffer && (!only_writers || all.buffers[found].is_written);
+    };
+    return static_cast<int>(std::ranges::count_if(closed_, holds)) + (holds(open_) ? 1 : 0);
+}
+
+void pending_list::issue_for_other_thread() {
+    const std::lock_guard lock{mutex_};
+    if (closed_.empty() && open_->statements.empty()) {
+        return;
+    }
+    stream_choice theirs{stream_->shared_from_this()};
+    stream_choice* const own = std::exchange(runtime::innermost_stream, &theirs);
+    const on_exit restore{[&] { runtime::innermost_stream = own; }};
+    const cache::storing_launches counted{nullptr};
+    try {
+        flush();
+    } catch (const unexpected_compile&) {
+        throw; // It is this thread that must not compile, and the runs still wait.
+    } catch (...) {
+        error_ = std::current_exception();
+    }
+}
+
+void pending_list::begin_batch() {
+    // Making room now keeps what earlier batches have left from cutting this one's runs.
+    if (patterns_->size() >= most_patterns / 2) {
+        patterns_ = std::make_unique<pattern_table>();
+    }
+    own_batch = this;
+}
+
+void pending_list::end_batch() {
+    const std::lock_guard lock{mutex_};
+    const on_exit let_go{[this] {
+        clear();
+        own_batch = nullptr;
+    }};
+    flush();
+}
+
+void pending_list::enter(context_state& context) {
+    if (context_ != nullptr && context_ != &context) {
+        if (is_recording()) {
+            fail<value_error>("record: the statements use two contexts, on ",
+                              context_->device().info.name, " and on ", context.device().info.name,
+                              "; record a graph for each");
+        }
+        flush();
+    }
+    context_ = &context;
+    stream_ = &context.stream();
+}
+
+/// Whether this is the first write to an array that was made while the list was open.
+bool pending_list::take_blank(const storage& memory) {
+    if (!memory.is_blank) {
+        return false;
+    }
+    memory.is_blank = false;
+    if (is_recording()) {
+        mark_unwritten(memory, std::make_exception_ptr(value_error{
+                                   "an array that was made inside record has no values until its "
+                                   "graph has run; make it before the recording"}));
+    }
+    return true;
+}
+
+void pending_list::close() {
+    if (open_->statements.empty()) {
+        return;
+    }
+    if (spare_.empty()) {
+        spare_.push_back(std::make_unique<entry>(run{is_recording()}));
+    }
+    closed_.push_back(std::move(open_));
+    open_ = std::move(spare_.back());
+    spare_.pop_back();
+    temporaries_.count_holder(closed_.back()->statements.all);
+}
+
+/// Unless `all` must go, a fused run waits for a while if one of its arrays may still die unread,
+/// because then it need not be stored.
+void pending_list::issue_closed(bool all) {
+    if (is_recording()) {
+        return;
+    }
+    temporaries_.mark_dead(open_->statements.all);
+    while (!closed_.empty() &&
+           (all || closed_.size() > most_waiting_runs ||
+            closed_.front()->statements.why_not_fused() != nullptr ||
+            !temporaries_.may_yet_die_in(closed_.front()->statements.all))) {
+        issue_first();
+    }
+}
+
+void pending_list::issue_first() {
+    const runtime::deferring_to none{nullptr};
+    const storage_lock unchecked{storage_lock::issuing{}};
+    run& ready = closed_.front()->statements;
+    ready.finish();
+    const cache::compiled_ptr program = issuer_.find_program(*context_, ready);
+    try {
+        issuer_.issue(*context_, ready, program.get());
+    } catch (...) {
+        // Without the batch, nothing after the failure would have run, or been made.
+        std::size_t first = issuer_.statements_issued;
+        for (const std::unique_ptr<entry>& one : closed_) {
+            one->statements.all.for_each_new_array(std::exchange(first, 0), [](const storage& memory) {
+                mark_unwritten(memory, std::current_exception());
+            });
+        }
+        open_->statements.all.for_each_new_array(
+            0, [](const storage& memory) { mark_unwritten(memory, std::current_exception()); });
+        clear();
+        throw;
+    }
+    temporaries_.release(ready.all);
+    ready.clear();
+    spare_.push_back(std::move(closed_.front()));
+    closed_.erase(closed_.begin());
+}
+
+/// If a compile is forbidden, its run stays for a later try.
+void pending_list::flush() {
+    if (error_) {
+        std::rethrow_exception(std::exchange(error_, nullptr));
+    }
+    close();
+    issue_closed(true);
+    temporaries_.trim();
+}
+
+void pending_list::clear() noexcept {
+    temporaries_.clear();
+    issuer_.recent_tables.clear();
+    closed_.clear();
+    open_->statements.clear();
+    context_ = nullptr;
+}
+
+} // namespace schedule
+
+void runtime::issue_conflicting_lists(std::span<const argument> uses) {
+    using schedule::own_batch;
+    for (const argument& one : uses) {
+        const bool only_writers = !one.writes();
+        const int holders = only_writers ? one.memory->pending_writes : one.memory->pending_uses;
+        if (holders == 0 ||
+            (own_batch != nullptr && holders == own_batch->holders_of(*one.memory, only_writers))) {
+            continue;
+        }
+        const std::lock_guard lock{schedule::all_batches().mutex};
+        for (schedule::pending_list* const other : schedule::all_batches().lists) {
+            if (other != own_batch && other->holders_of(*one.memory, only_writers) > 0) {
+                other->issue_for_other_thread();
+            }
+        }
+    }
+}
+
+} // namespace kiln::detail

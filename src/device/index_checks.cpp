@@ -149,8 +149,9 @@ check_ptr index_checks::unite(check_ptr first, check_ptr second) {
     return made;
 }
 
-void index_checks::prefetch(const check_ptr& wanted) {
-    if (wanted && wanted->is_open) {
+void index_checks::follow_to_host(const check_ptr& wanted) {
+    if (is_doubtful(wanted)) {
+        downloaded_.push_back(wanted);
         decide();
         start_reading(wanted->queues);
     }
@@ -286,6 +287,9 @@ void index_checks::decide() {
         return true;
     });
     next_review_ = std::min(next_review_, open_.size());
+    std::erase_if(downloaded_, [](const check_ptr& one) {
+        return !one->is_open && (!one->failed || !one->failed->is_news);
+    });
     // The first error is kept for the exit, even if its array has died.
     bool has_first = false;
     std::erase_if(errors_, [&](const auto& one) {

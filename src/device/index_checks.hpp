@@ -54,15 +54,16 @@ public:
     /// Passes the checks of what a command reads on to what it writes.
     void follow(std::span<const argument> touched, const command* work, const stamp& at);
 
-    /// Starts to read the logs that `wanted` waits for, so that `verify` need not wait for later work.
-    void prefetch(const check_ptr& wanted);
+    /// For a download that does not wait, whose host memory then holds any failure. It starts to read
+    /// the logs, so that `verify` need not wait for later work.
+    void follow_to_host(const check_ptr& wanted);
     /// Waits until `wanted` is decided, whose launches must have been enqueued. Returns its failure.
     failure_ptr verify(std::unique_lock<std::mutex>& lock, const check_ptr& wanted);
     /// Decides the checks that have been enqueued on `queues`.
     void verify(std::unique_lock<std::mutex>& lock, std::span<command_queue* const> queues);
 
     /// An error that nothing has reported, or null. Unless `is_last` chance, only one that this
-    /// thread has caused and that some array still holds.
+    /// thread has caused and that some array or download still holds.
     [[nodiscard]] failure_ptr unreported(bool is_last) const noexcept;
 
 private:
@@ -80,6 +81,7 @@ private:
     context& owner_;
     std::vector<std::unique_ptr<queue_log>> logs_; ///< By queue. Most are null.
     std::vector<check_ptr> open_;                  ///< The oldest first.
+    std::vector<check_ptr> downloaded_;
     std::size_t next_review_ = 0;
     std::uint32_t next_number_ = 1;
     std::vector<argument> flow_uses_;

@@ -43,7 +43,7 @@ event_ptr scheduler::transfer(queue_set stream, host_copy copy, route way, check
     if (!copy.is_upload) {
         checks = copy.device->usage.checks;
         // A caller that gets an exception may free its memory, so `verify` reports any.
-        failure_of([&] { checks_.prefetch(checks); });
+        failure_of([&] { checks_.follow_to_host(checks); });
     }
     // A transfer that covers an earlier one's memory follows it, and so can stand for it.
     for (const pending_transfer* const one : earlier) {

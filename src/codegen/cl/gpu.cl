@@ -4,7 +4,7 @@
 //@ pack
 typedef union {
     $pack_bits bits;
-    $S turns[$pack];
+    $S elements[$pack];
 } @pack;
 
 //@ contiguous
@@ -27,11 +27,11 @@ kernel void contiguous(
             $stores: @pack ${name}_pack;
             #pragma unroll
             for (int turn = 0; turn < $pack; ++turn) {
-                $loads: const $T ${name}_value = ${name}_packs[k].unroll[turn];
+                $loads: const $T ${name}_value = ${name}_packs[k].elements[turn];
                 $positions: const long ${name}_value = ${name}_offset + (first + k * step + turn);
                 $stores: $T ${name}_value;
                 $compute;
-                $stores: ${name}_pack.unroll[turn] = ${name}_value;
+                $stores: ${name}_pack.elements[turn] = ${name}_value;
             }
             $stores: *(global $pack_bits*)($name + first + k * step) = ${name}_pack.bits;
         }

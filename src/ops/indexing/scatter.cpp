@@ -166,9 +166,9 @@ public:
         if (!gathers_from(*root_->inputs[1], target) && try_scatter(context_, *root_, target)) {
             return;
         }
-        const node_ptr addresses = input(*root_, 1);
-        node_ptr displacement = evaluated(operation_, context_, input(*addresses, 0));
-        root_ = root_for(input(*root_, 0), combine(op::add, displacement, input(*addresses, 1)),
+        const node& addresses = *root_->inputs[1];
+        node_ptr displacement = evaluated(operation_, context_, input(addresses, 0));
+        root_ = root_for(input(*root_, 0), combine(op::add, displacement, input(addresses, 1)),
                          evaluated(operation_, context_, input(*root_, 2)));
         try_scatter(context_, *root_, target);
     }

@@ -12,3 +12,4 @@ add_custom_command(
 
 kiln_add_test(memory INTERNAL)
 kiln_add_test(limits)
+kiln_add_test(spoiled_arrays BOTH_FORMS)

@@ -138,7 +138,7 @@ BOOST_FIXTURE_TEST_CASE(a_failed_event_cancels_its_dependants_and_nothing_else, 
     BOOST_TEST(holds(c, {4, 6, 8}));
 }
 
-BOOST_FIXTURE_TEST_CASE(finish_reports_an_abandoned_event_once_and_arrays_keep_their_values,
+BOOST_FIXTURE_TEST_CASE(finish_reports_an_abandoned_event_once_and_its_arrays_stay_spoiled,
                         gated) {
     const kiln::event watcher = *go;
     go.reset();
@@ -149,8 +149,9 @@ BOOST_FIXTURE_TEST_CASE(finish_reports_an_abandoned_event_once_and_arrays_keep_t
     BOOST_TEST(watcher.ready());
     BOOST_TEST(throws<kiln::event_error>([] { kiln::finish(); }, "destroyed before it was set"));
     kiln::finish();
-    BOOST_TEST(holds(b, {0, 0, 0}));
-    BOOST_TEST(holds(c, {0, 0, 0}));
+    BOOST_TEST(throws<kiln::event_error>([&] { return kiln::to_vector(b); }, "destroyed"));
+    BOOST_TEST(throws<kiln::event_error>([&] { return kiln::to_vector(c); }, "destroyed"));
+    BOOST_TEST(holds(a, {1, 2, 3}));
 }
 
 BOOST_FIXTURE_TEST_CASE(a_reported_failure_still_cancels_what_was_issued_before_the_report, gated) {
@@ -177,8 +178,10 @@ BOOST_AUTO_TEST_CASE(a_failure_reaches_every_queue_of_a_spread_stream) {
     }
     BOOST_TEST(throws<kiln::event_error>([&] { spread.finish(); }, "early"));
     kiln::finish();
-    for (const ints& one : arrays) {
-        BOOST_TEST(holds(one, {1, 2, 3}));
+    for (ints& one : arrays) {
+        BOOST_TEST(throws<kiln::event_error>([&] { return kiln::to_vector(one); }, "early"));
+        one = 4;
+        BOOST_TEST(holds(one, {4, 4, 4}));
     }
 }
 
@@ -195,9 +198,9 @@ BOOST_AUTO_TEST_CASE(finish_reports_the_failure_of_each_context_in_turn) {
     const ints first = cancel_work("first");
     const ints second = cancel_work("second");
     BOOST_TEST(throws<kiln::event_error>([] { kiln::finish(); }, "first"));
-    BOOST_TEST(holds(first, {1, 2, 3}));
     BOOST_TEST(throws<kiln::event_error>([] { kiln::finish(); }, "second"));
-    BOOST_TEST(holds(second, {1, 2, 3}));
+    BOOST_TEST(throws<kiln::event_error>([&] { return kiln::to_vector(first); }, "first"));
+    BOOST_TEST(throws<kiln::event_error>([&] { return kiln::to_vector(second); }, "second"));
     BOOST_CHECK_NO_THROW(kiln::finish());
 }
 

@@ -177,7 +177,7 @@ BOOST_AUTO_TEST_CASE(large_pageable_transfers_keep_every_element_and_their_place
         BOOST_TEST(
             throws<kiln::event_error>([&] { kiln::upload(a["5:"], back).wait(); }, "destroyed"));
         kiln::current_context().finish();
-        BOOST_TEST(holds(a[":6"], {2, 3, 4, 5, 6, 102}));
+        BOOST_TEST(throws<kiln::event_error>([&] { return a(5).item(); }, "destroyed"));
     }
 }
 

@@ -213,7 +213,7 @@ BOOST_AUTO_TEST_CASE(destinations_of_two_shapes_each_gather_the_old_values) {
     BOOST_TEST(holds(b, {3, 1}));
 }
 
-BOOST_AUTO_TEST_CASE(an_index_out_of_range_is_thrown_once_by_the_next_read) {
+BOOST_AUTO_TEST_CASE(an_index_out_of_range_is_thrown_by_the_read) {
     const kiln::array<int> m{{1, 2, 3}, {4, 5, 6}};
     const auto read = [](const auto& x) { return [x] { (void)kiln::to_vector(x); }; };
     BOOST_TEST(throws<kiln::index_error>(
@@ -231,26 +231,6 @@ BOOST_AUTO_TEST_CASE(an_index_out_of_range_is_thrown_once_by_the_next_read) {
     BOOST_TEST(throws<kiln::index_error>(
         read(kiln::broadcast_to(kiln::expr<int>{1}, {3})[kiln::array<int>{3}]), "of extent 3"));
     BOOST_TEST(holds(m[kiln::array<int>{-2}], {1, 2, 3}));
-}
-
-BOOST_AUTO_TEST_CASE(any_wait_throws_it_and_only_on_the_issuing_thread) {
-    const kiln::array<int> a{1, 2, 3};
-    const kiln::array<int> bad{1, 99};
-    const auto issue = [&] { (void)kiln::eval(a[bad]); };
-    issue();
-    bool other_thread_threw = false;
-    std::thread{[&] {
-        other_thread_threw =
-            static_cast<bool>(throws<kiln::index_error>([] { kiln::finish(); }, ""));
-        issue(); // A thread may end without asking.
-    }}.join();
-    BOOST_TEST(!other_thread_threw);
-    BOOST_TEST(throws<kiln::index_error>([] { kiln::finish(); }, "99"));
-    issue();
-    BOOST_TEST(throws<kiln::index_error>([] { kiln::current_context().finish(); }, "99"));
-    issue();
-    BOOST_TEST(throws<kiln::index_error>([&] { (void)a[0].item(); }, "99"));
-    BOOST_TEST(a[0].item() == 1);
 }
 
 BOOST_AUTO_TEST_CASE(mistakes_of_shape_are_thrown_where_they_are_written) {

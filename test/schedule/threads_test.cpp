@@ -1,0 +1,104 @@
+// Between threads, a statement is atomic, and a batch keeps the order in which calls reached kiln.
+#include <atomic>
+#include <functional>
+#include <thread>
+
+#include "support/checks.hpp"
+
+using namespace kiln_test;
+using ints = kiln::array<int>;
+
+namespace {
+
+void on_another_thread(const std::function<void()>& work) { std::thread{work}.join(); }
+
+/// Calls `check` many times while another thread adds to all of `x`, and counts its failures.
+int failures_beside_a_writer(ints& x, const std::function<bool()>& check) {
+    int failures = check() ? 0 : 1;
+    const std::jthread writer{[&](const std::stop_token& stop) {
+        while (!stop.stop_requested()) {
+            x += 1;
+            (void)x(0).item();
+        }
+    }};
+    for (int turn = 0; turn < 300; ++turn) {
+        failures += check() ? 0 : 1;
+    }
+    return failures;
+}
+
+} // namespace
+
+BOOST_AUTO_TEST_CASE(work_of_several_launches_sees_one_version_of_an_array) {
+    auto x = kiln::zeros<int>({50'000});
+    BOOST_TEST(failures_beside_a_writer(x, [&] {
+                   const ints gaps = x - kiln::max(x);
+                   return gaps(0).item() == 0;
+               }) == 0);
+    BOOST_TEST(failures_beside_a_writer(x, [&] {
+                   const auto totals = kiln::to_vector(kiln::cumsum(x));
+                   return totals.back() == totals.front() * std::ssize(totals);
+               }) == 0);
+}
+
+BOOST_AUTO_TEST_CASE(no_update_of_an_array_from_itself_is_lost) {
+    auto reversed = kiln::zeros<int>({64});
+    auto plain = kiln::zeros<int>({64});
+    auto batched = kiln::zeros<int>({64});
+    const auto work = [&] {
+        for (int turn = 0; turn < 500; ++turn) {
+            reversed = reversed["::-1"] + 1;
+            plain = plain + 1;
+            kiln::batch([&] { batched += 1, batched = batched + 1; });
+        }
+    };
+    std::thread other{work};
+    work();
+    other.join();
+    BOOST_TEST(holds(reversed, std::vector(64, 1000)));
+    BOOST_TEST(holds(plain, std::vector(64, 1000)));
+    BOOST_TEST(holds(batched, std::vector(64, 2000)));
+}
+
+BOOST_AUTO_TEST_CASE(a_name_keeps_its_value_against_another_thread) {
+    ints x{1, 2};
+    const auto doubled = x * 2;
+    const auto snapshot = [&] {
+        auto gaps = x["1:"] - x[":-1"];
+        on_another_thread([&] { x = ints{10, 30}; });
+        return gaps;
+    };
+    BOOST_TEST(holds(kiln::eval(snapshot()), {1}));
+    x = doubled + x;
+    BOOST_TEST(holds(x, {12, 34}));
+}
+
+BOOST_AUTO_TEST_CASE(another_thread_comes_after_what_a_batch_holds) {
+    ints frame{1, 1};
+    ints kept{0, 0};
+    std::vector<int> seen;
+    kiln::batch([&] {
+        kept = frame * 2;
+        on_another_thread([&] { frame = 50; });
+        kept += 1;
+        on_another_thread([&] { seen = kiln::to_vector(kept); });
+        kept += frame;
+        on_another_thread([&] { kiln::batch([&] { kept *= 2; }); });
+    });
+    BOOST_TEST(seen == (std::vector{3, 3}));
+    BOOST_TEST(holds(kept, {106, 106}));
+}
+
+BOOST_AUTO_TEST_CASE(a_thread_that_only_shares_what_a_batch_reads_does_not_cut_it) {
+    const ints weights{1, 2};
+    ints own{0, 0};
+    ints theirs{0, 0};
+    const kiln::compile_counter counter;
+    kiln::batch([&] {
+        own += weights;
+        on_another_thread([&] { theirs += weights; });
+        own += weights;
+    });
+    BOOST_TEST(counter.launches() == 1U);
+    BOOST_TEST(holds(own + theirs, {3, 6}));
+}

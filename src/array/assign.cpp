@@ -1,8 +1,6 @@
 // Statements: checks the destinations, flattens the values and hands them to the runner.
 #include "array/assign.hpp"
 
-#include <optional>
-
 #include <kiln/detail/moves.hpp>
 #include <kiln/error.hpp>
 
@@ -123,13 +121,13 @@ private:
         if (is_recording) {
             freeze_older_loads(own);
         }
-        std::optional<graph_lock> lock{std::in_place};
+        graph_lock lock;
         flat_.clear();
         for (output& one : outputs) {
             one.position = flat_.add(*one.value);
         }
         const reading pinned{flat_.nodes()};
-        lock.reset();
+        lock.unlock();
         // A graph of random numbers has no context, but a part that was evaluated has one.
         for (const node* one : flat_.nodes()) {
             const node& holder = one->is_stored_result() ? *one->inputs[0] : *one;

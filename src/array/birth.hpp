@@ -7,6 +7,7 @@
 
 #include "cache/tally.hpp"
 #include "device/deferral.hpp"
+#include "support/solo.hpp"
 
 namespace kiln::detail {
 
@@ -17,7 +18,7 @@ inline constinit thread_local std::uint64_t next_token = 0;
 /// A token above all that exist, and below all that this thread will make.
 std::uint64_t skip_to_newest_token() noexcept;
 
-inline std::uint64_t new_token() noexcept {
+[[gnu::always_inline]] inline std::uint64_t new_token() noexcept {
     return next_token % tokens_in_block != 0 ? next_token++ : skip_to_newest_token();
 }
 
@@ -28,9 +29,9 @@ struct birth {
     std::uint64_t token;
     const void* thread;
 
-    static birth now() noexcept { return {new_token(), &next_token}; }
+    static birth now() noexcept { return {new_token(), this_thread_key()}; }
 
-    [[nodiscard]] bool is_here() const noexcept { return thread == &next_token; }
+    [[nodiscard]] bool is_here() const noexcept { return thread == this_thread_key(); }
 
     /// Whether this thread is deferring work that the value cannot depend on.
     [[nodiscard]] bool precedes_deferral() const noexcept {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <optional>
 #include <vector>
 
 #include "array/graph_lock.hpp"
@@ -45,10 +44,10 @@ private:
     static node_ptr transform(node& root, bool enters_reductions, const Make& make) {
         const auto self = recycler<graph_copier, 1>::borrow();
         const on_exit let_go{[&] { self->copies_.clear(); }};
-        std::optional<graph_lock> lock{std::in_place};
+        graph_lock lock;
         self->list(root, enters_reductions);
         const reading pinned{self->order_};
-        lock.reset();
+        lock.unlock();
         for (std::size_t i = 0; i < self->order_.size(); ++i) {
             node& next = *self->order_[i];
             std::array<node_ptr, max_arity> inputs;

@@ -14,15 +14,24 @@ constinit reading* readings = nullptr;
 
 } // namespace
 
-void graph_lock::unlock() noexcept {
-    if (state_.has_mutex) {
+void graph_lock::lock_mutex() noexcept {
+    if (state_.depth++ == 0) {
+        mutex_.lock();
+    }
+}
+
+void graph_lock::unlock_mutex() noexcept {
+    if (--state_.depth == 0) {
         mutex_.unlock();
-    } else {
-        solo::leave();
+        if (std::exchange(state_.has_dead_nodes, false)) {
+            free_dead_nodes();
+        }
     }
-    if (std::exchange(state_.has_dead_nodes, false)) {
-        free_dead_nodes();
-    }
+}
+
+void graph_lock::free_solo_nodes() noexcept {
+    solo_has_dead_nodes_ = false;
+    free_dead_nodes();
 }
 
 void graph_lock::wait_for_readings(const node& wanted) {

@@ -1,7 +1,6 @@
 #include "array/node.hpp"
 
 #include <algorithm>
-#include <optional>
 
 #include <kiln/error.hpp>
 
@@ -42,7 +41,7 @@ node_ptr new_node(op code, dtype type) {
 
 /// True if that was the last reference. The only owner needs no atomic update, unless a list could
 /// lead another thread here.
-bool let_go(node* expression) noexcept {
+[[gnu::always_inline]] inline bool let_go(node* expression) noexcept {
     return (!expression->is_watched &&
             expression->references.load(std::memory_order_acquire) == 1) ||
            add_references(expression->references, -1) == 0;
@@ -56,11 +55,8 @@ void count_readers(storage& memory, int change) noexcept {
 /// The caller holds the graph lock.
 node_ptr make_reader(op code, dtype type, const storage_ptr& memory, const layout& where,
                      std::uint64_t token) {
-    if (memory && memory->usage.is_mapped_for_writing.load(std::memory_order_relaxed)) {
-        // Nothing could preserve its value against the host's writes.
-        fail<value_error>(
-            "an array of ", memory->size,
-            " bytes is read while it is mapped for writing; let the mapping end first");
+    if (memory) {
+        check_readable(*memory);
     }
     node_ptr made = new_node(code, type);
     made->data.memory = memory;
@@ -91,6 +87,11 @@ node_ptr derive_reader(op code, const node& original, const layout& where, bool 
 
 } // namespace
 
+void refuse_mapped_operand(const storage& memory) {
+    fail<value_error>("an array of ", memory.size,
+                      " bytes is read while it is mapped for writing; let the mapping end first");
+}
+
 scalar adjusted(const scalar& given, const scalar_rule& rule) {
     return rule.adjust != nullptr ? ir::integer_scalar(rule.adjust(ir::integer_of(given), rule))
                                   : given;
@@ -103,27 +104,22 @@ void release(node* expression) noexcept {
         return;
     }
     // The dying nodes form a list, so that a deep graph cannot overflow the stack.
-    std::optional<graph_lock> lock;
+    const graph_lock lock;
     expression->next_spare = nullptr;
     for (node* dying = expression; dying != nullptr;) {
         node* const dead = std::exchange(dying, dying->next_spare);
-        if (dead->is_watched) {
-            if (!lock) {
-                lock.emplace();
-            }
-            unlist(*dead);
-        }
+        unlist(*dead);
         for (node* const input : dead->used_inputs()) {
             if (let_go(input)) {
                 input->next_spare = std::exchange(dying, input);
             }
         }
-        dead->next_spare = std::exchange(dead_nodes, dead);
-    }
-    if (graph_lock::is_held()) {
-        graph_lock::free_nodes_later();
-    } else {
-        free_dead_nodes();
+        if (dead->data.memory || dead->source || dead->origin) {
+            dead->next_spare = std::exchange(dead_nodes, dead);
+            lock.free_nodes_later();
+        } else {
+            spare_nodes::give_back(dead);
+        }
     }
 }
 

@@ -130,6 +130,14 @@ node_ptr revive(node& listed) noexcept;
 /// Frees the nodes that died while this thread held the graph lock.
 void free_dead_nodes() noexcept;
 
+[[noreturn]] void refuse_mapped_operand(const storage& memory);
+/// Nothing could preserve the value of an expression against the host's writes.
+inline void check_readable(const storage& memory) {
+    if (memory.usage.is_mapped_for_writing.load(std::memory_order_relaxed)) {
+        refuse_mapped_operand(memory);
+    }
+}
+
 node_ptr make_load(dtype type, const view_data& data);
 /// A load of the elements at `where` in what the load `original` reads.
 node_ptr make_load(const node& original, const layout& where);

@@ -10,6 +10,7 @@
 #include "array/graph_lock.hpp"
 #include "array/ownership.hpp"
 #include "array/reuse.hpp"
+#include "array/tree.hpp"
 #include "array/view_state.hpp"
 #include "plan/overlap.hpp"
 #include "support/arithmetic.hpp"
@@ -255,6 +256,7 @@ void find_readers(const view_data& target, dtype type, std::span<node* const> ow
 } // namespace
 
 bool preserve(const view_data& target, dtype type, std::span<node* const> own, bool may_move) {
+    make_loads();
     if (!has_readers(target.memory.get()) || !has_other_readers(*target.memory, own)) {
         return false;
     }
@@ -280,6 +282,7 @@ bool preserve(const view_data& target, dtype type, std::span<node* const> own, b
 }
 
 void preserve_all(const storage_ptr& memory) {
+    make_loads();
     if (has_readers(memory.get())) {
         preserve({memory, ir::contiguous_layout({memory->size})}, dtype::uint8);
     }

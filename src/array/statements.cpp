@@ -196,6 +196,11 @@ void move_assign(view_ref& target, view_ref& source, dtype type) {
     if (&target == &source) {
         return;
     }
+    if (!target && !is_recording) {
+        target = std::move(source);
+        return;
+    }
+    make_loads(); // Their views would count as observers.
     const bool is_alike = target && source && shape_of(target) == shape_of(source) &&
                           element_count(shape_of(target)) > 0;
     if (is_recording && refuses_move(target, source, is_alike)) {

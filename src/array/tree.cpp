@@ -1,8 +1,8 @@
 #include "array/tree.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
-#include <optional>
 
 #include <kiln/detail/moves.hpp>
 
@@ -10,6 +10,7 @@
 #include "array/graph_lock.hpp"
 #include "array/view_state.hpp"
 #include "ir/shape.hpp"
+#include "support/counted.hpp"
 
 namespace kiln::detail {
 
@@ -31,8 +32,37 @@ std::uint64_t token_in(const tree_term& operation) noexcept {
 }
 
 void set_graph(tree& empty, node_ptr graph) noexcept {
-    empty.sized = graph.get();
+    empty.sized = &graph->data;
+    empty.context = graph->context;
     empty.root = owning(std::move(graph), is_graph);
+}
+
+/// The thread that has made all the leaves which are views.
+constinit const void* thread_of_views = nullptr;
+
+// These two need the graph lock.
+[[gnu::always_inline]] inline void list_views(tree& holder) noexcept {
+    if (!std::exchange(holder.has_views, true)) {
+        holder.previous = nullptr;
+        holder.next = trees_with_views.load(std::memory_order_relaxed);
+        if (holder.next != nullptr) {
+            holder.next->previous = &holder;
+        }
+        trees_with_views.store(&holder, std::memory_order_release);
+    }
+}
+
+[[gnu::always_inline]] inline void unlist_views(tree& holder) noexcept {
+    if (std::exchange(holder.has_views, false)) {
+        if (holder.next != nullptr) {
+            holder.next->previous = holder.previous;
+        }
+        if (holder.previous != nullptr) {
+            holder.previous->next = holder.next;
+        } else {
+            trees_with_views.store(holder.next, std::memory_order_release);
+        }
+    }
 }
 
 operand owned(node_ptr value) noexcept {
@@ -52,6 +82,9 @@ operand scalar_at(const structure& part, const tree_term* origin, const tree_ter
 /// The graph of `part`, whose terms run from `first` to `last`.
 node_ptr node_at(const structure& part, const tree_term* origin, const tree_term* first,
                  const tree_term& last) {
+    if (view_in(last) != nullptr) {
+        return load_for(last);
+    }
     if (node* const held = node_in(last); held != nullptr && held->code == op::load) {
         return node_ptr::share(held);
     }
@@ -98,7 +131,7 @@ node_ptr graph_in(const tree& expression) {
 }
 
 /// The state that has the value of `source`, or null. It needs the graph lock for a tree.
-view_state* state_in(const operand_ref& source) noexcept {
+[[gnu::always_inline]] inline view_state* state_in(const operand_ref& source) noexcept {
     return noted((source.kind == form::tree ? source.terms->name : source.state)->get());
 }
 
@@ -125,108 +158,193 @@ bool fits(const structure& input, const operand_ref& source) noexcept {
                                              : given.form == &input;
 }
 
-/// Copies or moves the terms of `source`, which has no state, to empty ones.
-void transfer(const operand_ref& source, tree_term* below, tree_term& last) noexcept {
-    tree& given = *source.terms;
-    const auto take = [&](tree_term& from, tree_term& to) {
-        to = from;
-        if (source.is_temporary) {
-            from.word = 0;
-        } else if (node* const held = node_in(from)) {
+/// Copies or moves the terms of `given`, which has no state, into `holder`.
+[[gnu::always_inline]] inline void transfer(tree& given, bool moves, tree& holder, tree_term* below,
+                                            tree_term& last) noexcept {
+    const std::span terms = (given.root.bits & is_graph) == 0 ? terms_below(given) : std::span<tree_term>{};
+    for (const tree_term& one : terms) {
+        *below++ = {one.word, one.bits};
+    }
+    last = given.root;
+    if (given.has_views) {
+        list_views(holder);
+    }
+    if (moves) {
+        unlist_views(given);
+        given.root = {};
+        given.sized = nullptr;
+        return;
+    }
+    const auto share = [](const tree_term& one) {
+        if (node* const held = node_in(one)) {
             retain(held);
+        } else if (view_state* const viewed = view_in(one)) {
+            retain(viewed);
         }
     };
-    if ((given.root.bits & is_graph) == 0) {
-        for (tree_term& one : terms_below(given)) {
-            take(one, *below++);
-        }
-    }
-    take(given.root, last);
-    if (source.is_temporary) {
-        given.root.bits = 0;
-        given.sized = nullptr;
+    std::ranges::for_each(terms, share);
+    share(last);
+}
+
+/// Gives `result` the shape of an operation on its operands so far, and one more of this `shape`.
+void broadcast(tree& result, const view_data& next, context_state* context) {
+    const char* const name = info_of(result.form->code).name;
+    result.context = common_context(name, result.context, context);
+    shape extents = result.sized->layout.shape;
+    ir::broadcast_with(name, extents, next.layout.shape);
+    if (extents == next.layout.shape) {
+        result.sized = &next;
+    } else if (extents != result.sized->layout.shape) {
+        node_ptr made = make_position({extents});
+        const node_ptr earlier = node_ptr::adopt(node_in(result.root));
+        result.sized = &made->data;
+        result.root = owning(std::move(made), result.root.bits);
     }
 }
 
-/// Fills the terms of an input that `fits`, and gives the node that has its shape.
-const node* fill(const operand_ref& source, tree_term* first, tree_term& last,
-                 std::uint64_t& flags) {
-    const view_state* const state = state_in(source);
-    if (state == nullptr && source.kind == form::tree && source.terms->root.word != 0) {
+/// Makes `last` a leaf that refers to a plain view. It needs the graph lock, of a thread that is alone.
+[[gnu::always_inline]] inline void take_view(tree& result, view_state& state, dtype type,
+                                             tree_term& last) noexcept {
+    state.references.store(state.references.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+    last = {reinterpret_cast<std::uintptr_t>(&state) + 2,
+            token_in(result.root) << 8 | static_cast<std::uint64_t>(type)};
+    thread_of_views = this_thread_key();
+    list_views(result);
+}
+
+/// The elements of a plain view or of an unnamed tree of this `part`, which give its shape; or null.
+[[gnu::always_inline]] inline const view_data* simple_input(const structure& part,
+                                                            const operand_ref& source) noexcept {
+    if (source.kind == form::tree) {
         const tree& given = *source.terms;
-        const node* const sized = given.sized;
-        if ((given.root.bits & is_graph) == 0) {
-            flags |= source.is_temporary ? given.root.bits : has_copies;
-        }
-        transfer(source, first, last);
-        return sized;
+        return source.is_temporary && given.form == &part && !*given.name &&
+                       (given.root.bits & is_graph) == 0 ? given.sized : nullptr;
     }
-    last = owning(state == nullptr || is_plain(state) ? make_load(source.type, data_in(state))
-                                                      : value_in(source));
-    return node_in(last);
+    const view_state* const state = source.kind != form::other ? source.state->get() : nullptr;
+    return part.size == 1 && is_plain(state) ? &state->data : nullptr;
 }
 
-/// The node that has the shape and the context of an operation on two values that these have. If
-/// neither will do, the operation's term gets a new one.
-const node* sized_for(const char* operation, const node* first, const node* second,
-                      tree_term& own) {
-    if (first == nullptr) {
-        return second;
+/// The usual operator, in a straight line: numbers, plain views and unnamed trees, of one shape and
+/// one context. False, with nothing taken, for any other.
+template <std::size_t Arity>
+[[gnu::always_inline]] inline bool combine_simply(tree& result, const operand_ref* inputs) {
+    const structure& whole = *result.form;
+    const graph_lock lock;
+    const view_data* sized = nullptr;
+    tree_term* first = result.below;
+#pragma GCC unroll 2
+    for (std::size_t i = 0; i < Arity; first += whole.inputs[i++]->size) {
+        if (inputs[i].kind == form::number) {
+            *first = scalar_term(whole, whole.inputs[i]->result, inputs[i]);
+            if (first->word == 0) {
+                return false;
+            }
+            continue;
+        }
+        const view_data* const own = simple_input(*whole.inputs[i], inputs[i]);
+        if (own == nullptr || !own->memory || own->memory->usage.is_mapped_for_writing.load(std::memory_order_relaxed) ||
+            (sized != nullptr && (own->memory->owner != sized->memory->owner ||
+                                  own->layout.shape != sized->layout.shape))) {
+            return false;
+        }
+        sized = own;
     }
-    context_state* const context = common_context(operation, first->context, second->context);
-    if (first->context == context &&
-        (shape_of(*second).empty() || shape_of(*first) == shape_of(*second))) {
-        return first;
+    if (sized == nullptr || !lock.is_solo()) {
+        return false;
     }
-    shape extents = shape_of(*first);
-    ir::broadcast_with(operation, extents, shape_of(*second));
-    for (const node* const one : {first, second}) {
-        if (one->context == context && shape_of(*one) == extents) {
-            return one;
+    result.sized = sized;
+    result.context = owner_of(sized->memory.get());
+    result.root.word = 2 * new_token() + 1;
+    first = result.below;
+#pragma GCC unroll 2
+    for (std::size_t i = 0; i < Arity; first += whole.inputs[i++]->size) {
+        if (inputs[i].kind == form::tree) {
+            result.root.bits |= inputs[i].terms->root.bits;
+            transfer(*inputs[i].terms, true, result, first, first[whole.inputs[i]->size - 1]);
+        } else if (inputs[i].kind != form::number) {
+            take_view(result, **inputs[i].state, inputs[i].type, *first);
         }
     }
-    node_ptr made = make_position({extents});
-    made->context = context;
-    const node_ptr earlier = node_ptr::adopt(node_in(own));
-    own = owning(std::move(made));
-    return node_in(own);
+    return true;
+}
+
+/// Fills the terms of an input that `fits`.
+void fill(tree& result, const operand_ref& source, tree_term* first, tree_term& last, bool may_hold_views) {
+    view_state* const state = state_in(source);
+    const view_data* sized = nullptr;
+    context_state* context = nullptr;
+    if (may_hold_views && is_plain(state) && state->data.memory) {
+        check_readable(*state->data.memory);
+        take_view(result, *state, source.type, last);
+        sized = &state->data;
+        context = owner_of(sized->memory.get());
+    } else if (state == nullptr && source.kind == form::tree && source.terms->root.word != 0) {
+        const tree& given = *source.terms;
+        sized = given.sized;
+        context = given.context;
+        if ((given.root.bits & is_graph) == 0) {
+            result.root.bits |= source.is_temporary ? given.root.bits : has_copies;
+        }
+        transfer(*source.terms, source.is_temporary, result, first, last);
+    } else {
+        last = owning(state == nullptr || is_plain(state) ? make_load(source.type, data_in(state))
+                                                          : value_in(source));
+        sized = &node_in(last)->data;
+        context = node_in(last)->context;
+    }
+    if (result.sized == nullptr) {
+        result.sized = sized;
+        result.context = context;
+    } else if (context != result.context || sized->layout.shape != result.sized->layout.shape) {
+        broadcast(result, *sized, context);
+    }
 }
 
 /// False, with nothing taken from the inputs, if the result has to be a run-time graph.
-bool combine_terms(tree& result, std::initializer_list<operand_ref> inputs) {
+bool combine_terms(tree& result,
+                                                 std::initializer_list<operand_ref> inputs) {
     const structure& whole = *result.form;
     const graph_lock lock;
     tree_term* first = result.below;
     bool has_array = false;
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-        const structure& input = *whole.inputs[i];
-        if (input.code == op::scalar) {
-            *first = scalar_term(whole, input.result, inputs.begin()[i]);
+    for (const structure* const* input = whole.inputs.data(); const operand_ref& one : inputs) {
+        const structure& part = **input++;
+        if (part.code == op::scalar) {
+            *first = scalar_term(whole, part.result, one);
             if (node* const param = node_in(*first)) {
                 retain(param);
             }
         }
-        if (input.code == op::scalar ? first->word == 0 : !fits(input, inputs.begin()[i])) {
+        if (part.code == op::scalar ? first->word == 0 : !fits(part, one)) {
             return false;
         }
-        has_array = has_array || input.code != op::scalar;
-        first += input.size;
-    }
-    if (!has_array) {
-        return false;
+        has_array = has_array || part.code != op::scalar;
+        first += part.size;
     }
     first = result.below;
-    std::uint64_t flags = 0;
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-        const structure& input = *whole.inputs[i];
-        if (input.code != op::scalar) {
-            const node* const sized = fill(inputs.begin()[i], first, first[input.size - 1], flags);
-            result.sized = sized_for(info_of(whole.code).name, result.sized, sized, result.root);
+    for (const structure* const* input = whole.inputs.data(); const operand_ref& one : inputs) {
+        const structure& part = **input++;
+        if (part.code != op::scalar) {
+            fill(result, one, first, first[part.size - 1], lock.is_solo());
         }
-        first += input.size;
+        first += part.size;
     }
-    result.root.bits = flags;
-    return true;
+    return has_array;
+}
+
+[[gnu::noinline]] void combine(tree& result, const structure& whole,
+                               std::initializer_list<operand_ref> inputs, bool is_typed) {
+    if (is_typed) {
+        std::ranges::fill(terms_below(result), tree_term{});
+        result.root.word = 2 * new_token() + 1;
+        if (combine_terms(result, inputs)) {
+            return;
+        }
+        clear(result);
+    }
+    std::array<operand, max_arity> operands;
+    std::ranges::transform(inputs, operands.begin(), to_operand);
+    set_graph(result, detail::apply(whole, std::span{operands}.first(inputs.size())));
 }
 
 /// A graph replays its statements on arrays, so an older name that it reads becomes one first.
@@ -236,10 +354,10 @@ void bind_for_recording(const operand_ref& source) {
         return;
     }
     view_state* const state = state_of(source);
-    std::optional<graph_lock> lock{std::in_place};
+    graph_lock lock;
     if (state != nullptr && state->is_lazy && state->born.precedes_deferral() &&
         state->element == element_rule::none && !state->value->holds_param) {
-        lock.reset();
+        lock.unlock();
         materialize(state);
     }
 }
@@ -258,8 +376,9 @@ void become(tree& target, const operand_ref& source) {
         if (!*given.name && (given.form == target.form || (given.root.bits & is_graph) != 0 ||
                              given.root.word == 0)) {
             target.sized = given.sized;
+            target.context = given.context;
             if (given.root.word != 0) {
-                transfer(source, target.below, target.root);
+                transfer(given, source.is_temporary, target, target.below, target.root);
             }
             return;
         }
@@ -274,6 +393,10 @@ tree_term scalar_term(const structure& whole, dtype type, const operand_ref& giv
     if (given.kind == form::number) {
         value.type = given.type;
         value.bits = given.bits;
+        // The usual case is spelled out, since `encode` costs more than the rest of an operator.
+        if (type == dtype::float32) {
+            return {plain_scalar, std::bit_cast<std::uint32_t>(static_cast<float>(ir::real_of(value)))};
+        }
     } else if (given.resolved->tag != nullptr) {
         return {};
     } else if (given.resolved->expression != nullptr) {
@@ -297,6 +420,31 @@ tree_term scalar_term(const structure& whole, dtype type, const operand_ref& giv
     std::memcpy(&made.bits, ir::encode(info_of(whole.code).name, value, type).data(),
                 sizeof made.bits);
     return made;
+}
+
+node_ptr load_for(const tree_term& leaf) {
+    node_ptr made = make_load(static_cast<dtype>(leaf.bits % 256), view_in(leaf)->data);
+    made->born = {leaf.bits >> 8, thread_of_views};
+    return made;
+}
+
+void make_loads_now(const tree* spared) {
+    const graph_lock lock;
+    for (tree* next = trees_with_views; next != nullptr;) {
+        tree& holder = *std::exchange(next, next->next);
+        if (&holder == spared) {
+            continue;
+        }
+        for (tree_term& one : terms_below(holder)) {
+            if (view_in(one) != nullptr) {
+                node_ptr load = load_for(one);
+                const view_ref viewed = view_ref::adopt(view_in(one));
+                holder.sized = holder.sized == &viewed->data ? &load->data : holder.sized;
+                one = owning(std::move(load));
+            }
+        }
+        unlist_views(holder);
+    }
 }
 
 node_ptr graph_of(const structure& form, const tree_term* first, const tree_term& last) {
@@ -327,23 +475,38 @@ bool mentions(node& value, tree& expression) {
 }
 
 void clear(tree& expression) noexcept {
-    std::optional<graph_lock> lock; // One for all the loads.
-    const auto let_go = [&](tree_term& one) {
-        if (node* const held = node_in(std::exchange(one, {}))) {
-            if (!lock) {
-                lock.emplace();
+    if (expression.root.word == 0) {
+        return;
+    }
+    // A view may be the last to hold its storage, which must not be released under the lock.
+    std::array<view_state*, longest_tree> views; // NOLINT(cppcoreguidelines-pro-type-member-init)
+    std::size_t view_count = 0;
+    {
+        const graph_lock lock;
+        unlist_views(expression);
+        if ((expression.root.bits & is_graph) == 0) {
+            for (const tree_term& one : terms_below(expression)) {
+                if (one.word % 2 != 0 || one.word == 0) {
+                    continue;
+                }
+                if (view_state* const viewed = view_in(one)) {
+                    views[view_count++] = viewed;
+                } else {
+                    release(node_in(one));
+                }
             }
+        }
+        if (node* const held = node_in(std::exchange(expression.root, {}))) {
             release(held);
         }
-    };
-    std::ranges::for_each(terms_below(expression), let_go);
-    let_go(expression.root);
-    expression.sized = nullptr;
+        expression.sized = nullptr;
+    }
+    for (view_state* const viewed : std::span{views}.first(view_count)) {
+        release(viewed);
+    }
 }
 
-tree::tree(room own, view_ref& array) noexcept : form{own.form}, below{own.below}, name{&array} {
-    std::ranges::fill(terms_below(*this), tree_term{});
-}
+tree::tree(room own, view_ref& array) noexcept : form{own.form}, below{own.below}, name{&array} {}
 
 tree::tree(room own, view_ref& array, node_ptr graph) noexcept : tree{own, array} {
     set_graph(*this, std::move(graph));
@@ -356,16 +519,12 @@ tree::tree(room own, view_ref& array, operand_ref source) : tree{own, array} {
 tree::tree(room own, view_ref& array, const structure& whole,
            std::initializer_list<operand_ref> inputs)
     : tree{own, array} {
-    if (&whole == form && !is_recording) {
-        root.word = 2 * new_token() + 1;
-        if (combine_terms(*this, inputs)) {
-            return;
-        }
-        clear(*this);
+    const bool is_typed = &whole == form && !is_recording;
+    if (!is_typed || inputs.size() > 2 ||
+        !(inputs.size() == 2 ? combine_simply<2>(*this, inputs.begin())
+                             : combine_simply<1>(*this, inputs.begin()))) {
+        combine(*this, whole, inputs, is_typed);
     }
-    std::array<operand, max_arity> operands;
-    std::ranges::transform(inputs, operands.begin(), to_operand);
-    set_graph(*this, detail::apply(whole, std::span{operands}.first(inputs.size())));
 }
 
 tree::~tree() {
@@ -377,7 +536,7 @@ tree::~tree() {
 
 shape shape_of(const tree& expression) noexcept {
     const graph_lock lock;
-    return expression.sized != nullptr ? shape_of(*expression.sized) : shape_of(*expression.name);
+    return expression.sized != nullptr ? expression.sized->layout.shape : shape_of(*expression.name);
 }
 
 void rebind(tree& target, operand_ref value) {
@@ -387,6 +546,7 @@ void rebind(tree& target, operand_ref value) {
     clear(target);
     target.root = std::exchange(fresh.root, {});
     target.sized = fresh.sized;
+    target.context = fresh.context;
     std::swap(*target.name, name);
 }
 

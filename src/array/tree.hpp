@@ -1,14 +1,19 @@
 // The terms of a typed expression, which lie in the order of its instructions: inputs first.
 //
-//     A leaf          `word` is its load, which the tree owns
+//     A leaf          `word` is its load; or its view, with its type and its age in `bits`
 //     A scalar        `word` is `plain_scalar`, and `bits` its bytes; or `word` is its param
 //     An operation    `word` is a token, which copies share; or a node, if it has a new shape
 //
 // A load may also stand for an operation whose value is in memory, and the terms before it are then
 // empty. Where an operand is a run-time graph, so is the whole: the last term has it, as
 // `is_graph`.
+//
+// The tree owns its leaves. Most trees die with their statement, so a leaf starts as a reference to
+// its view, which is far cheaper than a load. Before any write, `make_loads` turns the views of all
+// other trees into loads, whose values can be preserved.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 
 #include <kiln/detail/tree.hpp>
@@ -25,7 +30,27 @@ inline constexpr std::uint64_t has_copies = 2; ///< An operation may be in it tw
 
 inline node* node_in(const tree_term& one) noexcept {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): a word is a pointer or a token.
-    return one.word % 2 == 0 ? reinterpret_cast<node*>(one.word) : nullptr;
+    return one.word % 4 == 0 ? reinterpret_cast<node*>(one.word) : nullptr;
+}
+
+inline view_state* view_in(const tree_term& one) noexcept {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): as above.
+    return one.word % 4 == 2 ? reinterpret_cast<view_state*>(one.word - 2) : nullptr;
+}
+
+/// The load for a leaf that is a view. It needs the graph lock.
+node_ptr load_for(const tree_term& leaf);
+
+/// The first of the trees that hold views. Only a thread that is alone adds any to the process.
+inline constinit std::atomic<tree*> trees_with_views{nullptr};
+
+void make_loads_now(const tree* spared);
+/// Turns the views of all trees but `spared` into loads.
+inline void make_loads(const tree* spared = nullptr) {
+    const tree* const first = trees_with_views.load(std::memory_order_acquire);
+    if (first != nullptr) {
+        make_loads_now(spared);
+    }
 }
 
 /// The term for a scalar input of `whole`, or an empty one if only a graph can hold or refuse it.

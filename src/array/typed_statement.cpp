@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include <kiln/detail/moves.hpp>
@@ -66,7 +65,7 @@ struct bound_terms {
         }
     }
 
-    void add_load(const view_data& elements, const tree_term& next = {}) noexcept {
+    [[gnu::always_inline]] void add_load(const view_data& elements, const tree_term& next = {}) noexcept {
         std::size_t first = count;
         for (std::size_t i = load_count; i-- > 0;) {
             first = data[loads[i]]->token == elements.token ? loads[i] : first;
@@ -76,7 +75,15 @@ struct bound_terms {
         add(next, term_kind::load, first);
     }
 
-    void add_term(const tree_term& next, bool may_be_copy) noexcept {
+    [[gnu::always_inline]] void add_term(const tree_term& next, bool may_be_copy) noexcept {
+        if (next.word % 2 != 0 && !may_be_copy) {
+            add(next, term_kind::operation, count);
+            return;
+        }
+        if (const view_state* const viewed = view_in(next)) {
+            add_load(viewed->data, next);
+            return;
+        }
         const node* const held = node_in(next);
         if (held != nullptr && held->code == op::load) {
             nodes[node_count++] = held;
@@ -127,7 +134,10 @@ void learn(known_statement& made, const bound_terms& bound) {
                                  bound.terms.begin() + static_cast<std::ptrdiff_t>(bound.count));
     std::vector<node_ptr> loads;
     for (const std::size_t place : std::span{bound.loads}.first(bound.load_count)) {
-        if (terms[place].word == 0) {
+        if (view_in(terms[place]) != nullptr) {
+            loads.push_back(load_for(terms[place]));
+            terms[place].word = reinterpret_cast<std::uintptr_t>(loads.back().get());
+        } else if (terms[place].word == 0) {
             // Only a destination or a whole value is a view, so the two have the types at the ends.
             const dtype type = bound.count == 1 || bound.whole->code == op::load
                                    ? bound.whole->result
@@ -167,7 +177,7 @@ public:
         for (known_statement* one = first.get(); one != nullptr; one = one->next.get()) {
             if (one->whole == bound.whole && one->key == bound.whole->key &&
                 one->destination == bound.destination &&
-                std::ranges::equal(one->signature, bound.key())) {
+                std::memcmp(one->signature.data(), bound.signature.data(), bound.count) == 0) {
                 return *one;
             }
         }
@@ -228,6 +238,9 @@ public:
                     const operand_ref& value)
         : bound_{table_->current},
           whole_{[&](runtime::storage_lock::use_list& uses) { list_uses(target, value, uses); }} {
+        if (target != nullptr) {
+            make_loads(value.kind == form::tree && value.is_temporary ? value.terms : nullptr);
+        }
         bound_.whole = whole;
         bound_.destination = destination;
         bound_.count = bound_.node_count = bound_.load_count = 0;
@@ -245,7 +258,7 @@ public:
         }
         const view_state* state = value.kind != form::tree ? noted(value.state->get()) : nullptr;
         if (!is_plain(state)) {
-            lock_.emplace();
+            lock_.lock();
             state = value.kind == form::tree ? noted(value.terms->name->get()) : state;
         }
         if (state == nullptr) {
@@ -280,7 +293,7 @@ public:
         const view_data& data = *target.data;
         context_state& owner = *owner_of(data.memory.get());
         const bool fits =
-            extents_ == nullptr || *extents_ == data.layout.shape ||
+            extents_ == nullptr || extents_ == &data.layout.shape || *extents_ == data.layout.shape ||
             (target.resizable == nullptr && ir::broadcasts_to(*extents_, data.layout.shape));
         if (!fits || (bound_.load_count > 0 && context() != &owner) ||
             has_other_readers(*data.memory)) {
@@ -304,7 +317,7 @@ public:
         known_statement& known = table_->find(bound_);
         bind(known, bound_);
         const reading pinned{std::span{bound_.nodes}.first(bound_.node_count)};
-        lock_.reset();
+        lock_.unlock();
         ir::strided_operand& store = known.work.operands.back();
         std::tie(store.memory, store.where) = place(known.work);
         schedule::submit(context, known.work, &known.plans);
@@ -317,6 +330,7 @@ private:
         if (value.kind == form::number || value.kind == form::other) {
             return;
         }
+        make_loads();
         const graph_lock lock;
         std::array<node*, most_terms> roots{};
         std::size_t count = 0;
@@ -325,8 +339,9 @@ private:
                 (value.kind == form::tree ? value.terms->name : value.state)->get()) {
             uses.push_back(runtime::argument::input(state->data.memory.get()));
             add(state->value.get());
-        } else if (value.kind == form::tree) {
-            for (const tree_term& one : std::span{value.terms->below, value.terms->form->size - 1}) {
+        } else if (value.kind == form::tree && value.terms->root.word != 0) {
+            const bool is_whole = (value.terms->root.bits & is_graph) != 0;
+            for (const tree_term& one : std::span{value.terms->below, is_whole ? 0 : value.terms->form->size - 1}) {
                 add(node_in(one));
             }
             add(node_in(value.terms->root));
@@ -381,7 +396,7 @@ private:
             bound_.add_term(one, may_have_copies);
         }
         bound_.add_term(given.root, false);
-        extents_ = &shape_of(*given.sized);
+        extents_ = &given.sized->layout.shape;
         return true;
     }
 
@@ -401,7 +416,7 @@ private:
     bound_terms& bound_;
     bool is_outdated_ = false;
     runtime::storage_lock whole_;
-    std::optional<graph_lock> lock_;
+    graph_lock lock_{std::defer_lock};
     const shape* extents_ = nullptr; ///< Null for a scalar.
     bool is_temporary_ = false;
 };

@@ -22,7 +22,7 @@ namespace {
 
 using spare_states = recycler<view_state, 256>;
 
-view_ref new_state(const layout& where, std::uint64_t token) {
+[[gnu::always_inline]] inline view_ref new_state(const layout& where, std::uint64_t token) {
     view_state* const made = spare_states::take();
     made->references.store(1, std::memory_order_relaxed);
     ir::copy_layout(where, made->data.layout);
@@ -144,7 +144,11 @@ view_state* state_of(const operand_ref& source) {
 view_ref view_in_ring(view_state& member, const layout& where) {
     view_ref made = new_state(where, new_token());
     const graph_lock lock;
-    made->data.memory = member.data.memory;
+    if (storage* const memory = member.data.memory.get()) {
+        add_references(memory->references, 1);
+        made->data.memory = storage_ptr::adopt(memory);
+    }
+    made->data.is_copy = member.data.is_copy;
     join_ring(*made, member);
     return made;
 }
@@ -155,7 +159,6 @@ view_ref add_view(view_state* source, const layout& where, node_ptr value) {
     }
     const graph_lock lock;
     view_ref made = view_in_ring(*source, where);
-    made->data.is_copy = source->data.is_copy;
     if (source->is_lazy) {
         made->is_lazy = true;
         made->whole = source->whole ? source->whole : view_ref::share(source);

@@ -110,9 +110,17 @@ view_ref viewed(operand_ref source, const axis_map& map, bool as_diagonal) {
 }
 
 view_ref indexed(operand_ref source, std::span<const subscript> index, bool is_literal) {
-    const view_source from{source};
     // One for each thread, since clearing a new layout would cost more than the indexing.
     static constinit thread_local layout where;
+    if (source.kind != operand_ref::form::tree && is_plain(source.state->get())) {
+        view_state& array = *noted(source.state->get());
+        where.shape.clear();
+        apply_index(array.data.layout, index, where);
+        if (!where.shape.empty()) {
+            return view_in_ring(array, where);
+        }
+    }
+    const view_source from{source};
     node_ptr value;
     if (from.graph) {
         value = sliced(operand_of(from.graph), index_map(from.where().shape, index));

@@ -16,20 +16,24 @@
 namespace kiln::detail::runtime {
 
 _cl_kernel* kernel::bind(std::span<const argument> arguments, _cl_mem* placeholder) {
-    for (cl_uint i = 0; i < arguments.size(); ++i) {
-        const argument& next = arguments[i];
-        if (next != bound_[i]) {
-            cl_mem buffer = next.memory != nullptr ? next.memory->buffer : placeholder;
-            const void* const value = next.is_local ? nullptr : next.bytes.data();
-            const cl_int status = next.size == 0
-                                      ? clSetKernelArg(handle_, i, sizeof(cl_mem), &buffer)
-                                      : clSetKernelArg(handle_, i, next.size, value);
-            if (status != CL_SUCCESS) {
-                bound_[i] = {};
-                throw_failure("setting a kernel argument", status);
-            }
-            bound_[i] = next;
+    argument* bound = bound_.data();
+    for (const argument& next : arguments) {
+        argument& known = *bound++;
+        if (next == known) [[likely]] {
+            continue;
         }
+        const auto position = static_cast<cl_uint>(&known - bound_.data());
+        cl_mem buffer = next.memory != nullptr ? next.memory->buffer : placeholder;
+        const cl_int status =
+            next.size == 0 ? clSetKernelArg(handle_, position, sizeof(cl_mem), &buffer)
+                           : clSetKernelArg(handle_, position, next.size,
+                                            next.is_local ? nullptr : next.bytes.data());
+        if (status != CL_SUCCESS) {
+            known = {};
+            throw_failure("setting a kernel argument", status);
+        }
+        known.bytes = next.bytes;
+        known.size = next.size;
     }
     return handle_;
 }

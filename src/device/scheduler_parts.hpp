@@ -46,7 +46,7 @@ struct scheduler::held_entry {
 };
 
 /// Keeps the latest stamp of each queue.
-inline void merge(std::vector<stamp>& stamps, const stamp& next) {
+[[gnu::always_inline]] inline void merge(std::vector<stamp>& stamps, const stamp& next) {
     const auto same = std::ranges::find(stamps, next.where, &stamp::where);
     if (same == stamps.end()) {
         stamps.push_back(next);

@@ -5,7 +5,6 @@
 #include <cstring>
 #include <deque>
 #include <numeric>
-#include <optional>
 
 #include "array/apply.hpp"
 #include "array/current.hpp"
@@ -48,10 +47,10 @@ public:
         const node_ptr root = convert(operation, value, value.type.type);
         const layout order = ir::contiguous_layout(shape_of(*root));
         device_ = &context_or_current(root->context).device();
-        std::optional<graph_lock> lock{std::in_place};
+        graph_lock lock;
         const int position = flat_.add(*root);
         const reading pinned{flat_.nodes()};
-        lock.reset();
+        lock.unlock();
         storage result;
         flat_.statement().add_operand({&result, &order, root->type, op::store}, position);
         plan::planner{}.plan(flat_.statement(), {&device_->target, this, &steps_});

@@ -20,7 +20,7 @@ struct selected_range {
     std::int64_t step;
 };
 
-selected_range select_range(const subscript& range, int axis, std::int64_t extent) {
+[[gnu::always_inline]] inline selected_range select_range(const subscript& range, int axis, std::int64_t extent) {
     if (range.step == 0) {
         fail<value_error>("index: the slice on axis ", axis, " has a step of zero");
     }
@@ -45,7 +45,7 @@ selected_range select_range(const subscript& range, int axis, std::int64_t exten
 }
 
 /// The number of source axes that the ellipsis, or else the end of the index, stands for.
-int unindexed_axes(const shape& source, std::span<const subscript> index) {
+[[gnu::always_inline]] inline int unindexed_axes(const shape& source, std::span<const subscript> index) {
     std::array<int, 4> counts{};
     for (const subscript& one : index) {
         ++counts[static_cast<std::size_t>(one.kind)];
@@ -135,6 +135,16 @@ axis_map index_map(const shape& source, std::span<const subscript> index) {
 }
 
 void apply_index(const layout& source, std::span<const subscript> index, layout& result) {
+    // A slice of a vector is by far the most common index.
+    if (source.shape.size() == 1 && index.size() == 1 && index[0].kind == subscript::form::range) {
+        const std::int64_t extent = *source.shape.begin();
+        const selected_range range = select_range(index[0], 0, extent);
+        const std::int64_t stride = extent == 1 ? 0 : source.strides[0];
+        result.offset = source.offset + range.start * stride;
+        result.strides[0] = range.step * stride;
+        result.shape.push_back(range.count);
+        return;
+    }
     const auto stride = [&](int axis) {
         return source.shape.begin()[axis] == 1 ? 0 : source.strides[axis];
     };

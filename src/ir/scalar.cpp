@@ -59,15 +59,6 @@ wide_int integer_of(const scalar& value) {
                                          : wide_int{value.bits};
 }
 
-double real_of(const scalar& value) {
-    if (is_inexact(value.type)) {
-        return std::bit_cast<double>(value.bits);
-    }
-    return is_signed_integer(value.type)
-               ? static_cast<double>(static_cast<std::int64_t>(value.bits))
-               : static_cast<double>(value.bits);
-}
-
 std::complex<double> complex_of(const scalar& value) { return {real_of(value), value.imaginary}; }
 
 scalar integer_scalar(wide_int value) {

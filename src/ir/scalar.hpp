@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <complex>
 #include <cstddef>
 #include <string>
@@ -33,7 +34,14 @@ wide_int highest_of(dtype type);
 /// The value of a bool or integer scalar.
 wide_int integer_of(const scalar& value);
 /// The value of any scalar, or its real part.
-double real_of(const scalar& value);
+inline double real_of(const scalar& value) noexcept {
+    if (is_inexact(value.type)) {
+        return std::bit_cast<double>(value.bits);
+    }
+    return is_signed_integer(value.type)
+               ? static_cast<double>(static_cast<std::int64_t>(value.bits))
+               : static_cast<double>(value.bits);
+}
 std::complex<double> complex_of(const scalar& value);
 /// A scalar for any value that an int64 or a uint64 holds.
 scalar integer_scalar(wide_int value);

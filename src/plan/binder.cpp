@@ -128,12 +128,6 @@ std::uint64_t destinations_read(const ir::statement& work) noexcept {
     return found;
 }
 
-argument argument_for(const ir::typed_value& value) noexcept {
-    auto result = argument::value(value.bytes, static_cast<std::size_t>(size_of(value.type)));
-    result.live = value.live;
-    return result;
-}
-
 void binder::start(const ir::statement& original, statement_plan& result, bool counts_traffic) {
     plan_ = &result;
     result.clear();

@@ -67,6 +67,10 @@ private:
 /// other, or for a scatter's.
 std::uint64_t destinations_read(const ir::statement& work) noexcept;
 
-runtime::argument argument_for(const ir::typed_value& value) noexcept;
+inline runtime::argument argument_for(const ir::typed_value& value) noexcept {
+    auto result = runtime::argument::value(value.bytes, static_cast<std::size_t>(size_of(value.type)));
+    result.live = value.live;
+    return result;
+}
 
 } // namespace kiln::detail::plan

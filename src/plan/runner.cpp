@@ -5,6 +5,7 @@
 
 #include "cache/tally.hpp"
 #include "device/deferral.hpp"
+#include "device/scheduler.hpp"
 #include "device/timeline.hpp"
 #include "plan/planner.hpp"
 #include "plan/snapshots.hpp"
@@ -118,12 +119,18 @@ private:
 
     void execute(const launch_step& next, statement_plan& steps) {
         const std::span arguments = next.arguments.of(steps.arguments);
+        touched_.resize(std::max(touched_.size(), arguments.size()));
+        argument* end = touched_.data();
         for (const patch& one : next.patches.of(steps.patches)) {
-            // In place: copying what was just written field by field stalls the processor.
-            ::new (&arguments[one.position]) argument{value_for(one)};
+            fill_in(one, arguments[one.position], end);
         }
-        context_->stream().submit(runtime::launch_command{next.kernel, arguments, next.range,
-                                                          next.traffic, next.faults_at, flows_});
+        const runtime::command launch = runtime::launch_command{
+            next.kernel, arguments, next.range, next.traffic, next.faults_at, flows_};
+        if (runtime::active_deferral != nullptr) {
+            context_->stream().submit(launch);
+        } else {
+            context_->scheduler().submit(context_->stream().queues(), launch, {touched_.data(), end});
+        }
         cache::count_launch();
         flows_ = flows_ != nullptr ? &runtime::no_dataflow : nullptr;
     }
@@ -140,27 +147,35 @@ private:
         next.run(*context_, places);
     }
 
-    argument value_for(const patch& one) noexcept {
+    [[gnu::always_inline]] void fill_in(const patch& one, argument& result, argument*& touched) {
+        const auto set_buffer = [&](const storage* memory, ir::storage_use use) {
+            // Twice in place: copying what was just written field by field stalls the processor.
+            ::new (&result) argument{argument::buffer(memory, use)};
+            ::new (touched++) argument{argument::buffer(memory, use)};
+        };
         switch (one.what) {
         case patch::kind::memory: {
             ir::strided_operand& operand = work_->operands[one.source];
-            const argument result = argument::buffer(operand.memory, operand.use);
+            set_buffer(operand.memory, operand.use);
             // A later launch of this statement leaves what this one has written.
             operand.use = std::min(operand.use, ir::storage_use::write_part);
-            return result;
-        }
-        case patch::kind::offset:
-            return argument::value(work_->operands[one.source].where->offset + one.shift);
-        case patch::kind::buffer:
-            return argument::buffer(work_->buffers[one.source].memory, one.use);
-        case patch::kind::buffer_offset:
-            return argument::value(work_->buffers[one.source].reach.first);
-        case patch::kind::scalar:
-            return argument_for(work_->scalars[one.source]);
-        case patch::kind::temporary:
             break;
         }
-        return argument::buffer(temporaries_[one.source].get(), one.use);
+        case patch::kind::offset:
+            result.bytes[0] = static_cast<std::uint64_t>(work_->operands[one.source].where->offset + one.shift);
+            break;
+        case patch::kind::buffer:
+            set_buffer(work_->buffers[one.source].memory, one.use);
+            break;
+        case patch::kind::buffer_offset:
+            result = argument::value(work_->buffers[one.source].reach.first);
+            break;
+        case patch::kind::scalar:
+            ::new (&result) argument{argument_for(work_->scalars[one.source])};
+            break;
+        case patch::kind::temporary:
+            set_buffer(temporaries_[one.source].get(), one.use);
+        }
     }
 
     struct formula_hash {
@@ -173,6 +188,7 @@ private:
     bool is_whole_ = true; ///< No step of the plan in hand has been taken early.
     std::vector<cache::compiled_ptr> programs_;
     std::vector<storage_ptr> temporaries_;
+    std::vector<argument> touched_; ///< The buffers of the launch in hand.
     snapshots snapshots_;
 
     planner planner_;

@@ -17,24 +17,28 @@ long membarrier(int command) noexcept { return syscall(SYS_membarrier, command, 
 } // namespace
 
 bool solo::join() noexcept {
+    static constinit std::atomic<bool> has_ended{false};
+    if (has_ended.load(std::memory_order_acquire)) {
+        return false;
+    }
     static constinit std::mutex joining;
     static constinit bool is_first = true;
     const std::lock_guard lock{joining};
-    role_ = role::one_of_many;
     if (std::exchange(is_first, false)) {
         const long commands = membarrier(MEMBARRIER_CMD_QUERY);
         if (commands > 0 && (commands & MEMBARRIER_CMD_PRIVATE_EXPEDITED) != 0) {
-            role_ = role::alone;
+            state_.thread = this_thread_key();
             return true;
         }
-        is_over_ = true;
-    } else if (!is_over_.exchange(true)) {
+    } else if (!has_ended) {
+        state_.is_over = true;
         membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
         membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED);
-        while (depth_.load(std::memory_order_acquire) != 0) {
+        while (state_.depth.load(std::memory_order_acquire) != 0) {
             std::this_thread::yield();
         }
     }
+    has_ended = true;
     return false;
 }
 

@@ -1,48 +1,59 @@
-// Spares atomic instructions while only one thread has ever touched arrays, as in most programs.
-// They would otherwise be about a third of the cost of building an expression.
+// Spares a program that uses kiln from one thread the cost of atomic updates and locks.
 //
-// This is a biased lock. The first thread marks its sections with plain stores. The second thread
-// that comes ends that for good: it sets a flag, makes every processor run a memory barrier, and
-// waits until the first thread is outside its sections.
+// The first thread runs its critical sections with plain loads and stores. When a second one comes,
+// it interrupts every processor with membarrier(2), and waits until the first has left its section.
 #pragma once
 
 #include <atomic>
-#include <cstdint>
 
 namespace kiln::detail {
+
+/// Equal only within one living thread, and cheaper than any `thread_local`.
+[[gnu::always_inline]] inline const void* this_thread_key() noexcept {
+    return __builtin_thread_pointer();
+}
 
 class solo {
 public:
     /// True if no other thread gets past this call until `leave`. Sections nest, and must not wait
     /// for another thread. Once it has been false, it is false on every thread.
     [[gnu::always_inline]] static bool try_enter() noexcept {
-        if (role_ != role::alone && (role_ == role::one_of_many || !join())) {
+        if (!is_this_thread() && !join()) [[unlikely]] {
             return false;
         }
-        const int depth = depth_.load(std::memory_order_relaxed);
-        depth_.store(depth + 1, std::memory_order_relaxed);
+        const int depth = state_.depth.load(std::memory_order_relaxed);
+        state_.depth.store(depth + 1, std::memory_order_relaxed);
         std::atomic_signal_fence(std::memory_order_seq_cst);
-        if (is_over_.load(std::memory_order_relaxed) && depth == 0) [[unlikely]] {
+        if (state_.is_over.load(std::memory_order_relaxed) && depth == 0) [[unlikely]] {
+            state_.thread.store(nullptr, std::memory_order_relaxed);
             leave();
-            role_ = role::one_of_many;
             return false;
         }
         return true;
     }
 
-    [[gnu::always_inline]] static void leave() noexcept {
-        depth_.store(depth_.load(std::memory_order_relaxed) - 1, std::memory_order_release);
+    /// Returns the number of sections that are still open.
+    [[gnu::always_inline]] static int leave() noexcept {
+        const int depth = state_.depth.load(std::memory_order_relaxed) - 1;
+        state_.depth.store(depth, std::memory_order_release);
+        return depth;
     }
 
 private:
-    enum class role : std::uint8_t { unknown, alone, one_of_many };
+    struct state {
+        std::atomic<const void*> thread;
+        std::atomic<int> depth;
+        std::atomic<bool> is_over;
+    };
 
-    /// Gives this thread its role. True if it is the first.
+    [[gnu::always_inline]] static bool is_this_thread() noexcept {
+        return state_.thread.load(std::memory_order_relaxed) == this_thread_key();
+    }
+
+    /// True if this is the first thread to come. Otherwise it returns once the first is outside.
     static bool join() noexcept;
 
-    static inline constinit thread_local role role_ = role::unknown;
-    static inline constinit std::atomic<int> depth_{0};
-    static inline constinit std::atomic<bool> is_over_{false};
+    static inline constinit state state_{};
 };
 
 } // namespace kiln::detail

@@ -23,7 +23,7 @@ public:
     }
 
     /// `token` must be absent.
-    void insert(std::uint64_t token, int value) {
+    [[gnu::always_inline]] void insert(std::uint64_t token, int value) {
         if (2 * ++count_ > slots_.size()) {
             grow();
         }
@@ -47,7 +47,7 @@ private:
         return position;
     }
 
-    void grow() {
+    [[gnu::noinline]] void grow() {
         for (const slot& old : std::exchange(slots_, std::vector<slot>(2 * slots_.size()))) {
             if (old.generation == generation_) {
                 slots_[position_of(old.token)] = old;

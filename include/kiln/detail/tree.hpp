@@ -55,6 +55,8 @@ using leaf = form<op::load, Type, Type>;
 
 } // namespace bases
 
+class context_state;
+
 /// What one instruction holds at run time. src/array/tree.hpp gives the meaning.
 struct tree_term {
     std::uintptr_t word;
@@ -84,7 +86,11 @@ struct tree {
     const structure* form;
     tree_term* below;
     tree_term root{};
-    const node* sized = nullptr; ///< One of its nodes, which has its shape and its context.
+    const view_data* sized = nullptr; ///< That of one of its terms, which has its shape.
+    context_state* context = nullptr;
+    bool has_views = false; ///< It is then in a list of such trees.
+    tree* previous = nullptr;
+    tree* next = nullptr;
     view_ref* name;              ///< Once that is set, it has the value, and the terms are empty.
 };
 

@@ -63,7 +63,8 @@ public:
 private:
     friend struct detail::stream_access;
 
-    stream(std::shared_ptr<detail::runtime::stream_state> queue, const kiln::context& owner) noexcept
+    stream(std::shared_ptr<detail::runtime::stream_state> queue,
+           const kiln::context& owner) noexcept
         : context_{owner}, queue_{std::move(queue)} {}
 
     kiln::context context_; // The queue must go first.

@@ -38,7 +38,8 @@ bool count(const char* title, floats& result, const Statement& statement) {
         run();
         CALLGRIND_DUMP_STATS;
         CALLGRIND_STOP_INSTRUMENTATION;
-        std::cout << title << '\t' << turns << '\t' << perf::allocation_count() - allocations << '\n';
+        std::cout << title << '\t' << turns << '\t' << perf::allocation_count() - allocations
+                  << '\n';
         results.push_back(result);
     }
     return kiln::allclose(results[0], results[1]);
@@ -55,7 +56,8 @@ int main() {
     const floats a = kiln::reshape(ramp, {32, 32});
     const floats b = a * a;
     floats r = a(0);
-    const std::array agree{count("v += 0.5*i", v, [&](int i) { v += 0.5 * i; }),
+    const std::array agree{
+        count("v += 0.5*i", v, [&](int i) { v += 0.5 * i; }),
         count("n[1:-1] = 0.5 * (u[:-2] + u[2:]), and a swap", u,
               [&](int /*i*/) {
                   n["1:-1"] = 0.5 * (u[":-2"] + u["2:"]);

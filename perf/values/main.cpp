@@ -1,5 +1,6 @@
 // What it costs to overwrite an array that is still being read: by the statement's own stencil, or
-// by a live expression. Each statement has to read the array once and write it once, as a copy does.
+// by a live expression. Each statement has to read the array once and write it once, as a copy
+// does.
 #include <functional>
 #include <iostream>
 
@@ -30,18 +31,17 @@ void measure_all(bench& session) {
     const floats start = kiln::asarray(random_floats(count, 1), {side, side});
     const contender copy = session.copy(count * sizeof(float));
     const auto negate = [](floats& out, const floats& u) { out = -u; };
-    const std::vector<job> jobs{
-        {"u = stencil of rolls of u", [](floats& u) { u = smoothed(u); },
-         [](floats& out, const floats& u) { out = smoothed(u); }},
-        {"u = -u[::-1]", [](floats& u) { u = -u["::-1"]; },
-         [](floats& out, const floats& u) { out = -u["::-1"]; }},
-        {"u = -u", [](floats& u) { u = -u; }, negate},
-        {"the same, under a live 2 * u",
-         [](floats& u) {
-             [[maybe_unused]] const auto live = 2 * u;
-             u = -u;
-         },
-         negate}};
+    const std::vector<job> jobs{{"u = stencil of rolls of u", [](floats& u) { u = smoothed(u); },
+                                 [](floats& out, const floats& u) { out = smoothed(u); }},
+                                {"u = -u[::-1]", [](floats& u) { u = -u["::-1"]; },
+                                 [](floats& out, const floats& u) { out = -u["::-1"]; }},
+                                {"u = -u", [](floats& u) { u = -u; }, negate},
+                                {"the same, under a live 2 * u",
+                                 [](floats& u) {
+                                     [[maybe_unused]] const auto live = 2 * u;
+                                     u = -u;
+                                 },
+                                 negate}};
 
     std::cout << "Milliseconds for " << side << " x " << side << " floats.\n";
     const table results{{"statement", 30}, {"in place"}, {"to another", 10},

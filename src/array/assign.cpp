@@ -4,8 +4,6 @@
 #include <kiln/detail/moves.hpp>
 #include <kiln/error.hpp>
 
-#include "schedule/pending_list.hpp"
-#include "array/threads.hpp"
 #include "array/apply.hpp"
 #include "array/current.hpp"
 #include "array/flatten.hpp"
@@ -13,10 +11,12 @@
 #include "array/preserve.hpp"
 #include "array/replacement.hpp"
 #include "array/reuse.hpp"
+#include "array/threads.hpp"
 #include "array/view_state.hpp"
 #include "ir/shape.hpp"
 #include "plan/overlap.hpp"
 #include "plan/split.hpp"
+#include "schedule/pending_list.hpp"
 #include "support/recycler.hpp"
 #include "support/text.hpp"
 
@@ -62,8 +62,8 @@ public:
         };
         catch_up_with_other_threads();
         for (output& one : outputs) {
-            if (one.state != nullptr && preserve(*one.target, one.value->type, own, may_move(one)) &&
-                !try_to_move(one)) {
+            if (one.state != nullptr &&
+                preserve(*one.target, one.value->type, own, may_move(one)) && !try_to_move(one)) {
                 preserve(*one.target, one.value->type, own);
             }
         }

@@ -120,7 +120,7 @@ const node* flattener::find_twin(const node& tagged) const {
 }
 
 template <class PositionOf>
-int flattener::place(node& next, const PositionOf& position_of) {
+[[gnu::always_inline]] inline int flattener::place(node& next, const PositionOf& position_of) {
     nodes_.push_back(&next);
     if (next.is_stored_result()) {
         return next.code == op::result_buffer
@@ -137,9 +137,9 @@ int flattener::place(node& next, const PositionOf& position_of) {
     case op::buffer:
         return statement_.add_buffer({next.data.memory.get(), next.reach, next.type});
     case op::scalar:
-        return statement_.add_scalar(next.source
-                                         ? ir::typed_value{ir::current_bytes(next), next.type, &next}
-                                         : ir::typed_value{next.bytes, next.type});
+        return statement_.add_scalar(
+            next.source ? ir::typed_value{ir::current_bytes(next), next.type, &next}
+                        : ir::typed_value{next.bytes, next.type});
     default:
         break;
     }

@@ -41,7 +41,8 @@ graph_state::graph_state(block body) {
     if (!is_recording) {
         runtime::settle_deferred("record");
     }
-    const on_exit leave{[outer = std::exchange(innermost_graph, this)] { innermost_graph = outer; }};
+    const on_exit leave{
+        [outer = std::exchange(innermost_graph, this)] { innermost_graph = outer; }};
     const runtime::deferring_to collecting{&recorded_};
     const cache::storing_launches uncounted{&programs_};
     const deferral_period period{is_recording ? deferred_since : skip_to_newest_token()};
@@ -77,7 +78,8 @@ void graph_state::bind_storage() {
     }
     is_written.erase(nullptr);
     for (const auto& [memory, writes] : is_written) {
-        uses_.push_back(writes ? runtime::argument::buffer(memory) : runtime::argument::input(memory));
+        uses_.push_back(writes ? runtime::argument::buffer(memory)
+                               : runtime::argument::input(memory));
         pinned_.emplace_back(share(*memory));
     }
 }
@@ -94,7 +96,8 @@ void graph_state::prepare_once() {
     const cache::storing_launches uncounted{&programs_};
     const schedule::pending_list::entry& first = *recorded_.entries().front();
     if (recorded_.entries().size() == 1 && first.statements.method() != schedule::method::plain) {
-        if (const int copies = most_copies(first.statements, context_->device().target); copies > 1) {
+        if (const int copies = most_copies(first.statements, context_->device().target);
+            copies > 1) {
             many_.emplace(recorded_, copies);
         }
     }

@@ -22,7 +22,7 @@ constexpr shape no_elements{0};
 constinit thread_local node* dead_nodes = nullptr;
 
 /// The caller sets the shape, and the inputs before anything can throw.
-node_ptr new_node(op code, dtype type) {
+[[gnu::always_inline]] inline node_ptr new_node(op code, dtype type) {
     node* const made = spare_nodes::take();
     made->references.store(1, std::memory_order_relaxed);
     made->code = code;
@@ -30,21 +30,13 @@ node_ptr new_node(op code, dtype type) {
     made->context = nullptr;
     made->holds_reduction = is_reduction(code);
     made->is_matrix_product = made->holds_param = false;
-    made->is_named = made->is_evaluated = made->is_renumbered = made->is_watched = false;
+    made->is_named = made->is_evaluated = made->is_renumbered = false;
     made->uses = 0;
     made->weight.store(1, std::memory_order_relaxed);
     made->shifts.store(0, std::memory_order_relaxed);
     made->born = birth::now();
     made->token = made->born.token;
     return node_ptr::adopt(made);
-}
-
-/// True if that was the last reference. The only owner needs no atomic update, unless a list could
-/// lead another thread here.
-[[gnu::always_inline]] inline bool let_go(node* expression) noexcept {
-    return (!expression->is_watched &&
-            expression->references.load(std::memory_order_acquire) == 1) ||
-           add_references(expression->references, -1) == 0;
 }
 
 void count_readers(storage& memory, int change) noexcept {
@@ -100,15 +92,26 @@ scalar adjusted(const scalar& given, const scalar_rule& rule) {
 void retain(node* expression) noexcept { add_references(expression->references, 1); }
 
 void release(node* expression) noexcept {
+    const graph_lock lock;
+    const auto let_go = [&](node* one) {
+        std::atomic<int>& count = one->references;
+        if (!lock.is_solo()) {
+            return count.fetch_sub(1, std::memory_order_acq_rel) == 1;
+        }
+        const int left = count.load(std::memory_order_relaxed) - 1;
+        count.store(left, std::memory_order_relaxed);
+        return left == 0;
+    };
     if (!let_go(expression)) {
         return;
     }
     // The dying nodes form a list, so that a deep graph cannot overflow the stack.
-    const graph_lock lock;
     expression->next_spare = nullptr;
     for (node* dying = expression; dying != nullptr;) {
         node* const dead = std::exchange(dying, dying->next_spare);
-        unlist(*dead);
+        if (dead->link != nullptr) {
+            unlist(*dead);
+        }
         for (node* const input : dead->used_inputs()) {
             if (let_go(input)) {
                 input->next_spare = std::exchange(dying, input);
@@ -134,7 +137,6 @@ void free_dead_nodes() noexcept {
 }
 
 void enlist(node& added, node*& first) noexcept {
-    added.is_watched = true;
     added.link = &first;
     added.next_listed = std::exchange(first, &added);
     if (added.next_listed != nullptr) {
@@ -238,13 +240,15 @@ node_ptr make_operation(const char* operation, op code, dtype type, std::span<no
     shape& extents = made->data.layout.shape;
     ir::copy_shape(shape_of(*made->inputs[0]), extents);
     made->context = made->inputs[0]->context;
-    for (const node* input : made->used_inputs().subspan(1)) {
+    for (const node* input : std::span{made->inputs}.subspan(1, inputs.size() - 1)) {
         if (extents.empty()) {
             ir::copy_shape(shape_of(*input), extents);
         } else if (!shape_of(*input).empty() && shape_of(*input) != extents) {
             ir::broadcast_with(operation, extents, shape_of(*input));
         }
-        made->context = common_context(operation, made->context, input->context);
+        if (input->context != made->context) {
+            made->context = common_context(operation, made->context, input->context);
+        }
     }
     return made;
 }

@@ -9,10 +9,10 @@
 
 #include <kiln/detail/core.hpp>
 
-#include "plan/context_state.hpp"
 #include "array/birth.hpp"
 #include "ir/layout.hpp"
 #include "ir/scalar.hpp"
+#include "plan/context_state.hpp"
 
 namespace kiln::detail {
 
@@ -57,7 +57,7 @@ struct node {
     const char* tag = nullptr;
     /// Of a load that another thread's write has preserved: a view of what it read at first.
     view_ref origin;
-    std::uint64_t version = 0; ///< With an `origin`: a token of that write.
+    std::uint64_t version = 0;      ///< With an `origin`: a token of that write.
     bool is_inherited = false;      ///< The tag was given to an expression that this is a part of.
     bool holds_reduction = false;   ///< Under it, or in it.
     bool is_matrix_product = false; ///< A sum that may add in any order, as BLAS does.
@@ -77,9 +77,8 @@ struct node {
     std::uint64_t marking = 0;  ///< The last `ownership` that reached it...
     int own_references = 0;     ///< ...and how many of its references that found.
 
-    /// It has been in a list that owns no reference: that of a storage's readers, for one.
-    bool is_watched = false;
-    node** link = nullptr; ///< What points to it in that list, or null once it has left.
+    /// What points to it in a list that owns no reference, such as a storage's readers; or null.
+    node** link = nullptr;
     node* next_listed = nullptr;
 
     node* next_spare = nullptr;

@@ -128,8 +128,8 @@ storage_ptr copy_runs(storage& memory, dtype type, const plan::runs& runs, std::
     }
     storage_ptr copy = memory.owner->allocate("assign", bytes(gap + runs.count * runs.length));
     memory.owner->stream().copy(memory, *copy,
-                               {bytes(runs.first), bytes(gap), bytes(runs.length),
-                                static_cast<std::uint64_t>(runs.count), bytes(runs.pitch), true});
+                                {bytes(runs.first), bytes(gap), bytes(runs.length),
+                                 static_cast<std::uint64_t>(runs.count), bytes(runs.pitch), true});
     return copy;
 }
 

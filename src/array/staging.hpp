@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "array/graph_lock.hpp"
-#include "array/threads.hpp"
 #include "array/node.hpp"
+#include "array/threads.hpp"
 
 namespace kiln::detail {
 
@@ -24,7 +24,13 @@ class readable {
 public:
     explicit readable(const operand& value)
         : data_{value.data}, load_{value.expression},
-  whole_{is_pinned() ? std::optional<runtime::storage_lock>{std::in_place, [this](runtime::storage_lock::use_list& uses) { list_reads({&load_, 1}, uses); }} : std::nullopt},
+          whole_{is_pinned()
+                     ? std::optional<runtime::storage_lock>{std::in_place,
+                                                            [this](runtime::storage_lock::use_list&
+                                                                       uses) {
+                                                                list_reads({&load_, 1}, uses);
+                                                            }}
+                     : std::nullopt},
           pinned_{{&load_, is_pinned() ? 1U : 0U}} {}
 
     [[nodiscard]] bool is_contiguous() const {
@@ -36,7 +42,8 @@ private:
 
     const view_data* data_;
     node* load_;
-    std::optional<runtime::storage_lock> whole_; ///< A thread must not wait for one while it pins a node.
+    std::optional<runtime::storage_lock>
+        whole_; ///< A thread must not wait for one while it pins a node.
     reading pinned_;
 };
 

@@ -108,8 +108,8 @@ void overwrite(view_state& target, view_ref& source, dtype type) {
             return static_cast<std::uint64_t>(count * size_of(type));
         };
         context.stream().copy(*source->data.memory, *target.data.memory,
-                             {bytes(source->data.layout.offset), bytes(target.data.layout.offset),
-                              bytes(element_count(target.data.layout.shape))});
+                              {bytes(source->data.layout.offset), bytes(target.data.layout.offset),
+                               bytes(element_count(target.data.layout.shape))});
     }
     source = {};
 }

@@ -16,9 +16,7 @@ const storage* array_of(const node& leaf) noexcept {
 }
 
 /// Equal for the loads of one array that one write has preserved, and 0 for those that are live.
-std::uint64_t version_of(const node& leaf) noexcept {
-    return leaf.origin ? leaf.version : 0;
-}
+std::uint64_t version_of(const node& leaf) noexcept { return leaf.origin ? leaf.version : 0; }
 
 } // namespace
 

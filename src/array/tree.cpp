@@ -161,7 +161,8 @@ bool fits(const structure& input, const operand_ref& source) noexcept {
 /// Copies or moves the terms of `given`, which has no state, into `holder`.
 [[gnu::always_inline]] inline void transfer(tree& given, bool moves, tree& holder, tree_term* below,
                                             tree_term& last) noexcept {
-    const std::span terms = (given.root.bits & is_graph) == 0 ? terms_below(given) : std::span<tree_term>{};
+    const std::span terms =
+        (given.root.bits & is_graph) == 0 ? terms_below(given) : std::span<tree_term>{};
     for (const tree_term& one : terms) {
         *below++ = {one.word, one.bits};
     }
@@ -202,23 +203,28 @@ void broadcast(tree& result, const view_data& next, context_state* context) {
     }
 }
 
-/// Makes `last` a leaf that refers to a plain view. It needs the graph lock, of a thread that is alone.
+/// Makes `last` a leaf that refers to a plain view. It needs the graph lock, of a thread that is
+/// alone.
 [[gnu::always_inline]] inline void take_view(tree& result, view_state& state, dtype type,
                                              tree_term& last) noexcept {
-    state.references.store(state.references.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+    state.references.store(state.references.load(std::memory_order_relaxed) + 1,
+                           std::memory_order_relaxed);
     last = {reinterpret_cast<std::uintptr_t>(&state) + 2,
             token_in(result.root) << 8 | static_cast<std::uint64_t>(type)};
     thread_of_views = this_thread_key();
     list_views(result);
 }
 
-/// The elements of a plain view or of an unnamed tree of this `part`, which give its shape; or null.
+/// The elements of a plain view or of an unnamed tree of this `part`, which give its shape; or
+/// null.
 [[gnu::always_inline]] inline const view_data* simple_input(const structure& part,
                                                             const operand_ref& source) noexcept {
     if (source.kind == form::tree) {
         const tree& given = *source.terms;
         return source.is_temporary && given.form == &part && !*given.name &&
-                       (given.root.bits & is_graph) == 0 ? given.sized : nullptr;
+                       (given.root.bits & is_graph) == 0
+                   ? given.sized
+                   : nullptr;
     }
     const view_state* const state = source.kind != form::other ? source.state->get() : nullptr;
     return part.size == 1 && is_plain(state) ? &state->data : nullptr;
@@ -242,7 +248,8 @@ template <std::size_t Arity>
             continue;
         }
         const view_data* const own = simple_input(*whole.inputs[i], inputs[i]);
-        if (own == nullptr || !own->memory || own->memory->usage.is_mapped_for_writing.load(std::memory_order_relaxed) ||
+        if (own == nullptr || !own->memory ||
+            own->memory->usage.is_mapped_for_writing.load(std::memory_order_relaxed) ||
             (sized != nullptr && (own->memory->owner != sized->memory->owner ||
                                   own->layout.shape != sized->layout.shape))) {
             return false;
@@ -269,7 +276,8 @@ template <std::size_t Arity>
 }
 
 /// Fills the terms of an input that `fits`.
-void fill(tree& result, const operand_ref& source, tree_term* first, tree_term& last, bool may_hold_views) {
+void fill(tree& result, const operand_ref& source, tree_term* first, tree_term& last,
+          bool may_hold_views) {
     view_state* const state = state_in(source);
     const view_data* sized = nullptr;
     context_state* context = nullptr;
@@ -301,8 +309,7 @@ void fill(tree& result, const operand_ref& source, tree_term* first, tree_term& 
 }
 
 /// False, with nothing taken from the inputs, if the result has to be a run-time graph.
-bool combine_terms(tree& result,
-                                                 std::initializer_list<operand_ref> inputs) {
+bool combine_terms(tree& result, std::initializer_list<operand_ref> inputs) {
     const structure& whole = *result.form;
     const graph_lock lock;
     tree_term* first = result.below;
@@ -334,7 +341,12 @@ bool combine_terms(tree& result,
 
 [[gnu::noinline]] void combine(tree& result, const structure& whole,
                                std::initializer_list<operand_ref> inputs, bool is_typed) {
-    if (is_typed) {
+    const auto is_long_graph = [](const operand_ref& one) {
+        const graph_lock lock;
+        return one.kind == form::tree && (one.terms->root.bits & is_graph) != 0 &&
+               node_in(one.terms->root)->code != op::load;
+    };
+    if (is_typed && std::ranges::none_of(inputs, is_long_graph)) {
         std::ranges::fill(terms_below(result), tree_term{});
         result.root.word = 2 * new_token() + 1;
         if (combine_terms(result, inputs)) {
@@ -342,9 +354,17 @@ bool combine_terms(tree& result,
         }
         clear(result);
     }
-    std::array<operand, max_arity> operands;
-    std::ranges::transform(inputs, operands.begin(), to_operand);
-    set_graph(result, detail::apply(whole, std::span{operands}.first(inputs.size())));
+    const operand_ref* const given = inputs.begin();
+    const auto apply_to = [&](const auto&... refs) {
+        set_graph(result, detail::apply(whole, std::array{to_operand(refs)...}));
+    };
+    if (inputs.size() == 1) {
+        apply_to(given[0]);
+    } else if (inputs.size() == 2) {
+        apply_to(given[0], given[1]);
+    } else {
+        apply_to(given[0], given[1], given[2]);
+    }
 }
 
 /// A graph replays its statements on arrays, so an older name that it reads becomes one first.
@@ -395,7 +415,8 @@ tree_term scalar_term(const structure& whole, dtype type, const operand_ref& giv
         value.bits = given.bits;
         // The usual case is spelled out, since `encode` costs more than the rest of an operator.
         if (type == dtype::float32) {
-            return {plain_scalar, std::bit_cast<std::uint32_t>(static_cast<float>(ir::real_of(value)))};
+            return {plain_scalar,
+                    std::bit_cast<std::uint32_t>(static_cast<float>(ir::real_of(value)))};
         }
     } else if (given.resolved->tag != nullptr) {
         return {};
@@ -478,22 +499,25 @@ void clear(tree& expression) noexcept {
     if (expression.root.word == 0) {
         return;
     }
+    if ((expression.root.bits & is_graph) != 0) {
+        expression.sized = nullptr;
+        release(node_in(std::exchange(expression.root, {})));
+        return;
+    }
     // A view may be the last to hold its storage, which must not be released under the lock.
     std::array<view_state*, longest_tree> views; // NOLINT(cppcoreguidelines-pro-type-member-init)
     std::size_t view_count = 0;
     {
         const graph_lock lock;
         unlist_views(expression);
-        if ((expression.root.bits & is_graph) == 0) {
-            for (const tree_term& one : terms_below(expression)) {
-                if (one.word % 2 != 0 || one.word == 0) {
-                    continue;
-                }
-                if (view_state* const viewed = view_in(one)) {
-                    views[view_count++] = viewed;
-                } else {
-                    release(node_in(one));
-                }
+        for (const tree_term& one : terms_below(expression)) {
+            if (one.word % 2 != 0 || one.word == 0) {
+                continue;
+            }
+            if (view_state* const viewed = view_in(one)) {
+                views[view_count++] = viewed;
+            } else {
+                release(node_in(one));
             }
         }
         if (node* const held = node_in(std::exchange(expression.root, {}))) {
@@ -536,7 +560,8 @@ tree::~tree() {
 
 shape shape_of(const tree& expression) noexcept {
     const graph_lock lock;
-    return expression.sized != nullptr ? expression.sized->layout.shape : shape_of(*expression.name);
+    return expression.sized != nullptr ? expression.sized->layout.shape
+                                       : shape_of(*expression.name);
 }
 
 void rebind(tree& target, operand_ref value) {
@@ -572,10 +597,16 @@ operand to_operand(operand_ref source) {
         return {.type = {source.type}, .data = &state->data};
     }
     const bool is_element = state != nullptr && state->element != element_rule::none;
-    operand value = owned(state != nullptr ? value_in(source) : graph_in(*source.terms));
+    tree* const given = state == nullptr ? source.terms : nullptr;
+    const bool gives_graph =
+        given != nullptr && source.is_temporary && (given->root.bits & is_graph) != 0;
+    operand value = owned(given == nullptr ? value_in(source)
+                          : gives_graph ? node_ptr::adopt(node_in(std::exchange(given->root, {})))
+                                        : graph_in(*given));
     node& root = *value.expression;
-    if (state == nullptr && source.is_temporary) {
-        clear(*source.terms);
+    if (given != nullptr && source.is_temporary) {
+        clear(*given);
+        given->sized = nullptr;
     }
     root.is_named = root.is_named || !source.is_temporary;
     if (root.code == op::load && (root.is_evaluated || (is_element && !is_recording))) {

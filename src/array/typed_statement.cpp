@@ -7,15 +7,15 @@
 
 #include <kiln/detail/moves.hpp>
 
-#include "schedule/pending_list.hpp"
-#include "array/threads.hpp"
 #include "array/current.hpp"
 #include "array/flatten.hpp"
 #include "array/graph_lock.hpp"
 #include "array/preserve.hpp"
+#include "array/threads.hpp"
 #include "array/tree.hpp"
 #include "array/view_state.hpp"
 #include "ir/shape.hpp"
+#include "schedule/pending_list.hpp"
 #include "support/recycler.hpp"
 
 namespace kiln::detail {
@@ -65,7 +65,8 @@ struct bound_terms {
         }
     }
 
-    [[gnu::always_inline]] void add_load(const view_data& elements, const tree_term& next = {}) noexcept {
+    [[gnu::always_inline]] void add_load(const view_data& elements,
+                                         const tree_term& next = {}) noexcept {
         std::size_t first = count;
         for (std::size_t i = load_count; i-- > 0;) {
             first = data[loads[i]]->token == elements.token ? loads[i] : first;
@@ -293,7 +294,8 @@ public:
         const view_data& data = *target.data;
         context_state& owner = *owner_of(data.memory.get());
         const bool fits =
-            extents_ == nullptr || extents_ == &data.layout.shape || *extents_ == data.layout.shape ||
+            extents_ == nullptr || extents_ == &data.layout.shape ||
+            *extents_ == data.layout.shape ||
             (target.resizable == nullptr && ir::broadcasts_to(*extents_, data.layout.shape));
         if (!fits || (bound_.load_count > 0 && context() != &owner) ||
             has_other_readers(*data.memory)) {
@@ -326,7 +328,8 @@ public:
 private:
     void list_uses(const view_data* target, const operand_ref& value,
                    runtime::storage_lock::use_list& uses) {
-        uses.push_back(runtime::argument::buffer(target != nullptr ? target->memory.get() : nullptr));
+        uses.push_back(
+            runtime::argument::buffer(target != nullptr ? target->memory.get() : nullptr));
         if (value.kind == form::number || value.kind == form::other) {
             return;
         }
@@ -341,7 +344,8 @@ private:
             add(state->value.get());
         } else if (value.kind == form::tree && value.terms->root.word != 0) {
             const bool is_whole = (value.terms->root.bits & is_graph) != 0;
-            for (const tree_term& one : std::span{value.terms->below, is_whole ? 0 : value.terms->form->size - 1}) {
+            for (const tree_term& one :
+                 std::span{value.terms->below, is_whole ? 0 : value.terms->form->size - 1}) {
                 add(node_in(one));
             }
             add(node_in(value.terms->root));

@@ -73,9 +73,7 @@ void refuse_named_element(const char* operation) {
                       "variable of its own");
 }
 
-void retain(view_state* state) noexcept {
-    add_references(state->references, 1);
-}
+void retain(view_state* state) noexcept { add_references(state->references, 1); }
 
 void release(view_state* state) noexcept {
     if (state->references.load(std::memory_order_acquire) != 1 &&
@@ -138,7 +136,8 @@ view_ref hold_lazily(node_ptr value, const birth& born) {
 }
 
 view_state* state_of(const operand_ref& source) {
-    return source.kind == operand_ref::form::tree ? noted(give_state(*source.terms)) : noted(source.state->get());
+    return source.kind == operand_ref::form::tree ? noted(give_state(*source.terms))
+                                                  : noted(source.state->get());
 }
 
 view_ref view_in_ring(view_state& member, const layout& where) {
@@ -278,7 +277,8 @@ const view_data& data_of(operand_ref source) {
 
 bool can_move(const view_data& target, dtype type) noexcept {
     const storage* const memory = target.memory.get();
-    return memory != nullptr && memory->size > 0 && memory->pins == 0 && !memory->has_several_threads &&
+    return memory != nullptr && memory->size > 0 && memory->pins == 0 &&
+           !memory->has_several_threads &&
            static_cast<std::uint64_t>(element_count(target.layout.shape) * size_of(type)) ==
                memory->size;
 }

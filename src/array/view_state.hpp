@@ -107,7 +107,9 @@ public:
     bool start(view_state& state, dtype type, storage_ptr fresh);
     void finish() noexcept { old_ = {}; }
     /// Null unless it has started.
-    [[nodiscard]] storage* memory() const noexcept { return old_ ? state_->data.memory.get() : nullptr; }
+    [[nodiscard]] storage* memory() const noexcept {
+        return old_ ? state_->data.memory.get() : nullptr;
+    }
 
 private:
     view_state* state_ = nullptr;

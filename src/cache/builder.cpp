@@ -232,7 +232,8 @@ builder::outcome builder::build(compiled& program) {
     const runtime::device& device = owner_.device();
     const codegen::program_text& text = *program.text;
     entry contents{{device.info.name, archive_->driver(),
-                    runtime::build_options(device, text.sizes.reduction.register_limit), text.source},
+                    runtime::build_options(device, text.sizes.reduction.register_limit),
+                    text.source},
                    text.description,
                    {},
                    {}};

@@ -17,7 +17,14 @@ program_text generate(const ir::period& repeated, const ir::formula& joined,
                       const ir::target& device);
 
 /// The order of the arguments of the entry point `resident`. The buffers come last.
-enum resident_argument : int { step_table, first_step, step_count, fault_log, first_check, first_buffer };
+enum resident_argument : int {
+    step_table,
+    first_step,
+    step_count,
+    fault_log,
+    first_check,
+    first_buffer
+};
 
 program_text generate(std::span<const ir::step_kind* const> kinds, const ir::target& device);
 

@@ -117,7 +117,8 @@ std::string write_call(const ir::instruction& call, std::vector<std::string> arg
     const bool is_vector = writer.width() > 1;
     if (writer.is_first(key)) {
         writer.add_helper(write_scalar_form(function, name, writer));
-        writer.add_helper(is_vector ? write_vector_form(function, name, call.prints(), writer) : "");
+        writer.add_helper(is_vector ? write_vector_form(function, name, call.prints(), writer)
+                                    : "");
     }
     if (is_vector && call.prints()) {
         arguments.emplace_back("live_lanes");

@@ -4,12 +4,12 @@
 
 #include <kiln/error.hpp>
 
+#include "codegen/meta_kernel.hpp"
 #include "codegen/names.hpp"
 #include "codegen/parameters.hpp"
+#include "codegen/reductions.hpp"
 #include "codegen/skeleton.hpp"
 #include "codegen/snippets.hpp"
-#include "codegen/meta_kernel.hpp"
-#include "codegen/reductions.hpp"
 #include "codegen/values.hpp"
 #include "ir/reduction.hpp"
 #include "support/text.hpp"

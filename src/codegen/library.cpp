@@ -5,8 +5,8 @@
 
 #include <kiln/error.hpp>
 
-#include "codegen/snippets.hpp"
 #include "codegen/meta_kernel.hpp"
+#include "codegen/snippets.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail::codegen {
@@ -81,8 +81,8 @@ program_text generate(const library_key& key, const ir::target& device) {
     writer.define("T1", type_name(key.types[1]));
     writer.define("T2", type_name(key.types[2]));
     writer.define("K",
-                 type_name(is_complex(key.types[0]) ? key.types[0]
-                                                    : integer_type(size_of(key.types[0]), false)));
+                  type_name(is_complex(key.types[0]) ? key.types[0]
+                                                     : integer_type(size_of(key.types[0]), false)));
     writer.define("form", device.cpu_form ? "cpu" : "gpu");
     writer.define("group", concat(sizes.group));
     writer.define("unroll", concat(sizes.unroll));

@@ -16,7 +16,7 @@ namespace {
 class reduction_writer {
 public:
     reduction_writer(const ir::formula& code, const value_names& names, const ir::blocking& sizes,
-                 const ir::target& device)
+                     const ir::target& device)
         : code_{code}, names_{names}, sizes_{sizes}, cpu_form_{device.cpu_form},
           writer_{cpu_form_ ? sizes.vector : 1} {
         sinks_.find(code);
@@ -169,8 +169,8 @@ private:
              {"position", concat(one.instruction)},
              {"bit", concat(1U << number)},
              {"ordinal", concat(number)},
-             {"first_slot",
-              concat(operands_.size() + 1 + std::size_t{ir::reduction_blocking::slots_each} * number)},
+             {"first_slot", concat(operands_.size() + 1 +
+                                   std::size_t{ir::reduction_blocking::slots_each} * number)},
              {"values", is_computed(one) ? name : names_[operation.inputs[0]]},
              {"lifted", numbered ? concat(name, "_numbered(", name, "_value, ", numbers, "_value)")
                         : ir::is_scaled(operation) ? concat(name, "_scaled(", name, "_value, 0)")
@@ -211,10 +211,10 @@ private:
 
     void define_program_words() {
         for (const char* name :
-             {"locate_kept", "locate_reduced", "partials",    "hand_over",  "hand_over_tile",
+             {"locate_kept", "locate_reduced", "partials",    "hand_over",   "hand_over_tile",
               "find_output", "fold_turns",     "fold_team",   "reduce_rows", "find_team",
-              "start_rows",  "turn_values",    "across_rows", "held_loads", "held_values",
-              "map_part",    "walk_tiles",     "find_part",   "find_row",   "nest_block"}) {
+              "start_rows",  "turn_values",    "across_rows", "held_loads",  "held_values",
+              "map_part",    "walk_tiles",     "find_part",   "find_row",    "nest_block"}) {
             writer_.define(name, std::string{snippet(name, dtype::boolean)});
         }
         std::vector<bindings> all;
@@ -226,7 +226,7 @@ private:
         const std::vector<bindings> reductions = reductions_in(sinks_.all());
         writer_.define("operand_count", concat(all.size()));
         writer_.define("slot_count",
-                      concat(all.size() + ir::reduction_blocking::slots_each * reductions.size()));
+                       concat(all.size() + ir::reduction_blocking::slots_each * reductions.size()));
         writer_.define("group", concat(ir::reduction_blocking::group));
         writer_.define("short_row", concat(sizes_.short_row));
         writer_.define_list("all_operands", std::move(all));
@@ -260,9 +260,9 @@ private:
         writer_.define_list("new_loads", operands_in(reads & ~read_before, {op::load}));
         writer_.define_list("positions", operands_in(reads, {op::position}));
         writer_.define_list("computed_inputs", operands_in(computed_inputs_[pass],
-                                                          {op::load, op::result, op::position}));
+                                                           {op::load, op::result, op::position}));
         writer_.define_list("computed_positions",
-                           operands_in(computed_inputs_[pass], {op::position}));
+                            operands_in(computed_inputs_[pass], {op::position}));
         writer_.define_list("sinks", sinks_in(members));
         writer_.define_list("reductions", reductions_in(members));
         writer_.define_list("stores", sinks_in(members & sinks_.stores()));
@@ -270,7 +270,7 @@ private:
         writer_.define_list("computed_reductions", reductions_in(computed_in(pass)));
         writer_.define_list("results", results_of(members));
         writer_.define_list("if_loading",
-                           once_if(!operands_in(reads & ~read_before, {op::load}).empty()));
+                            once_if(!operands_in(reads & ~read_before, {op::load}).empty()));
         writer_.define_list("if_reducing", once_if(!stores));
         writer_.define_list("if_computing", once_if(computed_in(pass) != 0));
     }
@@ -314,7 +314,7 @@ private:
         define_loads("loads", inside | outside);
         writer_.define_list("positions", operands_in(inside | outside, {op::position}));
         writer_.define_list("operands",
-                           operands_in(inside | outside, {op::load, op::result, op::position}));
+                            operands_in(inside | outside, {op::load, op::result, op::position}));
         writer_.define("parameters", declarations(entry.parameters));
         return writer_.expand(snippet(entry.name, dtype::boolean));
     }
@@ -366,8 +366,8 @@ private:
 
 } // namespace
 
-std::string write_reductions(program_text& program, const ir::formula& code, const value_names& names,
-                         const ir::target& device) {
+std::string write_reductions(program_text& program, const ir::formula& code,
+                             const value_names& names, const ir::target& device) {
     return reduction_writer{code, names, program.sizes, device}.write(program.entries);
 }
 

@@ -7,7 +7,7 @@
 namespace kiln::detail::codegen {
 
 /// Adds the entry points to `program`, and returns their text with all that they call.
-std::string write_reductions(program_text& program, const ir::formula& code, const value_names& names,
-                         const ir::target& device);
+std::string write_reductions(program_text& program, const ir::formula& code,
+                             const value_names& names, const ir::target& device);
 
 } // namespace kiln::detail::codegen

@@ -22,7 +22,7 @@ entry_point make_entry() {
                        {role::setting, first_step, "int", "first_step"},
                        {role::setting, step_count, "int", "steps"},
                        {role::faults, 0, "global long*", "faults"},
-{role::check, 0, "uint", "check"}}};
+                       {role::check, 0, "uint", "check"}}};
     for (int number = 0; number < limits::buffers; ++number) {
         entry.parameters.push_back(
             {role::scratch, number, "global uchar*", concat("buffer", number)});

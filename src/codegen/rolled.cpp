@@ -114,8 +114,8 @@ program_text generate(const ir::period& repeated, const ir::formula& joined,
             writer.define("unroll", concat(ir::vectors_in_flight(repeated)));
         }
         writer.require("for_turns");
-        return functions +
-               writer.expand(snippet(device.cpu_form ? "rolled_cpu" : "rolled_gpu", dtype::boolean));
+        return functions + writer.expand(snippet(device.cpu_form ? "rolled_cpu" : "rolled_gpu",
+                                                 dtype::boolean));
     });
     whole.description.insert(0, "fused batch: ");
     return whole;

@@ -45,7 +45,7 @@ std::string conversion(const std::string& value, dtype from, dtype to, meta_kern
         return spelled(concat("convert_", target, "_sat(isnan($0) ? ($T)(0) : $0)"), from);
     }
     return writer.width() > 1 ? concat("convert_", target, '(', value, ')')
-                             : concat('(', target, ')', value);
+                              : concat('(', target, ')', value);
 }
 
 /// An operation on halves has a snippet in half.cl, or else runs in float and is rounded.
@@ -63,7 +63,7 @@ std::string text_for_halves(const ir::formula& code, const ir::instruction& oper
     }
     if (has_own) {
         return writer.expand(concat('@', name, '(', join(arguments, ", "), ')'),
-                            {dtype::float16, {}});
+                             {dtype::float16, {}});
     }
     return conversion(writer.expand(spelling_of(operation.code, dtype::float32), floats),
                       working_type(operation.type), operation.type, writer);
@@ -112,8 +112,8 @@ std::string value_text(const ir::formula& code, const ir::instruction& operation
         return writer.expand(writer.width() > 1 ? "@gather($0, $1)" : "$0[$1]", inputs);
     }
     if (operation.code == op::scatter) {
-        return writer.expand(writer.width() > 1 ? "@scatter($0, $1, $2)" : "if ($1 >= 0) $0[$1] = $2",
-                            inputs);
+        return writer.expand(
+            writer.width() > 1 ? "@scatter($0, $1, $2)" : "if ($1 >= 0) $0[$1] = $2", inputs);
     }
     if (inputs.type == dtype::float16) {
         return text_for_halves(code, operation, names, writer);
@@ -138,8 +138,8 @@ const char* spelling_of(op code, dtype type) {
     return is_floating(type) ? info.for_floats : info.for_integers;
 }
 
-compute_function write_compute(const ir::formula& code, const value_names& names, meta_kernel& writer,
-                               std::string_view function) {
+compute_function write_compute(const ir::formula& code, const value_names& names,
+                               meta_kernel& writer, std::string_view function) {
     std::vector<std::string> parameters;
     std::vector<std::string> arguments;
     std::string body;

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "codegen/generator.hpp"
-#include "codegen/names.hpp"
 #include "codegen/meta_kernel.hpp"
+#include "codegen/names.hpp"
 
 namespace kiln::detail::codegen {
 
@@ -16,8 +16,8 @@ struct compute_function {
     std::string call;
 };
 
-compute_function write_compute(const ir::formula& code, const value_names& names, meta_kernel& writer,
-                               std::string_view function = "compute");
+compute_function write_compute(const ir::formula& code, const value_names& names,
+                               meta_kernel& writer, std::string_view function = "compute");
 
 /// The text in the table of operations for `code` on values of `type`.
 const char* spelling_of(op code, dtype type);

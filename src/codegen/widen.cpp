@@ -54,8 +54,9 @@ public:
             return punctuate(is_built_in(before), word.front());
         }
         if (is_built_in(word)) {
-            return is_among(word, guarded_built_ins) ? writer_.expand(concat('@', word), {type_, {}})
-                                                     : std::string{word};
+            return is_among(word, guarded_built_ins)
+                       ? writer_.expand(concat('@', word), {type_, {}})
+                       : std::string{word};
         }
         const bool is_operator = is_among(word, " + - * / = ") && word != before;
         const bool is_kept = is_operator || is_among(word, " ; const return ") ||

@@ -16,9 +16,7 @@
 
 namespace kiln::detail {
 
-void retain(storage* memory) noexcept {
-    add_references(memory->references, 1);
-}
+void retain(storage* memory) noexcept { add_references(memory->references, 1); }
 
 void release(storage* memory) noexcept {
     if (add_references(memory->references, -1) == 0) {

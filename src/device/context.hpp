@@ -7,8 +7,8 @@
 #include "device/device.hpp"
 #include "device/native.hpp"
 #include "device/pool.hpp"
-#include "device/stream.hpp"
 #include "device/storage.hpp"
+#include "device/stream.hpp"
 
 namespace kiln::detail::runtime {
 

@@ -1,4 +1,5 @@
-// What the device's code needs to know of a pending list, which keeps a thread's work from the queues.
+// What the device's code needs to know of a pending list, which keeps a thread's work from the
+// queues.
 #pragma once
 
 #include <cstdint>

@@ -8,8 +8,8 @@
 
 #include <kiln/context.hpp>
 
-#include "ir/target.hpp"
 #include "device/handles.hpp"
+#include "ir/target.hpp"
 
 namespace kiln::detail::runtime {
 

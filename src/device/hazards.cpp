@@ -54,7 +54,8 @@ scheduler::backlog& scheduler::backlog_of(const command_queue& one) noexcept {
 
 void scheduler::make_room(section& guard, queue_set stream, std::size_t staged_bytes) {
     for (command_queue* const one : stream) {
-        while (std::ssize(backlog_of(*one).held) >= stream_state::max_depth && pass_brief_gate(guard)) {
+        while (std::ssize(backlog_of(*one).held) >= stream_state::max_depth &&
+               pass_brief_gate(guard)) {
         }
         while (const native_event busy = one->make_room(staged_bytes)) {
             guard.lock.unlock();
@@ -132,7 +133,8 @@ stamp scheduler::issue(section& guard, command_queue& chosen, const entry& next)
         }
     }
     record_use(next.touched, at);
-    const auto* const launch = next.work != nullptr ? std::get_if<launch_command>(next.work) : nullptr;
+    const auto* const launch =
+        next.work != nullptr ? std::get_if<launch_command>(next.work) : nullptr;
     if (index_check::doubtful > 0 || (launch != nullptr && launch->faults_at >= 0)) {
         checks_.follow(next.touched, next.work, at);
     }
@@ -161,12 +163,12 @@ void scheduler::hold(command_queue& chosen, const entry& next) {
     backlog_of(chosen).held.push_back(std::move(kept));
 }
 
-/// An entry cannot run if it reads a value that was never computed, or if the user has not yet heard
-/// that its queue has failed.
+/// An entry cannot run if it reads a value that was never computed, or if the user has not yet
+/// heard that its queue has failed.
 failure_ptr scheduler::cancellation(const command_queue& chosen, std::span<const argument> touched,
                                     std::uint64_t issued_at) noexcept {
     if (!has_failures_ || (touched.size() == 1 && touched[0].memory != nullptr &&
-                              touched[0].memory->usage.is_status)) {
+                           touched[0].memory->usage.is_status)) {
         return nullptr;
     }
     const failure_ptr& own = backlog_of(chosen).failed;
@@ -181,8 +183,8 @@ failure_ptr scheduler::cancellation(const command_queue& chosen, std::span<const
     return nullptr;
 }
 
-void scheduler::run(section& guard, command_queue& chosen, const entry& next, std::span<const stamp> needs,
-                    std::uint64_t issued_at) {
+void scheduler::run(section& guard, command_queue& chosen, const entry& next,
+                    std::span<const stamp> needs, std::uint64_t issued_at) {
     // Even a cancelled entry waits, because later ones depend on it in place of its needs.
     for (const stamp& need : needs) {
         chosen.wait_for(need, next.copy != nullptr);
@@ -216,7 +218,7 @@ void scheduler::run(section& guard, command_queue& chosen, const entry& next, st
             chain(chosen.handle(), shared_queue_.get());
         }
         if (has_failures_) {
- heal(next.touched);
+            heal(next.touched);
         }
     }
     chosen.enqueue_waits();

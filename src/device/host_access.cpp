@@ -44,8 +44,8 @@ bool scheduler::would_run(const command_queue& chosen, const argument& access) n
 /// Issues the host access. Returns an event for `await`, unless it has been reached already.
 event_ptr scheduler::stake(section& guard, command_queue& chosen, host_access& wanted) {
     const entry whole{.touched = {&wanted.access_, 1},
-                     .done = would_run(chosen, wanted.access_) ? nullptr : make_event(),
-                     .needs_device_event = false};
+                      .done = would_run(chosen, wanted.access_) ? nullptr : make_event(),
+                      .needs_device_event = false};
     wanted.at_ = issue(guard, chosen, whole);
     wanted.queue_ = chosen.handle();
     wanted.track_ = chosen.track;
@@ -155,8 +155,9 @@ void scheduler::refuse_as_mapped(const argument& access) {
 /// A gate that holds a queue, and that kiln will resolve by itself; or null.
 event_ptr scheduler::brief_gate(bool even_of_callback) noexcept {
     const auto is_of_callback = [&](const event_ptr& gate) {
-        return std::ranges::any_of(
-            host_accesses_, [&](const host_access* one) { return one->is_of_callback_ && one->ended_ == gate; });
+        return std::ranges::any_of(host_accesses_, [&](const host_access* one) {
+            return one->is_of_callback_ && one->ended_ == gate;
+        });
     };
     for (const std::unique_ptr<backlog>& one : backlogs_) {
         const held_entry* const first = one->held.empty() ? nullptr : one->held.front().get();

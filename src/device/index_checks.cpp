@@ -107,7 +107,8 @@ void index_checks::follow(std::span<const argument> touched, const command* work
 }
 
 void index_checks::follow(std::span<const argument> touched, check_ptr sources) {
-    if (std::ranges::all_of(touched, [](const auto& one) { return !one.memory || !one.writes(); })) {
+    if (std::ranges::all_of(touched,
+                            [](const auto& one) { return !one.memory || !one.writes(); })) {
         return;
     }
     for (const argument& one : touched) {
@@ -190,7 +191,8 @@ void index_checks::start_reading(std::uint64_t queues) {
             continue;
         }
         queue_log::reading& next = log->readings.emplace_back(log->queue->enqueued());
-        const host_copy copy{&log->memory, 0, reinterpret_cast<std::byte*>(&next.count), sizeof next.count, false};
+        const host_copy copy{&log->memory, 0, reinterpret_cast<std::byte*>(&next.count),
+                             sizeof next.count, false};
         cl_event arrived = nullptr;
         if (const cl_int status = copy.enqueue(log->queue->handle(), false, 0, nullptr, &arrived)) {
             log->readings.pop_back();

@@ -54,10 +54,11 @@ public:
     /// Passes the checks of what a command reads on to what it writes.
     void follow(std::span<const argument> touched, const command* work, const stamp& at);
 
-    /// For a download that does not wait, whose host memory then holds any failure. It starts to read
-    /// the logs, so that `verify` need not wait for later work.
+    /// For a download that does not wait, whose host memory then holds any failure. It starts to
+    /// read the logs, so that `verify` need not wait for later work.
     void follow_to_host(const check_ptr& wanted);
-    /// Waits until `wanted` is decided, whose launches must have been enqueued. Returns its failure.
+    /// Waits until `wanted` is decided, whose launches must have been enqueued. Returns its
+    /// failure.
     failure_ptr verify(std::unique_lock<std::mutex>& lock, const check_ptr& wanted);
     /// Decides the checks that have been enqueued on `queues`.
     void verify(std::unique_lock<std::mutex>& lock, std::span<command_queue* const> queues);

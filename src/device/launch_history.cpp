@@ -7,8 +7,11 @@
 
 namespace kiln::detail::runtime {
 
-void launch_history::order(command_queue& chosen, std::span<command_queue* const> all, const work_range& range) {
-    const auto bit_of = [](const command_queue& one) { return std::uint64_t{1} << one.index() % 64; };
+void launch_history::order(command_queue& chosen, std::span<command_queue* const> all,
+                           const work_range& range) {
+    const auto bit_of = [](const command_queue& one) {
+        return std::uint64_t{1} << one.index() % 64;
+    };
     const std::size_t width = std::ranges::max(range.global);
     // A launch that the driver refused never took its position.
     const bool was_refused =

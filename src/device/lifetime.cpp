@@ -95,7 +95,8 @@ void wind_up(bool is_first) {
             log_lost_error(unreported->error);
         }
     }
-    for (const std::shared_ptr<context>& one : is_first ? contexts_usable_at_exit() : decltype(live_contexts()){}) {
+    for (const std::shared_ptr<context>& one :
+         is_first ? contexts_usable_at_exit() : decltype(live_contexts()){}) {
         if (const failure_ptr unreported = one->scheduler().find_index_error({}, true)) {
             log_lost_error(unreported->error);
         }

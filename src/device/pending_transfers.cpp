@@ -58,9 +58,10 @@ event_ptr scheduler::transfer(queue_set stream, host_copy copy, route way, check
     return done;
 }
 
-/// The transfers that share host memory with `copy`, unless both only read it. Among transfers of about
-/// one size, those start within that size of `copy`, so the search need not visit the others.
-std::vector<const scheduler::pending_transfer*> scheduler::transfers_in_the_way(const host_copy& copy) const {
+/// The transfers that share host memory with `copy`, unless both only read it. Among transfers of
+/// about one size, those start within that size of `copy`, so the search need not visit the others.
+std::vector<const scheduler::pending_transfer*>
+scheduler::transfers_in_the_way(const host_copy& copy) const {
     const auto start = reinterpret_cast<std::uintptr_t>(copy.host);
     const std::set<transfer_key>& all = transfers_by_address_;
     std::vector<const pending_transfer*> found;
@@ -108,7 +109,8 @@ void scheduler::add_host_need(const host_copy& copy, const pending_transfer& ear
 }
 
 /// When its turn comes, a thread makes the copy while the queue is held.
-stamp scheduler::stage(section& guard, command_queue& chosen, const host_copy& copy, const event_ptr& done) {
+stamp scheduler::stage(section& guard, command_queue& chosen, const host_copy& copy,
+                       const event_ptr& done) {
     const argument access = copy.access();
     const event_ptr turn = make_event();
     const event_ptr gate = make_event();

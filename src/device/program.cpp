@@ -24,10 +24,10 @@ _cl_kernel* kernel::bind(std::span<const argument> arguments, _cl_mem* placehold
         }
         const auto position = static_cast<cl_uint>(&known - bound_.data());
         cl_mem buffer = next.memory != nullptr ? next.memory->buffer : placeholder;
-        const cl_int status =
-            next.size == 0 ? clSetKernelArg(handle_, position, sizeof(cl_mem), &buffer)
-                           : clSetKernelArg(handle_, position, next.size,
-                                            next.is_local ? nullptr : next.bytes.data());
+        const cl_int status = next.size == 0
+                                  ? clSetKernelArg(handle_, position, sizeof(cl_mem), &buffer)
+                                  : clSetKernelArg(handle_, position, next.size,
+                                                   next.is_local ? nullptr : next.bytes.data());
         if (status != CL_SUCCESS) {
             known = {};
             throw_failure("setting a kernel argument", status);

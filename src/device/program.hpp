@@ -21,7 +21,8 @@ namespace kiln::detail::runtime {
 /// The value of one kernel argument.
 struct argument {
     /// Null stands for a buffer that the kernel neither uses nor compares with null.
-    static argument buffer(const storage* memory, ir::storage_use use = ir::storage_use::update) noexcept {
+    static argument buffer(const storage* memory,
+                           ir::storage_use use = ir::storage_use::update) noexcept {
         return {{memory != nullptr ? memory->serial : 0}, 0, use, false, memory};
     }
 
@@ -32,7 +33,8 @@ struct argument {
 
     /// A buffer of which the command writes `size` bytes, and reads none.
     static argument output(const storage* memory, std::uint64_t size) noexcept {
-        return buffer(memory, size == memory->size ? ir::storage_use::write_all : ir::storage_use::write_part);
+        return buffer(memory, size == memory->size ? ir::storage_use::write_all
+                                                   : ir::storage_use::write_part);
     }
 
     template <class T>
@@ -51,7 +53,8 @@ struct argument {
 
     /// Whether a kernel gets the same value from both.
     friend bool operator==(const argument& first, const argument& second) noexcept {
-        return first.bytes[0] == second.bytes[0] && first.bytes[1] == second.bytes[1] && first.size == second.size;
+        return first.bytes[0] == second.bytes[0] && first.bytes[1] == second.bytes[1] &&
+               first.size == second.size;
     }
 
     std::array<std::uint64_t, 2> bytes{};

@@ -1,5 +1,5 @@
-// What streams ask of the scheduler. hazards.cpp has its core, pending_transfers.cpp the transfers that do
-// not wait, and host_access.cpp the use of storage by the host and by foreign code.
+// What streams ask of the scheduler. hazards.cpp has its core, pending_transfers.cpp the transfers
+// that do not wait, and host_access.cpp the use of storage by the host and by foreign code.
 #include "device/scheduler.hpp"
 
 #include <algorithm>
@@ -88,7 +88,8 @@ void scheduler::submit(queue_set stream, const command& next, std::span<const ar
     const storage_lock own{touched};
     section guard{*this};
     make_room(guard, stream,
-              write != nullptr ? std::min(write->bytes.size(), command_queue::largest_staged_write) : 0);
+              write != nullptr ? std::min(write->bytes.size(), command_queue::largest_staged_write)
+                               : 0);
     find_needs(guard, touched);
     command_queue& chosen = choose(guard, stream);
     if (launch == nullptr || launch->faults_at < 0) {

@@ -12,9 +12,9 @@
 #include <tuple>
 #include <vector>
 
+#include "device/command_queue.hpp"
 #include "device/event.hpp"
 #include "device/index_checks.hpp"
-#include "device/command_queue.hpp"
 
 namespace kiln::detail::runtime {
 
@@ -27,7 +27,8 @@ class scheduler;
 /// is no command of a queue, so the commands that conflict with it are held while this lives.
 class host_access {
 public:
-    host_access(scheduler& owner, const argument& access) noexcept : owner_{owner}, access_{access} {}
+    host_access(scheduler& owner, const argument& access) noexcept
+        : owner_{owner}, access_{access} {}
     host_access(const host_access&) = delete;
     host_access& operator=(const host_access&) = delete;
     ~host_access();
@@ -152,7 +153,8 @@ private:
     struct pending_transfer;
     class section;
 
-    /// Whether a pending transfer is an upload, the number of bits in its size, and its host address.
+    /// Whether a pending transfer is an upload, the number of bits in its size, and its host
+    /// address.
     using transfer_key = std::tuple<bool, int, std::uintptr_t, const pending_transfer*>;
 
     // hazards.cpp
@@ -176,10 +178,12 @@ private:
     void release_first(section& guard, command_queue& blocked) noexcept;
 
     // pending_transfers.cpp
-    [[nodiscard]] std::vector<const pending_transfer*> transfers_in_the_way(const host_copy& copy) const;
+    [[nodiscard]] std::vector<const pending_transfer*>
+    transfers_in_the_way(const host_copy& copy) const;
     void wait_for_arrivals(section& guard, const host_copy& upload);
     void add_host_need(const host_copy& copy, const pending_transfer& earlier);
-    stamp stage(section& guard, command_queue& chosen, const host_copy& copy, const event_ptr& done);
+    stamp stage(section& guard, command_queue& chosen, const host_copy& copy,
+                const event_ptr& done);
     void forget_ended_transfers(section& guard);
 
     // host_access.cpp
@@ -211,7 +215,8 @@ private:
     std::vector<stamp> needs_;     ///< Of the command in hand.
     std::vector<event_ptr> gates_; ///< What the host must see before that command is enqueued.
     std::vector<host_access*> host_accesses_;
-    std::set<transfer_key> transfers_by_address_; ///< Those that a later transfer may have to follow.
+    std::set<transfer_key>
+        transfers_by_address_; ///< Those that a later transfer may have to follow.
     std::vector<failure_ptr> failures_;
 };
 

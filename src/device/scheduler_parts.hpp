@@ -73,7 +73,7 @@ struct scheduler::pending_transfer {
 struct scheduler::backlog {
     std::deque<std::shared_ptr<held_entry>> held;
     std::deque<pending_transfer> transfers; ///< The oldest first.
-    failure_ptr failed;         ///< It cancels what is issued until it has been reported.
+    failure_ptr failed; ///< It cancels what is issued until it has been reported.
     std::uint64_t last_chosen = 0;
     bool is_open = false;
 };

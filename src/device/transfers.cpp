@@ -105,8 +105,7 @@ void copy_now(context& owner, const host_access& reached, host_copy copy) {
 void write_now(stream_state& stream, const storage& target, std::span<const std::byte> bytes) {
     const std::array touched{argument::output(&target, bytes.size())};
     scheduler& order = stream.owner();
-    if (host_access wanted{order, touched[0]};
-        order.try_to_reach(stream.queues(), wanted)) {
+    if (host_access wanted{order, touched[0]}; order.try_to_reach(stream.queues(), wanted)) {
         // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): an upload only reads it.
         auto* const host = const_cast<std::byte*>(bytes.data());
         copy_now(*target.owner, wanted, {&target, 0, host, bytes.size(), true});
@@ -126,7 +125,8 @@ void read_now(stream_state& stream, const storage& source, std::uint64_t offset,
 }
 
 event_ptr transfer(stream_state& stream, const host_copy& copy, check_ptr& checks) {
-    return stream.owner().transfer(stream.queues(), copy, route_for(stream.owner().owner(), copy), checks);
+    return stream.owner().transfer(stream.queues(), copy, route_for(stream.owner().owner(), copy),
+                                   checks);
 }
 
 void copy_staged(context& owner, const host_copy& copy, const track_ptr& track) {

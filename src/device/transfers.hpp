@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <span>
 
-#include "device/event.hpp"
 #include "device/command_queue.hpp"
+#include "device/event.hpp"
 #include "device/stream.hpp"
 
 namespace kiln::detail::runtime {

@@ -25,7 +25,8 @@ std::string padded(std::string text, std::size_t width) {
 
 /// An argument that the plan fixes: null, an integer, or a vector of them.
 std::string constant_text(const codegen::parameter& parameter, const runtime::argument& value) {
-    if (parameter.what == codegen::parameter::role::faults || parameter.what == codegen::parameter::role::check) {
+    if (parameter.what == codegen::parameter::role::faults ||
+        parameter.what == codegen::parameter::role::check) {
         return "for the log of indices out of range";
     }
     std::array<std::int32_t, 4> narrow{};
@@ -134,12 +135,12 @@ private:
         const std::span patches = launch.patches.of(steps_.patches);
         for (int position = 0; const codegen::parameter& one : launch.entry->parameters) {
             const auto patch = std::ranges::find(patches, position, &plan::patch::position);
-            owner.lines += concat(
-                "    ", padded(one.name, 14), padded(one.type, 22),
-                patch != patches.end()
-                    ? value_text(*patch)
-                    : constant_text(one, launch.arguments.of(steps_.arguments)[position]),
-                '\n');
+            owner.lines +=
+                concat("    ", padded(one.name, 14), padded(one.type, 22),
+                       patch != patches.end()
+                           ? value_text(*patch)
+                           : constant_text(one, launch.arguments.of(steps_.arguments)[position]),
+                       '\n');
             ++position;
         }
     }
@@ -148,7 +149,8 @@ private:
         const ir::statement& work = flat_.statement();
         switch (one.what) {
         case plan::patch::kind::memory:
-            return concat(work.operands[one.source].type, ' ', work.operands[one.source].where->shape);
+            return concat(work.operands[one.source].type, ' ',
+                          work.operands[one.source].where->shape);
         case plan::patch::kind::offset:
             return concat(work.operands[one.source].where->offset + one.shift);
         case plan::patch::kind::buffer:
@@ -157,7 +159,8 @@ private:
         case plan::patch::kind::buffer_offset:
             return concat(work.buffers[one.source].reach.first);
         case plan::patch::kind::scalar:
-            return ir::to_text(ir::decode(work.scalars[one.source].bytes, work.scalars[one.source].type));
+            return ir::to_text(
+                ir::decode(work.scalars[one.source].bytes, work.scalars[one.source].type));
         case plan::patch::kind::temporary:
             break;
         }
@@ -169,7 +172,8 @@ private:
     plan::statement_plan steps_;
     std::deque<kernel> kernels_;
     std::vector<std::int64_t> bytes_; ///< Of each temporary, as it is now and at its largest.
-    std::vector<std::int64_t> most_bytes_ = std::vector<std::int64_t>(plan::binder::launch_temporaries);
+    std::vector<std::int64_t> most_bytes_ =
+        std::vector<std::int64_t>(plan::binder::launch_temporaries);
 };
 
 } // namespace

@@ -74,7 +74,8 @@ std::string explain(const pending_list& recorded) {
         const pending_list::entry& part = *parts[number];
         text += concat("part ", number + 1, ", ");
         if (part.command) {
-            text += concat("replayed as it is: ", name_of(*recorded.context(), part.command->get()), '\n');
+            text += concat("replayed as it is: ", name_of(*recorded.context(), part.command->get()),
+                           '\n');
             continue;
         }
         text += explain(part.statements);

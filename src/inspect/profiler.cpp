@@ -6,10 +6,10 @@
 #include <kiln/error.hpp>
 
 #include "array/current.hpp"
-#include "io/file.hpp"
-#include "inspect/profile_report.hpp"
 #include "device/deferral.hpp"
 #include "device/timeline.hpp"
+#include "inspect/profile_report.hpp"
+#include "io/file.hpp"
 #include "support/text.hpp"
 
 namespace kiln {

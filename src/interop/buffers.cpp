@@ -5,9 +5,9 @@
 #include "array/current.hpp"
 #include "array/node.hpp"
 #include "array/preserve.hpp"
-#include "ir/layout.hpp"
 #include "device/deferral.hpp"
 #include "device/foreign.hpp"
+#include "ir/layout.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail {

@@ -17,10 +17,10 @@
 #include "array/current.hpp"
 #include "array/node.hpp"
 #include "array/preserve.hpp"
+#include "device/foreign.hpp"
 #include "interop/buffers.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
-#include "device/foreign.hpp"
 
 namespace kiln::detail {
 

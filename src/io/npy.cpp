@@ -14,14 +14,14 @@
 #include "array/assign.hpp"
 #include "array/current.hpp"
 #include "array/staging.hpp"
-#include "io/npy_header.hpp"
-#include "io/widen.hpp"
-#include "ir/axis_map.hpp"
-#include "ir/layout.hpp"
 #include "device/deferral.hpp"
 #include "device/scheduler.hpp"
 #include "device/shortage.hpp"
 #include "device/transfers.hpp"
+#include "io/npy_header.hpp"
+#include "io/widen.hpp"
+#include "ir/axis_map.hpp"
+#include "ir/layout.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail::io {
@@ -86,7 +86,7 @@ public:
             const storage_ptr staged = context.allocate("load", block_.size());
             context.stream().write(*staged, block_);
             context.stream().copy(*staged, *target.memory,
-                                 {0, static_cast<std::uint64_t>(done), block_.size()});
+                                  {0, static_cast<std::uint64_t>(done), block_.size()});
         }
     }
 

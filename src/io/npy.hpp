@@ -11,9 +11,9 @@
 #include <kiln/files.hpp>
 
 #include "array/node.hpp"
+#include "device/storage.hpp"
 #include "io/file.hpp"
 #include "io/npy_header.hpp"
-#include "device/storage.hpp"
 
 namespace kiln::detail::io {
 

@@ -7,10 +7,10 @@
 
 #include <kiln/error.hpp>
 
+#include "device/deferral.hpp"
 #include "io/in_quotes.hpp"
 #include "io/npy.hpp"
 #include "io/zip.hpp"
-#include "device/deferral.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail {

@@ -20,7 +20,8 @@ struct selected_range {
     std::int64_t step;
 };
 
-[[gnu::always_inline]] inline selected_range select_range(const subscript& range, int axis, std::int64_t extent) {
+[[gnu::always_inline]] inline selected_range select_range(const subscript& range, int axis,
+                                                          std::int64_t extent) {
     if (range.step == 0) {
         fail<value_error>("index: the slice on axis ", axis, " has a step of zero");
     }
@@ -45,7 +46,8 @@ struct selected_range {
 }
 
 /// The number of source axes that the ellipsis, or else the end of the index, stands for.
-[[gnu::always_inline]] inline int unindexed_axes(const shape& source, std::span<const subscript> index) {
+[[gnu::always_inline]] inline int unindexed_axes(const shape& source,
+                                                 std::span<const subscript> index) {
     std::array<int, 4> counts{};
     for (const subscript& one : index) {
         ++counts[static_cast<std::size_t>(one.kind)];

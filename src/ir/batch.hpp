@@ -88,7 +88,7 @@ struct step_kind {
 struct resident_limits {
     static constexpr int buffers = 32;        ///< Arguments; the first is scratch memory.
     static constexpr int staged_words = 2048; ///< GPU form: of the table, in local memory.
-    static constexpr int unroll = 4;           ///< GPU form: elements of a row for a work-item.
+    static constexpr int unroll = 4;          ///< GPU form: elements of a row for a work-item.
 };
 
 /// The length of every row in a program of these kinds.

@@ -52,7 +52,8 @@ blocking blocking_for(const formula& code, const target& device) {
     // takes as many elements as its registers can hold.
     constexpr int register_bytes = 192;
     const int most_unroll = length > 32 ? 4 : bytes_read > 2 ? 8 : 16;
-    result.unroll = power_within(register_bytes / bytes_read, 2, std::min(most_unroll, most_copies));
+    result.unroll =
+        power_within(register_bytes / bytes_read, 2, std::min(most_unroll, most_copies));
     if (has_side_effects(code)) {
         result.unroll = 1; // Any other turn may repeat an element.
     }

@@ -27,16 +27,16 @@ struct target {
 
 /// The entry points of generated programs.
 enum class entry : std::uint8_t {
-    contiguous,  ///< GPU form: one axis, with every operand aligned and of stride 1.
-    strided,     ///< GPU form: any layout.
-    tiled,       ///< CPU form: any layout.
+    contiguous,   ///< GPU form: one axis, with every operand aligned and of stride 1.
+    strided,      ///< GPU form: any layout.
+    tiled,        ///< CPU form: any layout.
     reduce,       ///< GPU form, with reductions: any axes.
-    across,      ///< GPU form, with reductions: a short axis and many outputs.
-    held,        ///< GPU form, with reductions: rows that fit in registers.
-    nest,        ///< GPU form, with reductions: a short one inside another.
+    across,       ///< GPU form, with reductions: a short axis and many outputs.
+    held,         ///< GPU form, with reductions: rows that fit in registers.
+    nest,         ///< GPU form, with reductions: a short one inside another.
     reduce_tiles, ///< CPU form, with reductions.
-    rolled,      ///< The rounds of a fused batch.
-    resident,    ///< The steps of a batch in one work-group.
+    rolled,       ///< The rounds of a fused batch.
+    resident,     ///< The steps of a batch in one work-group.
 };
 
 /// The constants that a reduction program is generated with.
@@ -45,9 +45,9 @@ struct reduction_blocking {
     static constexpr int slots_each = 2; ///< CPU form: scratch slots for each reduction.
 
     int state_bytes = 16; ///< The most that a reduction carries for a result.
-    int unroll = 1;        ///< `reduce`, `across`: elements that a work-item has in flight.
+    int unroll = 1;       ///< `reduce`, `across`: elements that a work-item has in flight.
     int held_unroll = 0; ///< `held`: elements that a work-item holds; 0 if there is no such kernel.
-    bool nests = false; ///< Whether there is a `nest` kernel, for the last two reducing passes.
+    bool nests = false;  ///< Whether there is a `nest` kernel, for the last two reducing passes.
     int register_limit = 0; ///< For each work-item, where the compiler takes one; 0 for none.
 };
 
@@ -55,7 +55,7 @@ struct reduction_blocking {
 struct blocking {
     int pack = 1;      ///< `contiguous`: elements in one aligned access.
     int packs = 1;     ///< `contiguous`: packs for each work-item.
-    int unroll = 1;     ///< `strided`: elements for each work-item.
+    int unroll = 1;    ///< `strided`: elements for each work-item.
     int vector = 1;    ///< `tiled`: elements in a vector; 1 if any value is complex.
     int short_row = 1; ///< `tiled`: rows shorter than this are laid end to end.
     int widest = 1;    ///< Bytes in the widest value.

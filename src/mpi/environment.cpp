@@ -7,8 +7,8 @@
 #include <kiln/error.hpp>
 #include <kiln/mpi/communicator.hpp>
 
-#include "mpi/channel.hpp"
 #include "device/device.hpp"
+#include "mpi/channel.hpp"
 #include "support/environment.hpp"
 #include "support/text.hpp"
 

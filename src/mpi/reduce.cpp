@@ -6,12 +6,12 @@
 #include <kiln/creation.hpp>
 #include <kiln/error.hpp>
 
-#include "ops/reduction/reduce.hpp"
 #include "ir/reduction.hpp"
 #include "mpi/halo.hpp"
 #include "mpi/statement.hpp"
 #include "mpi/transfer.hpp"
 #include "mpi/values.hpp"
+#include "ops/reduction/reduce.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail::sharding {

@@ -6,9 +6,9 @@
 
 #include <kiln/detail/sharding.hpp>
 
+#include "device/storage.hpp"
 #include "mpi/channel.hpp"
 #include "mpi/rows.hpp"
-#include "device/storage.hpp"
 #include "support/token_map.hpp"
 
 namespace kiln::detail::sharding {

@@ -57,7 +57,8 @@ std::uint64_t traffic_of(const launch_values& values) {
     }
     const std::int64_t points = loops.extents[0] * loops.extents[1] * plane_count(loops);
     for (const ir::buffer_operand& buffer : values.work.buffers) {
-        bytes += std::min(points, buffer.reach.last - buffer.reach.first + 1) * size_of(buffer.type);
+        bytes +=
+            std::min(points, buffer.reach.last - buffer.reach.first + 1) * size_of(buffer.type);
     }
     return static_cast<std::uint64_t>(bytes);
 }
@@ -92,8 +93,10 @@ argument elementwise_value(const codegen::parameter& parameter, const launch_val
 /// The same for a launch that reduces.
 argument reducing_value(const codegen::parameter& parameter, const launch_values& values) {
     const reduction_geometry& planned = *values.reducing;
-    if (parameter.what == parameter_role::stride || parameter.what == parameter_role::outer_stride) {
-        const auto [x, y] = parameter.what == parameter_role::stride ? planned.inner : planned.outer;
+    if (parameter.what == parameter_role::stride ||
+        parameter.what == parameter_role::outer_stride) {
+        const auto [x, y] =
+            parameter.what == parameter_role::stride ? planned.inner : planned.outer;
         const per_axis& strides = values.loops.walks[parameter.slot].strides;
         return argument::value(std::array{x < 0 ? 0 : strides[x], y < 0 ? 0 : strides[y]});
     }
@@ -118,7 +121,8 @@ std::uint64_t destinations_read(const ir::statement& work) noexcept {
         }
         return is_found;
     };
-    std::uint64_t found = scattered >= 0 && is_read(work.buffers[scattered].memory) ? 1ULL << 63 : 0;
+    std::uint64_t found =
+        scattered >= 0 && is_read(work.buffers[scattered].memory) ? 1ULL << 63 : 0;
     int number = 0;
     for (auto one = work.operands.rbegin(); one != work.operands.rend() && one->role == op::store;
          ++one) {
@@ -141,7 +145,8 @@ void binder::start(const ir::statement& original, statement_plan& result, bool c
 }
 
 void binder::reserve(int source, std::int64_t bytes, std::span<const std::byte> contents) {
-    plan_->steps.emplace_back(reserve_step{~source, bytes, {plan_->tables.size(), contents.size()}});
+    plan_->steps.emplace_back(
+        reserve_step{~source, bytes, {plan_->tables.size(), contents.size()}});
     plan_->tables.insert(plan_->tables.end(), contents.begin(), contents.end());
 }
 

@@ -68,7 +68,8 @@ private:
 std::uint64_t destinations_read(const ir::statement& work) noexcept;
 
 inline runtime::argument argument_for(const ir::typed_value& value) noexcept {
-    auto result = runtime::argument::value(value.bytes, static_cast<std::size_t>(size_of(value.type)));
+    auto result =
+        runtime::argument::value(value.bytes, static_cast<std::size_t>(size_of(value.type)));
     result.live = value.live;
     return result;
 }

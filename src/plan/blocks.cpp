@@ -53,7 +53,8 @@ ir::operand_set reduction_planner::blocked_reads(ir::sink_set readers) const {
 }
 
 /// The part of a blocked reduction's input that gives the results which `reader` needs.
-reduction_planner::window reduction_planner::window_for(int result_slot, const group& reader) const {
+reduction_planner::window reduction_planner::window_for(int result_slot,
+                                                        const group& reader) const {
     window needed{original(sinks_.producer_of(result_slot)).shape};
     const alignment axes =
         align(result_slot, original(std::countr_zero(reader.members)).shape).value_or(alignment{});

@@ -4,8 +4,8 @@
 #include <memory>
 
 #include "cache/program_cache.hpp"
-#include "plan/attachments.hpp"
 #include "device/context.hpp"
+#include "plan/attachments.hpp"
 
 namespace kiln::detail {
 

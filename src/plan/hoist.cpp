@@ -67,7 +67,8 @@ private:
         ir::statement next;
         const auto try_piece = [&] {
             next.clear();
-            const int read = result_.add_access(next, results, op::result, extract(next, {position}));
+            const int read =
+                result_.add_access(next, results, op::result, extract(next, {position}));
             result_.add_access(next, results, op::store, read);
             return fits_one_reduction(next, device_);
         };

@@ -40,7 +40,7 @@ void library_program::enqueue(std::string_view kernel, std::int64_t groups,
     const std::array<std::size_t, 3> local{static_cast<std::size_t>(sizes_.group), 1, 1};
     const std::array<std::size_t, 3> global{static_cast<std::size_t>(groups) * local[0], 1, 1};
     context_.stream().launch(*program_->kernels[entry - entries.begin()], arguments,
-                            {1, global, local});
+                             {1, global, local});
     cache::count_launch();
 }
 

@@ -338,7 +338,8 @@ reduction_geometry plan_reduction(const reduction_request& request) {
     return request.device.cpu_form ? plan_for_cpu(request) : gpu_planner{request}.plan();
 }
 
-void write_axis_table(const reduction_geometry& planned, const iteration& loops, std::vector<int64_t>& table) {
+void write_axis_table(const reduction_geometry& planned, const iteration& loops,
+                      std::vector<int64_t>& table) {
     table.clear();
     for (const int64_t axis : planned.tabled) {
         table.push_back(loops.extents[axis]);

@@ -50,6 +50,6 @@ reduction_geometry plan_reduction(const reduction_request& request);
 
 /// For each tabled axis: its extent, then the stride of each walk but the last.
 void write_axis_table(const reduction_geometry& planned, const iteration& loops,
-                       std::vector<std::int64_t>& table);
+                      std::vector<std::int64_t>& table);
 
 } // namespace kiln::detail::plan

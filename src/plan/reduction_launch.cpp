@@ -25,7 +25,8 @@ layout place_among_parts(layout place, ir::axis_set kept, std::int64_t parts) {
 
 } // namespace
 
-reduction_geometry reduction_planner::prepare(const group& work, reduction_mode mode, std::int64_t parts) {
+reduction_geometry reduction_planner::prepare(const group& work, reduction_mode mode,
+                                              std::int64_t parts) {
     const bool combines = mode == reduction_mode::combining;
     shape extents = work.part.extents;
     const int ndim = ndim_of(extents);
@@ -91,24 +92,24 @@ reduction_geometry reduction_planner::prepare(const group& work, reduction_mode 
 
     const auto reductions = std::popcount(sinks_.all() & ~sinks_.stores());
     const bool may_hold = work.members == sinks_.all() && setting_.sizes->reduction.held_unroll > 0;
-    reduction_geometry planned =
-        plan_reduction({loops_, *setting_.device, *setting_.sizes, setting_.group_limit,
-                    static_cast<int>(count) + 1 + ir::reduction_blocking::slots_each * reductions,
-                    combines ? 1 : parts, mode, may_hold});
+    reduction_geometry planned = plan_reduction(
+        {loops_, *setting_.device, *setting_.sizes, setting_.group_limit,
+         static_cast<int>(count) + 1 + ir::reduction_blocking::slots_each * reductions,
+         combines ? 1 : parts, mode, may_hold});
     planned.settings.active = work.members;
     planned.settings.combining = combines ? 1 : 0;
     return planned;
 }
 
 void reduction_planner::launch(reduction_geometry& planned, const partial_results& partials,
-                            std::int64_t first_partial) {
+                               std::int64_t first_partial) {
     planned.settings.first_partial = first_partial;
     planned.settings.partial_bytes = partials.bytes_each;
     setting_.backend->launch({planned, loops_, launch_operands_, partials.source, turn_strides_});
 }
 
 reduction_planner::partial_results reduction_planner::reserve_partials(const group& work,
-                                                                 std::int64_t parts) const {
+                                                                       std::int64_t parts) const {
     const std::int64_t outputs = output_count(work.part.extents, work.kept);
     const std::int64_t bytes_each = parts * outputs * setting_.sizes->reduction.state_bytes;
     const int purpose = first_partials_purpose + std::countr_zero(work.members);
@@ -117,7 +118,7 @@ reduction_planner::partial_results reduction_planner::reserve_partials(const gro
 }
 
 void reduction_planner::combine(const group& work, const partial_results& partials,
-                             std::int64_t parts) {
+                                std::int64_t parts) {
     reduction_geometry planned = prepare(work, reduction_mode::combining, parts);
     launch(planned, partials, -1);
 }

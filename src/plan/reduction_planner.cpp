@@ -14,7 +14,8 @@ bool can_gather_while_reducing(const ir::formula& code, std::ptrdiff_t sink_coun
     if (ir::holds(code, op::result_buffer)) {
         return false;
     }
-    if (sink_count <= 2 || (!ir::holds(code, op::gather) && !ir::holds(code, op::checked_index) && !ir::holds(code, op::call))) {
+    if (sink_count <= 2 || (!ir::holds(code, op::gather) && !ir::holds(code, op::checked_index) &&
+                            !ir::holds(code, op::call))) {
         return true;
     }
     ir::sink_list sinks;
@@ -123,7 +124,7 @@ void reduction_planner::reserve_results(int producer, const window& part) {
 }
 
 std::optional<reduction_planner::alignment> reduction_planner::align(int result_slot,
-                                                               const shape& reader) const {
+                                                                     const shape& reader) const {
     const layout& access = *originals_[result_slot];
     const layout& produced = original(sinks_.producer_of(result_slot));
     const ir::axis_set kept = ir::kept_axes(produced);

@@ -22,7 +22,7 @@ struct reduction_launch {
     const iteration& loops;
     /// The statement's operands, then `place`, which numbers the outputs.
     std::span<const ir::strided_operand> operands;
-    int partials; ///< A temporary, or 0.
+    int partials;                               ///< A temporary, or 0.
     std::span<const std::int64_t> turn_strides; ///< Of the same operands, for `nest`.
 };
 
@@ -119,7 +119,8 @@ private:
     // Single launches, in reduction_launch.cpp.
     /// `parts` is how many there are to combine, or else the most that there may be.
     reduction_geometry prepare(const group& work, reduction_mode mode, std::int64_t parts);
-    void launch(reduction_geometry& planned, const partial_results& partials, std::int64_t first_partial);
+    void launch(reduction_geometry& planned, const partial_results& partials,
+                std::int64_t first_partial);
     [[nodiscard]] partial_results reserve_partials(const group& work, std::int64_t parts) const;
     void combine(const group& work, const partial_results& partials, std::int64_t parts);
     void launch_and_combine(reduction_geometry& planned, const group& work);

@@ -129,7 +129,8 @@ private:
         if (runtime::active_deferral != nullptr) {
             context_->stream().submit(launch);
         } else {
-            context_->scheduler().submit(context_->stream().queues(), launch, {touched_.data(), end});
+            context_->scheduler().submit(context_->stream().queues(), launch,
+                                         {touched_.data(), end});
         }
         cache::count_launch();
         flows_ = flows_ != nullptr ? &runtime::no_dataflow : nullptr;
@@ -139,10 +140,11 @@ private:
         std::array<location, 3> places{};
         for (std::size_t i = 0; i < places.size(); ++i) {
             const int source = next.sources[i];
-            places[i] = source < 0 ? location{temporaries_[~source].get(), next.shifts[i]}
-                                   : location{work_->operands[source].memory,
-                                              work_->operands[source].where->offset + next.shifts[i],
-                                              work_->operands[source].use};
+            places[i] = source < 0
+                            ? location{temporaries_[~source].get(), next.shifts[i]}
+                            : location{work_->operands[source].memory,
+                                       work_->operands[source].where->offset + next.shifts[i],
+                                       work_->operands[source].use};
         }
         next.run(*context_, places);
     }
@@ -162,7 +164,8 @@ private:
             break;
         }
         case patch::kind::offset:
-            result.bytes[0] = static_cast<std::uint64_t>(work_->operands[one.source].where->offset + one.shift);
+            result.bytes[0] =
+                static_cast<std::uint64_t>(work_->operands[one.source].where->offset + one.shift);
             break;
         case patch::kind::buffer:
             set_buffer(work_->buffers[one.source].memory, one.use);
@@ -210,7 +213,8 @@ void run_fused(context_state& context, ir::statement& work, const cache::compile
 }
 
 storage_ptr allocate_scratch(context_state& context, std::int64_t bytes) {
-    return bytes > 0 ? context.allocate("launch", static_cast<std::uint64_t>(bytes)) : storage_ptr{};
+    return bytes > 0 ? context.allocate("launch", static_cast<std::uint64_t>(bytes))
+                     : storage_ptr{};
 }
 
 } // namespace kiln::detail::plan

@@ -20,8 +20,9 @@ bool is_at_risk(const ir::strided_operand& load, const ir::statement& work, bool
         if (store->memory != load.memory) {
             continue;
         }
-        const bool is_in_place = is_one_kernel && load.type == store->type &&
-                                 (load.where == store->where ||
+        const bool is_in_place =
+            is_one_kernel && load.type == store->type &&
+            (load.where == store->where ||
              ir::same_elements(*load.where, *store->where, store->where->shape));
         if (!is_in_place && plan::may_overlap(*load.where, load.type, *store->where, store->type)) {
             return true;

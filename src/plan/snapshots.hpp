@@ -38,7 +38,8 @@ private:
         void move(context_state& context, const runs& part, bool is_back = false) const;
     };
 
-    copy& add_copy(context_state& context, storage* original, dtype type, const ir::footprint& hull);
+    copy& add_copy(context_state& context, storage* original, dtype type,
+                   const ir::footprint& hull);
     void point_at(const copy& made, ir::strided_operand& operand);
     bool try_store_aside(context_state& context, ir::statement& work, std::int64_t gathered);
     void copy_loads(context_state& context, ir::statement& work);

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "schedule/statement_list.hpp"
 #include "ir/target.hpp"
+#include "schedule/statement_list.hpp"
 
 namespace kiln::detail::schedule {
 

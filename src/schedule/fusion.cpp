@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "schedule/cost.hpp"
 #include "plan/split.hpp"
+#include "schedule/cost.hpp"
 
 namespace kiln::detail::schedule {
 

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <vector>
 
+#include "ir/target.hpp"
 #include "schedule/locality.hpp"
 #include "schedule/statement_list.hpp"
-#include "ir/target.hpp"
 
 namespace kiln::detail::schedule {
 

@@ -175,7 +175,8 @@ void issuer::issue_single_round(context_state& context, const cache::compiled& p
             joined.scalars.push_back(run_->all.scalar_of(next, slot));
         }
     }
-    plan::run_fused(context, joined, program, 0, flows_between(0, steering.launches.back().statements));
+    plan::run_fused(context, joined, program, 0,
+                    flows_between(0, steering.launches.back().statements));
 }
 
 void issuer::issue_rounds(context_state& context, const cache::compiled& program) {
@@ -198,7 +199,8 @@ void issuer::issue_rounds(context_state& context, const cache::compiled& program
         work_.scalars[codegen::first_round] = value_of(first);
         work_.scalars[codegen::rounds] = value_of(end.rows - first);
         work_.scalars[codegen::last_saves] = value_of(end.saves);
-        plan::run_fused(context, work_, program, end.rows - first, flows_between(0, first == 0 ? steering.launches.back().statements : 0));
+        plan::run_fused(context, work_, program, end.rows - first,
+                        flows_between(0, first == 0 ? steering.launches.back().statements : 0));
         first = end.rows;
     }
 }
@@ -214,7 +216,8 @@ void issuer::issue_steps(context_state& context, const cache::compiled& program)
     arguments_[codegen::first_buffer] = argument::buffer(scratch.get(), ir::storage_use::write_all);
     for (std::size_t number = 0; number < run_->all.buffers.size(); ++number) {
         const statement_list::buffer& held = run_->all.buffers[number];
-        arguments_[codegen::first_buffer + 1 + number] = argument::buffer(held.memory.get(), held.use());
+        arguments_[codegen::first_buffer + 1 + number] =
+            argument::buffer(held.memory.get(), held.use());
     }
 
     const ir::target& device = context.device().target;
@@ -229,9 +232,13 @@ void issuer::issue_steps(context_state& context, const cache::compiled& program)
     for (const table::stop& end : steering.launches) {
         arguments_[codegen::first_step] = argument::value(first.rows);
         arguments_[codegen::step_count] = argument::value(end.rows - first.rows);
-        context.stream().submit(runtime::launch_command{
-            &kernel, arguments_, {1, {group * steps_.groups, 1, 1}, {group, 1, 1}}, 0,
-            may_fault ? codegen::fault_log : -1, flows_between(first.statements, end.statements)});
+        context.stream().submit(
+            runtime::launch_command{&kernel,
+                                    arguments_,
+                                    {1, {group * steps_.groups, 1, 1}, {group, 1, 1}},
+                                    0,
+                                    may_fault ? codegen::fault_log : -1,
+                                    flows_between(first.statements, end.statements)});
         cache::count_launch();
         first = end;
     }

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "plan/runner.hpp"
 #include "schedule/resident.hpp"
 #include "schedule/rounds.hpp"
 #include "schedule/table_cache.hpp"
-#include "plan/runner.hpp"
 
 namespace kiln::detail::schedule {
 
@@ -18,14 +18,16 @@ public:
     /// A graph's issuer leaves each table in `steering` and `steering_memory`, and uploads none.
     explicit issuer(bool keeps_tables) noexcept : keeps_tables_{keeps_tables} {}
 
-    /// The program of a fused or resident run, or else null. It must be asked for just before `issue`.
+    /// The program of a fused or resident run, or else null. It must be asked for just before
+    /// `issue`.
     cache::compiled_ptr program_for(context_state& context, const run& source);
     /// The same, but null also where the statements must meet a failure one by one: that of a
     /// compile, which is then reported in the statement's own terms, or that of an array.
     cache::compiled_ptr find_program(context_state& context, const run& source);
 
     /// With no `program`, each statement runs as it would outside a batch.
-    void issue(context_state& context, const run& source, const cache::compiled* program, int copies = 1);
+    void issue(context_state& context, const run& source, const cache::compiled* program,
+               int copies = 1);
 
     std::size_t statements_issued = 0; ///< Of the last run, if `issue` has thrown.
 

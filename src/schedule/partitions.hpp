@@ -18,7 +18,6 @@ public:
     /// The number of the partition that holds a statement with these places.
     [[nodiscard]] int holding(std::span<const place> places) const noexcept;
 
-
 private:
     [[nodiscard]] ir::bit_set written_among(std::span<const place> places) const noexcept;
 

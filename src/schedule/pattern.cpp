@@ -70,7 +70,8 @@ bool pattern::matches(const ir::statement& work) const noexcept {
     if (work.formula_number == 0 || work.formula_number != formula.last_number) {
         const std::vector<ir::instruction>& own = formula.code.instructions;
         if (own.size() != work.code.instructions.size() ||
-            std::memcmp(own.data(), work.code.instructions.data(), std::span{own}.size_bytes()) != 0 ||
+            std::memcmp(own.data(), work.code.instructions.data(), std::span{own}.size_bytes()) !=
+                0 ||
             formula.code.tags != work.code.tags) {
             return false;
         }
@@ -103,9 +104,8 @@ const pattern& pattern_table::intern(const ir::statement& work) {
         auto place =
             std::find_if(first, end, [&](const auto& one) { return one.second.matches(work); });
         if (place == end) {
-            place =
-                patterns_.emplace(std::piecewise_construct, std::tuple{hash},
-                                  std::forward_as_tuple(recipe_for(work, code_hash), work));
+            place = patterns_.emplace(std::piecewise_construct, std::tuple{hash},
+                                      std::forward_as_tuple(recipe_for(work, code_hash), work));
         }
         found = &place->second;
         if (last_ != nullptr) {

@@ -48,9 +48,10 @@ void submit(context_state& context, ir::statement& work, plan::plan_cache* plans
     for (auto store = work.operands.rbegin();
          store != work.operands.rend() && store->role == op::store; ++store) {
         const auto bytes = element_count(store->where->shape) * size_of(store->type);
-        store->use = store->memory != nullptr && static_cast<std::uint64_t>(bytes) == store->memory->size
-                         ? ir::storage_use::write_all
-                         : ir::storage_use::write_part;
+        store->use =
+            store->memory != nullptr && static_cast<std::uint64_t>(bytes) == store->memory->size
+                ? ir::storage_use::write_all
+                : ir::storage_use::write_part;
     }
     if (runtime::active_deferral != nullptr) {
         // NOLINTNEXTLINE(cppcoreguidelines-pro-type-static-cast-downcast): there is no other kind.
@@ -130,25 +131,24 @@ void pending_list::take(runtime::context& owner, const runtime::command& next) {
     const std::span touched = runtime::touched_by(next, room);
     const storage_lock own{touched};
     std::unique_lock lock{mutex_};
-    std::optional<runtime::stored_command> kept;
-    if (is_recording()) {
-        kept.emplace(next);
-    }
+    uses_.assign(touched.begin(), touched.end());
     for (const argument& one : touched) {
         if (one.memory != nullptr && one.writes() && take_blank(*one.memory)) {
-            for (argument& use : (kept ? *kept : kept.emplace(next)).arguments()) {
-                use.use = use.memory == one.memory ? ir::storage_use::initialise : use.use;
+            for (argument& same : uses_) {
+                same.use = same.memory == one.memory ? ir::storage_use::initialise : same.use;
             }
         }
     }
     if (is_recording()) {
-        keep(state_of(owner), std::move(*kept));
+        runtime::stored_command kept{next};
+        std::ranges::copy(uses_, kept.arguments().begin());
+        keep(state_of(owner), std::move(kept));
         return;
     }
     // Nothing can join a command, so a batch has no reason to keep it.
     flush();
     lock.unlock();
-    owner.stream().issue(kept ? kept->get() : next, kept ? kept->arguments() : touched);
+    owner.stream().issue(next, uses_);
 }
 
 void pending_list::keep(context_state& context, runtime::stored_command next) {
@@ -289,10 +289,9 @@ void pending_list::issue_closed(bool all) {
         return;
     }
     temporaries_.mark_dead(open_->statements.all);
-    while (!closed_.empty() &&
-           (all || closed_.size() > most_waiting_runs ||
-            closed_.front()->statements.why_not_fused() != nullptr ||
-            !temporaries_.may_yet_die_in(closed_.front()->statements.all))) {
+    while (!closed_.empty() && (all || closed_.size() > most_waiting_runs ||
+                                closed_.front()->statements.why_not_fused() != nullptr ||
+                                !temporaries_.may_yet_die_in(closed_.front()->statements.all))) {
         issue_first();
     }
 }
@@ -309,9 +308,9 @@ void pending_list::issue_first() {
         // Without the batch, nothing after the failure would have run, or been made.
         std::size_t first = issuer_.statements_issued;
         for (const std::unique_ptr<entry>& one : closed_) {
-            one->statements.all.for_each_new_array(std::exchange(first, 0), [](const storage& memory) {
-                mark_unwritten(memory, std::current_exception());
-            });
+            one->statements.all.for_each_new_array(
+                std::exchange(first, 0),
+                [](const storage& memory) { mark_unwritten(memory, std::current_exception()); });
         }
         open_->statements.all.for_each_new_array(
             0, [](const storage& memory) { mark_unwritten(memory, std::current_exception()); });

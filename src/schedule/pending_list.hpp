@@ -54,7 +54,9 @@ public:
 
     /// Ends a recording. Only now is it known which of its arrays were temporaries.
     void finish();
-    [[nodiscard]] std::span<const std::unique_ptr<entry>> entries() const noexcept { return closed_; }
+    [[nodiscard]] std::span<const std::unique_ptr<entry>> entries() const noexcept {
+        return closed_;
+    }
     /// Null while it is empty. The entries' storage keeps it alive.
     [[nodiscard]] context_state* context() const noexcept { return context_; }
 
@@ -85,6 +87,7 @@ private:
     std::vector<std::unique_ptr<entry>> closed_; ///< The oldest first.
     std::unique_ptr<entry> open_;
     std::vector<std::unique_ptr<entry>> spare_; ///< They keep their memory.
+    std::vector<runtime::argument> uses_;       ///< Of the command in hand.
     temporaries temporaries_;
     issuer issuer_{false};
 };

@@ -179,7 +179,8 @@ public:
     pass finish(step_kinds& known) const {
         const auto sources_of = [](const auto& values) {
             std::vector<int> sources(values.size());
-            std::ranges::transform(values, sources.begin(), [](const auto& one) { return one.source; });
+            std::ranges::transform(values, sources.begin(),
+                                   [](const auto& one) { return one.source; });
             return sources;
         };
         pass made{known.intern(work_.code, false), sources_of(work_.operands),

@@ -82,7 +82,7 @@ void step_writer::write(const run& source, int copies, const ir::target& device,
     const statement_list& all = source.all;
     // Partitions are never cut into launches, and a CPU's other threads take too long to wake.
     const partitions parts{all, !device.cpu_form &&
-                                 copies * cost_of(all, device) <= longest_launch(device)};
+                                    copies * cost_of(all, device) <= longest_launch(device)};
     groups = parts.count();
     const std::array rows = measure(all, parts);
 
@@ -122,7 +122,8 @@ void step_writer::write(const run& source, int copies, const ir::target& device,
             }
             checks_ += next.form->formula.checks_indices ? 1 : 0;
         }
-        result.copies.push_back({groups > 1 ? copy + 1 : next_row[0], 0, (copy + 1) * all.statements.size()});
+        result.copies.push_back(
+            {groups > 1 ? copy + 1 : next_row[0], 0, (copy + 1) * all.statements.size()});
     }
     result.launches.push_back(result.copies.back());
 }
@@ -132,7 +133,8 @@ void step_writer::write_row(std::size_t first, const step& next, const statement
     const ir::step_kind& kind = *next.kind;
     const place* const places = all.places_of(owner).data();
     std::uint32_t* const row = &result.words[first];
-    row[0] = static_cast<std::uint32_t>(std::ranges::find(kinds_, &kind) - kinds_.begin()) + 1024 * checks_;
+    row[0] = static_cast<std::uint32_t>(std::ranges::find(kinds_, &kind) - kinds_.begin()) +
+             1024 * checks_;
     std::memcpy(row + 1, next.extents.data(), sizeof next.extents);
     for (std::size_t i = 0; i < next.operands.size(); ++i) {
         const step_operand& operand = next.operands[i];

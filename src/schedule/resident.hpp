@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "schedule/run.hpp"
 #include "schedule/partitions.hpp"
+#include "schedule/run.hpp"
 #include "schedule/table.hpp"
 
 namespace kiln::detail::schedule {
@@ -23,7 +23,7 @@ public:
 
     int groups = 1; ///< One for each partition.
     std::int64_t scratch_bytes = 0;
-    std::int64_t work_items = 0;     ///< The most that a step can use.
+    std::int64_t work_items = 0; ///< The most that a step can use.
 
 private:
     /// Returns the rows of one copy of each partition.

@@ -41,7 +41,8 @@ void round_writer::write(const run& source, int copies, std::int64_t most_rounds
         for (std::size_t i = 0; i < source.all.statements.size(); ++i) {
             add(source.all.statements[i], source.fused.member_of[i]);
         }
-        result.copies.push_back({result.rows(), dirty_ & ~dead_, (copy + 1) * source.all.statements.size()});
+        result.copies.push_back(
+            {result.rows(), dirty_ & ~dead_, (copy + 1) * source.all.statements.size()});
     }
     result.launches.push_back(result.copies.back());
 }

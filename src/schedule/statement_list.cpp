@@ -11,7 +11,8 @@ void statement_list::push(const pattern& form, const ir::statement& work) {
     const statement added{&form, static_cast<std::uint32_t>(places_.size()),
                           static_cast<std::uint32_t>(scalars_.size())};
     for (const ir::strided_operand& operand : work.operands) {
-        places_.push_back({operand.where->offset, hold(operand.memory), operand.use, operand.token});
+        places_.push_back(
+            {operand.where->offset, hold(operand.memory), operand.use, operand.token});
     }
     for (int slot = 0; const ir::buffer_operand& gathered : work.buffers) {
         const bool is_written = slot++ == work.code.scattered_buffer();
@@ -28,7 +29,8 @@ bool statement_list::is_repeat(const statement& earlier, const ir::statement& wo
     }
     const place* known = &places_[earlier.first_place];
     for (const ir::strided_operand& operand : work.operands) {
-        if (operand.where->offset != known->offset || operand.memory != memory_of(*known) || operand.use != known->use) {
+        if (operand.where->offset != known->offset || operand.memory != memory_of(*known) ||
+            operand.use != known->use) {
             return false;
         }
         ++known;
@@ -67,7 +69,8 @@ void statement_list::commit() noexcept {
         if (!is_recorded_ && !std::exchange(held.is_counted, true)) {
             add_references(held.memory->pending_uses, 1);
         }
-        if (one.use != ir::storage_use::read && !std::exchange(held.is_written, true) && !is_recorded_) {
+        if (one.use != ir::storage_use::read && !std::exchange(held.is_written, true) &&
+            !is_recorded_) {
             add_references(held.memory->pending_writes, 1);
         }
         held.is_overwritten_first = held.is_overwritten_first ||
@@ -127,7 +130,7 @@ runtime::dataflow::statement statement_list::flow_of(const statement& one) const
 }
 
 void statement_list::restore(const statement& one, ir::statement& work,
-                       std::vector<layout>& layouts) const {
+                             std::vector<layout>& layouts) const {
     const pattern& form = *one.form;
     const place* next = places_of(one).data();
     work.clear();
@@ -137,7 +140,8 @@ void statement_list::restore(const statement& one, ir::statement& work,
     for (const pattern::operand& operand : form.operands) {
         layouts.push_back(operand.where);
         layouts.back().offset = next->offset;
-        work.operands.push_back({memory_of(*next), &layouts.back(), operand.type, operand.role, operand.is_matrix_product, 0, next->use});
+        work.operands.push_back({memory_of(*next), &layouts.back(), operand.type, operand.role,
+                                 operand.is_matrix_product, 0, next->use});
         ++next;
     }
     for (const ir::buffer_operand& gathered : form.buffers) {

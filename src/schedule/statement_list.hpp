@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "device/command.hpp"
-#include "schedule/pattern.hpp"
 #include "device/storage.hpp"
+#include "schedule/pattern.hpp"
 
 namespace kiln::detail::schedule {
 
@@ -31,8 +31,8 @@ public:
 
     struct buffer {
         storage_ptr memory;
-        bool has_died = false; ///< An array in it was destroyed, and another may have its place.
-        bool is_dead = false;  ///< Nothing will read what the list leaves in it.
+        bool has_died = false;   ///< An array in it was destroyed, and another may have its place.
+        bool is_dead = false;    ///< Nothing will read what the list leaves in it.
         bool is_counted = false; ///< In the storage's `pending_uses`.
         bool is_written = false;
         bool is_read_first = false;
@@ -41,7 +41,10 @@ public:
         /// What the statements do with it, taken together.
         [[nodiscard]] ir::storage_use use() const noexcept {
             using enum ir::storage_use;
-            return !is_written ? read : is_read_first ? update : is_overwritten_first ? write_all : write_part;
+            return !is_written            ? read
+                   : is_read_first        ? update
+                   : is_overwritten_first ? write_all
+                                          : write_part;
         }
     };
 

@@ -4,10 +4,10 @@
 #include <cstdlib>
 #include <map>
 
-#include "schedule/cost.hpp"
 #include "ir/reduction.hpp"
 #include "ir/shape.hpp"
 #include "plan/iteration.hpp"
+#include "schedule/cost.hpp"
 #include "support/arithmetic.hpp"
 
 namespace kiln::detail::schedule {

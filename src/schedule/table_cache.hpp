@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "plan/context_state.hpp"
 #include "device/storage.hpp"
+#include "plan/context_state.hpp"
 
 namespace kiln::detail::schedule {
 

@@ -14,7 +14,8 @@ bool holds(const statement_list& statements, const storage_ptr& memory) noexcept
 
 } // namespace
 
-bool temporaries::entry::is_dead(const statement_list& open) const noexcept {
+[[gnu::always_inline]] inline bool
+temporaries::entry::is_dead(const statement_list& open) const noexcept {
     const int others = memory->references.load(std::memory_order_acquire) - holders;
     // Foreign code may have a buffer without a reference that shows here.
     return (others == 0 || (others == 1 && holds(open, memory))) && !memory->usage.is_shared;
@@ -28,8 +29,8 @@ void temporaries::entry::tell_last_user() noexcept {
     }
 }
 
-storage_ptr temporaries::allocate(runtime::context& owner, const char* operation, std::uint64_t bytes,
-                              statement_list& open) {
+storage_ptr temporaries::allocate(runtime::context& owner, const char* operation,
+                                  std::uint64_t bytes, statement_list& open) {
     for (entry& one : entries_) {
         if (one.bytes != bytes || one.memory->owner.get() != &owner || !one.is_dead(open)) {
             continue;
@@ -73,7 +74,7 @@ void temporaries::count_holder(const storage* memory) noexcept {
 
 void temporaries::mark_dead(const statement_list& open) noexcept {
     for (entry& one : entries_) {
-        if (!holds(open, one.memory) && one.is_dead(open)) {
+        if (one.last_user != nullptr && !holds(open, one.memory) && one.is_dead(open)) {
             one.tell_last_user();
         }
     }

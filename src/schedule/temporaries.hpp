@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "schedule/statement_list.hpp"
 #include "device/context.hpp"
+#include "schedule/statement_list.hpp"
 
 namespace kiln::detail::schedule {
 

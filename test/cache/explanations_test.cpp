@@ -54,8 +54,8 @@ struct small_cache {
 
     [[nodiscard]] int result_of(const detail::cache::compiled& program) const {
         memory->owner->stream().launch(*program.kernels[0],
-                                      std::array{detail::runtime::argument::buffer(memory)},
-                                      {1, {1, 1, 1}, {1, 1, 1}});
+                                       std::array{detail::runtime::argument::buffer(memory)},
+                                       {1, {1, 1, 1}, {1, 1, 1}});
         return cell.item();
     }
 };

@@ -101,7 +101,8 @@ std::vector<host_array> evaluate_together(const std::vector<lazy_value>& values)
             matrix = call(op::where, {is_other_row[row], matrix, values[rows[row]]});
         }
         matrices.push_back(matrix);
-        device_array& output = outputs[type] = {type, detail::make_empty("test", type, detail::shape_of(*matrix.root))};
+        device_array& output = outputs[type] = {
+            type, detail::make_empty("test", type, detail::shape_of(*matrix.root))};
         targets.push_back({type, &output.data, nullptr});
     }
     detail::assign(targets, std::vector<operand>(matrices.begin(), matrices.end()));

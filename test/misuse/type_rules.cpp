@@ -63,7 +63,8 @@ static_assert(is_assignable_v<result&, array<int>&> && adds_in_place<result&, in
 static_assert(!is_assignable_v<result&, array<float>&> && !is_assignable_v<result&, double>);
 static_assert(!is_assignable_v<result, int> && !adds_in_place<result, int>);
 static_assert(!is_assignable_v<const result&, int> && !adds_in_place<const result&, int>);
-static_assert(is_assignable_v<kiln::selection<int>, int> && adds_in_place<kiln::selection<int>, int>);
+static_assert(is_assignable_v<kiln::selection<int>, int> &&
+              adds_in_place<kiln::selection<int>, int>);
 static_assert(!is_assignable_v<kiln::selection<int>&, int>);
 static_assert(!adds_in_place<kiln::selection<int>&, int>);
 
@@ -74,7 +75,8 @@ static_assert(!std::is_constructible_v<array<float>, complexes>);
 static_assert(!std::is_constructible_v<expr<float>, complexes>);
 static_assert(!is_assignable_v<array<float>&, complexes>);
 static_assert(!is_assignable_v<array<float>&, std::complex<float>>);
-static_assert(!is_assignable_v<view<float>, complexes> && !is_assignable_v<view<float>&, complexes>);
+static_assert(!is_assignable_v<view<float>, complexes> &&
+              !is_assignable_v<view<float>&, complexes>);
 static_assert(!is_assignable_v<kiln::selection<float>, complexes>);
 
 template <class Index>

@@ -13,7 +13,8 @@ concept has_bitwise_and = requires(X x, Y y) { (x & y); };
 
 // The type rules are those of one device.
 static_assert(std::is_base_of_v<mpi::expr<float>, decltype(mpi::array<float>{} * 0.5)>);
-static_assert(std::is_base_of_v<mpi::expr<double>, decltype(mpi::array<int>{} / kiln::array<int>{})>);
+static_assert(
+    std::is_base_of_v<mpi::expr<double>, decltype(mpi::array<int>{} / kiln::array<int>{})>);
 static_assert(std::is_base_of_v<mpi::expr<bool>, decltype(kiln::isnan(mpi::view<float>{}))>);
 static_assert(std::is_base_of_v<kiln::expr<std::int64_t>, decltype(kiln::sum(mpi::array<int>{}))>);
 static_assert(adds_in_place<mpi::array<int>&, int> && !adds_in_place<mpi::array<int>&, double>);

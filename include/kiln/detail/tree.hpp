@@ -91,7 +91,7 @@ struct tree {
     bool has_views = false; ///< It is then in a list of such trees.
     tree* previous = nullptr;
     tree* next = nullptr;
-    view_ref* name;              ///< Once that is set, it has the value, and the terms are empty.
+    view_ref* name; ///< Once that is set, it has the value, and the terms are empty.
 };
 
 shape shape_of(const tree& expression) noexcept;

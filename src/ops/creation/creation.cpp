@@ -8,9 +8,9 @@
 #include "array/apply.hpp"
 #include "array/assign.hpp"
 #include "array/current.hpp"
+#include "device/deferral.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
-#include "device/deferral.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail {

@@ -4,8 +4,8 @@
 #include <memory>
 
 #include "cache/foreign.hpp"
-#include "plan/context_state.hpp"
 #include "ops/fft/vkfft.hpp"
+#include "plan/context_state.hpp"
 
 namespace kiln::detail::fourier {
 

@@ -7,7 +7,6 @@
 
 #include <kiln/error.hpp>
 
-#include "ops/fft/plans.hpp"
 #include "array/apply.hpp"
 #include "array/assign.hpp"
 #include "array/current.hpp"
@@ -15,6 +14,7 @@
 #include "ir/axis_map.hpp"
 #include "ir/reduction.hpp"
 #include "ir/shape.hpp"
+#include "ops/fft/plans.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail::fourier {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "plan/library.hpp"
 #include "array/apply.hpp"
 #include "array/assign.hpp"
+#include "plan/library.hpp"
 #include "support/arithmetic.hpp"
 
 namespace kiln::detail {

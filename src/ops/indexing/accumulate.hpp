@@ -1,8 +1,8 @@
 // Adding values at addresses that may repeat, for the library's own use.
 #pragma once
 
-#include "plan/context_state.hpp"
 #include "ir/statement.hpp"
+#include "plan/context_state.hpp"
 
 namespace kiln::detail {
 

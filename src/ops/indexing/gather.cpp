@@ -5,10 +5,10 @@
 #include <kiln/indexing.hpp>
 
 #include "array/apply.hpp"
-#include "ops/indexing/index_plan.hpp"
-#include "ops/indexing/readdress.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
+#include "ops/indexing/index_plan.hpp"
+#include "ops/indexing/readdress.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail {

@@ -5,13 +5,13 @@
 #include <kiln/error.hpp>
 
 #include "array/apply.hpp"
-#include "ops/indexing/axis_tables.hpp"
 #include "array/current.hpp"
 #include "array/reuse.hpp"
-#include "ops/indexing/nonzero.hpp"
-#include "ops/indexing/readdress.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
+#include "ops/indexing/axis_tables.hpp"
+#include "ops/indexing/nonzero.hpp"
+#include "ops/indexing/readdress.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail {

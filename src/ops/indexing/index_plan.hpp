@@ -7,9 +7,9 @@
 
 #include <kiln/detail/selector.hpp>
 
-#include "ir/index_site.hpp"
 #include "array/graph_copier.hpp"
 #include "array/node.hpp"
+#include "ir/index_site.hpp"
 
 namespace kiln::detail {
 
@@ -65,8 +65,7 @@ private:
 /// An index that has been checked against a shape, as far as that needs no values.
 class parsed_index {
 public:
-    parsed_index(ir::index_user operation, const shape& source,
-                 std::span<const index_entry> index);
+    parsed_index(ir::index_user operation, const shape& source, std::span<const index_entry> index);
 
     [[nodiscard]] bool has_mask() const noexcept;
     /// Whether the only array in the index is a mask.

@@ -8,9 +8,9 @@
 #include <kiln/numpy_names.hpp>
 #include <kiln/searching.hpp>
 
-#include "plan/library.hpp"
 #include "array/current.hpp"
 #include "array/staging.hpp"
+#include "plan/library.hpp"
 #include "support/arithmetic.hpp"
 #include "support/text.hpp"
 
@@ -44,11 +44,14 @@ view_data flat_nonzero(const operand& value, const char* operation) {
     const std::int64_t chunks = divide_up(count, chunk);
     std::vector<std::int64_t> starts(static_cast<std::size_t>(chunks) + 1);
     const storage_ptr table = context.allocate(operation, std::span{starts}.size_bytes());
-    // As a live expression, the mask keeps its value if another thread writes to it during the wait.
+    // As a live expression, the mask keeps its value if another thread writes to it during the
+    // wait.
     const node_ptr kept = make_load(dtype::boolean, mask);
     const auto launch = [&](const char* kernel, const auto&... more) {
-        const readable stored{{.type = {dtype::boolean}, .data = &kept->data, .expression = kept.get()}};
-        program.launch(kernel, chunks, plan::input(kept->data.memory), kept->data.layout.offset, count, chunk, table, more...);
+        const readable stored{
+            {.type = {dtype::boolean}, .data = &kept->data, .expression = kept.get()}};
+        program.launch(kernel, chunks, plan::input(kept->data.memory), kept->data.layout.offset,
+                       count, chunk, table, more...);
     };
     launch("count_true");
     context.stream().read(*table, 0, std::as_writable_bytes(std::span{starts}.subspan(1)));

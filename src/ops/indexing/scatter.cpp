@@ -6,7 +6,6 @@
 #include <kiln/error.hpp>
 #include <kiln/indexing.hpp>
 
-#include "device/storage_lock.hpp"
 #include "array/apply.hpp"
 #include "array/assign.hpp"
 #include "array/current.hpp"
@@ -14,6 +13,7 @@
 #include "array/preserve.hpp"
 #include "array/staging.hpp"
 #include "array/view_state.hpp"
+#include "device/storage_lock.hpp"
 #include "ops/indexing/accumulate.hpp"
 #include "ops/indexing/index_plan.hpp"
 #include "ops/indexing/readdress.hpp"

@@ -11,12 +11,12 @@
 #include <kiln/manipulation.hpp>
 
 #include "array/apply.hpp"
-#include "ops/indexing/axis_tables.hpp"
 #include "array/current.hpp"
-#include "ops/indexing/readdress.hpp"
 #include "ir/layout.hpp"
 #include "ir/reduction.hpp"
 #include "ir/shape.hpp"
+#include "ops/indexing/axis_tables.hpp"
+#include "ops/indexing/readdress.hpp"
 #include "support/arithmetic.hpp"
 #include "support/text.hpp"
 

@@ -1,8 +1,8 @@
 // Large floating-point products, by CLBlast.
 #pragma once
 
-#include "plan/context_state.hpp"
 #include "ops/matmul/product.hpp"
+#include "plan/context_state.hpp"
 
 namespace kiln::detail::plan {
 

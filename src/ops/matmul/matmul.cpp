@@ -7,13 +7,13 @@
 
 #include <kiln/error.hpp>
 
-#include "ops/matmul/multiplier.hpp"
 #include "array/assign.hpp"
 #include "array/current.hpp"
-#include "ops/reduction/reduce.hpp"
 #include "array/staging.hpp"
 #include "ir/reduction.hpp"
 #include "ir/shape.hpp"
+#include "ops/matmul/multiplier.hpp"
+#include "ops/reduction/reduce.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail {

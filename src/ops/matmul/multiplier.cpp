@@ -101,7 +101,9 @@ matrix_multiplier::matrix_multiplier(const char* operation, context_state& conte
     : operation_{operation}, program_{context, key_for(type)} {}
 
 void matrix_multiplier::run(const plan::matrix_product& product) const {
-    const runtime::storage_lock whole{argument::input(product.x.memory), argument::input(product.y.memory), argument::buffer(product.result.memory)};
+    const runtime::storage_lock whole{argument::input(product.x.memory),
+                                      argument::input(product.y.memory),
+                                      argument::buffer(product.result.memory)};
     // CLBlast's kernels need as much of a device as the tiles at their full size, and cannot
     // shrink.
     const bool has_room_for_blas = program_.sizes().group == codegen::usual_group;
@@ -179,7 +181,7 @@ void matrix_multiplier::run_in_tiles(const plan::matrix_product& product) const 
 }
 
 std::optional<call_step> large_product_at(const ir::statement& work, int position,
-                                               const ir::target& device) {
+                                          const ir::target& device) {
     const auto& code = work.code.instructions;
     const ir::strided_operand& sum = work.operands[code[position].slot];
     if (!sum.is_matrix_product || !is_blas_type(sum.type)) {
@@ -208,15 +210,14 @@ std::optional<call_step> large_product_at(const ir::statement& work, int positio
         multiplications(product) * static_cast<double>(product.batches.volume()) < 0x1p24) {
         return std::nullopt;
     }
-    return call_step{
-        concat("the kernels of matmul, for ", product.batches.volume(), " times (",
-               product.rows.extent, ", ", product.depth.extent, ") by (", product.depth.extent, ", ",
-               product.columns.extent, ')'),
-        [product](context_state& context, const std::array<location, 3>& places) {
-            matrix_product placed = product;
-            std::tie(placed.x, placed.y, placed.result) = std::tuple_cat(places);
-            matrix_multiplier{"dot", context, product.type}.run(placed);
-        }};
+    return call_step{concat("the kernels of matmul, for ", product.batches.volume(), " times (",
+                            product.rows.extent, ", ", product.depth.extent, ") by (",
+                            product.depth.extent, ", ", product.columns.extent, ')'),
+                     [product](context_state& context, const std::array<location, 3>& places) {
+                         matrix_product placed = product;
+                         std::tie(placed.x, placed.y, placed.result) = std::tuple_cat(places);
+                         matrix_multiplier{"dot", context, product.type}.run(placed);
+                     }};
 }
 
 } // namespace kiln::detail::plan

@@ -1,8 +1,8 @@
 // Multiplies matrices in tiles, or with CLBlast.
 #pragma once
 
-#include "plan/library.hpp"
 #include "ops/matmul/product.hpp"
+#include "plan/library.hpp"
 
 namespace kiln::detail::plan {
 

@@ -7,12 +7,12 @@
 #include <kiln/error.hpp>
 #include <kiln/indexing.hpp>
 
-#include "ops/sort/sort.hpp"
-#include "array/graph.hpp"
 #include "array/apply.hpp"
 #include "array/current.hpp"
+#include "array/graph.hpp"
 #include "array/staging.hpp"
 #include "ir/shape.hpp"
+#include "ops/sort/sort.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail {

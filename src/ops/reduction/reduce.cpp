@@ -8,12 +8,12 @@
 
 #include "array/apply.hpp"
 #include "array/graph_lock.hpp"
-#include "ops/reduction/reduce.hpp"
 #include "array/reuse.hpp"
 #include "ir/axis_map.hpp"
 #include "ir/layout.hpp"
 #include "ir/reduction.hpp"
 #include "ir/shape.hpp"
+#include "ops/reduction/reduce.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail {

@@ -6,14 +6,14 @@
 #include <kiln/creation.hpp>
 #include <kiln/error.hpp>
 
-#include "plan/library.hpp"
-#include "device/storage_lock.hpp"
 #include "array/apply.hpp"
 #include "array/assign.hpp"
 #include "array/current.hpp"
 #include "array/staging.hpp"
+#include "device/storage_lock.hpp"
 #include "ir/axis_map.hpp"
 #include "ir/shape.hpp"
+#include "plan/library.hpp"
 #include "support/arithmetic.hpp"
 #include "support/text.hpp"
 

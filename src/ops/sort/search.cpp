@@ -7,14 +7,14 @@
 #include <kiln/searching.hpp>
 #include <kiln/sets.hpp>
 
-#include "ops/sort/sort.hpp"
-#include "plan/library.hpp"
 #include "array/apply.hpp"
 #include "array/assign.hpp"
 #include "array/current.hpp"
 #include "array/staging.hpp"
-#include "ops/indexing/index_plan.hpp"
 #include "ir/layout.hpp"
+#include "ops/indexing/index_plan.hpp"
+#include "ops/sort/sort.hpp"
+#include "plan/library.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail {

@@ -8,14 +8,14 @@
 #include <kiln/indexing.hpp>
 #include <kiln/manipulation.hpp>
 
-#include "plan/library.hpp"
-#include "device/storage_lock.hpp"
 #include "array/apply.hpp"
 #include "array/assign.hpp"
 #include "array/current.hpp"
 #include "array/staging.hpp"
+#include "device/storage_lock.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
+#include "plan/library.hpp"
 #include "support/arithmetic.hpp"
 #include "support/text.hpp"
 

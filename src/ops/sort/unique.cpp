@@ -6,12 +6,12 @@
 #include <kiln/numpy_names.hpp>
 #include <kiln/reductions.hpp>
 
-#include "ops/sort/sort.hpp"
-#include "plan/library.hpp"
 #include "array/apply.hpp"
 #include "array/current.hpp"
 #include "array/staging.hpp"
 #include "ops/indexing/nonzero.hpp"
+#include "ops/sort/sort.hpp"
+#include "plan/library.hpp"
 
 namespace kiln::detail {
 

@@ -7,7 +7,6 @@
 #include <kiln/error.hpp>
 #include <kiln/statistics.hpp>
 
-#include "ops/sort/sort.hpp"
 #include "array/apply.hpp"
 #include "array/assign.hpp"
 #include "array/current.hpp"
@@ -16,6 +15,7 @@
 #include "ir/layout.hpp"
 #include "ir/reduction.hpp"
 #include "ir/shape.hpp"
+#include "ops/sort/sort.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail {

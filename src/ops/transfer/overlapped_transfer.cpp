@@ -9,8 +9,6 @@
 #include "array/current.hpp"
 #include "array/preserve.hpp"
 #include "array/staging.hpp"
-#include "ops/transfer/stream_access.hpp"
-#include "ir/layout.hpp"
 #include "device/background.hpp"
 #include "device/deferral.hpp"
 #include "device/host_memory.hpp"
@@ -18,6 +16,8 @@
 #include "device/shortage.hpp"
 #include "device/storage_lock.hpp"
 #include "device/transfers.hpp"
+#include "ir/layout.hpp"
+#include "ops/transfer/stream_access.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail {
@@ -41,7 +41,8 @@ event copy(dtype type, const view_data& data, void* first, bool is_upload) {
          static_cast<std::byte*>(first),
          static_cast<std::size_t>(element_count(data.layout.shape) * size_of(type)), is_upload},
         checks);
-    return checks ? stream_access::make_event(std::move(done), [owner, checks] { owner->scheduler().verify(checks); })
+    return checks ? stream_access::make_event(
+                        std::move(done), [owner, checks] { owner->scheduler().verify(checks); })
                   : stream_access::make_event(std::move(done));
 }
 

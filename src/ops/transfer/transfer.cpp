@@ -11,9 +11,9 @@
 #include "array/current.hpp"
 #include "array/reuse.hpp"
 #include "array/staging.hpp"
+#include "device/shortage.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
-#include "device/shortage.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail {
@@ -83,8 +83,8 @@ view_data upload(dtype type, const shape& extents, const host_elements& elements
     context_state& context = context_or_current();
     view_data data = allocate_array("asarray", context, elements.type, fitted);
     context.stream().write(*data.memory,
-                          {static_cast<const std::byte*>(elements.first),
-                           elements.count * static_cast<std::size_t>(size_of(elements.type))});
+                           {static_cast<const std::byte*>(elements.first),
+                            elements.count * static_cast<std::size_t>(size_of(elements.type))});
     return elements.type == type ? data : evaluate({.type = {elements.type}, .data = &data}, type);
 }
 

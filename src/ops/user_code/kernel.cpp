@@ -7,17 +7,17 @@
 
 #include <kiln/error.hpp>
 
-#include "cache/tally.hpp"
-#include "codegen/meta_kernel.hpp"
-#include "ops/user_code/user_kernel.hpp"
-#include "plan/binder.hpp"
-#include "array/threads.hpp"
 #include "array/assign.hpp"
-#include "ops/indexing/axis_tables.hpp"
 #include "array/current.hpp"
 #include "array/preserve.hpp"
 #include "array/staging.hpp"
+#include "array/threads.hpp"
+#include "cache/tally.hpp"
+#include "codegen/meta_kernel.hpp"
 #include "ir/shape.hpp"
+#include "ops/indexing/axis_tables.hpp"
+#include "ops/user_code/user_kernel.hpp"
+#include "plan/binder.hpp"
 #include "support/on_exit.hpp"
 #include "support/recycler.hpp"
 #include "support/text.hpp"
@@ -343,7 +343,7 @@ private:
                                    argument::input(table.memory.get()),
                                    argument::value(count)};
         context_->stream().launch(*mover_, arguments,
-                                 range_for(name_, {count}, nullptr, context_->device(), *mover_));
+                                  range_for(name_, {count}, nullptr, context_->device(), *mover_));
         cache::count_launch();
     }
 

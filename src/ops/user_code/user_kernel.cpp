@@ -8,8 +8,8 @@
 #include <kiln/detail/identifier.hpp>
 #include <kiln/error.hpp>
 
-#include "codegen/snippets.hpp"
 #include "codegen/meta_kernel.hpp"
+#include "codegen/snippets.hpp"
 #include "support/c_text.hpp"
 #include "support/text.hpp"
 #include "support/user_lines.hpp"

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <optional>
 
+#include "array/values/traffic.hpp"
 #include "support/checks.hpp"
 #include "support/layouts.hpp"
-#include "array/values/traffic.hpp"
 
 using namespace kiln_test;
 using floats = kiln::array<float>;

@@ -5,9 +5,9 @@
 #include <string>
 #include <thread>
 
+#include "array/values/traffic.hpp"
 #include "support/checks.hpp"
 #include "support/layouts.hpp"
-#include "array/values/traffic.hpp"
 
 using namespace kiln_test;
 using ints = kiln::array<int>;
@@ -24,16 +24,28 @@ const std::map<std::string, std::function<void(ints&)>>& ways_to_write() {
         {"view", [](ints& a) { a[":2"] = 9; }},
         {"element", [](ints& a) { a(0) *= 2; }},
         {"own stencil", [](ints& a) { a = a["::-1"] * 2; }},
-        {"several", [](ints& a) { kiln::assign(std::tuple{a[":2"], a["2:"]}, 8, 9); }},
-        {"new array", [](ints& a) { a = ints{9, 9, 9, 9}; }},
+        {"several",
+         [](ints& a) {
+             kiln::assign(std::tuple{a[":2"], a["2:"]}, 8, 9);
+         }},
+        {"new array",
+         [](ints& a) {
+             a = ints{9, 9, 9, 9};
+         }},
         {"new array under a view",
          [](ints& a) {
              const auto head = a[":2"];
              a = ints{9, 9, 9, 9};
          }},
-        {"scatter", [](ints& a) { a[ints{0, 2}] = 9; }},
+        {"scatter",
+         [](ints& a) {
+             a[ints{0, 2}] = 9;
+         }},
         {"mask", [](ints& a) { a[a < 3] = 9; }},
-        {"add_at", [](ints& a) { kiln::add_at(a, ints{0, 0}, 1); }},
+        {"add_at",
+         [](ints& a) {
+             kiln::add_at(a, ints{0, 0}, 1);
+         }},
         {"swap", [](ints& a) { swap(a[0], a[3]); }},
         {"upload",
          [](ints& a) {
@@ -91,7 +103,8 @@ BOOST_AUTO_TEST_CASE(every_kind_of_value_survives_every_kind_of_write) {
 BOOST_AUTO_TEST_CASE(values_from_before_a_batch_survive_its_writes) {
     for (const char* const name : {"update", "view", "new array under a view", "scatter"}) {
         BOOST_TEST_CONTEXT(name) {
-            check_values_survive([&](ints& a) { kiln::batch([&] { ways_to_write().at(name)(a); }); });
+            check_values_survive(
+                [&](ints& a) { kiln::batch([&] { ways_to_write().at(name)(a); }); });
         }
     }
 }

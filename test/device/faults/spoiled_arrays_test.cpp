@@ -91,7 +91,9 @@ BOOST_FIXTURE_TEST_CASE(only_overwriting_the_whole_array_ends_a_failure, indexed
     const std::vector<std::function<void(ints&)>> overwrites{
         [](ints& x) { x = 7; },
         [](ints& x) { x["::-1"] = 7; },
-        [](ints& x) { x = kiln::sum<int>(kiln::ones<int>({7, 3}), 0); },
+        [](ints& x) {
+            x = kiln::sum<int>(kiln::ones<int>({7, 3}), 0);
+        },
         [](ints& x) { kiln::batch([&] { x = 3, x += 4; }); },
         [](ints& x) { kiln::record([&] { x = 7; }).run(); },
         [](ints& x) {

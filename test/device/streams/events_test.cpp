@@ -138,8 +138,7 @@ BOOST_FIXTURE_TEST_CASE(a_failed_event_cancels_its_dependants_and_nothing_else, 
     BOOST_TEST(holds(c, {4, 6, 8}));
 }
 
-BOOST_FIXTURE_TEST_CASE(finish_reports_an_abandoned_event_once_and_its_arrays_stay_spoiled,
-                        gated) {
+BOOST_FIXTURE_TEST_CASE(finish_reports_an_abandoned_event_once_and_its_arrays_stay_spoiled, gated) {
     const kiln::event watcher = *go;
     go.reset();
     {

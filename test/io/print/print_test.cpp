@@ -97,8 +97,9 @@ BOOST_AUTO_TEST_CASE(arrays_print_as_in_numpy_and_need_no_program) {
 
 BOOST_AUTO_TEST_CASE(views_print_their_own_elements_and_need_no_program) {
     const auto m = counting({300, 700}, 210000);
-    for (const auto& part : std::vector<kiln::view<const int>>{kiln::transpose(m), m["::-1, 5::3"], m["::50, ::-200"], m(7, 9),
-                             m(kiln::_, 3), kiln::broadcast_to(m(2), {9, 700})}) {
+    for (const auto& part : std::vector<kiln::view<const int>>{
+             kiln::transpose(m), m["::-1, 5::3"], m["::50, ::-200"], m(7, 9), m(kiln::_, 3),
+             kiln::broadcast_to(m(2), {9, 700})}) {
         const std::string expected = printed_copy(part);
         const kiln::compile_counter counter;
         BOOST_TEST(kiln::to_string(part) == expected);

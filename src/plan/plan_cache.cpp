@@ -1,5 +1,7 @@
 #include "plan/plan_cache.hpp"
 
+#include <algorithm>
+
 #include "plan/binder.hpp"
 
 namespace kiln::detail::plan {
@@ -31,7 +33,7 @@ bool list_layouts(const ir::statement& work, const ir::target& device, const Tak
 
 plan_cache::entry* plan_cache::find(const context_state& context,
                                     const ir::statement& work) noexcept {
-    for (std::size_t left = entries_.size(); left > 0; --left) {
+    for (std::size_t left = std::min(added_, entries_.size()), count = left; left > 0; --left) {
         entry& one = entries_[latest_];
         const std::int64_t* known = one.layouts.data();
         if (one.context == &context &&
@@ -39,17 +41,14 @@ plan_cache::entry* plan_cache::find(const context_state& context,
                          [&](std::int64_t value) { return *known++ == value; })) {
             return &one;
         }
-        latest_ = latest_ + 1 == entries_.size() ? 0 : latest_ + 1;
+        latest_ = latest_ + 1 == count ? 0 : latest_ + 1;
     }
     return nullptr;
 }
 
 plan_cache::entry& plan_cache::add(const context_state& context, const ir::statement& work) {
-    constexpr std::size_t most_entries = 16;
-    if (entries_.size() < most_entries) {
-        entries_.emplace_back();
-        added_ = entries_.size() - 1;
-    }
+    constexpr std::size_t most_entries = 8;
+    entries_.resize(most_entries);
     latest_ = added_++ % most_entries;
     entry& made = entries_[latest_];
     made.context = nullptr;
@@ -60,6 +59,21 @@ plan_cache::entry& plan_cache::add(const context_state& context, const ir::state
         return true;
     });
     return made;
+}
+
+void plan_cache::make_room_like(const entry& first) {
+    if (added_ != 1) {
+        return;
+    }
+    const statement_plan& model = first.steps;
+    for (entry& one : entries_) {
+        one.layouts.reserve(3 * first.layouts.size());
+        one.programs.reserve(first.programs.size());
+        one.steps.steps.reserve(2 * model.steps.size() + 4);
+        one.steps.arguments.reserve(2 * model.arguments.size() + 8);
+        one.steps.patches.reserve(2 * model.patches.size() + 2);
+        one.steps.slots.reserve(model.slots.size());
+    }
 }
 
 } // namespace kiln::detail::plan

@@ -24,6 +24,8 @@ public:
     entry* find(const context_state& context, const ir::statement& work) noexcept;
     /// An entry that has the layouts of `work` and no context, in place of the oldest.
     entry& add(const context_state& context, const ir::statement& work);
+    /// Sizes all the entries after the first plan, so that new layouts rarely allocate.
+    void make_room_like(const entry& first);
 
 private:
     std::vector<entry> entries_;

@@ -64,6 +64,7 @@ private:
         is_whole_ = true;
         plan_into(known->steps, {}, false);
         known->programs.assign(programs_.begin(), programs_.end());
+        plans.make_room_like(*known);
         known->context = is_whole_ ? context_ : nullptr;
         return known->steps;
     }

@@ -33,8 +33,8 @@ graph record(block body);
 
 } // namespace detail
 
-/// Calls `body`, and runs its statements in as few launches as pay. The results are those of the
-/// same statements run one by one. If `body` throws, the statements before that still run.
+/// Calls `body`, and runs its statements together, where that is quicker. The results are those of
+/// the same statements run one by one. If `body` throws, the statements before that still run.
 template <std::invocable Body>
 void batch(Body&& body) {
     auto call = [&body] { static_cast<void>(body()); };

@@ -1,5 +1,5 @@
 // Choosing, moving and adding to elements by index. An index array may count from the end. A value
-// in it that is out of range throws `index_error` by this thread's next host read or `finish()`.
+// in it that is out of range spoils the result: reading that on the host throws `index_error`.
 #pragma once
 
 #include <cstdint>

@@ -7,13 +7,13 @@
 
 #include "array/current.hpp"
 #include "array/node.hpp"
+#include "array/stream_access.hpp"
 #include "device/deferral.hpp"
 #include "device/host_memory.hpp"
 #include "device/lifetime.hpp"
 #include "device/scheduler.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
-#include "ops/transfer/stream_access.hpp"
 #include "support/on_exit.hpp"
 #include "support/text.hpp"
 

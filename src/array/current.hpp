@@ -14,7 +14,7 @@ struct context_access {
     static context_state& state_of(const context& source) noexcept { return *source.state_; }
     /// Another handle on `state`.
     static context handle_of(context_state& state) { return {std::in_place, state.shared()}; }
-    /// A new context that shares a queue with foreign code, as runtime/context.hpp describes.
+    /// A new context that shares a queue with foreign code, as device/context.hpp describes.
     static context on_queue(_cl_command_queue* theirs, const context_options& options);
 };
 

@@ -64,7 +64,7 @@ struct node {
 
     bool holds_param = false; ///< So its value is not fixed yet.
 
-    // What its graph costs, which front/reuse.hpp keeps in check. Both counts saturate.
+    // What its graph costs, which array/reuse.hpp keeps in check. Both counts saturate.
     std::atomic<int> weight{0}; ///< Its nodes, with shared ones counted at each use.
     std::atomic<int> shifts{0}; ///< The sliced or gathered expressions in it, outside reductions.
 

@@ -399,6 +399,8 @@ void become(tree& target, const operand_ref& source) {
             target.context = given.context;
             if (given.root.word != 0) {
                 transfer(given, source.is_temporary, target, target.below, target.root);
+                const bool is_copy = !source.is_temporary && (target.root.bits & is_graph) == 0;
+                target.root.bits |= is_copy ? has_copies : 0;
             }
             return;
         }

@@ -8,6 +8,7 @@
 
 #include "array/graph_copier.hpp"
 #include "array/node.hpp"
+#include "device/deferral.hpp"
 
 namespace kiln::detail {
 
@@ -105,7 +106,17 @@ public:
 
     /// False, with nothing moved, if another thread has come to use the array.
     bool start(view_state& state, dtype type, storage_ptr fresh);
-    void finish() noexcept { old_ = {}; }
+    /// Follows the statement that has been submitted.
+    void finish() {
+        if (old_) {
+            const storage_ptr old = std::exchange(old_, {});
+            if (runtime::active_deferral != nullptr) {
+                runtime::active_deferral->note_move(*old, *state_->data.memory);
+            }
+        }
+    }
+    /// For storage that has its values from elsewhere.
+    void keep() noexcept { old_ = {}; }
     /// Null unless it has started.
     [[nodiscard]] storage* memory() const noexcept {
         return old_ ? state_->data.memory.get() : nullptr;

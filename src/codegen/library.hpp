@@ -1,7 +1,7 @@
-// The library's own programs: hand-written kernels in cl/, specialised for element types.
+// The library's own programs: hand-written kernels in src/ops/, specialised for element types.
 //
 // A program is the snippet that bears its name, and its entry points are the `kernel void`s in it.
-// Beside the placeholders of spelling.hpp, which refer to the first type, a snippet can use:
+// Beside the placeholders of meta_kernel.hpp, which refer to the first type, a snippet can use:
 //
 //   $T1  $T2           the second and the third type
 //   $K                 the unsigned integer type as wide as $T

@@ -29,6 +29,9 @@ public:
     /// A batch issues what it holds. A recording throws a `value_error` that names `operation`.
     virtual void settle(const char* operation) = 0;
 
+    /// The last statement has moved an array, which needs its `old` values if that never runs.
+    virtual void note_move(storage& old, const storage& fresh) = 0;
+
 private:
     bool is_recording_;
 };

@@ -1,5 +1,6 @@
 // The scheduler's core: finds what an entry depends on, and runs, holds or cancels it.
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "device/context.hpp"
@@ -40,6 +41,28 @@ void heal(std::span<const argument> touched) noexcept {
             one.memory->usage.failed = nullptr;
         }
     }
+}
+
+/// Passes failures on statement by statement, for a launch of several that has run regardless.
+void spoil_along(const dataflow& flows) noexcept {
+    for (const dataflow::statement& one : flows.statements) {
+        failure_ptr failed;
+        for (std::uint32_t left = one.reads; left != 0 && !failed; left &= left - 1) {
+            failed = flows.buffers[std::countr_zero(left)]->usage.failed;
+        }
+        if (failed) {
+            failed->is_news = true;
+        }
+        for (std::uint32_t left = failed ? one.writes : one.overwrites; left != 0;
+             left &= left - 1) {
+            flows.buffers[std::countr_zero(left)]->usage.failed = failed;
+        }
+    }
+}
+
+const dataflow* flows_of(const command* work) noexcept {
+    const auto* const launch = work != nullptr ? std::get_if<launch_command>(work) : nullptr;
+    return launch != nullptr ? launch->flows : nullptr;
 }
 
 bool is_shared(const argument& one) noexcept {
@@ -189,7 +212,9 @@ void scheduler::run(section& guard, command_queue& chosen, const entry& next,
     for (const stamp& need : needs) {
         chosen.wait_for(need, next.copy != nullptr);
     }
-    failure_ptr failed = cancellation(chosen, next.touched, issued_at);
+    const dataflow* const flows = has_failures_ ? flows_of(next.work) : nullptr;
+    failure_ptr failed = cancellation(
+        chosen, next.touched.first(flows != nullptr ? 0 : next.touched.size()), issued_at);
     for (const event_ptr& part : next.parts) {
         failed = failed != nullptr ? failed : part->result().failed;
     }
@@ -217,7 +242,9 @@ void scheduler::run(section& guard, command_queue& chosen, const entry& next,
             chosen.enqueue_waits();
             chain(chosen.handle(), shared_queue_.get());
         }
-        if (has_failures_) {
+        if (flows != nullptr) {
+            spoil_along(*flows);
+        } else if (has_failures_) {
             heal(next.touched);
         }
     }

@@ -129,6 +129,12 @@ void scheduler::note_unwritten(const storage& memory, const failure_ptr& why) {
     memory.usage.failed = why;
 }
 
+void scheduler::forget_failures(const storage& memory) noexcept {
+    const section guard{*this, std::nothrow};
+    memory.usage.failed = nullptr;
+    memory.usage.checks = nullptr;
+}
+
 void scheduler::end_mapping(const storage& memory, const failure_ptr& lost) noexcept {
     const section guard{*this, std::nothrow};
     if (lost != nullptr && memory.usage.is_mapped_for_writing) {

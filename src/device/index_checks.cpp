@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <deque>
+#include <map>
+#include <memory_resource>
 
 #include <kiln/error.hpp>
 
@@ -24,6 +27,32 @@ struct logged_fault {
 
 constexpr std::uint32_t log_capacity = 4096; ///< The entries form a ring.
 
+/// Keeps the memory of dead checks, so that a prepared graph's replays allocate none.
+class check_pool final : public std::pmr::memory_resource {
+    void* do_allocate(std::size_t bytes, std::size_t alignment) override {
+        const std::lock_guard lock{mutex_};
+        return blocks_.allocate(bytes, alignment);
+    }
+    void do_deallocate(void* block, std::size_t bytes, std::size_t alignment) override {
+        const std::lock_guard lock{mutex_};
+        blocks_.deallocate(block, bytes, alignment);
+    }
+    [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override {
+        return this == &other;
+    }
+
+    std::mutex mutex_;
+    std::pmr::unsynchronized_pool_resource blocks_;
+};
+
+/// The pool is never destroyed, so that static arrays can outlive it in any order.
+std::pmr::polymorphic_allocator<> pooled() {
+    static auto* const only = new check_pool;
+    return only;
+}
+
+check_ptr make_check() { return std::allocate_shared<index_check>(pooled()); }
+
 std::uint64_t bit_of(const command_queue& one) noexcept { return 1ULL << one.index() % 64; }
 
 bool is_doubtful(const check_ptr& one) noexcept { return one && (one->is_open || one->failed); }
@@ -41,7 +70,7 @@ struct index_checks::queue_log {
     command_queue* queue;
     native_buffer buffer;
     storage memory; ///< It belongs to no pool, and is never released.
-    std::deque<reading> readings;
+    std::pmr::deque<reading> readings{pooled()};
     std::uint64_t last_check = 0; ///< These three are positions on the queue.
     std::uint64_t requested = 0;
     std::uint64_t verified = 0;
@@ -74,6 +103,20 @@ std::array<argument, 2> index_checks::arguments_for(command_queue& chosen) {
         log = std::move(made);
     }
     return {argument::buffer(&log->memory), argument::value(next_number_)};
+}
+
+void index_checks::prepare(std::span<command_queue* const> queues) {
+    for (command_queue* const one : queues) {
+        arguments_for(*one);
+    }
+    // As many as a full queue and a review's interval leave open.
+    constexpr std::size_t usual = 4096;
+    if (open_.capacity() < usual) {
+        open_.reserve(usual);
+        flow_uses_.reserve(64);
+        std::vector<check_ptr> warm(usual);
+        std::ranges::generate(warm, make_check);
+    }
 }
 
 void index_checks::follow(std::span<const argument> touched, const command* work, const stamp& at) {
@@ -125,10 +168,10 @@ void index_checks::follow(std::span<const argument> touched, check_ptr sources) 
 }
 
 check_ptr index_checks::add_check(const stamp& at) {
-    const check_ptr& made = open_.emplace_back(std::make_shared<index_check>());
+    const check_ptr& made = open_.emplace_back(make_check());
     made->at = at;
     made->number = next_number_++;
-    made->issuer = std::this_thread::get_id();
+    made->issuer = on_behalf_of != nullptr ? *on_behalf_of : std::this_thread::get_id();
     made->queues = bit_of(*at.where);
     logs_[at.where->index()]->last_check = at.position;
     return made;
@@ -144,7 +187,7 @@ check_ptr index_checks::unite(check_ptr first, check_ptr second) {
     if (includes(first, second) || includes(second, first)) {
         return includes(second, first) ? second : first;
     }
-    const check_ptr& made = open_.emplace_back(std::make_shared<index_check>());
+    const check_ptr& made = open_.emplace_back(make_check());
     made->queues = first->queues | second->queues;
     made->earlier = {std::move(second), std::move(first)};
     return made;

@@ -8,8 +8,6 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <deque>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -49,8 +47,10 @@ public:
     index_checks& operator=(const index_checks&) = delete;
     ~index_checks();
 
-    /// The two arguments with which `next` reaches the log of `chosen`.
+    /// The two arguments with which a launch reaches the log of `chosen`.
     std::array<argument, 2> arguments_for(command_queue& chosen);
+    /// Allocates what launches that check indices will need on `queues`.
+    void prepare(std::span<command_queue* const> queues);
     /// Passes the checks of what a command reads on to what it writes.
     void follow(std::span<const argument> touched, const command* work, const stamp& at);
 
@@ -66,6 +66,9 @@ public:
     /// An error that nothing has reported, or null. Unless `is_last` chance, only one that this
     /// thread has caused and that some array or download still holds.
     [[nodiscard]] failure_ptr unreported(bool is_last) const noexcept;
+
+    /// Set while this thread issues the batch of another.
+    static inline constinit thread_local const std::thread::id* on_behalf_of = nullptr;
 
 private:
     struct queue_log;

@@ -103,6 +103,12 @@ void scheduler::submit(queue_set stream, const command& next, std::span<const ar
     issue(guard, chosen, {.touched = touched, .work = &checking});
 }
 
+void scheduler::prepare_checks(queue_set stream, const launch_command& next) {
+    const section guard{*this};
+    checks_.prepare(stream);
+    checking_arguments_.reserve(next.arguments.size());
+}
+
 void scheduler::verify(const check_ptr& wanted) {
     if (wanted != nullptr) {
         section guard{*this};
@@ -124,6 +130,11 @@ bool scheduler::lacks_values(const storage& memory) {
     }
     const section guard{*this};
     return memory.usage.failed != nullptr;
+}
+
+bool scheduler::holds_work() {
+    const section guard{*this};
+    return std::ranges::any_of(backlogs_, [](const auto& one) { return !one->held.empty(); });
 }
 
 event_ptr scheduler::mark(queue_set stream) {

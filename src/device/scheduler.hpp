@@ -103,12 +103,16 @@ public:
     /// It changes whenever a write to `memory` is issued.
     stamp last_write(const storage& memory);
 
+    /// Allocates what a launch that checks indices will need on `stream`.
+    void prepare_checks(queue_set stream, const launch_command& next);
     /// Throws if one of these index checks has failed. It may wait for the device.
     void verify(const check_ptr& wanted);
     /// Waits for the checks on `stream`, or on all queues, and then is `index_checks::unreported`.
     failure_ptr find_index_error(queue_set stream, bool is_last = false);
     /// Whether a read of `memory` is known to fail, because some work on it never ran.
     bool lacks_values(const storage& memory);
+    /// Whether some work waits on the host, and so may yet be cancelled.
+    bool holds_work();
 
     void flush(queue_set stream);
     /// Waits for `stream`, or for all queues, held commands included, even if it then throws.
@@ -139,6 +143,8 @@ public:
     void note_lost_write(const storage& memory, const failure_ptr& lost);
     /// The same for a write that has not been issued, which no `finish` needs to hear of.
     void note_unwritten(const storage& memory, const failure_ptr& why);
+    /// For storage that a new array takes without its passing through the pool.
+    void forget_failures(const storage& memory) noexcept;
     /// With `lost`, what the host wrote has not reached the device.
     void end_mapping(const storage& memory, const failure_ptr& lost) noexcept;
     /// Throws as a command that writes `memory` would.

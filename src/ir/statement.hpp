@@ -96,6 +96,7 @@ struct buffer_operand {
     footprint reach;
     dtype type;
     int source = 0;
+    bool is_blank = false; ///< A scatter is the first write to its array.
 };
 
 struct typed_value {

@@ -168,9 +168,13 @@ private:
             result.bytes[0] =
                 static_cast<std::uint64_t>(work_->operands[one.source].where->offset + one.shift);
             break;
-        case patch::kind::buffer:
-            set_buffer(work_->buffers[one.source].memory, one.use);
+        case patch::kind::buffer: {
+            ir::buffer_operand& operand = work_->buffers[one.source];
+            set_buffer(operand.memory, std::exchange(operand.is_blank, false)
+                                           ? ir::storage_use::initialise
+                                           : one.use);
             break;
+        }
         case patch::kind::buffer_offset:
             result = argument::value(work_->buffers[one.source].reach.first);
             break;

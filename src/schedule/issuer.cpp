@@ -102,7 +102,8 @@ void issuer::issue(context_state& context, const run& source, const cache::compi
         return;
     }
     has_flows_ = keeps_tables_ || runtime::index_check::doubtful > 0 ||
-                 std::ranges::any_of(source.recipes, &recipe::checks_indices);
+                 std::ranges::any_of(source.recipes, &recipe::checks_indices) ||
+                 context.scheduler().holds_work();
     if (source.method() == method::resident) {
         steps_.write(source, copies, device, steering);
         issue_steps(context, *program);
@@ -117,7 +118,7 @@ void issuer::issue(context_state& context, const run& source, const cache::compi
     }
 }
 
-/// That of a range of the statements, counted through all copies; null if no index is in doubt.
+/// That of a range of the statements, counted through all copies; null if none can fail.
 const runtime::dataflow* issuer::flows_between(std::size_t first, std::size_t end) {
     if (!has_flows_) {
         return nullptr;

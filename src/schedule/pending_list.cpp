@@ -105,7 +105,7 @@ bool pending_list::add(context_state& context, ir::statement& work) {
         patterns_ = std::make_unique<pattern_table>();
     }
     if (const int slot = work.code.scattered_buffer(); slot >= 0 && work.buffers[slot].memory) {
-        work.buffers[slot].memory->is_blank = false;
+        work.buffers[slot].is_blank = take_blank(*work.buffers[slot].memory);
     }
     const ir::target& device = context.device().target;
     const pattern& form = patterns_->intern(work);
@@ -182,8 +182,15 @@ void pending_list::settle(const char* operation) {
     }
     const std::lock_guard lock{mutex_};
     flush();
-    temporaries_.forget_blanks();
+    temporaries_.forget_blanks(true);
     issuer_.recent_tables.clear();
+}
+
+void pending_list::note_move(storage& old, const storage& fresh) {
+    if (!is_recording()) {
+        const std::lock_guard lock{mutex_};
+        open_->statements.all.note_move(old, fresh);
+    }
 }
 
 void pending_list::finish() {
@@ -214,7 +221,11 @@ void pending_list::issue_for_other_thread() {
     }
     stream_choice theirs{stream_->shared_from_this()};
     stream_choice* const own = std::exchange(runtime::innermost_stream, &theirs);
-    const on_exit restore{[&] { runtime::innermost_stream = own; }};
+    runtime::index_checks::on_behalf_of = &thread_;
+    const on_exit restore{[&] {
+        runtime::innermost_stream = own;
+        runtime::index_checks::on_behalf_of = nullptr;
+    }};
     const cache::storing_launches counted{nullptr};
     try {
         flush();
@@ -231,6 +242,7 @@ void pending_list::begin_batch() {
         patterns_ = std::make_unique<pattern_table>();
     }
     own_batch = this;
+    thread_ = std::this_thread::get_id();
 }
 
 void pending_list::end_batch() {
@@ -239,7 +251,13 @@ void pending_list::end_batch() {
         clear();
         own_batch = nullptr;
     }};
-    flush();
+    try {
+        flush();
+    } catch (const unexpected_compile&) {
+        abandon(0);
+        throw;
+    }
+    temporaries_.forget_blanks(true);
 }
 
 void pending_list::enter(context_state& context) {
@@ -305,22 +323,47 @@ void pending_list::issue_first() {
     try {
         issuer_.issue(*context_, ready, program.get());
     } catch (...) {
-        // Without the batch, nothing after the failure would have run, or been made.
-        std::size_t first = issuer_.statements_issued;
-        for (const std::unique_ptr<entry>& one : closed_) {
-            one->statements.all.for_each_new_array(
-                std::exchange(first, 0),
-                [](const storage& memory) { mark_unwritten(memory, std::current_exception()); });
-        }
-        open_->statements.all.for_each_new_array(
-            0, [](const storage& memory) { mark_unwritten(memory, std::current_exception()); });
-        clear();
+        abandon(issuer_.statements_issued);
         throw;
     }
     temporaries_.release(ready.all);
     ready.clear();
     spare_.push_back(std::move(closed_.front()));
     closed_.erase(closed_.begin());
+}
+
+/// Drops the statements from the `first` of the oldest run on, because of the exception in hand.
+/// Without the batch they would not have run, so the arrays that they made have no values, and
+/// those that they moved get their own back.
+void pending_list::abandon(std::size_t first) {
+    const on_exit let_go{[this] { clear(); }};
+    const runtime::deferring_to none{nullptr};
+    const storage_lock unchecked{storage_lock::issuing{}};
+    statement_list::origin_map origins;
+    for (const std::unique_ptr<entry>& one : closed_) {
+        one->statements.all.find_origins(std::exchange(first, 0), origins);
+    }
+    open_->statements.all.find_origins(0, origins);
+
+    // One array's old storage may be another's new one, so all are first copied aside.
+    std::vector<std::pair<storage_ptr, const storage*>> saved;
+    for (const auto& [memory, origin] : origins) {
+        runtime::failure_of([&, target = memory, source = origin] {
+            if (source != nullptr) {
+                storage_ptr aside = context_->allocate("batch", source->size);
+                context_->stream().copy(*source, *aside, {0, 0, source->size});
+                saved.emplace_back(std::move(aside), target);
+            }
+        });
+    }
+    for (const auto& one : origins) {
+        mark_unwritten(*one.first, std::current_exception());
+    }
+    for (const auto& one : saved) {
+        runtime::failure_of([&] {
+            context_->stream().copy(*one.first, *one.second, {0, 0, one.first->size});
+        });
+    }
 }
 
 /// If a compile is forbidden, its run stays for a later try.

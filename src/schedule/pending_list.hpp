@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <thread>
 #include <vector>
 
 #include "device/deferral.hpp"
@@ -37,6 +38,7 @@ public:
     storage_ptr allocate(runtime::context& owner, const char* operation,
                          std::uint64_t bytes) override;
     void settle(const char* operation) override;
+    void note_move(storage& old, const storage& fresh) override;
 
     /// Calls `body` with this as its thread's batch, and issues all that it leaves.
     template <class Body>
@@ -76,11 +78,13 @@ private:
     void close();
     void issue_closed(bool all);
     void issue_first();
+    void abandon(std::size_t first);
     void flush();
     void clear() noexcept;
 
     std::mutex mutex_; ///< A batch's, against other threads that need its statements issued.
     std::exception_ptr error_; ///< What such a thread met, for this one to throw.
+    std::thread::id thread_;
     context_state* context_ = nullptr;
     runtime::stream_state* stream_ = nullptr;
     std::unique_ptr<pattern_table> patterns_ = std::make_unique<pattern_table>();

@@ -72,8 +72,8 @@ struct scaled_product {
 };
 
 int add_call(ir::statement& work, ir::function_definition function, int arguments) {
-    const ir::function_definition& called = ir::intern(std::move(function));
-    return work.add({op::call, called.result, 0, called.id, {arguments}});
+    const dtype result = function.result;
+    return work.add({op::call, result, 0, ir::intern(std::move(function)).id, {arguments}});
 }
 
 int add_unscaled(ir::statement& work, scaled_product product) {

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "cache/tally.hpp"
+#include "device/scheduler.hpp"
 #include "device/storage_lock.hpp"
 
 namespace kiln::detail::schedule {
@@ -44,6 +45,10 @@ replay::replay(const pending_list& source, int copies) : source_{source}, copies
     }
     commands_.finish();
     for (const std::unique_ptr<pending_list::entry>& one : commands_.entries()) {
+        const auto* const launch = std::get_if<runtime::launch_command>(&one->command->get());
+        if (launch != nullptr && launch->faults_at >= 0) {
+            context.scheduler().prepare_checks(context.stream().queues(), *launch);
+        }
         for (runtime::argument& value : one->command->arguments()) {
             if (value.live != nullptr) {
                 live_arguments_.push_back(&value);

@@ -16,8 +16,10 @@ void statement_list::push(const pattern& form, const ir::statement& work) {
     }
     for (int slot = 0; const ir::buffer_operand& gathered : work.buffers) {
         const bool is_written = slot++ == work.code.scattered_buffer();
-        places_.push_back({gathered.reach.first, hold(gathered.memory),
-                           is_written ? ir::storage_use::write_part : ir::storage_use::read, 0});
+        const ir::storage_use use = gathered.is_blank ? ir::storage_use::initialise
+                                    : is_written      ? ir::storage_use::write_part
+                                                      : ir::storage_use::read;
+        places_.push_back({gathered.reach.first, hold(gathered.memory), use, 0});
     }
     push_scalars(work);
     statements.push_back(added);
@@ -99,6 +101,30 @@ void statement_list::clear() noexcept {
     places_.clear();
     scalars_.clear();
     sources_.clear();
+    moves_.clear();
+}
+
+void statement_list::note_move(storage& old, const storage& fresh) {
+    if (find(&fresh) != place::no_buffer) {
+        moves_.push_back(
+            {statements.size() - 1, &old, &fresh,
+             find(&old) == place::no_buffer ? storage_ptr::share(&old) : storage_ptr{}});
+    }
+}
+
+void statement_list::find_origins(std::size_t first, origin_map& origins) const {
+    auto move = std::ranges::lower_bound(moves_, first, {}, &array_move::statement);
+    for (; first < statements.size(); ++first) {
+        for (const place& where : places_of(statements[first])) {
+            if (where.use == ir::storage_use::initialise) {
+                origins[memory_of(where)] = nullptr;
+            }
+        }
+        for (; move != moves_.end() && move->statement == first; ++move) {
+            const auto earlier = origins.find(move->old);
+            origins[move->fresh] = earlier != origins.end() ? earlier->second : move->old;
+        }
+    }
 }
 
 int statement_list::find(const storage* memory) const noexcept {
@@ -145,8 +171,11 @@ void statement_list::restore(const statement& one, ir::statement& work,
         ++next;
     }
     for (const ir::buffer_operand& gathered : form.buffers) {
-        work.buffers.push_back(
-            {memory_of(*next), {next->offset, next->offset + gathered.reach.last}, gathered.type});
+        work.buffers.push_back({memory_of(*next),
+                                {next->offset, next->offset + gathered.reach.last},
+                                gathered.type,
+                                0,
+                                next->use == ir::storage_use::initialise});
         ++next;
     }
     for (int slot = 0; slot < std::ssize(form.scalars); ++slot) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -82,17 +83,13 @@ public:
                 sources_.empty() ? nullptr : sources_[position].get()};
     }
 
-    /// Calls `visit` with each storage that gets its first values from statement `first` or later.
-    template <class Visit>
-    void for_each_new_array(std::size_t first, const Visit& visit) const {
-        for (const statement& one : std::span{statements}.subspan(first)) {
-            for (const place& where : places_of(one)) {
-                if (where.use == ir::storage_use::initialise) {
-                    visit(*memory_of(where));
-                }
-            }
-        }
-    }
+    /// Notes that the last statement has moved an array, if it writes to `fresh`.
+    void note_move(storage& old, const storage& fresh);
+
+    /// Gives each storage that statement `first` or a later one initialises the storage which has
+    /// its array's values before all of these, or null if the array is new.
+    using origin_map = std::map<const storage*, const storage*>;
+    void find_origins(std::size_t first, origin_map& origins) const;
 
     /// What `one` reads and writes. The list must have at most 32 buffers.
     [[nodiscard]] runtime::dataflow::statement flow_of(const statement& one) const noexcept;
@@ -104,6 +101,13 @@ public:
     std::vector<buffer> buffers;
 
 private:
+    struct array_move {
+        std::size_t statement;
+        const storage* old;
+        const storage* fresh;
+        storage_ptr owner; ///< Of `old`, unless that is among the buffers.
+    };
+
     int hold(storage* memory);
     void push_scalars(const ir::statement& work);
 
@@ -111,6 +115,7 @@ private:
     std::vector<place> places_;
     std::vector<ir::element_bytes> scalars_;
     std::vector<node_ptr> sources_; ///< One for each scalar, or none at all.
+    std::vector<array_move> moves_;
     std::size_t buffers_before_last_ = 0;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "device/deferral.hpp"
+#include "device/scheduler.hpp"
 
 namespace kiln::detail::schedule {
 
@@ -85,22 +86,28 @@ bool temporaries::may_yet_die_in(const statement_list& closed) const noexcept {
 }
 
 void temporaries::release(const statement_list& issued) noexcept {
-    std::erase_if(entries_, [&](const entry& one) { return one.last_user == &issued; });
+    std::erase_if(entries_, [&](const entry& one) {
+        return one.last_user == &issued && !one.memory->is_blank;
+    });
     for (entry& one : entries_) {
+        one.last_user = one.last_user == &issued ? nullptr : one.last_user;
         one.holders -= holds(issued, one.memory) ? 1 : 0;
     }
 }
 
-void temporaries::forget_blanks() noexcept {
+void temporaries::forget_blanks(bool has_issued_all) noexcept {
     for (const entry& one : entries_) {
         if (one.memory->is_blank) {
             one.memory->is_blank = false;
+            if (has_issued_all) {
+                one.memory->owner->scheduler().forget_failures(*one.memory);
+            }
         }
     }
 }
 
 void temporaries::clear() noexcept {
-    forget_blanks();
+    forget_blanks(false);
     entries_.clear();
 }
 

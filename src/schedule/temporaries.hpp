@@ -34,7 +34,8 @@ public:
     /// Lets go of what is dead, when no statement is held.
     void trim() noexcept;
     /// To be called before anything but the pending list may write to them.
-    void forget_blanks() noexcept;
+    /// If the list `has_issued_all`, they also lose the failures of the arrays that died in them.
+    void forget_blanks(bool has_issued_all) noexcept;
     void clear() noexcept;
 
 private:

@@ -278,6 +278,7 @@ BOOST_AUTO_TEST_CASE(a_cancelled_replay_leaves_the_graph_usable) {
     g.run(8);
     go.fail("no input");
     BOOST_TEST(throws<kiln::event_error>([] { kiln::finish(); }, "no input"));
+    v = 0;
     g.run(8);
     BOOST_TEST(holds(v, {8, 8}));
 }

@@ -102,3 +102,34 @@ BOOST_AUTO_TEST_CASE(a_thread_that_only_shares_what_a_batch_reads_does_not_cut_i
     BOOST_TEST(counter.launches() == 1U);
     BOOST_TEST(holds(own + theirs, {3, 6}));
 }
+
+BOOST_AUTO_TEST_CASE(assigning_a_new_array_of_the_same_shape_is_atomic) {
+    ints x{1, 1};
+    const std::jthread writer{[&](const std::stop_token& stop) {
+        for (int turn = 0; !stop.stop_requested(); ++turn) {
+            x = ints{2 * turn + 1, 1};
+            x = ints{2 * turn, 1};
+        }
+    }};
+    int mixed = 0;
+    for (int turn = 0; turn < 3000; ++turn) {
+        mixed += kiln::to_vector(ints{x + x})[0] % 2;
+    }
+    BOOST_TEST(mixed == 0);
+}
+
+BOOST_AUTO_TEST_CASE(a_bad_index_in_a_batch_is_the_fault_of_the_thread_that_wrote_it) {
+    const ints v{1, 2};
+    const ints bad{0, 99};
+    ints spoiled{0, 0};
+    ints fine{0, 0};
+    kiln::batch([&] {
+        spoiled = v[bad];
+        fine = v + 1;
+        on_another_thread([&] {
+            BOOST_TEST(holds(fine, {2, 3}));
+            BOOST_CHECK_NO_THROW(kiln::finish());
+        });
+    });
+    BOOST_TEST(throws<kiln::index_error>([] { kiln::finish(); }, "99"));
+}

@@ -35,7 +35,7 @@ std::int64_t real_columns(const plan::matrix_product& product) noexcept {
     return (is_complex(product.type) ? 2 : 1) * product.columns.extent;
 }
 
-/// A kernel of cl/matmul.cl, with its TILE_ROWS and TILE_COLUMNS.
+/// A kernel of matmul.cl, with its TILE_ROWS and TILE_COLUMNS.
 struct tiling {
     const char* kernel;
     int rows;

@@ -1,4 +1,4 @@
-// Plans and launches the kernels of codegen/cl/scan*.cl.
+// Plans and launches the kernels of scan*.cl.
 #include <kiln/scan.hpp>
 
 #include <algorithm>

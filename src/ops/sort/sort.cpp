@@ -1,4 +1,4 @@
-// Plans and launches the kernels of codegen/cl/sort*.cl.
+// Plans and launches the kernels of sort*.cl.
 #include "ops/sort/sort.hpp"
 
 #include <algorithm>

@@ -9,6 +9,7 @@
 #include "array/current.hpp"
 #include "array/preserve.hpp"
 #include "array/staging.hpp"
+#include "array/stream_access.hpp"
 #include "device/background.hpp"
 #include "device/deferral.hpp"
 #include "device/host_memory.hpp"
@@ -17,7 +18,6 @@
 #include "device/storage_lock.hpp"
 #include "device/transfers.hpp"
 #include "ir/layout.hpp"
-#include "ops/transfer/stream_access.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail {

@@ -4,11 +4,11 @@
 #include <exception>
 
 #include "array/current.hpp"
+#include "array/stream_access.hpp"
 #include "device/callbacks.hpp"
 #include "device/deferral.hpp"
 #include "device/lifetime.hpp"
 #include "device/scheduler.hpp"
-#include "ops/transfer/stream_access.hpp"
 #include "support/text.hpp"
 
 namespace kiln {

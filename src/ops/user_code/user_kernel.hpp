@@ -43,7 +43,7 @@ struct user_kernel {
 /// Throws `value_error` if `source` has no such kernel, or one that kiln cannot launch.
 user_kernel read_kernel(std::string_view name, std::string_view source);
 
-/// Entry point 0 is the user's, and entry point 1 is `kiln_move` of cl/user_kernel.cl.
+/// Entry point 0 is the user's, and entry point 1 is `kiln_move` of user_kernel.cl.
 program_text generate(const user_kernel& code);
 
 } // namespace kiln::detail::codegen

@@ -153,3 +153,11 @@ BOOST_AUTO_TEST_CASE(a_prepared_launch_follows_offsets_directions_overlap_and_co
     BOOST_TEST(holds(here, host));
     BOOST_TEST(holds(there, host));
 }
+
+BOOST_AUTO_TEST_CASE(copies_of_one_expression_do_not_mislead_later_statements_of_their_type) {
+    const ints v{1, 2, 3};
+    const auto doubled = v * 2;
+    const auto copy = [&] { return std::remove_const_t<decltype(doubled)>{doubled}; };
+    BOOST_TEST(holds(ints{copy() - copy() + 1}, {1, 1, 1}));
+    BOOST_TEST(holds(ints{v * 5 - v * 2 + 1}, {4, 7, 10}));
+}

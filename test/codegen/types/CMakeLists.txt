@@ -1,5 +1,5 @@
 kiln_add_test(data_types)
-kiln_add_test(half_and_complex)
+kiln_add_test(half_and_complex INTERNAL)
 
 # PoCL is slow to compile the GPU form, so it gets the cases whose kernels differ for these types.
 kiln_register_test(half_and_complex.gpu_form

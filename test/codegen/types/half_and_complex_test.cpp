@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "support/checks.hpp"
+#include "support/forgive.hpp"
 
 namespace {
 
@@ -178,6 +179,7 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(indices_gather_scatter_and_accumulate, T, narrowes
 
     kiln::add_at(x, array<int>{4}, host[0]);
     BOOST_TEST(throws<kiln::index_error>([] { kiln::finish(); }, "4"));
+    forgive(x);
     BOOST_TEST(holds(x, {host[2], host[1], host[2], host[1]}));
 }
 

@@ -370,7 +370,7 @@ BOOST_AUTO_TEST_CASE(one_that_throws_is_done_with_the_hosts_memory) {
     });
 }
 
-BOOST_AUTO_TEST_CASE(a_strided_upload_that_fails_late_is_reported_once) {
+BOOST_AUTO_TEST_CASE(a_strided_upload_that_fails_late_spoils_its_array) {
     const kiln::scope on{kiln::context{}};
     ints x = kiln::zeros<int>({size, 2});
     const host_ints in = ramp(size);
@@ -380,6 +380,9 @@ BOOST_AUTO_TEST_CASE(a_strided_upload_that_fails_late_is_reported_once) {
     BOOST_TEST(failing::heal() == "clEnqueueNDRangeKernel");
     BOOST_TEST(throws<kiln::device_error>([&] { return to_vector(x); }, "launching a kernel"));
     BOOST_CHECK_NO_THROW(kiln::finish());
+    BOOST_TEST(throws<kiln::device_error>([&] { return to_vector(x); }, "launching a kernel"));
+    x = 0;
+    kiln::upload(x[":, 0"], in).wait();
     BOOST_TEST(to_vector(x[":, 0"]) == in);
 }
 

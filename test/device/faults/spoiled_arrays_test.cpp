@@ -205,3 +205,88 @@ BOOST_AUTO_TEST_CASE(an_array_made_in_a_recording_has_no_values_until_the_graph_
     BOOST_TEST(throws<kiln::value_error>([&] { return kiln::record(failing); }, "use batch"));
     BOOST_TEST(is_spoiled<kiln::value_error>(abandoned, "made inside record"));
 }
+
+BOOST_AUTO_TEST_CASE(a_cancelled_input_spoils_only_its_own_results_in_a_launch_of_several) {
+    for (const way& issue : every_way()) {
+        ints x{1, 2, 3};
+        const ints v{1, 2, 3};
+        ints needy = v;
+        ints free = v;
+        const kiln::stream held;
+        const kiln::user_event input;
+        held.wait(input);
+        {
+            const kiln::scope on{held};
+            x *= 2;
+        }
+        issue([&] {
+            needy = x + 1;
+            free = v + 1;
+        });
+        input.fail("no input");
+        BOOST_TEST(holds(free, {2, 3, 4}));
+        BOOST_TEST(is_spoiled<kiln::event_error>(needy, "no input"));
+        kiln::finish();
+    }
+}
+
+BOOST_FIXTURE_TEST_CASE(an_empty_array_inherits_no_failure_with_its_storage, indexed) {
+    for (const way& issue : every_way()) {
+        ints spoiled{0, 0};
+        ints out{0, 0};
+        const ints order{1, 0};
+        issue([&] {
+            spoiled = ints{a[bad]} + 1;
+            auto scattered = kiln::empty<int>({2});
+            scattered[order] = good;
+            out = scattered + 1;
+        });
+        BOOST_TEST(holds(out, {1, 3}));
+        BOOST_TEST(is_spoiled(spoiled));
+    }
+    ints spoiled{0, 0};
+    ints later;
+    kiln::batch([&] {
+        spoiled = ints{a[bad]} + 1;
+        later = kiln::empty<int>({2});
+    });
+    later(0) = later(1) = 7;
+    BOOST_TEST(holds(later, {7, 7}));
+    BOOST_TEST(is_spoiled(spoiled));
+}
+
+BOOST_AUTO_TEST_CASE(statements_that_a_batch_drops_leave_older_arrays_as_they_were) {
+    const kiln::function<int(int)> broken{"broken", "return x0 +;"};
+    ints first{1, 2, 3};
+    ints second{4, 5, 6};
+    ints other{0, 0, 0};
+    ints made;
+    const auto doubled = first * 2;
+    const auto move_both = [&] {
+        for (int turn = 0; turn < 3; ++turn) {
+            first = first["::-1"] * 3 - 7;
+            second = second["::-1"] * 3 - 7;
+        }
+        made = first + 1;
+    };
+    const auto with_broken_function = [&] {
+        kiln::batch([&] {
+            other = broken(other);
+            move_both();
+        });
+    };
+    BOOST_TEST(throws<kiln::build_error>(with_broken_function, "broken"));
+    BOOST_TEST(is_spoiled<kiln::build_error>(made, "broken"));
+    BOOST_TEST(holds(first, {1, 2, 3}));
+    BOOST_TEST(holds(second, {4, 5, 6}));
+
+    made = {};
+    {
+        const kiln::forbid_compiles none;
+        BOOST_CHECK_THROW(kiln::batch(move_both), kiln::unexpected_compile);
+    }
+    BOOST_CHECK_THROW((void)kiln::to_vector(made), kiln::unexpected_compile);
+    BOOST_TEST(holds(first, {1, 2, 3}));
+    BOOST_TEST(holds(second, {4, 5, 6}));
+    BOOST_TEST(holds(doubled, {2, 4, 6}));
+}

@@ -11,3 +11,4 @@ kiln_add_test(lattice_boltzmann BOTH_FORMS)
 target_include_directories(lattice_boltzmann_test PRIVATE ${PROJECT_SOURCE_DIR}/doc/examples)
 target_compile_definitions(lattice_boltzmann_test
     PRIVATE KILN_NUMPY_RESULTS="${CMAKE_CURRENT_SOURCE_DIR}/lattice_boltzmann.txt")
+target_include_directories(scatter_test PRIVATE ${PROJECT_SOURCE_DIR}/src)

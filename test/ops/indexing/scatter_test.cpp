@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ops/indexing/host_model.hpp"
+#include "support/forgive.hpp"
 
 using namespace kiln_test;
 using kiln::_;
@@ -145,14 +146,17 @@ BOOST_AUTO_TEST_CASE(a_write_out_of_range_is_dropped_and_thrown) {
         const numbered m{{3, 2}, layout};
         m.view()[rows] = kiln::array<int>{8, 9};
         BOOST_TEST(throws<kiln::index_error>(wait, "index: "));
+        forgive(m.view());
         BOOST_TEST(holds(m.view(), {0, 1, 8, 9, 4, 5}));
         kiln::add_at(m.view(), rows, kiln::array<int>{10, 20});
         BOOST_TEST(throws<kiln::index_error>(wait, "add_at: "));
+        forgive(m.view());
         BOOST_TEST(holds(m.view(), {0, 1, 18, 29, 4, 5}));
         const kiln::array<int> first{0, 5};
         const kiln::array<int> second{2, 0};
         kiln::add_at(m.view(), std::tie(first, second), 100);
         BOOST_TEST(throws<kiln::index_error>(wait, "add_at: "));
+        forgive(m.view());
         BOOST_TEST(holds(m.view(), {0, 1, 18, 29, 4, 5}));
         BOOST_TEST(m.surroundings_are_intact());
     }

@@ -71,8 +71,8 @@ public:
     array(const Value&) KILN_DETAIL_REFUSED;
     KILN_DETAIL_REFUSE(KILN_DETAIL_COMPLEX_TO_REAL, (detail::complex_to_real<T> Value), true)
     array& operator=(const Value&) KILN_DETAIL_REFUSED;
-    KILN_DETAIL_REFUSE(KILN_DETAIL_READ_ONLY, (detail::operand_like Value), true)
     // NOLINTNEXTLINE(misc-unconventional-assign-operator)
+    KILN_DETAIL_REFUSE(KILN_DETAIL_READ_ONLY, (detail::operand_like Value), true)
     void operator=(const Value&) const KILN_DETAIL_REFUSED;
     KILN_DETAIL_REFUSE(KILN_DETAIL_FOREIGN, (class Value),
                        !detail::operand_like<Value> && !std::is_convertible_v<Value, array>)

@@ -122,6 +122,7 @@ public:
     /// Of any two types, exactly one converts to the other, which is what `c ? x : y` needs.
     template <class Other>
         requires(Other::value.key < Form::value.key)
+    // NOLINTNEXTLINE(performance-unnecessary-value-param): `ref_of` takes its terms.
     lazy(lazy<T, Other> other) : any_lazy<T>{own_room(*this), detail::ref_of(std::move(other))} {}
 
     /// As for an array: in place if the shapes are equal.

@@ -255,9 +255,11 @@ void index_checks::wait_for_logs(std::unique_lock<std::mutex>& lock, std::uint64
         if (asks_anew && is_wanted()) {
             start_reading(queues);
         }
+        // NOLINTNEXTLINE(modernize-loop-convert): it may grow while the lock is open.
         for (std::size_t i = 0; i < logs_.size(); ++i) {
             queue_log* const log = logs_[i].get();
-            const std::uint64_t last = log && (bit_of(*log->queue) & queues) ? log->requested : 0;
+            const std::uint64_t last =
+                log && (bit_of(*log->queue) & queues) != 0 ? log->requested : 0;
             while (is_wanted() && last > 0 && !log->readings.empty() &&
                    log->readings.front().position <= last) {
                 const native_event arrived = log->readings.front().arrived;

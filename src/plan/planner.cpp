@@ -103,7 +103,7 @@ void planner::add_elementwise(const ir::statement& work, const planned_program& 
 }
 
 /// A result that is made a block at a time can take any number of launches.
-void planner::limit_length() {
+void planner::limit_length() const {
     constexpr std::size_t most_steps = 256;
     if (wanted_.result->steps.size() >= most_steps) {
         wanted_.user->take_early(*wanted_.result);

@@ -42,7 +42,7 @@ private:
     void add(ir::statement& work);
     void add_pieces(split_statement parts, bool may_hold_reductions);
     void add_elementwise(const ir::statement& work, const planned_program& program);
-    void limit_length();
+    void limit_length() const;
 
     int reserve(int purpose, std::int64_t bytes) override;
     void protect(const ir::statement& work, bool is_one_kernel) override;

@@ -33,7 +33,8 @@ public:
         }};
         // The bytes that a launch moves depend on more than a plan does. A graph counts them too,
         // since a profiler may come to see its replays.
-        const bool counts_traffic = context.timeline().is_on() || runtime::active_deferral;
+        const bool counts_traffic =
+            context.timeline().is_on() || runtime::active_deferral != nullptr;
         if (fused.fused != nullptr || counts_traffic) {
             plan_into(uncached_, fused, counts_traffic);
             execute(uncached_);
@@ -71,13 +72,13 @@ private:
 
     /// False if the context has forgotten a program, or is another at the same address.
     bool takes_programs(const plan_cache::entry& known) {
-        for (const std::weak_ptr<const cache::compiled>& one : known.programs) {
-            if (!programs_.emplace_back(one.lock())) {
-                return false;
+        return std::ranges::all_of(known.programs, [this](const auto& one) {
+            const cache::compiled_ptr& alive = programs_.emplace_back(one.lock());
+            if (alive) {
+                context_->programs().reuse(*alive);
             }
-            context_->programs().reuse(*programs_.back());
-        }
-        return true;
+            return alive != nullptr;
+        });
     }
 
     void plan_into(statement_plan& result, const planner::request& fused, bool counts_traffic) {
@@ -97,7 +98,7 @@ private:
 
     void execute(statement_plan& steps) {
         for (const plan_step& next : steps.steps) {
-            std::visit([&](const auto& one) { execute(one, steps); }, next);
+            std::visit([&](const auto& one) { this->execute(one, steps); }, next);
         }
     }
 

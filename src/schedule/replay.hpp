@@ -27,7 +27,7 @@ private:
         std::size_t next_live = 0;
     };
 
-    void refresh(steering& one, std::size_t copy);
+    static void refresh(steering& one, std::size_t copy);
 
     const pending_list& source_;
     int copies_;

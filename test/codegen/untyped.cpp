@@ -5,6 +5,8 @@
 #include <stdexcept>
 #include <string>
 
+#include <kiln/creation.hpp>
+
 #include "array/assign.hpp"
 
 namespace kiln_test {

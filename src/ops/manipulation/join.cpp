@@ -9,6 +9,7 @@
 #include <kiln/manipulation.hpp>
 
 #include "array/apply.hpp"
+#include "array/assign.hpp"
 #include "array/current.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"

@@ -6,6 +6,7 @@
 #include <kiln/error.hpp>
 
 #include "array/apply.hpp"
+#include "array/assign.hpp"
 #include "array/staging.hpp"
 #include "ir/axis_map.hpp"
 #include "ir/shape.hpp"

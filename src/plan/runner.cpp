@@ -1,5 +1,6 @@
 #include "plan/runner.hpp"
 
+#include <algorithm>
 #include <new>
 #include <unordered_map>
 

@@ -98,6 +98,7 @@ void statement_list::clear() noexcept {
     }
     statements.clear();
     buffers.clear();
+    may_hold_.reset();
     places_.clear();
     scalars_.clear();
     sources_.clear();
@@ -128,7 +129,10 @@ void statement_list::find_origins(std::size_t first, origin_map& origins) const 
 }
 
 int statement_list::find(const storage* memory) const noexcept {
-    for (std::size_t i = 0; i < buffers.size(); ++i) {
+    if (memory == nullptr || !may_hold_[bucket_of(memory)]) {
+        return place::no_buffer;
+    }
+    for (std::size_t i = buffers.size(); i-- > 0;) {
         if (buffers[i].memory.get() == memory) {
             return static_cast<int>(i);
         }
@@ -141,6 +145,7 @@ int statement_list::hold(storage* memory) {
     if (found == place::no_buffer && memory != nullptr) {
         found = static_cast<int>(buffers.size());
         buffers.push_back({storage_ptr::share(memory)});
+        may_hold_[bucket_of(memory)] = true;
     }
     return found;
 }

@@ -1,6 +1,7 @@
 // Statements that wait to be issued, in a few bytes each.
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <map>
 #include <span>
@@ -108,6 +109,11 @@ private:
         storage_ptr owner; ///< Of `old`, unless that is among the buffers.
     };
 
+    static constexpr std::size_t buckets = 256;
+    static std::size_t bucket_of(const storage* memory) noexcept {
+        return memory->serial % buckets;
+    }
+
     int hold(storage* memory);
     void push_scalars(const ir::statement& work);
 
@@ -116,6 +122,7 @@ private:
     std::vector<ir::element_bytes> scalars_;
     std::vector<node_ptr> sources_; ///< One for each scalar, or none at all.
     std::vector<array_move> moves_;
+    std::bitset<buckets> may_hold_; ///< It spares most new buffers a search.
     std::size_t buffers_before_last_ = 0;
 };
 

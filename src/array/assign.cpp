@@ -306,7 +306,17 @@ view_data evaluate(const operand& value, dtype type) {
         return {}; // Copying a default array must not start a context.
     }
     const node_ptr root = convert("eval", value, type);
-    return evaluate_in("eval", context_or_current(root->context), *root);
+    context_state& context = context_or_current(root->context);
+    view_data result = allocate_array("eval", context, type, shape_of(*root));
+    evaluate_repeats(std::array{root.get()});
+    const borrowed_workspace space;
+    space->outputs.push_back({root, &result});
+    space->own.assign(2, root.get());
+    if (value.owner) {
+        space->own.push_back(value.owner.get());
+    }
+    space->run(context);
+    return result;
 }
 
 } // namespace kiln::detail

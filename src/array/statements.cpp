@@ -94,7 +94,7 @@ void overwrite(view_state& target, view_ref& source, dtype type) {
         storage_ptr memory = source->data.memory;
         source = {};
         if (array_move move; move.start(target, type, memory)) {
-            move.keep();
+            move.finish();
             return;
         }
         source = hold({std::move(memory), target.data.layout, new_token()});
@@ -206,14 +206,13 @@ void move_assign(view_ref& target, view_ref& source, dtype type) {
     if (is_recording && refuses_move(target, source, is_alike)) {
         return;
     }
-    // Another thread may be reading the target's handle, so that stays if it can.
-    const auto can_stay = [&] {
-        return target->data.memory->owner.get() == source->data.memory->owner.get() &&
-               (noted(target.get())->data.memory->has_several_threads ||
-                (!is_recording && can_move(target->data, type) && can_move(source->data, type) &&
-                 !is_observed(*source)));
+    // The target's handle stays, since another thread may be reading it.
+    const auto is_free_to_go = [&] {
+        return (is_recording ||
+                target->data.memory->owner.get() != source->data.memory->owner.get()) &&
+               !is_observed(*target) && !is_older_than_recording(target.get());
     };
-    if (is_alike && (is_observed(*target) || is_older_than_recording(target.get()) || can_stay())) {
+    if (is_alike && !is_free_to_go()) {
         overwrite(*noted(target.get()), source, type);
         return;
     }

@@ -106,7 +106,7 @@ public:
 
     /// False, with nothing moved, if another thread has come to use the array.
     bool start(view_state& state, dtype type, storage_ptr fresh);
-    /// Follows the statement that has been submitted.
+    /// To be called once the statement has been submitted.
     void finish() {
         if (old_) {
             const storage_ptr old = std::exchange(old_, {});
@@ -115,8 +115,6 @@ public:
             }
         }
     }
-    /// For storage that has its values from elsewhere.
-    void keep() noexcept { old_ = {}; }
     /// Null unless it has started.
     [[nodiscard]] storage* memory() const noexcept {
         return old_ ? state_->data.memory.get() : nullptr;

@@ -38,6 +38,8 @@ struct dataflow {
         std::uint32_t writes;
         std::uint32_t overwrites; ///< Those of `writes` that it leaves nothing of.
         bool checks_indices;
+        bool calls_user_code; ///< Which need not end, if it gets values that were never meant for
+                              ///< it.
     };
 
     std::span<const storage* const> buffers;

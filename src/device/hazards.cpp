@@ -60,9 +60,26 @@ void spoil_along(const dataflow& flows) noexcept {
     }
 }
 
-const dataflow* flows_of(const command* work) noexcept {
+/// Those of a launch of several statements, if the ones that lack their inputs can run on what is
+/// in memory with no other effect than a result that is marked as failed. Otherwise null.
+const dataflow* harmless_flows(const command* work) noexcept {
     const auto* const launch = work != nullptr ? std::get_if<launch_command>(work) : nullptr;
-    return launch != nullptr ? launch->flows : nullptr;
+    if (launch == nullptr || launch->flows == nullptr) {
+        return nullptr;
+    }
+    const dataflow& flows = *launch->flows;
+    std::uint32_t failed = 0;
+    for (std::size_t i = 0; i < flows.buffers.size(); ++i) {
+        failed |= flows.buffers[i]->usage.failed ? 1U << i : 0;
+    }
+    for (const dataflow::statement& one : flows.statements) {
+        const bool lacks_input = (one.reads & failed) != 0;
+        if (lacks_input && (one.checks_indices || one.calls_user_code)) {
+            return nullptr;
+        }
+        failed = lacks_input ? failed | one.writes : failed & ~one.overwrites;
+    }
+    return &flows;
 }
 
 bool is_shared(const argument& one) noexcept {
@@ -212,9 +229,10 @@ void scheduler::run(section& guard, command_queue& chosen, const entry& next,
     for (const stamp& need : needs) {
         chosen.wait_for(need, next.copy != nullptr);
     }
-    const dataflow* const flows = has_failures_ ? flows_of(next.work) : nullptr;
-    failure_ptr failed = cancellation(
-        chosen, next.touched.first(flows != nullptr ? 0 : next.touched.size()), issued_at);
+    const dataflow* const flows = has_failures_ ? harmless_flows(next.work) : nullptr;
+    const bool spoils_along = flows != nullptr && !flows->statements.empty();
+    failure_ptr failed =
+        cancellation(chosen, next.touched.first(spoils_along ? 0 : next.touched.size()), issued_at);
     for (const event_ptr& part : next.parts) {
         failed = failed != nullptr ? failed : part->result().failed;
     }

@@ -102,7 +102,8 @@ void pool::give_back(storage* memory) noexcept {
     }
     memory->usage.failed.reset();
     memory->usage.checks.reset();
-    memory->usage.is_status = memory->is_shard = memory->is_blank = false;
+    memory->usage.is_status = memory->is_shard = false;
+    memory->is_blank.store(false, std::memory_order_relaxed);
     memory->has_several_threads.store(false, std::memory_order_relaxed);
     shelf& spares = shelves_[class_of(memory->capacity).index];
     memory->next_spare = spares.top;

@@ -51,8 +51,8 @@ public:
     storage* next_spare = nullptr;
     bool is_adopted = false; ///< Its buffer was made by foreign code.
     bool is_shard = false;   ///< It holds this rank's rows of a sharded array.
-    mutable bool is_blank =
-        false; ///< A pending list has handed it out, and has no write to it yet.
+    /// A pending list has handed it out, and has no write to it yet.
+    mutable std::atomic<bool> is_blank{false};
     mutable runtime::usage usage;
     /// How many runs that wait in batches use it, and how many of them write it.
     std::atomic<int> pending_uses{0};

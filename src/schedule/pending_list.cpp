@@ -42,6 +42,15 @@ void mark_unwritten(const storage& memory, const std::exception_ptr& why) {
     memory.owner->scheduler().note_unwritten(memory, lost);
 }
 
+/// Fills an array that is read before anything has written it. It may have a dead one's storage,
+/// with that one's failure, and in a recording only a write can end that.
+void fill_if_blank(const storage* memory) {
+    if (memory != nullptr && memory->is_blank.load(std::memory_order_relaxed) && memory->size > 0) {
+        static constexpr std::array<std::byte, 1> zero{};
+        memory->owner->stream().fill(*memory, zero, memory->size);
+    }
+}
+
 } // namespace
 
 void submit(context_state& context, ir::statement& work, plan::plan_cache* plans) {
@@ -78,6 +87,12 @@ pending_list::~pending_list() {
 }
 
 void pending_list::take(context_state& context, ir::statement& work, plan::plan_cache* plans) {
+    for (const ir::strided_operand& one : work.operands) {
+        fill_if_blank(one.role == op::load ? one.memory : nullptr);
+    }
+    for (int slot = 0; slot < std::ssize(work.buffers); ++slot) {
+        fill_if_blank(slot != work.code.scattered_buffer() ? work.buffers[slot].memory : nullptr);
+    }
     if (!add(context, work)) {
         const runtime::deferring_to none{nullptr};
         plan::run(context, work, plans);
@@ -92,7 +107,8 @@ bool pending_list::add(context_state& context, ir::statement& work) {
     }
     for (auto store = work.operands.rbegin();
          store != work.operands.rend() && store->role == op::store; ++store) {
-        if (store->memory != nullptr && take_blank(*store->memory)) {
+        if (store->memory != nullptr && element_count(store->where->shape) > 0 &&
+            take_blank(*store->memory)) {
             store->use = ir::storage_use::initialise;
         }
     }
@@ -104,13 +120,15 @@ bool pending_list::add(context_state& context, ir::statement& work) {
         flush(); // Waiting runs point into the table.
         patterns_ = std::make_unique<pattern_table>();
     }
-    if (const int slot = work.code.scattered_buffer(); slot >= 0 && work.buffers[slot].memory) {
-        work.buffers[slot].is_blank = take_blank(*work.buffers[slot].memory);
-    }
     const ir::target& device = context.device().target;
     const pattern& form = patterns_->intern(work);
     if (form.does_nothing()) {
         return true;
+    }
+    if (const int slot = work.code.scattered_buffer();
+        slot >= 0 && work.buffers[slot].memory &&
+        element_count(work.operands.back().where->shape) > 0) {
+        work.buffers[slot].is_blank = take_blank(*work.buffers[slot].memory);
     }
     const char* const reason = open_->statements.add(form, work, device);
     if (reason != nullptr) {
@@ -130,6 +148,12 @@ void pending_list::take(runtime::context& owner, const runtime::command& next) {
     std::array<argument, 2> room;
     const std::span touched = runtime::touched_by(next, room);
     const storage_lock own{touched};
+    for (const argument& one : touched) {
+        const auto writes_it = [&](const argument& other) {
+            return other.memory == one.memory && other.writes();
+        };
+        fill_if_blank(std::ranges::none_of(touched, writes_it) ? one.memory : nullptr);
+    }
     std::unique_lock lock{mutex_};
     uses_.assign(touched.begin(), touched.end());
     for (const argument& one : touched) {
@@ -236,6 +260,11 @@ void pending_list::issue_for_other_thread() {
     }
 }
 
+bool pending_list::has_handed_out(const storage& memory) {
+    const std::lock_guard lock{mutex_};
+    return temporaries_.includes(memory);
+}
+
 void pending_list::begin_batch() {
     // Making room now keeps what earlier batches have left from cutting this one's runs.
     if (patterns_->size() >= most_patterns / 2) {
@@ -278,7 +307,7 @@ bool pending_list::take_blank(const storage& memory) {
     if (!memory.is_blank) {
         return false;
     }
-    memory.is_blank = false;
+    memory.is_blank.store(false, std::memory_order_relaxed);
     if (is_recording()) {
         mark_unwritten(memory, std::make_exception_ptr(value_error{
                                    "an array that was made inside record has no values until its "
@@ -391,14 +420,24 @@ void runtime::issue_conflicting_lists(std::span<const argument> uses) {
     for (const argument& one : uses) {
         const bool only_writers = !one.writes();
         const int holders = only_writers ? one.memory->pending_writes : one.memory->pending_uses;
-        if (holders == 0 ||
-            (own_batch != nullptr && holders == own_batch->holders_of(*one.memory, only_writers))) {
+        const bool is_others_blank =
+            one.memory->is_blank &&
+            (own_batch == nullptr || !own_batch->has_handed_out(*one.memory));
+        if (!is_others_blank &&
+            (holders == 0 || (own_batch != nullptr &&
+                              holders == own_batch->holders_of(*one.memory, only_writers)))) {
             continue;
         }
         const std::lock_guard lock{schedule::all_batches().mutex};
         for (schedule::pending_list* const other : schedule::all_batches().lists) {
-            if (other != own_batch && other->holders_of(*one.memory, only_writers) > 0) {
+            const bool has_blank = is_others_blank && other->has_handed_out(*one.memory);
+            if (has_blank ||
+                (other != own_batch && other->holders_of(*one.memory, only_writers) > 0)) {
                 other->issue_for_other_thread();
+            }
+            // From here on, it is an array like any other.
+            if (has_blank && one.memory->is_blank.exchange(false)) {
+                one.memory->owner->scheduler().forget_failures(*one.memory);
             }
         }
     }

@@ -64,6 +64,7 @@ public:
 
     /// The number of its runs that use `memory`, or that write it.
     int holders_of(const storage& memory, bool only_writers);
+    bool has_handed_out(const storage& memory);
     /// Issues a batch's entries for another thread, which must come after them.
     void issue_for_other_thread();
 

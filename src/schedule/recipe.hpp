@@ -38,6 +38,7 @@ struct recipe {
     std::string key; ///< Equal only for equal formulas, and no prefix of another's.
     mutable std::uint64_t last_number = 0; ///< A `formula_number` that is known to stand for it.
     bool checks_indices = ir::holds(code, op::checked_index);
+    bool calls_user_code = ir::holds(code, op::call);
 
     /// Why it cannot fuse, and why it cannot be resident; null if nothing in the formula says so.
     const char* cannot_fuse = nullptr;

@@ -151,7 +151,8 @@ int statement_list::hold(storage* memory) {
 }
 
 runtime::dataflow::statement statement_list::flow_of(const statement& one) const noexcept {
-    runtime::dataflow::statement flow{0, 0, 0, one.form->formula.checks_indices};
+    runtime::dataflow::statement flow{0, 0, 0, one.form->formula.checks_indices,
+                                      one.form->formula.calls_user_code};
     for (const place& where : places_of(one)) {
         const std::uint32_t bit = where.buffer != place::no_buffer ? 1U << where.buffer : 0;
         (where.use == ir::storage_use::read ? flow.reads : flow.writes) |= bit;

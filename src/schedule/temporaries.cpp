@@ -41,17 +41,17 @@ storage_ptr temporaries::allocate(runtime::context& owner, const char* operation
         } else {
             one.tell_last_user();
         }
-        one.memory->is_blank = true;
+        one.memory->is_blank.store(true, std::memory_order_relaxed);
         return one.memory;
     }
     constexpr std::size_t most_entries = 64;
     if (entries_.size() == most_entries) {
-        entries_.front().memory->is_blank = false;
+        entries_.front().memory->is_blank.store(false, std::memory_order_relaxed);
         entries_.erase(entries_.begin());
     }
     const runtime::deferring_to none{nullptr};
     entries_.push_back(entry{owner.allocate(operation, bytes), bytes});
-    entries_.back().memory->is_blank = true;
+    entries_.back().memory->is_blank.store(true, std::memory_order_relaxed);
     return entries_.back().memory;
 }
 
@@ -81,6 +81,11 @@ void temporaries::mark_dead(const statement_list& open) noexcept {
     }
 }
 
+bool temporaries::includes(const storage& memory) const noexcept {
+    return std::ranges::any_of(entries_,
+                               [&](const entry& one) { return one.memory.get() == &memory; });
+}
+
 bool temporaries::may_yet_die_in(const statement_list& closed) const noexcept {
     return std::ranges::count(entries_, &closed, &entry::last_user) != 0;
 }
@@ -98,7 +103,7 @@ void temporaries::release(const statement_list& issued) noexcept {
 void temporaries::forget_blanks(bool has_issued_all) noexcept {
     for (const entry& one : entries_) {
         if (one.memory->is_blank) {
-            one.memory->is_blank = false;
+            one.memory->is_blank.store(false, std::memory_order_relaxed);
             if (has_issued_all) {
                 one.memory->owner->scheduler().forget_failures(*one.memory);
             }

@@ -26,6 +26,7 @@ public:
     /// Tells the closed list that last used each dead array that nothing will read it.
     void mark_dead(const statement_list& open) noexcept;
 
+    [[nodiscard]] bool includes(const storage& memory) const noexcept;
     /// Whether an array that `closed` was the last to use could still turn out to be a temporary.
     [[nodiscard]] bool may_yet_die_in(const statement_list& closed) const noexcept;
 

@@ -133,3 +133,46 @@ BOOST_AUTO_TEST_CASE(a_bad_index_in_a_batch_is_the_fault_of_the_thread_that_wrot
     });
     BOOST_TEST(throws<kiln::index_error>([] { kiln::finish(); }, "99"));
 }
+
+BOOST_AUTO_TEST_CASE(a_move_assignment_may_meet_the_first_read_of_another_thread) {
+    int wrong = 0;
+    for (int turn = 0; turn < 300; ++turn) {
+        ints target{1, 2};
+        ints source{10, 20};
+        const auto part = turn % 2 == 0 ? source["1:"] : target["1:"];
+        std::vector<int> seen;
+        std::jthread reader{[&] { seen = kiln::to_vector(target); }};
+        target = std::move(source);
+        reader.join();
+        wrong += seen[1] == 2 * seen[0] ? 0 : 1;
+        // Whoever has read the target, a view stays with its own array.
+        part(kiln::ellipsis) = 0;
+        wrong += kiln::to_vector(target)[1] == (turn % 2 == 0 ? 20 : 0) ? 0 : 1;
+    }
+    BOOST_TEST(wrong == 0);
+}
+
+BOOST_AUTO_TEST_CASE(another_thread_may_be_the_first_to_write_an_array_of_a_batch) {
+    const ints v{1, 2};
+    const ints bad{0, 99};
+    ints made;
+    kiln::batch([&] {
+        made = kiln::empty<int>({2});
+        on_another_thread([&] { made = v[bad]; });
+        made(0) = 1;
+    });
+    BOOST_TEST(throws<kiln::index_error>([&] { return kiln::to_vector(made); }, "99"));
+}
+
+BOOST_AUTO_TEST_CASE(a_write_in_the_middle_of_an_unnamed_expression_is_seen_whole_or_not_at_all) {
+    ints x{1, 1};
+    const auto gaps = [&] {
+        auto highest = kiln::max(x);
+        on_another_thread([&] { x += 1; });
+        return x - std::move(highest);
+    };
+    ints assigned{9, 9};
+    assigned = gaps();
+    BOOST_TEST(holds(assigned, {0, 0}));
+    BOOST_TEST(holds(ints{gaps()}, {0, 0}));
+}

@@ -267,6 +267,7 @@ BOOST_AUTO_TEST_CASE(statements_that_a_batch_drops_leave_older_arrays_as_they_we
             first = first["::-1"] * 3 - 7;
             second = second["::-1"] * 3 - 7;
         }
+        second = kiln::eval(second + 1);
         made = first + 1;
     };
     const auto with_broken_function = [&] {
@@ -289,4 +290,59 @@ BOOST_AUTO_TEST_CASE(statements_that_a_batch_drops_leave_older_arrays_as_they_we
     BOOST_TEST(holds(first, {1, 2, 3}));
     BOOST_TEST(holds(second, {4, 5, 6}));
     BOOST_TEST(holds(doubled, {2, 4, 6}));
+}
+
+BOOST_FIXTURE_TEST_CASE(an_empty_array_may_be_filled_in_any_way, indexed) {
+    const kiln::kernel copy{"copy", "kernel void copy(global int* to, global const int* from) {"
+                                    " to[get_global_id(0)] = from[get_global_id(0)]; }"};
+    const ints nowhere = kiln::zeros<int>({0});
+    const ints everywhere{0, 1};
+    const ints one{5};
+    const std::vector<std::function<void(ints&)>> fillers{[&](ints& x) {
+                                                              x[good > 1] = 5;
+                                                              x[good <= 1] = 5;
+                                                          },
+                                                          [&](ints& x) {
+                                                              x[":0"] = 0;
+                                                              x(0) = x(1) = 5;
+                                                          },
+                                                          [&](ints& x) {
+                                                              x[nowhere] = 0;
+                                                              x[everywhere] = 5;
+                                                          },
+                                                          [&](ints& x) {
+                                                              copy.launch({1}, x["::-1"], one);
+                                                              x(0) = 5;
+                                                          },
+                                                          [&](ints& x) {
+                                                              x = kiln::concat({nowhere, one, one});
+                                                          }};
+    for (const way& issue : every_way()) {
+        for (const auto& fill : fillers) {
+            ints spoiled{0, 0};
+            ints out{0, 0};
+            issue([&] {
+                spoiled = ints{a[bad]} + 1;
+                auto filled = kiln::empty<int>({2});
+                fill(filled);
+                out = filled + 1;
+            });
+            BOOST_TEST(holds(out, {6, 6}));
+            BOOST_TEST(is_spoiled(spoiled));
+        }
+    }
+}
+
+BOOST_AUTO_TEST_CASE(a_cancelled_statement_never_calls_a_users_function) {
+    // It would not end on the old values, which are odd.
+    const kiln::function<int(int)> halve{
+        "halve", "volatile int n = 0; while (n + n != x0) { n = (n + 1) % 8; } return n;"};
+    const ints lost = cancelled();
+    ints needy{0, 0, 0};
+    ints other{0, 0, 0};
+    kiln::record([&] {
+        needy = halve(lost);
+        other += 1;
+    }).run();
+    BOOST_TEST(is_spoiled<kiln::event_error>(needy, "no input"));
 }

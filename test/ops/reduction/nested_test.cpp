@@ -1,4 +1,5 @@
-// A short reduction inside another one, against the same work done in two statements.
+// A short reduction inside another one, against the same work done in two statements. A named
+// reduction is stored at its second use, so each use here makes the inner one anew.
 #include <cmath>
 
 #include "ops/reduction/host_model.hpp"
@@ -19,10 +20,10 @@ void check_scaled(random_inputs& random, const kiln::shape& extents, int inner,
     const auto y = random.view<int>(extents, -9, 9).device;
     const auto w = random.view<int>(extents, -3, 3).device;
     const auto d = x - y;
-    const auto reach = kiln::max(d * d, inner, keepdims);
-    const array<int> stored = reach;
+    const auto reach = [&] { return kiln::max(d * d, inner, keepdims); };
+    const array<int> stored = reach();
     BOOST_TEST(
-        holds(kiln::sum(d * w * reach, outer), kiln::to_vector(kiln::sum(d * w * stored, outer))),
+        holds(kiln::sum(d * w * reach(), outer), kiln::to_vector(kiln::sum(d * w * stored, outer))),
         "shape " << extents << ", inside along " << inner);
 }
 
@@ -30,11 +31,11 @@ void check_scaled(random_inputs& random, const kiln::shape& extents, int inner,
 void check_nearest(random_inputs& random, int64_t points, int64_t centres, int64_t depth) {
     const auto gap = random.view<float>({points, 1, depth}, -4, 4).device -
                      random.view<float>({centres, depth}, -4, 4).device;
-    const auto distances = kiln::sum(gap * gap, -1);
-    const array<float> stored = distances;
+    const auto distances = [&] { return kiln::sum(gap * gap, -1); };
+    const array<float> stored = distances();
     for (const int axis : {0, 1}) {
         BOOST_TEST(
-            holds(kiln::argmin(distances, axis), kiln::to_vector(kiln::argmin(stored, axis))),
+            holds(kiln::argmin(distances(), axis), kiln::to_vector(kiln::argmin(stored, axis))),
             points << " by " << centres << " by " << depth << " along " << axis);
     }
 }
@@ -72,18 +73,22 @@ BOOST_AUTO_TEST_CASE(an_operand_that_the_two_reductions_walk_differently_is_read
     random_inputs random{3};
     const auto x = random.view<int>({3, 3, 3}, -9, 9).device;
     const auto m = random.view<int>({3, 3}, -9, 9).device;
+    const array<int> stored = kiln::max(x * m, -1);
+    BOOST_TEST(
+        holds(kiln::min(kiln::max(x * m, -1) + m, 0), kiln::to_vector(kiln::min(stored + m, 0))));
     const auto inner = kiln::max(x * m, -1);
-    const array<int> stored = inner;
-    BOOST_TEST(holds(kiln::min(inner + m, 0), kiln::to_vector(kiln::min(stored + m, 0))));
     BOOST_TEST(holds(kiln::min(kiln::transpose(inner) + inner, 0),
                      kiln::to_vector(kiln::min(kiln::transpose(stored) + stored, 0))));
 }
 
 BOOST_AUTO_TEST_CASE(siblings_and_earlier_results_join_a_nest) {
     const auto x = random_inputs{4}.view<int>({700, 3}, -99, 99).device;
-    const auto centred = x - kiln::min(x);
-    const auto span = kiln::max(centred, 1) - kiln::argmin(centred, 1);
-    const array<int64_t> stored = span;
+    const auto make_span = [&] {
+        const auto centred = x - kiln::min(x);
+        return kiln::max(centred, 1) - kiln::argmin(centred, 1);
+    };
+    const array<int64_t> stored = make_span();
+    const auto span = make_span();
     BOOST_TEST((kiln::sum(span) + 1000000 * kiln::max(span)).item() ==
                kiln::sum(stored).item() + 1000000 * kiln::max(stored).item());
 }
@@ -91,10 +96,10 @@ BOOST_AUTO_TEST_CASE(siblings_and_earlier_results_join_a_nest) {
 BOOST_AUTO_TEST_CASE(points_in_space_give_the_bits_of_the_stored_sum) {
     for (const int64_t depth : {3, 8}) {
         const array<float> x = kiln::random::generator{5}.normal<float>({90, 70, depth});
-        const auto squares = kiln::sum(x * x, -1, keepdims);
-        const array<float> stored = squares;
-        BOOST_TEST(holds(kiln::min(squares, 1), kiln::to_vector(kiln::min(stored, 1))));
-        BOOST_TEST(holds(kiln::max(x * squares, 1), kiln::to_vector(kiln::max(x * stored, 1))));
+        const auto squares = [&] { return kiln::sum(x * x, -1, keepdims); };
+        const array<float> stored = squares();
+        BOOST_TEST(holds(kiln::min(squares(), 1), kiln::to_vector(kiln::min(stored, 1))));
+        BOOST_TEST(holds(kiln::max(x * squares(), 1), kiln::to_vector(kiln::max(x * stored, 1))));
     }
 }
 

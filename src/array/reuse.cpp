@@ -100,12 +100,15 @@ void evaluate_in_place(node& value) {
     replace_by_load(value, result);
 }
 
+/// It looks into only a few reductions, or building a deep nest would take quadratic time. A reader
+/// that it misses costs memory, and no value.
 template <class Test>
 bool reads_storage(node& root, const Test& is_sought) {
+    int reductions_left = 16;
     bool is_found = false;
     walkers::borrow()->search(std::array{&root}, [&](const node& next) {
         is_found = is_found || (next.is_reader() && is_sought(*next.data.memory));
-        return !is_found;
+        return !is_found && (!is_reduction(next.code) || reductions_left-- > 0);
     });
     return is_found;
 }

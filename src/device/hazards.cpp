@@ -82,6 +82,12 @@ const dataflow* harmless_flows(const command* work) noexcept {
     return &flows;
 }
 
+/// A launch that passes failures on by its `flows` runs even if it reads some.
+std::span<const argument> uses_that_cancel(std::span<const argument> touched,
+                                           const dataflow* flows) noexcept {
+    return touched.first(flows != nullptr && !flows->statements.empty() ? 0 : touched.size());
+}
+
 bool is_shared(const argument& one) noexcept {
     return one.memory != nullptr && one.memory->usage.is_shared;
 }
@@ -230,9 +236,7 @@ void scheduler::run(section& guard, command_queue& chosen, const entry& next,
         chosen.wait_for(need, next.copy != nullptr);
     }
     const dataflow* const flows = has_failures_ ? harmless_flows(next.work) : nullptr;
-    const bool spoils_along = flows != nullptr && !flows->statements.empty();
-    failure_ptr failed =
-        cancellation(chosen, next.touched.first(spoils_along ? 0 : next.touched.size()), issued_at);
+    failure_ptr failed = cancellation(chosen, uses_that_cancel(next.touched, flows), issued_at);
     for (const event_ptr& part : next.parts) {
         failed = failed != nullptr ? failed : part->result().failed;
     }

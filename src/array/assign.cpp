@@ -261,17 +261,20 @@ bool try_scatter(context_state& context, node& root, const view_data& target) {
     return space->try_scatter(context, target, root.type);
 }
 
-void compute(context_state& context, node& root, const view_data& result) {
+void compute(context_state& context, node& root, const view_data& result,
+             std::span<node* const> own) {
     const borrowed_workspace space;
     space->outputs.push_back({node_ptr::share(&root), &result});
+    space->own.assign(own.begin(), own.end());
     space->own.push_back(&root);
     space->run(context);
 }
 
-view_data evaluate_in(const char* operation, context_state& context, node& root) {
+view_data evaluate_in(const char* operation, context_state& context, node& root,
+                      std::span<node* const> own) {
     view_data result = allocate_array(operation, context, root.type, shape_of(root));
     evaluate_repeats(std::array{&root});
-    compute(context, root, result);
+    compute(context, root, result, own);
     return result;
 }
 
@@ -306,17 +309,9 @@ view_data evaluate(const operand& value, dtype type) {
         return {}; // Copying a default array must not start a context.
     }
     const node_ptr root = convert("eval", value, type);
-    context_state& context = context_or_current(root->context);
-    view_data result = allocate_array("eval", context, type, shape_of(*root));
-    evaluate_repeats(std::array{root.get()});
-    const borrowed_workspace space;
-    space->outputs.push_back({root, &result});
-    space->own.assign(2, root.get());
-    if (value.owner) {
-        space->own.push_back(value.owner.get());
-    }
-    space->run(context);
-    return result;
+    const std::array held{root.get(), value.owner.get()};
+    return evaluate_in("eval", context_or_current(root->context), *root,
+                       std::span{held}.first(value.owner ? 2 : 1));
 }
 
 } // namespace kiln::detail

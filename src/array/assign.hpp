@@ -22,11 +22,14 @@ void assign(std::span<const destination> targets, std::span<const operand> value
 /// is the statement's own. False, with nothing written, if it is too large for one kernel.
 bool try_scatter(context_state& context, node& root, const view_data& target);
 
-/// A new array with the values of `root`, in `context`.
-view_data evaluate_in(const char* operation, context_state& context, node& root);
+/// A new array with the values of `root`, in `context`. `own` has an entry for each of the caller's
+/// references that dies with the statement.
+view_data evaluate_in(const char* operation, context_state& context, node& root,
+                      std::span<node* const> own = {});
 
 /// Writes `root` to a new array, without looking for parts that are worth keeping.
-void compute(context_state& context, node& root, const view_data& result);
+void compute(context_state& context, node& root, const view_data& result,
+             std::span<node* const> own = {});
 
 /// Reading an expression that has no elements still compiles it, so that no other size does.
 void prepare_to_read(const operand& empty);

@@ -26,11 +26,6 @@ std::span<tree_term> terms_below(const tree& expression) noexcept {
     return {expression.below, expression.form->size - 1};
 }
 
-std::uint64_t token_in(const tree_term& operation) noexcept {
-    const node* const sized = node_in(operation);
-    return sized != nullptr ? sized->token : operation.word / 2;
-}
-
 void set_graph(tree& empty, node_ptr graph) noexcept {
     empty.sized = &graph->data;
     empty.context = graph->context;
@@ -63,71 +58,6 @@ constinit const void* thread_of_views = nullptr;
             trees_with_views.store(holder.next, std::memory_order_release);
         }
     }
-}
-
-operand owned(node_ptr value) noexcept {
-    return {.type = {value->type}, .expression = value.get(), .owner = std::move(value)};
-}
-
-operand scalar_at(const structure& part, const tree_term* origin, const tree_term& own) {
-    node* const param = node_in(own);
-    ir::element_bytes bytes{};
-    std::memcpy(bytes.data(), &own.bits, sizeof own.bits);
-    return {.type = {part.result, true},
-            .expression = param,
-            .value = param != nullptr ? param->given : ir::decode(bytes, part.result),
-            .term = static_cast<int>(&own - origin)};
-}
-
-/// The graph of `part`, whose terms run from `first` to `last`.
-node_ptr node_at(const structure& part, const tree_term* origin, const tree_term* first,
-                 const tree_term& last) {
-    if (view_in(last) != nullptr) {
-        return load_for(last);
-    }
-    if (node* const held = node_in(last); held != nullptr && held->code == op::load) {
-        return node_ptr::share(held);
-    }
-    if (part.code == op::scalar) {
-        return convert("expr", scalar_at(part, origin, last), part.result);
-    }
-    const op_info& info = info_of(part.code);
-    const auto arity = static_cast<std::size_t>(info.arity);
-    // With nothing to convert and no rule for integers, the inputs are the operation's own.
-    const bool is_direct =
-        is_inexact(part.computed) && part.code != op::astype && info.rule != type_rule::select &&
-        std::ranges::all_of(std::span{part.inputs}.first(arity),
-                            [&](const structure* one) { return one->result == part.computed; });
-    std::array<node_ptr, max_arity> inputs;
-    node_ptr made;
-    if (is_direct) {
-        for (std::size_t i = 0; i < arity; first += part.inputs[i++]->size) {
-            inputs[i] = node_at(*part.inputs[i], origin, first, first[part.inputs[i]->size - 1]);
-        }
-        made = make_operation(info.name, part.code, part.result, std::span{inputs}.first(arity));
-    } else {
-        std::array<operand, max_arity> operands;
-        for (std::size_t i = 0; i < arity; first += part.inputs[i++]->size) {
-            const structure& input = *part.inputs[i];
-            operands[i] = input.code == op::scalar
-                              ? scalar_at(input, origin, *first)
-                              : owned(node_at(input, origin, first, first[input.size - 1]));
-        }
-        made = detail::apply(part, std::span{operands}.first(arity));
-    }
-    made->token = made->born.token = token_in(last);
-    return made;
-}
-
-/// The value of an expression that has no state.
-node_ptr graph_in(const tree& expression) {
-    if (expression.root.word == 0) {
-        return make_load(expression.form->result, {});
-    }
-    if ((expression.root.bits & is_graph) != 0) {
-        return node_ptr::share(node_in(expression.root));
-    }
-    return graph_of(*expression.form, expression.below, expression.root);
 }
 
 /// The state that has the value of `source`, or null. It needs the graph lock for a tree.
@@ -470,10 +400,6 @@ void make_loads_now(const tree* spared) {
     }
 }
 
-node_ptr graph_of(const structure& form, const tree_term* first, const tree_term& last) {
-    return node_at(form, first, first, last);
-}
-
 view_state* give_state(tree& expression) {
     const graph_lock lock;
     if (!*expression.name && expression.root.word != 0) {
@@ -484,17 +410,6 @@ view_state* give_state(tree& expression) {
         clear(expression);
     }
     return expression.name->get();
-}
-
-bool mentions(node& value, tree& expression) {
-    const graph_lock lock;
-    const std::uint64_t identity = graph_in(expression)->identity();
-    bool is_found = false;
-    graph_walker{}.search(std::array{&value}, [&](const node& next) {
-        is_found = is_found || next.identity() == identity;
-        return !is_found;
-    });
-    return is_found;
 }
 
 void clear(tree& expression) noexcept {
@@ -602,8 +517,9 @@ operand to_operand(operand_ref source) {
     tree* const given = state == nullptr ? source.terms : nullptr;
     const bool gives_graph =
         given != nullptr && source.is_temporary && (given->root.bits & is_graph) != 0;
-    operand value = owned(given == nullptr ? value_in(source)
-                          : gives_graph ? node_ptr::adopt(node_in(std::exchange(given->root, {})))
+    operand value =
+        operand_owning(given == nullptr ? value_in(source)
+                       : gives_graph    ? node_ptr::adopt(node_in(std::exchange(given->root, {})))
                                         : graph_in(*given));
     node& root = *value.expression;
     if (given != nullptr && source.is_temporary) {

@@ -38,6 +38,15 @@ inline view_state* view_in(const tree_term& one) noexcept {
     return one.word % 4 == 2 ? reinterpret_cast<view_state*>(one.word - 2) : nullptr;
 }
 
+inline std::uint64_t token_in(const tree_term& operation) noexcept {
+    const node* const sized = node_in(operation);
+    return sized != nullptr ? sized->token : operation.word / 2;
+}
+
+inline operand operand_owning(node_ptr value) noexcept {
+    return {.type = {value->type}, .expression = value.get(), .owner = std::move(value)};
+}
+
 /// The load for a leaf that is a view. It needs the graph lock.
 node_ptr load_for(const tree_term& leaf);
 
@@ -59,6 +68,9 @@ tree_term scalar_term(const structure& whole, dtype type, const operand_ref& giv
 /// The graph of the terms from `first` on, which end in `last`. It needs the graph lock. Each
 /// scalar remembers its distance from `first`.
 node_ptr graph_of(const structure& form, const tree_term* first, const tree_term& last);
+
+/// The value of an expression that has no state. It needs the graph lock.
+node_ptr graph_in(const tree& expression);
 
 /// The state of an expression that is sliced or written, which takes over its terms.
 view_state* give_state(tree& expression);

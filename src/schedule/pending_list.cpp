@@ -51,6 +51,22 @@ void fill_if_blank(const storage* memory) {
     }
 }
 
+/// Makes blank storage of another thread's batch an array like any other.
+void share_blank(const storage& memory) {
+    if (own_batch != nullptr && own_batch->has_handed_out(memory)) {
+        return;
+    }
+    const std::lock_guard lock{all_batches().mutex};
+    for (pending_list* const other : all_batches().lists) {
+        if (other->has_handed_out(memory)) {
+            other->issue_for_other_thread();
+            if (memory.is_blank.exchange(false)) {
+                memory.owner->scheduler().forget_failures(memory);
+            }
+        }
+    }
+}
+
 } // namespace
 
 void submit(context_state& context, ir::statement& work, plan::plan_cache* plans) {
@@ -418,26 +434,19 @@ void pending_list::clear() noexcept {
 void runtime::issue_conflicting_lists(std::span<const argument> uses) {
     using schedule::own_batch;
     for (const argument& one : uses) {
+        if (one.memory->is_blank) {
+            schedule::share_blank(*one.memory);
+        }
         const bool only_writers = !one.writes();
         const int holders = only_writers ? one.memory->pending_writes : one.memory->pending_uses;
-        const bool is_others_blank =
-            one.memory->is_blank &&
-            (own_batch == nullptr || !own_batch->has_handed_out(*one.memory));
-        if (!is_others_blank &&
-            (holders == 0 || (own_batch != nullptr &&
-                              holders == own_batch->holders_of(*one.memory, only_writers)))) {
+        if (holders == 0 ||
+            (own_batch != nullptr && holders == own_batch->holders_of(*one.memory, only_writers))) {
             continue;
         }
         const std::lock_guard lock{schedule::all_batches().mutex};
         for (schedule::pending_list* const other : schedule::all_batches().lists) {
-            const bool has_blank = is_others_blank && other->has_handed_out(*one.memory);
-            if (has_blank ||
-                (other != own_batch && other->holders_of(*one.memory, only_writers) > 0)) {
+            if (other != own_batch && other->holders_of(*one.memory, only_writers) > 0) {
                 other->issue_for_other_thread();
-            }
-            // From here on, it is an array like any other.
-            if (has_blank && one.memory->is_blank.exchange(false)) {
-                one.memory->owner->scheduler().forget_failures(*one.memory);
             }
         }
     }

@@ -31,6 +31,8 @@ set_target_properties(kiln PROPERTIES
     SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 kiln_set_warnings(kiln)
 kiln_unite_by_folder(kiln)
+# An edit of a .cl file then compiles nothing else.
+set_source_files_properties(codegen/snippets.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(PROJECT_IS_TOP_LEVEL OR KILN_INSTALL)
     add_subdirectory(tool)

@@ -4,7 +4,7 @@
 # `./dev test` leaves them out, and `./dev test --all` does not.
 set(kiln_slow_tests
     "(batch|matmul|reduction_(fusion|layouts|values)|resident|scan|searching|sorting)\\.gpu_form"
-    "(differential|function|graph|nested|numpy_rules|products|programs|random_batches|scatter)\\..pu_form"
+    "(differential|function|graph|loops|nested|numpy_rules|products|programs|random_batches|scatter)\\..pu_form"
     "clblast|differential\\.names|disk_cache|everyday|explanations|fft|half_and_complex|injection|limits"
     "manipulation|numpy_results|odeint|splitting\\..pu_form"
     "numpy\\.(any_integer|bools_and_unsigned\\.cpu_form|complex_numbers|creation|floats.*|weak_scalars)"

@@ -43,8 +43,8 @@ public:
         return *this;
     }
 
-    /// The extents.
-    [[nodiscard]] kiln::shape shape() const noexcept { return detail::shape_of(tree_); }
+    /// The extents. If a mask has chosen the elements, the first call waits for their count.
+    [[nodiscard]] kiln::shape shape() const { return detail::shape_of(tree_); }
 
     /// A new array with its values.
     operator array<T>() const& { return array<T>(*this); }
@@ -163,8 +163,7 @@ private:
 template <op Op, class... Operands>
 auto call(Operands&&... operands) {
     using whole = typename applied<Op, std::remove_cvref_t<Operands>...>::type;
-    return access::make<lazy_for<whole>>(whole::value, std::initializer_list<operand_ref>{ref_of(
-                                                           std::forward<Operands>(operands))...});
+    return access::make<lazy_for<whole>>(whole::value, std::initializer_list<operand_ref>{uncounted_ref_of(std::forward<Operands>(operands))...});
 }
 
 /// `x` with elements of type `T`, whatever that drops.
@@ -176,7 +175,7 @@ auto converted(X&& x) {
     } else {
         using whole = bases::form<op::astype, dtype_of<T>, dtype_of<T>, inner>;
         return access::make<lazy_for<whole, T>>(
-            whole::value, std::initializer_list<operand_ref>{ref_of(std::forward<X>(x))});
+            whole::value, std::initializer_list<operand_ref>{uncounted_ref_of(std::forward<X>(x))});
     }
 }
 

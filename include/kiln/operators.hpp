@@ -62,7 +62,7 @@ template <op Op, class Target, class Y>
 void update_one(std::remove_reference_t<Target>& target, Y&& y) {
     using plain = std::remove_cvref_t<Target>;
     if constexpr (is_selection<plain>) {
-        update(Op, *access::data_of(target), operand_of(std::forward<Y>(y)));
+        update(Op, *access::data_of(target), uncounted_ref_of(std::forward<Y>(y)));
     } else if constexpr (std::is_same_v<plain, expr<value_of<Target>>>) {
         target = call<Op>(target, std::forward<Y>(y));
     } else {

@@ -10,7 +10,7 @@ namespace kiln {
 
 /// What `m[rows]`, `m(rows, cols)` and `m[mask]` give if `m` is writable: a lazy value that can be
 /// assigned to while it has no name. A mask's true elements are listed, which waits, the first time
-/// that their number is needed; writing one value to all of them never needs it.
+/// that their number is needed; `z[m] = f(z[m], c[m])` with one mask and an elementwise `f` never needs it.
 template <detail::element T>
 class selection : public detail::bases::members<selection<T>, T> {
     using own_type = selection;
@@ -25,7 +25,7 @@ public:
     /// Writes `value`, broadcast to this shape. Where indices repeat, one of their values wins.
     template <detail::converts_to<T> Value>
     void operator=(Value&& value) && {
-        detail::assign(*data_, detail::operand_of(std::forward<Value>(value)));
+        detail::assign(*data_, detail::uncounted_ref_of(std::forward<Value>(value)));
     }
 
     void operator=(const volatile selection&) const volatile& = delete;

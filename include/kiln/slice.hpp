@@ -5,8 +5,12 @@
 #include <utility>
 
 #include <kiln/detail/integer.hpp>
+#include <kiln/detail/dtype.hpp>
 
 namespace kiln {
+
+template <detail::element T>
+class param;
 
 namespace detail {
 
@@ -14,9 +18,17 @@ struct omitted_t {};
 struct newaxis_t {};
 struct ellipsis_t {};
 
-/// An array or an expression of integers. As a bound it must have one element, and is waited for.
+/// An array or an expression of integers. As a bound it must have one element, which is read as
+/// `item()` reads it.
 template <class X>
 concept device_integer = integer<decltype(std::declval<const X&>().item())>;
+
+/// A `param` of integers. As a bound it has its present value.
+template <class X>
+concept integer_param = std::same_as<X, param<typename X::value_type>> && integer<typename X::value_type>;
+
+/// Throws `value_error` inside `record`, whose replays cannot change a shape.
+void check_param_as_bound();
 
 /// A slice's start, stop or step, which may be left out.
 struct slice_bound {
@@ -27,6 +39,10 @@ struct slice_bound {
 
     template <device_integer X>
     slice_bound(const X& x) : slice_bound{x.item()} {}
+    template <integer_param X>
+    slice_bound(const X& x) : slice_bound{x.value()} {
+        check_param_as_bound();
+    }
 
     std::int64_t value = 0;
     bool given = false;
@@ -38,6 +54,8 @@ struct slice_stop : slice_bound {
     constexpr slice_stop(slice_bound bound) noexcept : slice_bound{bound} {}
     template <device_integer X>
     slice_stop(const X& x) : slice_stop{x.item()} {}
+    template <integer_param X>
+    slice_stop(const X& x) : slice_bound{x} {}
 
     template <integer T>
     constexpr slice_stop(T number)

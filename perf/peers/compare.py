@@ -19,11 +19,16 @@ from jobs import JOBS, Job
 from report import BASELINE, Figures, tables
 
 SMALL_SIDE = 64
-COPIES = 100
+MIDDLE_SIDE = 512
+COPIES = {"small": 100, "middle": 10, "large": 1}
 SIZES = 100
 GPU_PEERS = {"CuPy": "cupy", "torch.compile": "torch", "jax.jit": "jax"}
 KILN_WAYS = ["unbatched", "replayed"]
 OTHER_WAYS = {"kiln": KILN_WAYS, BASELINE: KILN_WAYS, "torch.compile": ["replayed"]}
+
+
+def can_run(name: str, job: Job) -> bool:
+    return not job.is_eager or name not in ("torch.compile", "jax.jit")
 
 
 @dataclass
@@ -70,8 +75,9 @@ class Comparison:
 
     def warm(self, job: Job, size: str, side: int, contenders: list[Contender]) -> None:
         """The seconds of one step or call. The libraries take turns."""
-        steps = job.small_steps if size == "small" else job.large_steps
-        copies = COPIES if size == "small" and steps == 1 else 1
+        steps = job.large_steps if size == "large" else job.small_steps
+        copies = COPIES[size] if steps == 1 and not job.is_everyday else 1
+        contenders = [one for one in contenders if can_run(one.name, job)]
 
         def prepare(contender: Contender) -> None:
             contender.load(job, side, copies, steps)
@@ -83,7 +89,7 @@ class Comparison:
         self.check(job, contenders[0], contenders[1:])
 
         entries = {one.name: (one, "called") for one in contenders}
-        for one in contenders if size == "small" else []:
+        for one in contenders if size != "large" else []:
             for way in OTHER_WAYS.get(one.name, []):
                 try:
                     one.ask("time", way, 1)
@@ -112,19 +118,19 @@ def options() -> argparse.Namespace:
     parser.add_argument("--turns", type=int, default=7, help="timings of each (%(default)s)")
     parser.add_argument("--side", type=int, help="of the large runs: 16384 on a GPU, else 4096")
     parser.add_argument("--peers", help="those to run, with commas between; else all installed")
-    parser.add_argument("--measure", default="large,small,cold", help="default: %(default)s")
+    parser.add_argument("--measure", default="large,middle,small,cold", help="default: %(default)s")
     parser.add_argument("--profile", action="store_true", help="show kiln's kernels in each run")
     parser.add_argument("--json", type=Path, help="also write the figures here")
-    parser.add_argument("jobs", nargs="*", help=", ".join(job.name for job in JOBS))
+    parser.add_argument("jobs", nargs="*", help="statements, loops, everyday, or " + ", ".join(job.name for job in JOBS))
     given = parser.parse_args()
-    for unknown in set(given.jobs) - {job.name for job in JOBS}:
+    for unknown in set(given.jobs) - {name for job in JOBS for name in (job.name, job.family)}:
         parser.error(f"there is no job {unknown}")
     return given
 
 
 def main() -> int:
     given = options()
-    jobs = [job for job in JOBS if not given.jobs or job.name in given.jobs]
+    jobs = [job for job in JOBS if not given.jobs or {job.name, job.family} & set(given.jobs)]
     with tempfile.TemporaryDirectory() as folder:
         workers = {"kiln": given.worker, BASELINE: given.baseline}
         workers = {name: path.resolve() for name, path in workers.items() if path}
@@ -137,11 +143,12 @@ def main() -> int:
             run.names += default if given.peers is None else filter(None, given.peers.split(","))
             contenders += [running.enter_context(run.start(name)) for name in run.names[1:]]
             print(f"kiln on {device}", *(one.ask("device") for one in contenders[1:]), sep="\n")
-            sides = {"large": given.side or (16384 if kind == "gpu" else 4096), "small": SMALL_SIDE}
+            large_side = given.side or (16384 if kind == "gpu" else 4096)
+            sides = {"large": large_side, "middle": MIDDLE_SIDE, "small": SMALL_SIDE}
             for size, side in sides.items():
                 for job in jobs if size in given.measure else []:
                     try:
-                        if size == "small" or job.large_steps > 0:
+                        if size != "large" or job.large_steps > 0:
                             run.warm(job, size, side, contenders)
                     except RuntimeError as failure:
                         run.fail(job, failure)
@@ -149,10 +156,13 @@ def main() -> int:
             # Some processors stay free, so that the compilers hardly slow each other.
             with ThreadPoolExecutor(max((os.cpu_count() or 1) * 3 // 4, 1)) as pool:
                 compilers = [name for name in run.names if name != "NumPy"]
-                tasks = [partial(run.cold, job, name) for job in jobs[::-1] for name in compilers]
+                tasks = [partial(run.cold, job, name) for job in jobs[::-1] for name in compilers if not job.is_everyday]
                 list(pool.map(lambda task: task(), tasks))
 
-    print(tables(run.figures, [job.title for job in jobs], run.names), *run.faults, sep="\n")
+    for is_everyday in (False, True):
+        titles = [job.title for job in jobs if job.is_everyday == is_everyday]
+        print(tables(run.figures, titles, run.names))
+    print(*run.faults, sep="\n")
     if given.json:
         given.json.write_text(json.dumps(run.figures, indent=1))
     return 1 if run.faults else 0

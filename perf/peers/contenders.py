@@ -28,7 +28,7 @@ class Files:
         self.locks: dict[Input, threading.Lock] = {}
 
     def of(self, wanted: Input) -> Path:
-        name = "_".join(map(str, (wanted.kind, wanted.seed, *wanted.shape)))
+        name = "_".join(map(str, (wanted.kind, wanted.seed, wanted.is_double, *wanted.shape)))
         path = self.folder / f"{name}.npy"
         with self.locks.setdefault(wanted, threading.Lock()):
             if not path.exists():

@@ -140,6 +140,9 @@ job saturating_add(const file_names& files) {
 } // namespace
 
 job load_job(const std::string& name, const file_names& files, int steps) {
+    if (std::optional<job> everyday = load_everyday_job(name, files)) {
+        return *std::move(everyday);
+    }
     if (name == "add_sat") {
         return saturating_add(files);
     }

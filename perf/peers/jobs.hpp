@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 #include <vector>
+#include <optional>
 
 #include <kiln/kiln.hpp>
 
@@ -17,5 +18,8 @@ struct job {
 
 /// Loads the .npy `files` for the job `name`. A program takes `steps` steps in each run.
 job load_job(const std::string& name, const std::vector<std::string>& files, int steps);
+
+/// The same for one of the programs of everyday.cpp.
+std::optional<job> load_everyday_job(const std::string& name, const std::vector<std::string>& files);
 
 } // namespace peers

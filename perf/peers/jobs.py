@@ -1,8 +1,9 @@
 """What is compared: each job's inputs, and its work for the peers. jobs.cpp has kiln's."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import everyday
 import numpy as np
 import programs
 from libraries import Array, NumPy
@@ -15,8 +16,11 @@ class Input:
     shape: tuple[int, ...]
     kind: str = "positive"
     seed: int = 0
+    is_double: bool = False
 
     def values(self) -> Array:
+        if self.is_double:
+            return replace(self, is_double=False).values().astype(np.float64)
         rng = np.random.default_rng(self.seed)
         if self.kind == "bytes":
             return rng.integers(0, 256, self.shape, np.uint8)
@@ -48,6 +52,14 @@ class Job:
     """0 if it has no large size."""
     tolerance: float = 1e-4
     """As a share of the largest magnitude in a result."""
+    is_everyday: bool = False
+    """Such a program counts as one step, and runs on one copy of its inputs."""
+    is_eager: bool = False
+    """Its shapes change as it goes, so that the peers which compile cannot run it."""
+
+    @property
+    def family(self) -> str:
+        return "everyday" if self.is_everyday else "loops" if self.small_steps > 1 else "statements"
 
 
 def statement(
@@ -62,6 +74,26 @@ def statement(
         return lambda arrays: (arrays, (compiled(*arrays),))
 
     return Job(name, title, lambda n, steps: inputs(n), program, tolerance=tolerance)
+
+
+def everyday_job(
+    title: str,
+    make: Callable[[NumPy], everyday.Program],
+    inputs: Callable[[int], list[Input]],
+    is_eager: bool = False,
+) -> Job:
+    def program(lib: NumPy, steps: int) -> programs.Run:
+        run = make(lib)
+        return lambda arrays: (arrays, run(*arrays))
+
+    def doubles(n: int, steps: int) -> list[Input]:
+        return [replace(one, seed=seed, is_double=True) for seed, one in enumerate(inputs(n))]
+
+    return Job(make.__name__, title, doubles, program, 1, 0, 1e-6, True, is_eager)
+
+
+def of_shapes(*shapes: tuple[int, ...], kind: str = "positive") -> list[Input]:
+    return [Input(shape, kind) for shape in shapes]
 
 
 def several(count: int, *shape: int, kind: str = "positive") -> list[Input]:
@@ -139,7 +171,7 @@ JOBS = [
     Job(
         "add_and_smooth",
         "Add, then smooth",
-        lambda n, steps: several(2, 16 * n, kind="pinned"),
+        lambda n, steps: several(2, n * n // 4, kind="pinned"),
         programs.add_and_smooth,
         1024,
         0,
@@ -194,4 +226,58 @@ JOBS = [
         10,
         tolerance=1e-3,
     ),
+    everyday_job("`1.5*A @ B + 1.2*C`", everyday.scaled_product, lambda n: several(3, 2 * n, 2 * n)),
+    everyday_job(
+        "Matrix times vector, both ways",
+        everyday.matrix_vector,
+        lambda n: of_shapes((2 * n, 2 * n), (2 * n,)),
+    ),
+    everyday_job("Covariance by rows", everyday.covariance, square, is_eager=True),
+    everyday_job(
+        "Mandelbrot under a mask", everyday.mandelbrot, lambda n: several(2, n), is_eager=True
+    ),
+    everyday_job(
+        "Cholesky by elements",
+        everyday.cholesky,
+        lambda n: [Input((n // 8 + 24,) * 2, "definite")],
+        is_eager=True,
+    ),
+    everyday_job(
+        "Forward substitution",
+        everyday.substitution,
+        lambda n: [Input((2 * n, 2 * n), "definite"), Input((2 * n,))],
+        is_eager=True,
+    ),
+    everyday_job(
+        "A few dozen bodies",
+        everyday.few_bodies,
+        lambda n: [Input((n // 16 + 20, 3), "centred"), Input((n // 16 + 20,), "masses")],
+        is_eager=True,
+    ),
+    everyday_job(
+        "Sparse rows as slices",
+        everyday.sparse_rows,
+        lambda n: of_shapes((32 * n,), (n,), (2 * n,)),
+        is_eager=True,
+    ),
+    everyday_job("Pressure solver", everyday.pressure, squares),
+    everyday_job("Floyd-Warshall", everyday.floyd_warshall, lambda n: square(n // 2)),
+    everyday_job(
+        "Training a network",
+        everyday.network,
+        lambda n: of_shapes((32, 32), (32, 10), (32,), (n, 32), (n, 10), kind="centred"),
+    ),
+    everyday_job("Image pipeline", everyday.image, lambda n: [Input((n, n, 3))]),
+    everyday_job("Grouped statistics", everyday.groups, lambda n: [*lines(n), Input((16,))]),
+    everyday_job("Maxwell's equations", everyday.maxwell, lambda n: several(3, n, n)),
+    everyday_job(
+        "Gram-Schmidt",
+        everyday.gram_schmidt,
+        lambda n: [Input((n, n // 4), "centred")],
+        is_eager=True,
+    ),
+    everyday_job(
+        "Binomial tree", everyday.binomial_tree, lambda n: [Input((4 * n,))], is_eager=True
+    ),
+    everyday_job("Game of life", everyday.life, square),
 ]

@@ -72,6 +72,23 @@ class NumPy:
         e = self.xp.exp(x - self.xp.amax(x, axis=1, keepdims=True))
         return e / e.sum(axis=1, keepdims=True)
 
+    def copy(self, x: Array) -> Array:
+        return x.copy()
+
+    def integers(self, x: Array) -> Array:
+        return x.astype(np.int64)
+
+    def indices(self, count: int) -> Array:
+        """What a loop counts through."""
+        return range(count)
+
+    def column(self, x: Array, k: Array) -> Array:
+        return x[:, k, None]
+
+    def put(self, x: Array, index: Any, values: Array) -> Array:
+        x[index] = values
+        return x
+
     def add_inside(self, x: Array, change: Array) -> Array:
         """Adds `change` to all of `x` but its border."""
         x[(slice(1, -1),) * x.ndim] += change
@@ -175,6 +192,18 @@ class Torch(NumPy):
     def softmax(self, x: Array) -> Array:
         return self.xp.softmax(x, 1)
 
+    def copy(self, x: Array) -> Array:
+        return x.clone()
+
+    def integers(self, x: Array) -> Array:
+        return x.long()
+
+    def indices(self, count: int) -> Array:
+        return self.xp.arange(count, device="cuda")
+
+    def column(self, x: Array, k: Array) -> Array:
+        return x.index_select(1, k[None])
+
     def add_inside(self, x: Array, change: Array) -> Array:
         return x + self.xp.nn.functional.pad(change, (1, 1) * x.ndim)
 
@@ -193,6 +222,7 @@ class Jax(NumPy):
         os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
         import jax
 
+        jax.config.update("jax_enable_x64", True)
         self.jax = jax
         self.xp = jax.numpy
         self.compiled = 0
@@ -225,6 +255,15 @@ class Jax(NumPy):
 
     def erf(self, x: Array) -> Array:
         return self.jax.lax.erf(x)
+
+    def copy(self, x: Array) -> Array:
+        return x
+
+    def indices(self, count: int) -> Array:
+        return self.xp.arange(count)
+
+    def put(self, x: Array, index: Any, values: Array) -> Array:
+        return x.at[index].set(values)
 
     def add_inside(self, x: Array, change: Array) -> Array:
         return x + self.xp.pad(change, 1)

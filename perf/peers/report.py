@@ -60,18 +60,21 @@ def tables(figures: Figures, titles: list[str], names: list[str]) -> str:
     over_torch = Lead("Lead over torch.compile", "kiln", ["torch.compile"])
     layouts: dict[str, tuple[str, list[str], Callable[[float], str], list[Lead]]] = {
         "large": ("Large: ms for a call or a step", names, lambda x: digits(1e3 * x), [lead]),
-        "small": (
-            "Small: µs for a call or a step",
-            names + other_ways,
-            lambda x: digits(1e6 * x),
-            [lead, replayed],
-        ),
+        **{
+            size: (
+                f"{size.title()}: µs for a call or a step",
+                names + other_ways,
+                lambda x: digits(1e6 * x),
+                [lead, Lead("Lead, unbatched", "kiln, unbatched", peers), replayed],
+            )
+            for size in ("middle", "small")
+        },
         "first": ("Seconds to the first result", names, digits, [lead, over_torch]),
         "compiles": ("Compiles over 100 sizes", names, lambda x: f"{x:.0f}", []),
     }
     lines = []
     for measure, (heading, columns, cell, leads) in layouts.items():
-        if found := figures.get(measure):
-            rows = {title: found[title] for title in titles if title in found}
+        found = figures.get(measure, {})
+        if rows := {title: found[title] for title in titles if title in found}:
             lines += ["", heading, "", *table(rows, columns, cell, leads + gains)]
     return "\n".join(lines)

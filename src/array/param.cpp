@@ -31,4 +31,11 @@ void set_param(node& source, const scalar& value) noexcept {
     source.given = value;
 }
 
+void check_param_as_bound() {
+    if (is_recording) {
+        fail<value_error>("record: a param cannot be the bound of a slice, since a replay cannot "
+                          "change a shape; index with arange(n) + param instead");
+    }
+}
+
 } // namespace kiln::detail

@@ -3,6 +3,8 @@
 #include "array/assign.hpp"
 #include "ir/layout.hpp"
 
+#include <algorithm>
+
 namespace kiln::detail {
 
 void prepare_copy(const char* operation, context_state& context, dtype type) {
@@ -16,6 +18,12 @@ view_data contiguous(const char* operation, context_state& context, const operan
         return *value.data;
     }
     return evaluate_in(operation, context, *convert(operation, value, type));
+}
+
+bool is_quicker_as_statement(const context_state& context, std::int64_t outputs,
+                             std::int64_t length) {
+    const std::int64_t most = context.device().target.has_grid_barrier ? 1 << 20 : 1 << 16;
+    return runtime::active_deferral != nullptr && outputs <= most / std::max<std::int64_t>(length, 1);
 }
 
 } // namespace kiln::detail

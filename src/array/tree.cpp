@@ -11,6 +11,7 @@
 #include "array/view_state.hpp"
 #include "ir/shape.hpp"
 #include "support/counted.hpp"
+#include "array/uncounted.hpp"
 
 namespace kiln::detail {
 
@@ -286,7 +287,8 @@ bool combine_terms(tree& result, std::initializer_list<operand_ref> inputs) {
     }
     const operand_ref* const given = inputs.begin();
     const auto apply_to = [&](const auto&... refs) {
-        set_graph(result, detail::apply(whole, std::array{to_operand(refs)...}));
+        std::array operands{take_operand(refs)...};
+        set_graph(result, apply_to_any(whole, operands));
     };
     if (inputs.size() == 1) {
         apply_to(given[0]);
@@ -335,7 +337,28 @@ void become(tree& target, const operand_ref& source) {
             return;
         }
     }
-    set_graph(target, convert("expr", to_operand(source), type));
+    operand value = take_operand(source);
+    if (value.type.type != type) {
+        count_if_needed(value);
+    }
+    set_graph(target, convert("expr", value, type));
+}
+
+/// Replaces an uncounted selection with its gather, which may wait.
+void count_selection(tree& expression) {
+    const auto find = [&] {
+        const graph_lock lock;
+        node* const root = (expression.root.bits & is_graph) != 0 ? node_in(expression.root) : nullptr;
+        return node_ptr::share(root != nullptr && root->code == op::uncounted ? root : nullptr);
+    };
+    if (const node_ptr uncounted = find()) {
+        node_ptr chosen = counted(*uncounted);
+        const graph_lock lock;
+        if (find()) {
+            clear(expression);
+            set_graph(expression, std::move(chosen));
+        }
+    }
 }
 
 } // namespace
@@ -401,6 +424,7 @@ void make_loads_now(const tree* spared) {
 }
 
 view_state* give_state(tree& expression) {
+    count_selection(expression);
     const graph_lock lock;
     if (!*expression.name && expression.root.word != 0) {
         node_ptr value = graph_in(expression);
@@ -475,7 +499,8 @@ tree::~tree() {
     }
 }
 
-shape shape_of(const tree& expression) noexcept {
+shape shape_of(tree& expression) {
+    count_selection(expression);
     const graph_lock lock;
     return expression.sized != nullptr ? expression.sized->layout.shape
                                        : shape_of(*expression.name);
@@ -492,7 +517,7 @@ void rebind(tree& target, operand_ref value) {
     std::swap(*target.name, name);
 }
 
-operand to_operand(operand_ref source) {
+operand take_operand(operand_ref source) {
     if (source.kind == form::number) {
         operand given{.type = {source.type, true}};
         given.value.type = source.type;

@@ -21,6 +21,7 @@ enum resident_argument : int {
     step_table,
     first_step,
     step_count,
+    is_grid,
     fault_log,
     first_check,
     first_buffer

@@ -73,9 +73,10 @@ std::string write_elementwise(program_text& program, const ir::formula& code,
     writer.define("packs", concat(program.sizes.packs));
     writer.define("unroll", concat(program.sizes.unroll));
     writer.define("short_row", concat(program.sizes.short_row));
-    writer.define_list("if_printing", std::vector<bindings>(ir::has_side_effects(code) ? 1 : 0));
+    writer.define_condition("if_printing", ir::has_side_effects(code));
     define_operands(writer, code, names);
     if (device.cpu_form) {
+        writer.require("usually");
         writer.require("tile");
     }
     std::vector<std::string> kernels;

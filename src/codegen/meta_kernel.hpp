@@ -48,6 +48,10 @@ public:
     void define_list(const std::string& name, std::vector<bindings> items) {
         lists_[name] = std::move(items);
     }
+    /// A list that writes its lines once, for `type`, if the condition `holds`.
+    void define_condition(const std::string& name, bool holds, dtype type = dtype::boolean) {
+        define_list(name, std::vector<bindings>(holds ? 1 : 0, {type, {}}));
+    }
 
     std::string expand(std::string_view text, const bindings& local = {});
 

@@ -53,12 +53,11 @@ std::string halvings(const std::string& name, int width) {
 
 } // namespace
 
-std::string write_reducer(const ir::formula& code, int position, const std::string& name,
-                          meta_kernel& writer, bool cpu_form) {
-    const ir::instruction& reduction = code.instructions[position];
-    const dtype type = code.instructions[reduction.inputs[0]].type;
-    const bool numbered = ir::is_numbered(reduction.code);
-    const bool is_sum = reduction.code == op::sum || reduction.code == op::mean;
+std::string write_reducer(op reduction, dtype type, const std::string& name, meta_kernel& writer,
+                          const ir::target& device, bool is_resident) {
+    const bool numbered = ir::is_numbered(reduction);
+    const bool scaled = ir::is_scaled({reduction, type});
+    const bool is_sum = reduction == op::sum || reduction == op::mean;
     const char* const add = is_sum && is_inexact(type) ? "compensated_add" : "plain_add";
 
     std::vector<std::string> parts;
@@ -69,12 +68,12 @@ std::string write_reducer(const ir::formula& code, int position, const std::stri
             {{"name", name},
              {"first_lane", is_vector ? ".s0" : ""},
              {"state", is_vector ? type_name(type, in.width()) : name + "_state"},
-             {"start", identity_of(reduction.code, type)},
+             {"start", identity_of(reduction, type)},
              {"merge",
-              in.expand(spelling_of(reduction.code, type), {type, {{"0", "x"}, {"1", "y"}}})},
+              in.expand(spelling_of(reduction, type), {type, {{"0", "x"}, {"1", "y"}}})},
              {"size_of_value",
               is_complex(type) ? "fmax(fabs(value.x), fabs(value.y))" : "fabs(value)"},
-             {"worse", reduction.code == op::argmax ? "<" : ">"},
+             {"worse", reduction == op::argmax ? "<" : ">"},
              {"halvings", halvings(name, in.width())}}};
         for (const char* one : snippets) {
             parts.push_back(in.expand(snippet(one, type), words));
@@ -84,25 +83,32 @@ std::string write_reducer(const ir::formula& code, int position, const std::stri
     meta_kernel& scalars = writer.width() == 1 ? writer : narrow;
     if (numbered) {
         write(scalars, {"numbered_state", add});
-    } else if (ir::is_scaled(reduction)) {
+    } else if (scaled) {
         write(scalars, {"scaled_state", add});
     } else {
         write(scalars, {"plain_state", "plain_merge", add});
     }
-    if (reduction.code == op::prod_part) {
+    if (reduction == op::prod_part) {
         write(scalars, {"scaled_part"});
     }
-    if (!cpu_form) {
-        const bool counts_repeats = is_sum || ir::is_product(reduction.code);
-        write(scalars, {counts_repeats ? "repeats_count" : "repeats_are_harmless", "team_folds"});
-    } else if (numbered) {
-        write(writer, {"fold_numbered"});
-    } else if (ir::is_scaled(reduction)) {
-        write(writer, {"fold_scaled"});
-    } else if (writer.width() == 1) {
-        write(writer, {"fold_plain"});
+    if (device.cpu_form && !numbered && !scaled) {
+        if (writer.width() > 1) {
+            write(writer, {"plain_merge", add});
+        }
+        write(writer, {"across_lanes"});
+    }
+    if (is_resident) {
+        if (numbered || scaled) {
+            write(scalars, {numbered ? "numbered_pair" : "scaled_pair"});
+        }
+        if (device.warp > 1) {
+            write(scalars, {"across_warp"});
+        }
+    } else if (device.cpu_form) {
+        write(writer, {numbered ? "fold_numbered" : scaled ? "fold_scaled" : "fold_plain"});
     } else {
-        write(writer, {"plain_merge", add, "fold_plain"});
+        const bool counts_repeats = is_sum || ir::is_product(reduction);
+        write(scalars, {counts_repeats ? "repeats_count" : "repeats_are_harmless", "team_folds"});
     }
     return join(parts, "\n\n");
 }

@@ -4,12 +4,12 @@
 #include <string>
 
 #include "codegen/meta_kernel.hpp"
-#include "ir/statement.hpp"
+#include "ir/target.hpp"
 
 namespace kiln::detail::codegen {
 
-/// For the reduction at `position`. In the CPU form, that includes the fold of a tile.
-std::string write_reducer(const ir::formula& code, int position, const std::string& name,
-                          meta_kernel& writer, bool cpu_form);
+/// For a `reduction` of values of `type`, in a statement's own program or in a resident one.
+std::string write_reducer(op reduction, dtype type, const std::string& name, meta_kernel& writer,
+                          const ir::target& device, bool is_resident);
 
 } // namespace kiln::detail::codegen

@@ -17,7 +17,7 @@ class reduction_writer {
 public:
     reduction_writer(const ir::formula& code, const value_names& names, const ir::blocking& sizes,
                      const ir::target& device)
-        : code_{code}, names_{names}, sizes_{sizes}, cpu_form_{device.cpu_form},
+        : code_{code}, names_{names}, sizes_{sizes}, device_{device}, cpu_form_{device.cpu_form},
           writer_{cpu_form_ ? sizes.vector : 1} {
         sinks_.find(code);
         for (int position = 0; position < std::ssize(names); ++position) {
@@ -38,8 +38,8 @@ public:
         define_program_words();
         std::vector<std::string> parts;
         for (const bindings& reduction : reductions_in(sinks_.all())) {
-            parts.push_back(write_reducer(code_, std::stoi(reduction.words.at("position")),
-                                          reduction.words.at("name"), writer_, cpu_form_));
+            parts.push_back(write_reducer(at(std::stoi(reduction.words.at("position"))).code, reduction.type,
+                                          reduction.words.at("name"), writer_, device_, false));
         }
 
         const auto add_entry = [&](ir::entry kind, const char* name, int turns) {
@@ -248,9 +248,6 @@ private:
                 operands.push_back(operand_item(at(std::stoi(one.words.at("position"))).slot));
             }
         }
-        const auto once_if = [](bool condition) {
-            return std::vector<bindings>(condition ? 1 : 0);
-        };
         writer_.define("title", concat("Pass ", pass, ": ", join(titles, ", "), '.'));
         writer_.define("pass_bits", concat(members));
         writer_.define("compute", calls_[pass]);
@@ -269,10 +266,9 @@ private:
         writer_.define_list("computed", sinks_in(computed_in(pass)));
         writer_.define_list("computed_reductions", reductions_in(computed_in(pass)));
         writer_.define_list("results", results_of(members));
-        writer_.define_list("if_loading",
-                            once_if(!operands_in(reads & ~read_before, {op::load}).empty()));
-        writer_.define_list("if_reducing", once_if(!stores));
-        writer_.define_list("if_computing", once_if(computed_in(pass) != 0));
+        writer_.define_condition("if_loading", !operands_in(reads & ~read_before, {op::load}).empty());
+        writer_.define_condition("if_reducing", !stores);
+        writer_.define_condition("if_computing", computed_in(pass) != 0);
     }
 
     std::string write_kernel(const entry_point& entry, int turns) {
@@ -356,6 +352,7 @@ private:
     const ir::formula& code_;
     const value_names& names_;
     const ir::blocking& sizes_;
+    const ir::target& device_;
     bool cpu_form_;
     meta_kernel writer_;
     ir::sink_list sinks_;

@@ -1,4 +1,4 @@
-// The program of dependent statements on small arrays, which one work-group runs.
+// The program of dependent statements on small and middle-sized arrays, which one launch runs in order.
 #include <algorithm>
 
 #include "codegen/batches.hpp"
@@ -7,6 +7,7 @@
 #include "codegen/snippets.hpp"
 #include "codegen/values.hpp"
 #include "support/text.hpp"
+#include "codegen/reducers.hpp"
 
 namespace kiln::detail::codegen {
 
@@ -21,6 +22,7 @@ entry_point make_entry() {
                       {{role::table, 0, "global const int4* restrict", "table"},
                        {role::setting, first_step, "int", "first_step"},
                        {role::setting, step_count, "int", "steps"},
+                       {role::setting, is_grid, "int", "is_grid"},
                        {role::faults, 0, "global long*", "faults"},
                        {role::check, 0, "uint", "check"}}};
     for (int number = 0; number < limits::buffers; ++number) {
@@ -43,8 +45,7 @@ void define_values(meta_kernel& writer, const ir::step_kind& kind, const value_n
                                   {"word", concat(word(operation.slot))}}});
             }
         }
-        writer.define_list(list, items);
-        return items;
+        writer.define_list(list, std::move(items));
     };
     const auto buffer_word = [&](int slot) { return kind.first_buffer + slot; };
     define("operands", {op::load, op::position, op::store}, buffer_word);
@@ -52,28 +53,52 @@ void define_values(meta_kernel& writer, const ir::step_kind& kind, const value_n
     define("positions", {op::position}, buffer_word);
     define("gathered", {op::buffer}, [&](int slot) { return kind.first_gathered + 2 * slot; });
     define("scalars", {op::scalar}, [&](int slot) { return kind.scalars[slot]; });
-    std::vector<bindings> loads = define("loads", {op::load}, buffer_word);
-    const std::vector<bindings> stores = define("stores", {op::store}, buffer_word);
-    if (kind.is_fold) {
-        // Its loads are the totals and then the next values, and its stores are the new totals.
-        for (std::size_t i = 0; i < stores.size(); ++i) {
-            loads[i].words["next"] = loads[stores.size() + i].words["name"];
-            loads[i].words["merged"] = stores[i].words.at("name");
-        }
-        loads.resize(stores.size());
-        writer.define_list("streams", std::move(loads));
+    define("loads", {op::load}, buffer_word);
+    define("stores", {op::store}, buffer_word);
+}
+
+void define_constants(meta_kernel& writer, const ir::target& device) {
+    for (const char* name : {"step_values", "find_partition", "put_state", "share_step",
+                             "load_turns", "compute_turn", "find_vectors", "take_vector",
+                             "put_vector", "take_lanes", "put_lanes"}) {
+        writer.define(name, std::string{snippet(name, dtype::boolean)});
     }
+    writer.define("space", device.cpu_form ? "global" : "local");
+    writer.define("unroll", concat(limits::unroll));
+    writer.define("warp", concat(device.warp));
+    writer.define("kind_count", concat(ir::step_head::kinds));
+    writer.define("is_last", concat(ir::step_head::is_last));
+    writer.define("is_wide", concat(ir::step_head::is_wide));
+    writer.define("waits", concat(ir::step_head::waits));
+    writer.define("one_check", concat(ir::step_head::one_check));
+    writer.define_condition("if_grid", device.has_grid_barrier);
+    writer.define_condition("if_warps", device.warp > 1);
+    writer.require(device.cpu_form ? "usually" : "for_turns");
+    if (device.has_grid_barrier) {
+        writer.require("grid");
+    }
+}
+
+/// Defines how a step reduces, and returns the type of its values.
+dtype define_reduction(meta_kernel& writer, const ir::step_kind& kind, const ir::target& device) {
+    const auto value = std::ranges::find(kind.operands, op::store, &ir::instruction::code);
+    const std::string name = concat(info_of(kind.reduction).name, '_', value->type);
+    if (writer.is_first("reducer " + name)) {
+        writer.add_helper(write_reducer(kind.reduction, value->type, name, writer, device, true) +
+                          "\n\n");
+    }
+    writer.define("reducer", name);
+    writer.define("split", concat(1 + kind.operands.size()));
+    writer.define_condition("if_plain", value + 1 == kind.operands.end(), value->type);
+    writer.define_condition("if_paired", value + 1 != kind.operands.end(), value->type);
+    return value->type;
 }
 
 std::string write_source(kind_list kinds, const std::vector<value_names>& names,
                          const program_text& program, const ir::target& device) {
     const char* const form = device.cpu_form ? "_cpu" : "_gpu";
     meta_kernel writer{device.cpu_form ? program.sizes.vector : 1};
-    writer.define("unroll", concat(limits::unroll));
-    if (!device.cpu_form) {
-        writer.require("for_turns");
-        writer.require("quotient");
-    }
+    define_constants(writer, device);
     std::string steps;
     std::vector<bindings> numbers;
     for (std::size_t number = 0; number < kinds.size(); ++number) {
@@ -86,10 +111,10 @@ std::string write_source(kind_list kinds, const std::vector<value_names>& names,
         define_values(writer, kind, names[number]);
         writer.define("compute", compute.call);
         writer.define("number", concat(number));
-        steps += concat(
-            compute.definition, "\n\n",
-            writer.expand(snippet(concat(kind.is_fold ? "fold" : "map", form), dtype::boolean)),
-            "\n\n");
+        const dtype type = kind.reduces() ? define_reduction(writer, kind, device) : dtype::boolean;
+        const std::string skeleton = concat(kind.reduces() ? "reduce" : "map", form);
+        steps += concat(compute.definition, "\n\n",
+                        writer.expand(snippet(skeleton, type), {type, {}}), "\n\n");
         numbers.push_back({dtype::boolean, {{"number", concat(number)}}});
     }
     writer.define_list("kinds", std::move(numbers));
@@ -121,13 +146,17 @@ program_text generate(kind_list kinds, const ir::target& device) {
     }
     program_text program;
     program.sizes = ir::blocking_for(all, device);
+    program.sizes.reduction.register_limit = 65536 / limits::group;
     program.entries = {make_entry()};
 
     const std::string untagged = write_source(kinds, names, program, device);
     std::vector<std::string> descriptions;
     for (std::size_t number = 0; number < kinds.size(); ++number) {
         names[number] = tagged_names(kinds[number]->code, untagged);
-        descriptions.push_back(describe(kinds[number]->code, names[number]));
+        const std::string formula = describe(kinds[number]->code, names[number]);
+        descriptions.push_back(kinds[number]->reduces()
+                                   ? concat(info_of(kinds[number]->reduction).name, " of ", formula)
+                                   : formula);
     }
     program.description = "resident batch: " + join(descriptions, " | ");
     program.source =

@@ -12,6 +12,7 @@
 #include "support/environment.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
+#include "device/nvidia.hpp"
 
 namespace kiln::detail::runtime {
 
@@ -181,6 +182,7 @@ device pick(const std::vector<device>& all, const std::vector<std::size_t>& posi
         chosen.main_queues = options.queues;
         chosen.target.fast_math = options.fast_math;
         chosen.target.cpu_form = wants_cpu_form(options.form, chosen.target.cpu_form);
+        find_ptx_features(chosen);
         return chosen;
     }
     fail<device_error>("context: ", join(refusals, "; "));

@@ -1,6 +1,7 @@
 // How the scheduler lends storage out: to the host's transfers and mappings, and to foreign code.
 #include <algorithm>
 #include <utility>
+#include <cstring>
 
 #include <kiln/error.hpp>
 
@@ -8,6 +9,8 @@
 #include "device/scheduler_parts.hpp"
 #include "device/storage_lock.hpp"
 #include "support/text.hpp"
+#include "device/deferral.hpp"
+#include "device/stream.hpp"
 
 namespace kiln::detail::runtime {
 
@@ -94,6 +97,33 @@ void scheduler::add_host_accesses(section& guard, std::span<const argument> touc
             next = 0;
         }
     }
+}
+
+void scheduler::read_element(stream_state& stream, const storage& memory, std::uint64_t offset,
+                             std::span<std::byte> element) {
+    const std::uint64_t first = offset - offset % host_page::size;
+    const auto copy_from = [&](const host_page& page) {
+        std::memcpy(element.data(), &page.bytes[offset - first], element.size());
+    };
+    if (memory.pending_writes == 0 && !memory.is_blank &&
+        (active_deferral == nullptr || !active_deferral->is_recording())) {
+        const section guard{*this};
+        const usage& use = memory.usage;
+        if (use.page && use.page->offset == first && use.page->write.where == use.write.where &&
+            use.page->write.position == use.write.position && !use.is_shared && !use.failed &&
+            offset - first + element.size() <= use.page->bytes.size()) {
+            copy_from(*use.page);
+            return;
+        }
+    }
+    settle_deferred("reading on the host");
+    auto page = std::make_unique<host_page>(
+        host_page{last_write(memory), first,
+                  std::vector<std::byte>(std::min(host_page::size, memory.size - first))});
+    stream.read(memory, first, page->bytes);
+    copy_from(*page);
+    const section guard{*this};
+    memory.usage.page = std::move(page);
 }
 
 void scheduler::begin_mapping(queue_set stream, const storage& memory, bool for_writing) {

@@ -40,7 +40,19 @@ unsigned capability_of(const device& target) {
     return 10 * major + minor;
 }
 
+/// What could crash or hang a driver is done only on the series where it has been run.
+bool is_tried_driver(const device& target) {
+    return target.info.platform == "NVIDIA CUDA" && target.info.driver_version.starts_with("580.");
+}
+
 } // namespace
+
+void find_ptx_features(device& chosen) {
+    if (is_tried_driver(chosen) && !chosen.target.cpu_form && capability_of(chosen) == 90) {
+        chosen.target.warp = 32;
+        chosen.target.has_grid_barrier = true;
+    }
+}
 
 std::string assemble_ptx(const std::string& ptx, unsigned capability, std::string_view options) {
     // Code made with other options than the driver's own can crash it, and these are known to be
@@ -84,8 +96,7 @@ std::string assemble_ptx(const std::string& ptx, unsigned capability, std::strin
 std::string quickest_to_load(_cl_context* context, const device& target, std::string binary,
                              const std::string& options) {
     // A later driver may assemble with other options, and loading the code would not show that.
-    if (target.info.platform != "NVIDIA CUDA" || !target.info.driver_version.starts_with("580.") ||
-        !binary.starts_with("//")) {
+    if (!is_tried_driver(target) || !binary.starts_with("//")) {
         return binary;
     }
     std::string cubin = assemble_ptx(binary, capability_of(target), options);

@@ -8,6 +8,9 @@
 
 namespace kiln::detail::runtime {
 
+/// Tells `chosen.target` what inline PTX can do there, if it is an NVIDIA GPU in the GPU form.
+void find_ptx_features(device& chosen);
+
 /// `binary` in the form that loads soonest: as it is, unless it is PTX that can be assembled.
 std::string quickest_to_load(_cl_context* context, const device& target, std::string binary,
                              const std::string& options);

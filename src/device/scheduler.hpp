@@ -22,6 +22,7 @@ namespace kiln::detail::runtime {
 using queue_set = std::span<command_queue* const>;
 
 class scheduler;
+class stream_state;
 
 /// The host's own use of a storage: a transfer that it waits for, or the start of a mapping. That
 /// is no command of a queue, so the commands that conflict with it are held while this lives.
@@ -102,6 +103,10 @@ public:
     bool try_to_reach(queue_set stream, host_access& wanted);
     /// It changes whenever a write to `memory` is issued.
     stamp last_write(const storage& memory);
+    /// Reads one element. It needs neither a wait nor the end of a batch's run if the page around it
+    /// has been read since the last write.
+    void read_element(stream_state& stream, const storage& memory, std::uint64_t offset,
+                      std::span<std::byte> element);
 
     /// Allocates what a launch that checks indices will need on `stream`.
     void prepare_checks(queue_set stream, const launch_command& next);

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <vector>
+#include <cstddef>
 
 #include <kiln/detail/operand.hpp>
 
@@ -25,6 +26,15 @@ struct stamp {
     std::uint64_t position = 0;
 };
 
+/// Some bytes of a storage as the host has read them, which are right until the next write.
+struct host_page {
+    static constexpr std::uint64_t size = 16384;
+
+    stamp write;
+    std::uint64_t offset;
+    std::vector<std::byte> bytes;
+};
+
 /// What the next command on a storage has to respect. It outlasts a stay in the pool, and is
 /// guarded by the scheduler's lock.
 struct usage {
@@ -32,6 +42,7 @@ struct usage {
     std::vector<stamp> reads;        ///< Since `write`: the last on each queue.
     std::shared_ptr<failure> failed; ///< Why some of its contents were never computed.
     check_ptr checks;                ///< The index checks that its contents depend on.
+    std::unique_ptr<host_page> page; ///< Around the last element that the host has read.
     int mappings = 0;
     std::atomic<bool> is_mapped_for_writing{false}; ///< It can be read without the lock.
     bool is_shared = false; ///< Foreign code may use it at any time, on the shared queue.

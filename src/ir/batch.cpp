@@ -91,14 +91,16 @@ int vectors_in_flight(const period& repeated) noexcept {
     return length <= 12 ? 4 : length <= 32 ? 2 : 1;
 }
 
-step_kind::step_kind(formula computed, bool folds) : code{std::move(computed)}, is_fold{folds} {
-    int gathered = 0;
+step_kind::step_kind(formula computed, op reducing)
+    : code{std::move(computed)}, reduction{reducing} {
     for (const instruction& operation : code.instructions) {
-        operands += operation.has_layout() ? 1 : 0;
+        if (operation.has_layout()) {
+            operands.push_back(operation);
+        }
         gathered += operation.code == op::buffer ? 1 : 0;
     }
-    first_buffer = 4 + 4 * operands;
-    first_gathered = first_buffer + operands;
+    first_buffer = static_cast<int>(walk_of(operands.size())) + (reduces() ? 4 : 0);
+    first_gathered = first_buffer + static_cast<int>(operands.size());
     words = first_gathered + 2 * gathered;
     place_scalars(code, words, scalars);
     words = static_cast<int>(round_up(words, 4));

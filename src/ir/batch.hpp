@@ -68,20 +68,45 @@ struct round_row {
 /// The CPU form's vectors that a work-item takes through the rounds together.
 int vectors_in_flight(const period& repeated) noexcept;
 
-/// What a resident work-group can do between two barriers. Its row has the kind's number and the
-/// extents in four words, then each operand's offset and strides in four more, each operand's
-/// buffer, each gathered buffer with its offset, and the scalars.
+/// What a resident kernel can do in one step: run a formula over three axes, and either store its
+/// values or reduce them along one axis.
+///
+/// A step's row starts with its `step_head` and its extents. Then come each operand's offset and
+/// three strides, a reduction's `step_split`, each operand's buffer, each gathered buffer with its
+/// offset, and the scalars.
 struct step_kind {
-    /// `folds` says that `formula` merges two sets of values, which a step does many times over.
-    step_kind(formula computed, bool folds);
+    step_kind(formula computed, op reducing);
 
+    /// In a reduction, the first store is the value, and a second is its number or its exponent.
     formula code;
-    bool is_fold;
-    int operands = 0;
+    op reduction; ///< `op::store` for none.
+    std::vector<instruction> operands;
     int first_buffer = 0;
     int first_gathered = 0;
+    int gathered = 0;
     std::vector<int> scalars; ///< The word of each one.
     int words = 0;            ///< A multiple of four.
+
+    [[nodiscard]] bool reduces() const noexcept { return reduction != op::store; }
+    /// The word with the offset of an operand, which its strides follow.
+    static constexpr std::size_t walk_of(std::size_t slot) noexcept { return 4 + 4 * slot; }
+};
+
+/// The parts of a row's first word.
+struct step_head {
+    static constexpr std::uint32_t kinds = 1024;    ///< The kind's number is below this.
+    static constexpr std::uint32_t is_last = 1024;  ///< A reduction gives results, not partial ones.
+    static constexpr std::uint32_t is_wide = 2048;  ///< All the groups of a grid share it.
+    static constexpr std::uint32_t waits = 4096;    ///< They first wait for each other.
+    static constexpr std::uint32_t one_check = 8192; ///< It counts the index checks before it.
+};
+
+/// How a step reduces. The stride of a store along x leads from part to part in the GPU form.
+struct step_split {
+    std::int32_t each = 0;  ///< GPU form: the length of a part of a line.
+    std::int32_t parts = 1; ///< GPU form.
+    std::int32_t team = 1;  ///< GPU form: the work-items that share a part.
+    std::int32_t down = 0;  ///< CPU form: whether it reduces along y, and not along x.
 };
 
 /// The constants of a resident program.
@@ -89,6 +114,8 @@ struct resident_limits {
     static constexpr int buffers = 32;        ///< Arguments; the first is scratch memory.
     static constexpr int staged_words = 2048; ///< GPU form: of the table, in local memory.
     static constexpr int unroll = 4;          ///< GPU form: elements of a row for a work-item.
+    static constexpr int group = 512;         ///< GPU form: the largest work-group.
+    static constexpr int grid_bytes = 256;    ///< Scratch memory starts with a grid's counters.
 };
 
 /// The length of every row in a program of these kinds.

@@ -14,6 +14,14 @@ layout contiguous_layout(const shape& extents) {
     return result;
 }
 
+std::int64_t distinct_elements(const layout& where) noexcept {
+    std::int64_t count = 1;
+    for (int axis = 0; axis < ndim_of(where.shape); ++axis) {
+        count *= where.strides[axis] != 0 ? where.shape.begin()[axis] : 1;
+    }
+    return count;
+}
+
 bool is_contiguous(const layout& where) {
     layout packed = contiguous_layout(where.shape);
     packed.offset = where.offset;

@@ -31,6 +31,9 @@ layout contiguous_layout(const shape& extents);
 /// Whether the elements lie side by side in C order.
 bool is_contiguous(const layout& where);
 
+/// The number of different elements that a layout reaches.
+std::int64_t distinct_elements(const layout& where) noexcept;
+
 /// The stride along `axis` of an `ndim`-axis shape that `where` is broadcast to.
 inline std::int64_t broadcast_stride(const layout& where, int axis, int ndim) noexcept {
     const int own_axis = axis - (ndim - ndim_of(where.shape));

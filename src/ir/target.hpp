@@ -23,6 +23,12 @@ struct target {
     bool has_little_local_memory = false;
     int max_argument_bytes = 1024;
     int max_arguments = 128;
+    /// GPU form: the work-items that can exchange registers through inline PTX; or else 1.
+    int warp = 1;
+    /// GPU form: whether work-groups may wait for each other within a kernel.
+    bool has_grid_barrier = false;
+
+    friend bool operator==(const target&, const target&) = default;
 };
 
 /// The entry points of generated programs.
@@ -36,7 +42,7 @@ enum class entry : std::uint8_t {
     nest,         ///< GPU form, with reductions: a short one inside another.
     reduce_tiles, ///< CPU form, with reductions.
     rolled,       ///< The rounds of a fused batch.
-    resident,     ///< The steps of a batch in one work-group.
+    resident,     ///< The steps of a batch, one after another.
 };
 
 /// The constants that a reduction program is generated with.

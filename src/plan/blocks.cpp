@@ -17,11 +17,11 @@ ir::sink_set reduction_planner::find_blocked() const {
     std::int64_t largest = 0;
     for (const ir::strided_operand& operand : work_->operands) {
         const bool is_array = operand.role == op::load || operand.role == op::store;
-        largest = std::max(largest, is_array ? distinct_elements(*operand.where) : 0);
+        largest = std::max(largest, is_array ? ir::distinct_elements(*operand.where) : 0);
     }
     ir::sink_set blocked = 0;
     for_each_member(sinks_.all() & ~sinks_.stores(), [&](int producer) {
-        const std::int64_t count = distinct_elements(original(producer));
+        const std::int64_t count = ir::distinct_elements(original(producer));
         if (count <= largest ||
             count * size_of(work_->operands[sinks_[producer].slot].type) <= block_bytes) {
             return;
@@ -72,7 +72,7 @@ std::int64_t reduction_planner::blocked_bytes(const group& reader) const {
     for_each_member(blocked_reads(reader.members), [&](int slot) {
         const layout block = ir::numbering(window_for(slot, reader).extents,
                                            ir::kept_axes(original(sinks_.producer_of(slot))));
-        bytes += distinct_elements(block) * size_of(work_->operands[slot].type);
+        bytes += ir::distinct_elements(block) * size_of(work_->operands[slot].type);
     });
     return bytes;
 }

@@ -14,7 +14,7 @@ constexpr int stand_in_purpose = 64;
 /// Numbers the partial results, whose parts take the place of the reduced axes.
 layout place_among_parts(layout place, ir::axis_set kept, std::int64_t parts) {
     const int parts_axis = std::countr_one(kept);
-    place.strides[parts_axis] = distinct_elements(place);
+    place.strides[parts_axis] = ir::distinct_elements(place);
     for (int axis = 0; axis < ndim_of(place.shape); ++axis) {
         if (!ir::contains(kept, axis)) {
             place.shape[axis] = axis == parts_axis ? parts : 1;
@@ -67,8 +67,8 @@ reduction_geometry reduction_planner::prepare(const group& work, reduction_mode 
                 own.strides[axis] = ir::broadcast_stride(whole, axis, ndim);
                 own.offset += work.part.start[axis] * own.strides[axis];
             }
-            if (operand.role != op::position && distinct_elements(own) >= largest) {
-                largest = distinct_elements(own);
+            if (operand.role != op::position && ir::distinct_elements(own) >= largest) {
+                largest = ir::distinct_elements(own);
                 leader = slot;
             }
         } else if (operand.role != op::position &&

@@ -39,16 +39,8 @@ bool fits_one_reduction(const ir::statement& whole, const ir::target& device) {
            !ir::has_side_effects(whole.code);
 }
 
-std::int64_t distinct_elements(const layout& where) noexcept {
-    std::int64_t count = 1;
-    for (int axis = 0; axis < ndim_of(where.shape); ++axis) {
-        count *= where.strides[axis] != 0 ? where.shape.begin()[axis] : 1;
-    }
-    return count;
-}
-
 std::int64_t output_count(const shape& extents, ir::axis_set kept) {
-    return distinct_elements(ir::numbering(extents, kept));
+    return ir::distinct_elements(ir::numbering(extents, kept));
 }
 
 void reduction_planner::run(ir::statement& work, const environment& setting) {
@@ -96,7 +88,7 @@ void reduction_planner::store_directly(int store) {
         return other.role == op::load && is_target(other);
     };
     if (!axes || !is_only_use || element_count(access.shape) == 0 ||
-        distinct_elements(access) != element_count(target.where->shape) ||
+        ir::distinct_elements(access) != element_count(target.where->shape) ||
         std::ranges::any_of(work_->operands, reads_target) ||
         std::ranges::any_of(work_->buffers, is_target)) {
         return;

@@ -153,9 +153,6 @@ void for_each_member(std::uint64_t set, const Action& action) {
     }
 }
 
-/// The number of different elements that a layout reaches.
-std::int64_t distinct_elements(const layout& where) noexcept;
-
 /// How many results a reduction over `extents` has, if it keeps the axes `kept`.
 std::int64_t output_count(const shape& extents, ir::axis_set kept);
 

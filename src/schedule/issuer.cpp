@@ -209,12 +209,13 @@ void issuer::issue_rounds(context_state& context, const cache::compiled& program
 void issuer::issue_steps(context_state& context, const cache::compiled& program) {
     place_table(context);
     const storage_ptr scratch = plan::allocate_scratch(context, steps_.scratch_bytes);
+    using limits = ir::resident_limits;
     const bool may_fault = std::ranges::any_of(run_->recipes, &recipe::checks_indices);
     arguments_.assign(codegen::first_buffer + ir::resident_limits::buffers,
                       argument::input(nullptr));
     arguments_[codegen::step_table] = argument::input(steering_memory.get());
     arguments_[codegen::first_check] = argument::value(0U);
-    arguments_[codegen::first_buffer] = argument::buffer(scratch.get(), ir::storage_use::write_all);
+    arguments_[codegen::first_buffer] = argument::buffer(scratch.get());
     for (std::size_t number = 0; number < run_->all.buffers.size(); ++number) {
         const statement_list::buffer& held = run_->all.buffers[number];
         arguments_[codegen::first_buffer + 1 + number] =
@@ -223,25 +224,32 @@ void issuer::issue_steps(context_state& context, const cache::compiled& program)
 
     const ir::target& device = context.device().target;
     runtime::kernel& kernel = *program.kernels.front();
-    const std::int64_t wanted = round_up(steps_.work_items, 32);
+    const std::int64_t largest =
+        std::min({limits::group, kernel.group_limit(), device.max_group_extents[0]});
     const auto group = static_cast<std::size_t>(
-        device.cpu_form
-            ? 1
-            : std::min<std::int64_t>({std::max<std::int64_t>(wanted, 64), kernel.group_limit(),
-                                      device.max_group_extents[0]}));
-    table::stop first{};
+        device.cpu_form ? 1 : std::min(std::max<std::int64_t>(round_up(steps_.work_items, steps_.is_grid ? 128 : 32), 64), largest));
+    arguments_[codegen::is_grid] = argument::value(steps_.is_grid ? 1 : 0);
+    std::size_t statements = 0;
     for (const table::stop& end : steering.launches) {
-        arguments_[codegen::first_step] = argument::value(first.rows);
-        arguments_[codegen::step_count] = argument::value(end.rows - first.rows);
-        context.stream().submit(
-            runtime::launch_command{&kernel,
-                                    arguments_,
-                                    {1, {group * steps_.groups, 1, 1}, {group, 1, 1}},
-                                    0,
-                                    may_fault ? codegen::fault_log : -1,
-                                    flows_between(first.statements, end.statements)});
+        std::int64_t groups = end.groups;
+        if (steps_.is_grid) {
+            groups = std::min(divide_up(steps_.work_items, 128), device.compute_units * limits::group / largest);
+            context.stream().fill(*scratch, std::array<std::byte, 16>{}, limits::grid_bytes);
+        }
+        // A launch may need what an earlier one has left in scratch memory.
+        arguments_[codegen::first_buffer].use = statements == 0 && !steps_.is_grid
+                                                    ? ir::storage_use::write_all
+                                                    : ir::storage_use::write_part;
+        arguments_[codegen::first_step] = argument::value(end.first);
+        arguments_[codegen::step_count] = argument::value(end.rows);
+        context.stream().submit(runtime::launch_command{
+            &kernel,
+            arguments_,
+            {1, {group * groups, 1, 1}, {group, 1, 1}},
+            0,
+            may_fault ? codegen::fault_log : -1,
+            flows_between(std::exchange(statements, end.statements), end.statements)});
         cache::count_launch();
-        first = end;
     }
 }
 
@@ -265,7 +273,13 @@ int most_copies(const run& source, const ir::target& device) noexcept {
     if (source.method() == method::fused) {
         copies = std::min(copies, most_rounds(source.fused, device) / statements);
     } else {
-        const double time = cost_of(source.all, device);
+        double time = 1;
+        for (const statement_list::statement& next : source.all.statements) {
+            if (device.cpu_form && next.form->steps.is_wide) {
+                return 1; // Its slabs take several launches.
+            }
+            time += next.form->steps.cost;
+        }
         copies = std::min(copies, static_cast<std::int64_t>(longest_launch(device) / time));
     }
     return static_cast<int>(std::max<std::int64_t>(copies, 1));

@@ -29,6 +29,11 @@ public:
     void issue(context_state& context, const run& source, const cache::compiled* program,
                int copies = 1);
 
+    /// Whether the groups of the last run wait for each other.
+    [[nodiscard]] bool is_grid() const noexcept {
+        return run_->method() == method::resident && steps_.is_grid;
+    }
+
     std::size_t statements_issued = 0; ///< Of the last run, if `issue` has thrown.
 
     table steering;

@@ -21,6 +21,11 @@ bool are_entangled(const pattern::operand& first, std::int64_t first_offset,
     if (first_offset == second_offset && is_shift_of(first, second)) {
         return false;
     }
+    return share_elements(first, first_offset, second, second_offset);
+}
+
+bool share_elements(const pattern::operand& first, std::int64_t first_offset,
+                    const pattern::operand& second, std::int64_t second_offset) {
     if (first.is_dense() && second.is_dense()) {
         return ranges_meet(first.reach, first_offset, second.reach, second_offset);
     }

@@ -46,6 +46,10 @@ inline bool ranges_meet(const ir::footprint& first, std::int64_t first_offset,
 /// Whether both have the same type, and the same strides once they are broadcast.
 bool is_shift_of(const pattern::operand& first, const pattern::operand& second) noexcept;
 
+/// Whether two of one type share an element. It is exact, unless the search would take too long.
+bool share_elements(const pattern::operand& first, std::int64_t first_offset,
+                    const pattern::operand& second, std::int64_t second_offset);
+
 /// Whether they share an element, other than one for one.
 bool are_entangled(const pattern::operand& first, std::int64_t first_offset,
                    const pattern::operand& second, std::int64_t second_offset);

@@ -1,14 +1,12 @@
 #include "schedule/partitions.hpp"
 
+#include <algorithm>
+
 namespace kiln::detail::schedule {
 
 partitions::partitions(const statement_list& all, bool may_part) {
-    for (const statement_list::statement& next : all.statements) {
-        const std::size_t stores = next.form->formula.moves.size();
-        for (const place& target :
-             all.places_of(next).first(next.form->operands.size()).last(stores)) {
-            written_ |= ir::bit_set{1} << target.buffer;
-        }
+    for (std::size_t number = 0; number < all.buffers.size(); ++number) {
+        written_ |= all.buffers[number].is_written ? ir::bit_set{1} << number : 0;
     }
     if (!may_part) {
         buffers_[count_++] = written_;
@@ -16,6 +14,9 @@ partitions::partitions(const statement_list& all, bool may_part) {
     }
     for (const statement_list::statement& next : all.statements) {
         ir::bit_set joined = written_among(all.places_of(next));
+        if (joined == 0) {
+            continue;
+        }
         int apart = 0;
         for (const ir::bit_set other : std::span{buffers_}.first(count_)) {
             if ((other & joined) != 0) {
@@ -27,12 +28,13 @@ partitions::partitions(const statement_list& all, bool may_part) {
         buffers_[apart] = joined;
         count_ = apart + 1;
     }
+    count_ = std::max(count_, 1);
 }
 
 int partitions::holding(std::span<const place> places) const noexcept {
-    const ir::bit_set own = count_ > 1 ? written_among(places) : written_;
+    const ir::bit_set own = count_ > 1 ? written_among(places) : 0;
     int number = 0;
-    while ((buffers_[number] & own) == 0) {
+    while (own != 0 && (buffers_[number] & own) == 0) {
         ++number;
     }
     return number;

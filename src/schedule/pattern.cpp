@@ -29,10 +29,11 @@ std::size_t hash_of_layouts(const ir::statement& work, std::size_t hash) noexcep
 
 } // namespace
 
-pattern::pattern(const recipe& its_formula, const ir::statement& work)
+pattern::pattern(const recipe& its_formula, const ir::statement& work, const ir::target& device)
     : formula{its_formula}, extents{work.operands.back().where->shape},
       count{element_count(extents)}, cannot_fuse{formula.cannot_fuse},
       cannot_reside{formula.cannot_reside} {
+    operands.reserve(work.operands.size());
     for (const ir::strided_operand& given : work.operands) {
         operand& kept = operands.emplace_back(
             operand{*given.where, given.type, given.role, given.is_matrix_product});
@@ -50,20 +51,29 @@ pattern::pattern(const recipe& its_formula, const ir::statement& work)
     for (const ir::typed_value& value : work.scalars) {
         scalars.push_back(value.type);
     }
-    if (count == 0) {
-        cannot_fuse = cannot_reside = "it has no elements";
-    }
-    std::vector<ir::strided_operand> from_zero;
     for (operand& one : operands) {
-        from_zero.push_back({nullptr, &one.where, one.type, one.role});
         one.spread.shape = extents;
         for (int axis = 0; cannot_fuse == nullptr && axis < ndim_of(extents); ++axis) {
             one.spread.strides[axis] = ir::broadcast_stride(one.where, axis, ndim_of(extents));
         }
     }
     if (cannot_reside == nullptr) {
-        cannot_reside = plan_steps(formula, from_zero, steps);
+        steps = plan(device, false);
+        cannot_reside = steps.obstacle;
     }
+}
+
+step_plan pattern::plan(const ir::target& device, bool is_staged) const {
+    std::vector<ir::strided_operand> from_zero;
+    from_zero.reserve(operands.size());
+    for (const operand& one : operands) {
+        from_zero.push_back({nullptr, &one.where, one.type, one.role});
+    }
+    return plan_steps(formula, from_zero, device, is_staged);
+}
+
+const step_plan& pattern::staged_steps(const ir::target& device) const {
+    return staged_ ? *staged_ : staged_.emplace(plan(device, true));
 }
 
 bool pattern::matches(const ir::statement& work) const noexcept {
@@ -105,7 +115,7 @@ const pattern& pattern_table::intern(const ir::statement& work) {
             std::find_if(first, end, [&](const auto& one) { return one.second.matches(work); });
         if (place == end) {
             place = patterns_.emplace(std::piecewise_construct, std::tuple{hash},
-                                      std::forward_as_tuple(recipe_for(work, code_hash), work));
+                                      std::forward_as_tuple(recipe_for(work, code_hash), work, device));
         }
         found = &place->second;
         if (last_ != nullptr) {

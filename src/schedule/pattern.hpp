@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <unordered_map>
 #include <vector>
+#include <optional>
 
 #include "schedule/steps.hpp"
 
@@ -25,15 +26,13 @@ struct pattern {
         }
     };
 
-    pattern(const recipe& its_formula, const ir::statement& work);
+    pattern(const recipe& its_formula, const ir::statement& work, const ir::target& device);
 
     /// Whether `work` differs only in storage, offsets and scalars.
     [[nodiscard]] bool matches(const ir::statement& work) const noexcept;
 
-    /// Whether its only destination has no elements.
-    [[nodiscard]] bool does_nothing() const noexcept {
-        return count == 0 && formula.moves.size() == 1;
-    }
+    /// Its steps if it overlaps itself.
+    [[nodiscard]] const step_plan& staged_steps(const ir::target& device) const;
 
     const recipe& formula;
     std::vector<operand> operands;
@@ -49,14 +48,23 @@ struct pattern {
 
     /// The one that followed it last time, which is likely to again.
     mutable const pattern* successor = nullptr;
+
+private:
+    [[nodiscard]] step_plan plan(const ir::target& device, bool is_staged) const;
+
+    mutable std::optional<step_plan> staged_;
 };
 
-/// One copy of each pattern. They stay where they are until the table dies.
+/// One copy of each pattern, for one device. They stay where they are until the table dies.
 class pattern_table {
 public:
+    explicit pattern_table(const ir::target& planned_for) : device{planned_for} {}
+
     const pattern& intern(const ir::statement& work);
 
     [[nodiscard]] std::size_t size() const noexcept { return patterns_.size(); }
+
+    const ir::target device;
 
 private:
     const recipe& recipe_for(const ir::statement& work, std::size_t hash);

@@ -132,15 +132,14 @@ bool pending_list::add(context_state& context, ir::statement& work) {
         return true;
     }
     enter(context);
-    if (!is_recording() && patterns_->size() >= most_patterns) {
-        flush(); // Waiting runs point into the table.
-        patterns_ = std::make_unique<pattern_table>();
-    }
     const ir::target& device = context.device().target;
-    const pattern& form = patterns_->intern(work);
-    if (form.does_nothing()) {
-        return true;
+    if (!patterns_) {
+        patterns_ = std::make_unique<pattern_table>(device);
+    } else if (!is_recording() && (patterns_->size() >= most_patterns || patterns_->device != device)) {
+        flush(); // Waiting runs point into the table.
+        patterns_ = std::make_unique<pattern_table>(device);
     }
+    const pattern& form = patterns_->intern(work);
     if (const int slot = work.code.scattered_buffer();
         slot >= 0 && work.buffers[slot].memory &&
         element_count(work.operands.back().where->shape) > 0) {
@@ -283,8 +282,8 @@ bool pending_list::has_handed_out(const storage& memory) {
 
 void pending_list::begin_batch() {
     // Making room now keeps what earlier batches have left from cutting this one's runs.
-    if (patterns_->size() >= most_patterns / 2) {
-        patterns_ = std::make_unique<pattern_table>();
+    if (patterns_ && patterns_->size() >= most_patterns / 2) {
+        patterns_.reset();
     }
     own_batch = this;
     thread_ = std::this_thread::get_id();

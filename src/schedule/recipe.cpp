@@ -40,106 +40,15 @@ int add_operand(ir::statement& work, op role, dtype type, int stored = 0) {
     return work.add_operand({nullptr, nullptr, type, role}, stored);
 }
 
-/// Takes the better of two values with their numbers: a NaN, or else the first of equals.
-ir::formula merge_numbered(op reduction, dtype type) {
+/// Stores what it loads, for values of these types.
+ir::formula move_of(std::span<const dtype> types) {
     ir::statement work;
-    const int best = add_operand(work, op::load, type);
-    const int best_number = add_operand(work, op::load, dtype::int64);
-    const int next = add_operand(work, op::load, type);
-    const int next_number = add_operand(work, op::load, dtype::int64);
-    const auto test = [&](op code, int first, int second = 0) {
-        return add(work, code, dtype::boolean, {first, second});
-    };
-    const auto beats = [&](int first, int second) {
-        const int is_ahead = test(reduction == op::argmin ? op::less : op::greater, first, second);
-        const int is_nan = test(op::isnan, first);
-        return test(op::logical_or, is_ahead, test(op::greater, is_nan, test(op::isnan, second)));
-    };
-    const int is_earlier = test(op::less, next_number, best_number);
-    const int wins_tie = test(op::greater, is_earlier, beats(best, next));
-    const int takes_next = test(op::logical_or, wins_tie, beats(next, best));
-    const int value = add(work, op::where, type, {takes_next, next, best});
-    const int number = add(work, op::where, dtype::int64, {takes_next, next_number, best_number});
-    add_operand(work, op::store, type, value);
-    add_operand(work, op::store, dtype::int64, number);
-    return work.code;
-}
-
-/// A product as value * 2^exponent, in the manner of `scaled_state` in codegen/cl/reduce.cl.
-struct scaled_product {
-    int value;
-    int exponent;
-};
-
-int add_call(ir::statement& work, ir::function_definition function, int arguments) {
-    const dtype result = function.result;
-    return work.add({op::call, result, 0, ir::intern(std::move(function)).id, {arguments}});
-}
-
-int add_unscaled(ir::statement& work, scaled_product product) {
-    const dtype type = work.code.instructions[product.value].type;
-    return add_call(work,
-                    {"unscaled",
-                     "return x1 == 0 ? x0 : ldexp(x0, (int)clamp(x1, -4096L, 4096L));",
-                     "",
-                     type,
-                     {type, dtype::int64}},
-                    add(work, op::arguments, dtype::boolean, {product.value, product.exponent}));
-}
-
-scaled_product add_scaled(ir::statement& work, int value) {
-    const dtype type = work.code.instructions[value].type;
-    const std::string body =
-        concat("const ", needs_double(type) ? "double" : "float",
-               " size = ", is_complex(type) ? "fmax(fabs(x0.x), fabs(x0.y))" : "fabs(x0)",
-               ";\nreturn (size < 0x1p-30f || size > 0x1p30f) && size != 0 && isfinite(size) ? "
-               "ilogb(size) : 0;");
-    const int shift = add_call(work, {"shift", body, "", dtype::int64, {type}}, value);
-    return {add_unscaled(work, {value, add(work, op::negative, dtype::int64, {shift})}), shift};
-}
-
-/// Multiplies two scaled products. A third stream holds the plain value, which later passes read.
-ir::formula merge_scaled(dtype type) {
-    ir::statement work;
-    std::array<scaled_product, 2> factors{};
-    for (scaled_product& one : factors) {
-        one = {add_operand(work, op::load, type), add_operand(work, op::load, dtype::int64)};
+    for (const dtype type : types) {
         add_operand(work, op::load, type);
     }
-    scaled_product both =
-        add_scaled(work, add(work, op::multiply, type, {factors[0].value, factors[1].value}));
-    for (const scaled_product& one : factors) {
-        both.exponent = add(work, op::add, dtype::int64, {both.exponent, one.exponent});
+    for (int loaded = 0; const dtype type : types) {
+        add_operand(work, op::store, type, loaded++);
     }
-    const int plain = add_unscaled(work, both);
-    add_operand(work, op::store, type, both.value);
-    add_operand(work, op::store, dtype::int64, both.exponent);
-    add_operand(work, op::store, type, plain);
-    return work.code;
-}
-
-ir::formula merge_of(const ir::instruction& operation, dtype type) {
-    const op reduction = operation.code;
-    if (ir::is_numbered(reduction)) {
-        return merge_numbered(reduction, type);
-    }
-    if (ir::is_scaled(operation)) {
-        return merge_scaled(type);
-    }
-    const op merge = reduction == op::min    ? op::minimum
-                     : reduction == op::max  ? op::maximum
-                     : reduction == op::prod ? op::multiply
-                                             : op::add;
-    ir::statement work;
-    const int total = add_operand(work, op::load, type);
-    const int next = add_operand(work, op::load, type);
-    add_operand(work, op::store, type, add(work, merge, type, {total, next}));
-    return work.code;
-}
-
-ir::formula move_of(dtype type) {
-    ir::statement work;
-    add_operand(work, op::store, type, add_operand(work, op::load, type));
     return work.code;
 }
 
@@ -170,20 +79,21 @@ public:
     /// `position` is that of one of the values, in the whole formula.
     void store(int slot, int position) { store_own(slot, placed_.at(position)); }
 
-    void store_scaled(int slot, int position) {
-        const scaled_product scaled = add_scaled(work_, placed_.at(position));
-        store_own(slot, scaled.value);
-        store_own(slot, scaled.exponent);
+    /// Adds a position that has no operand in the statement, and so is 0 everywhere.
+    void store_zeros(int slot) {
+        const int zeros = add_operand(work_, op::position, dtype::int64);
+        work_.operands.back().source = slot;
+        store_own(slot, zeros);
     }
 
-    pass finish(step_kinds& known) const {
+    pass finish(step_kinds& known, op reduction = op::store) const {
         const auto sources_of = [](const auto& values) {
             std::vector<int> sources(values.size());
             std::ranges::transform(values, sources.begin(),
                                    [](const auto& one) { return one.source; });
             return sources;
         };
-        pass made{known.intern(work_.code, false), sources_of(work_.operands),
+        pass made{known.intern(work_.code, reduction), sources_of(work_.operands),
                   sources_of(work_.buffers), sources_of(work_.scalars)};
         for (const ir::instruction& operation : work_.code.instructions) {
             made.weight += weight_of(operation);
@@ -201,13 +111,29 @@ private:
     std::map<int, int> placed_;
 };
 
+pass reducing_pass(const ir::statement& whole, const ir::instruction& reduction,
+                   step_kinds& known) {
+    const bool is_numbered = ir::is_numbered(reduction.code);
+    const auto [value, number, unused] = reduction.inputs;
+    const std::array types{whole.code.instructions[value].type, dtype::int64};
+    const op code = reduction.code == op::mean ? op::sum : reduction.code;
+    pass_writer inner{whole, {value, is_numbered ? number : value}};
+    inner.store(reduction.slot, value);
+    if (is_numbered) {
+        inner.store(reduction.slot, number);
+    } else if (ir::is_scaled(reduction)) {
+        inner.store_zeros(reduction.slot);
+    }
+    pass made = inner.finish(known, code);
+    const bool is_paired = is_numbered || ir::is_scaled(reduction);
+    made.combining = known.intern(move_of(std::span{types}.first(is_paired ? 2 : 1)), code);
+    return made;
+}
+
 const char* obstacle_in(const ir::formula& code) {
     constexpr std::size_t longest = 256;
     if (ir::has_side_effects(code)) {
         return "it prints";
-    }
-    if (ir::holds(code, op::scatter)) {
-        return "it scatters";
     }
     if (ir::holds(code, op::result_buffer)) {
         return "it gathers from a reduction";
@@ -220,10 +146,11 @@ const char* obstacle_in(const ir::formula& code) {
 
 } // namespace
 
-const ir::step_kind* step_kinds::intern(const ir::formula& code, bool folds) {
-    const auto found = std::ranges::find_if(
-        kinds_, [&](const ir::step_kind& one) { return one.is_fold == folds && one.code == code; });
-    return found != kinds_.end() ? &*found : &kinds_.emplace_back(code, folds);
+const ir::step_kind* step_kinds::intern(const ir::formula& code, op reduction) {
+    const auto found = std::ranges::find_if(kinds_, [&](const ir::step_kind& one) {
+        return one.reduction == reduction && one.code == code;
+    });
+    return found != kinds_.end() ? &*found : &kinds_.emplace_back(code, reduction);
 }
 
 recipe::recipe(ir::statement given, step_kinds& known)
@@ -245,33 +172,23 @@ recipe::recipe(ir::statement given, step_kinds& known)
         }
         if (operation.code == op::store) {
             stored_values.push_back(operation.inputs[0]);
-            moves.push_back(known.intern(move_of(operation.type), false));
+            moves.push_back(known.intern(move_of({&operation.type, 1})));
         } else if (operation.code == op::buffer || operation.code == op::checked_index) {
-            cannot_fuse = cannot_fuse != nullptr ? cannot_fuse : "it gathers";
+            cannot_fuse = cannot_fuse != nullptr ? cannot_fuse
+ : scatters ? "it scatters" : "it gathers";
         } else if (is_reduction(operation.code)) {
             cannot_fuse = "it reduces";
-            const bool is_numbered = ir::is_numbered(operation.code);
-            const auto [value, number, unused] = operation.inputs;
-            pass_writer inner{given, {value, is_numbered ? number : value}};
-            if (ir::is_scaled(operation)) {
-                inner.store_scaled(operation.slot, value);
-            }
-            inner.store(operation.slot, value);
-            if (is_numbered) {
-                inner.store(operation.slot, number);
-            }
-            const dtype type = code.instructions[operation.inputs[0]].type;
-            passes.push_back(inner.finish(known));
-            passes.back().fold = known.intern(merge_of(operation, type), true);
-            kinds.insert(kinds.end(), {passes.back().map, passes.back().fold});
+            passes.push_back(reducing_pass(given, operation, known));
+            kinds.insert(kinds.end(), {passes.back().kind, passes.back().combining});
         }
     }
-    pass_writer last{given, stored_values};
+    pass_writer last{given, scatters ? std::vector{static_cast<int>(code.instructions.size()) - 1}
+                                     : stored_values};
     for (const ir::instruction& store : std::span{code.instructions}.last(stored_values.size())) {
         last.store(store.slot, store.inputs[0]);
     }
     passes.push_back(last.finish(known));
-    kinds.push_back(passes.back().map);
+    kinds.push_back(passes.back().kind);
     kinds.insert(kinds.end(), moves.begin(), moves.end());
     if (ir::row_words(kinds) > ir::resident_limits::staged_words / 8) {
         cannot_reside = "it has too many operands";

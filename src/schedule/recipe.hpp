@@ -1,4 +1,4 @@
-// What a batch needs to know about a formula, and how a resident work-group would run it.
+// What a batch needs to know about a formula, and how a resident kernel would run it.
 #pragma once
 
 #include <deque>
@@ -11,21 +11,21 @@ namespace kiln::detail::schedule {
 
 /// The part of a statement that feeds one reduction, or its stores.
 struct pass {
-    const ir::step_kind* map = nullptr;
-    /// For each operand, buffer and scalar of `map`, its slot in the statement. What a reduction
+    const ir::step_kind* kind = nullptr;
+    /// For each operand, buffer and scalar of `kind`, its slot in the statement. What a reduction
     /// takes in is stored in its own operand, and its result is loaded from a `result`.
     std::vector<int> operands;
     std::vector<int> buffers;
     std::vector<int> scalars;
     int weight = 0; ///< About as many machine instructions as one element takes.
 
-    const ir::step_kind* fold = nullptr; ///< Null in the last pass.
+    const ir::step_kind* combining = nullptr; ///< Reduces partial results. Null in the last pass.
 };
 
 /// Holds one copy of each kind, so that kinds are equal only if their addresses are.
 class step_kinds {
 public:
-    const ir::step_kind* intern(const ir::formula& code, bool folds);
+    const ir::step_kind* intern(const ir::formula& code, op reduction = op::store);
 
 private:
     std::deque<ir::step_kind> kinds_;
@@ -39,6 +39,7 @@ struct recipe {
     mutable std::uint64_t last_number = 0; ///< A `formula_number` that is known to stand for it.
     bool checks_indices = ir::holds(code, op::checked_index);
     bool calls_user_code = ir::holds(code, op::call);
+    bool scatters = code.scattered_buffer() >= 0;
 
     /// Why it cannot fuse, and why it cannot be resident; null if nothing in the formula says so.
     const char* cannot_fuse = nullptr;
@@ -53,5 +54,10 @@ struct recipe {
     std::vector<const ir::step_kind*> kinds; ///< All of the above.
     int weight = 0;
 };
+
+/// Whether parts of a step of `formula` can run in different launches.
+inline bool can_cut_into_slabs(const recipe& formula, const ir::step_kind& kind) noexcept {
+    return !kind.reduces() && !formula.scatters && !formula.checks_indices;
+}
 
 } // namespace kiln::detail::schedule

@@ -37,8 +37,11 @@ replay::replay(const pending_list& source, int copies) : source_{source}, copies
         const std::size_t words = planner.steering.words.size();
         tables_.push_back({std::move(planner.steering), planner.steering_memory, words});
         // PoCL finishes compiling at the first launch, so there is one now, on no rows.
-        runtime::stored_command idle = *commands_.entries()[first_command]->command;
-        if (is_a<runtime::launch_command>(idle)) {
+        const std::span added = commands_.entries().subspan(first_command);
+        const auto launch = std::ranges::find_if(
+            added, [](const auto& next) { return is_a<runtime::launch_command>(*next->command); });
+        if (launch != added.end() && !planner.is_grid()) {
+            runtime::stored_command idle = *(*launch)->command;
             stop_at({}, statements.method(), idle);
             context.stream().issue(idle.get(), {});
         }

@@ -6,8 +6,6 @@ namespace kiln::detail::schedule {
 
 namespace {
 
-using row = ir::round_row;
-
 constexpr ir::bit_set bit(int number) noexcept { return ir::bit_set{1} << number; }
 
 } // namespace
@@ -68,7 +66,7 @@ void round_writer::add(const statement_list::statement& next, int member) {
     }
     last_member_ = member;
     std::uint32_t* const words = &table_->words[row_];
-    words[row::active] |= bit(member);
+    words[ir::round_row::active] |= bit(member);
 
     // Stores come last among the operands, so every read sees the values from before the statement.
     for (std::size_t i = 0; i < form.operands.size(); ++i) {
@@ -79,7 +77,7 @@ void round_writer::add(const statement_list::statement& next, int member) {
             save(own);
             valid_ &= ~own;
             offsets_[variable] = offset;
-            words[row::offsets + variable] =
+            words[ir::round_row::offsets + variable] =
                 static_cast<std::uint32_t>(offset - fused.homes[variable].first.offset);
         }
         used_ |= own;
@@ -90,13 +88,13 @@ void round_writer::add(const statement_list::statement& next, int member) {
             written_ |= own;
         } else if ((valid_ & own) == 0) {
             save(sharing(dirty_, variable, offset));
-            words[row::loads] |= own;
+            words[ir::round_row::loads] |= own;
             valid_ |= own;
         }
     }
     for (int slot = 0; slot < std::ssize(form.scalars); ++slot) {
         table_->write(row_ + layout_.scalars[layout_.first_scalar[member] + slot],
-                      run_->all.scalar_of(next, slot));
+                      run_->all.scalar_of(next, slot), table_->copies.size());
     }
 }
 
@@ -119,7 +117,7 @@ void round_writer::start_round() {
     const std::size_t previous = row_;
     row_ = table_->add_row();
     if (row_ > 0) {
-        std::uint32_t* const words = table_->words.data() + row::offsets;
+        std::uint32_t* const words = table_->words.data() + ir::round_row::offsets;
         for (std::size_t number = 0; number < run_->fused.homes.size(); ++number) {
             words[row_ + number] = words[previous + number];
         }
@@ -137,7 +135,7 @@ void round_writer::start_round() {
 /// The round before this one writes them, which is where they became dirty.
 void round_writer::save(ir::bit_set variables) noexcept {
     if ((variables & dirty_) != 0) {
-        table_->words[row_ - table_->row_words + row::saves] |= variables & dirty_;
+        table_->words[row_ - table_->row_words + ir::round_row::saves] |= variables & dirty_;
         dirty_ &= ~variables;
     }
 }

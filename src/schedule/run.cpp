@@ -9,30 +9,34 @@ namespace kiln::detail::schedule {
 
 namespace {
 
-const char* why_not_small(const pattern& form, const ir::target& device) noexcept {
-    if (form.cannot_reside != nullptr) {
-        return form.cannot_reside;
-    }
-    return beats_launches(device, form.steps.cost, form.formula.passes.size()) ? nullptr
-                                                                               : too_large;
+/// Whether the statement reaches each of its buffers at one offset only.
+bool is_local(std::span<const place> places) noexcept {
+    return std::ranges::all_of(places, [&](const place& one) {
+        return one.buffer == place::no_buffer ||
+               std::ranges::find(places, one.buffer, &place::buffer)->offset == one.offset;
+    });
 }
 
 } // namespace
 
 const char* run::add(const pattern& form, const ir::statement& work, const ir::target& device) {
     const std::size_t before = all.statements.size();
-    if (before >= long_enough && (before >= 2 * long_enough || starts_period(form))) {
+    if (length_ >= long_enough && (length_ >= 2 * long_enough || starts_period(form))) {
         return "the run before it is long enough";
     }
-    if (before > 0 && form.cannot_fuse != nullptr && why_not_small(form, device) != nullptr) {
-        return why_not_fused_ == nullptr ? form.cannot_fuse : why_not_small(form, device);
+    if (streak_ >= long_streak && why_not_fused_ != nullptr && starts_period(form)) {
+        return "the statements before it could fuse";
+    }
+    if (before > 0 && form.cannot_fuse != nullptr && form.cannot_reside != nullptr) {
+        return why_not_fused_ == nullptr ? form.cannot_fuse : form.cannot_reside;
     }
     all.push(form, work);
     const char* const not_fused =
         why_not_fused_ != nullptr ? why_not_fused_ : fused.add(all, device);
     const char* const not_resident =
-        why_not_resident_ != nullptr ? why_not_resident_ : obstacle_to_residing(device);
-    if (not_fused != nullptr && not_resident != nullptr && before > 0) {
+        why_not_resident_ != nullptr ? why_not_resident_ : obstacle_to_residing();
+    const bool ends_streak = why_not_fused_ == nullptr && streak_ >= long_streak;
+    if (not_fused != nullptr && (not_resident != nullptr || ends_streak) && before > 0) {
         all.pop();
         return why_not_fused_ == nullptr ? not_fused : not_resident;
     }
@@ -43,8 +47,19 @@ const char* run::add(const pattern& form, const ir::statement& work, const ir::t
         recipes.push_back(&form.formula);
         resident_length_ += form.formula.code.instructions.size();
     }
+    count_last();
     expect_loop();
     return nullptr;
+}
+
+void run::count_last() noexcept {
+    const statement_list::statement& last = all.statements.back();
+    const bool is_wide = last.form->steps.is_wide && why_not_resident_ == nullptr;
+    length_ += is_wide && why_not_fused_ != nullptr ? 16 : 1;
+    const bool could_fuse = is_wide && last.form->cannot_fuse == nullptr &&
+                            is_local(all.places_of(last)) &&
+                            (streak_ == 0 || (&last - 1)->form->extents == last.form->extents);
+    streak_ = could_fuse ? streak_ + 1 : 0;
 }
 
 /// Looks a short way back for the last statement's twin, and expects what followed that.
@@ -64,7 +79,8 @@ void run::expect_loop() noexcept {
 }
 
 bool run::add_repeat(const ir::statement& work) {
-    if (expected_ >= all.statements.size() || all.statements.size() >= long_enough ||
+    if (expected_ >= all.statements.size() || length_ >= long_enough ||
+ (streak_ >= long_streak && why_not_fused_ != nullptr) ||
         !all.is_repeat(all.statements[expected_], work)) {
         return false;
     }
@@ -72,17 +88,24 @@ bool run::add_repeat(const ir::statement& work) {
     if (why_not_fused_ == nullptr) {
         fused.add_instance(fused.member_of[expected_], all.places_of(all.statements.back()));
     }
+    count_last();
     ++expected_;
     return true;
 }
 
-const char* run::obstacle_to_residing(const ir::target& device) const {
+const char* run::obstacle_to_residing() const {
     constexpr std::size_t most_formulas = 32;
     constexpr std::size_t most_instructions = 768;
     const statement_list::statement& last = all.statements.back();
     const recipe& formula = last.form->formula;
-    if (const char* const own = why_not_small(*last.form, device)) {
-        return own;
+    if (last.form->cannot_reside != nullptr) {
+        return last.form->cannot_reside;
+    }
+    if (const std::span places = all.places_of(last); formula.scatters) {
+        const place& target = places[last.form->operands.size() + formula.code.scattered_buffer()];
+        if (std::ranges::count(places, target.buffer, &place::buffer) > 1) {
+            return "it reads the array that it scatters to";
+        }
     }
     if (std::ranges::any_of(all.places_of(last), [](const place& one) {
             return std::abs(one.offset) > largest_index;
@@ -113,7 +136,7 @@ void run::clear() noexcept {
     fused.clear();
     recipes.clear();
     why_not_fused_ = why_not_resident_ = nullptr;
-    expected_ = resident_length_ = 0;
+    expected_ = resident_length_ = length_ = streak_ = 0;
 }
 
 void run::finish() {

@@ -11,7 +11,7 @@ namespace kiln::detail::schedule {
 
 enum class method : std::uint8_t {
     fused,    ///< In registers, on the whole device.
-    resident, ///< In one work-group.
+    resident, ///< One after another, in a kernel that reads them from a table.
     plain,    ///< One statement, as it would run outside a batch.
 };
 
@@ -20,7 +20,10 @@ enum class method : std::uint8_t {
 class run {
 public:
     /// A run ends with its period once it has this many statements, which bounds its memory.
+    /// A wide statement counts as several.
     static constexpr std::size_t long_enough = 1 << 16;
+    /// So many wide statements in a row that could fuse are worth a run of their own.
+    static constexpr std::size_t long_streak = 64;
 
     explicit run(bool is_recorded) noexcept : all{is_recorded} {}
 
@@ -51,14 +54,17 @@ public:
     std::vector<const recipe*> recipes;
 
 private:
-    [[nodiscard]] const char* obstacle_to_residing(const ir::target& device) const;
+    [[nodiscard]] const char* obstacle_to_residing() const;
     void expect_loop() noexcept;
+    void count_last() noexcept;
     [[nodiscard]] bool starts_period(const pattern& form) const;
 
     const char* why_not_fused_ = nullptr;
     const char* why_not_resident_ = nullptr;
     std::size_t expected_ = 0; ///< The statement that the next is likely to repeat.
     std::size_t resident_length_ = 0;
+    std::size_t length_ = 0; ///< To compare with `long_enough`.
+    std::size_t streak_ = 0; ///< To compare with `long_streak`.
     schedule::method method_ = schedule::method::plain;
 };
 

@@ -1,28 +1,41 @@
 #include "schedule/steps.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
-#include <map>
+#include <cstring>
+#include <optional>
 
 #include "ir/reduction.hpp"
 #include "ir/shape.hpp"
 #include "plan/iteration.hpp"
 #include "schedule/cost.hpp"
 #include "support/arithmetic.hpp"
+#include "support/recycler.hpp"
 
 namespace kiln::detail::schedule {
 
 namespace {
 
 using std::int64_t;
-
-/// As many values as NumPy's pairwise sum adds in a row.
-constexpr int64_t most_blocks = 16;
+using limits = ir::resident_limits;
 
 /// More than these take longer than a launch.
-constexpr int64_t most_steps_in_map = 32;
-
+constexpr int64_t most_steps_in_pass = 32;
 constexpr int weight_of_move = 10;
+constexpr int in_scratch = -1;
+constexpr int no_axis = -1;
+
+/// An operand of a step, before its axes are merged.
+struct located {
+    int source; ///< The statement's operand, or `in_scratch`.
+    layout where;
+    dtype type;
+    op role;
+};
+
+/// Which of the merged axes a step has as x, y and z.
+using step_axes = std::array<int, 3>;
 
 /// The first elements of `whole`, in a shape that broadcasts to it.
 layout corner_of(const layout& whole, const shape& extents) {
@@ -32,222 +45,406 @@ layout corner_of(const layout& whole, const shape& extents) {
     return corner;
 }
 
+int64_t power_within(int64_t value, int64_t most) {
+    return static_cast<int64_t>(
+        std::bit_floor(static_cast<std::uint64_t>(std::clamp<int64_t>(value, 1, most))));
+}
+
+/// Keeps its working memory from one statement to the next.
 class step_planner {
 public:
-    step_planner(const recipe& formula, std::span<const ir::strided_operand> operands,
-                 step_plan& result)
-        : recipe_{formula}, operands_{operands}, result_{result} {}
-
-    const char* run() {
-        for (const pass& inner : std::span{recipe_.passes}.first(recipe_.passes.size() - 1)) {
-            add_reduction(inner);
+    step_plan run(const recipe& formula, std::span<const ir::strided_operand> operands,
+                  const ir::target& device, bool is_staged) {
+        recipe_ = &formula;
+        operands_ = operands;
+        device_ = &device;
+        result_ = {.steps = {}, .words = {}, .scratch_bytes = limits::grid_bytes};
+        totals_.resize(operands.size());
+        unshared_cost_ = 0;
+        for (const pass& inner : std::span{formula.passes}.first(formula.passes.size() - 1)) {
+            add_reduction(inner, !is_staged && &inner + 1 == &formula.passes.back());
         }
-        add_stores(recipe_.passes.back());
-        return obstacle_;
+        if (!result_.reduces_in_place) {
+            add_stores(formula.passes.back(), is_staged);
+        }
+        // Slabs beat a launch at any size, and a grid saves the host's share of one.
+        const double budget = launch_cost(device) * static_cast<double>(formula.passes.size());
+        if (device.cpu_form ? unshared_cost_ > budget
+                            : result_.cost > (result_.is_wide ? 1.5 : 1) * budget) {
+            result_.obstacle = too_large;
+        }
+        return std::move(result_);
     }
+
+    step_planner* next_spare = nullptr;
 
 private:
-    /// An operand of a step, before its axes are merged.
-    struct located {
-        int source;
-        layout where;
-        dtype type;
-        op role;
-    };
-
-    /// Returns the first element of a new part of scratch memory.
-    int64_t reserve(int64_t count, dtype type) {
-        const int64_t first = result_.scratch_bytes / size_of(type);
-        // The CPU form reads a whole vector at the end.
-        result_.scratch_bytes += round_up((count + 16) * size_of(type), 64);
-        return first;
+    /// A new part of scratch memory, whose first `count` elements `where` reaches.
+    located reserve(layout where, int64_t count, dtype type) {
+        where.offset = result_.scratch_bytes / size_of(type);
+        result_.scratch_bytes += round_up(count * size_of(type), 64);
+        return {in_scratch, where, type, op::store};
     }
 
-    located in_scratch(layout where, dtype type, op role) {
-        where.offset = reserve(element_count(where.shape), type);
-        return {step_operand::in_scratch, where, type, role};
-    }
-
-    [[nodiscard]] std::vector<located> inputs_of(const pass& part) const {
-        std::vector<located> inputs;
-        for (const int slot : part.operands) {
+    /// Starts `places_` with what a pass reads, and leaves its stores for the caller to fill in.
+    void list_places(const pass& part) {
+        places_.clear();
+        for (const ir::instruction& one : part.kind->operands) {
+            const int slot = part.operands[one.slot];
             const ir::strided_operand& operand = operands_[slot];
+            if (is_reduction(operand.role)) {
+                places_.push_back({in_scratch, {}, one.type, one.code});
+                continue;
+            }
+            places_.push_back({slot, *operand.where, one.type, one.code});
             if (operand.role == op::result) {
-                inputs.push_back({slot, *operand.where, operand.type, op::result});
-                inputs.back().where.offset = totals_.at(recipe_.producers[slot]);
-            } else if (operand.role == op::load || operand.role == op::position) {
-                inputs.push_back({slot, *operand.where, operand.type, operand.role});
+                places_.back().where.offset = totals_[recipe_->producers[slot]];
             }
         }
-        return inputs;
     }
 
-    /// A step has three axes, so this gives one for each place along any others.
-    std::vector<step> make_map(const ir::step_kind* kind, const pass* values, const shape& extents,
-                               const std::vector<located>& places, std::size_t leader) {
-        std::vector<ir::strided_operand> operands;
-        operands.reserve(places.size());
-        for (const located& one : places) {
-            operands.push_back({nullptr, &one.where, one.type, one.role});
-        }
-        plan::iteration loops;
-        plan::merge_axes(loops, extents, operands, leader);
-        // The CPU form's vectors lie along the first axis.
-        if (loops.extents[0] < 8 && loops.extents[1] > loops.extents[0]) {
-            loops.swap_axes(0, 1);
-        }
-        const auto narrow = [&](int64_t value) {
-            if (std::abs(value) > largest_index) {
-                obstacle_ = "its elements lie too far apart";
+    /// The largest array sets the order of the axes, and a destination wins a tie.
+    void merge_axes(const shape& extents) {
+        merged_.clear();
+        leader_ = places_.size() - 1;
+        int64_t largest = 0;
+        for (const located& one : places_) {
+            const int64_t count = ir::distinct_elements(one.where);
+            if (one.role != op::position && count >= largest) {
+                largest = count;
+                leader_ = merged_.size();
             }
-            return static_cast<std::int32_t>(value);
-        };
-        const int64_t count = loops.extents[0] * loops.extents[1] * loops.extents[2];
-        if (element_count(extents) / count > most_steps_in_map) {
-            obstacle_ = "it has too many axes that do not merge";
-            return {};
+            merged_.push_back({nullptr, &one.where, one.type, one.role});
         }
-        step made{
-            kind, values, {narrow(loops.extents[0]), narrow(loops.extents[1]), narrow(count)}, {}};
-        for (std::size_t i = 0; i < places.size(); ++i) {
-            const plan::walk& walk = loops.walks[i];
-            const ir::footprint reach = ir::footprint_of(places[i].where);
-            narrow(reach.last - reach.first);
-            made.operands.push_back({places[i].source,
-                                     {narrow(walk.offset), narrow(walk.strides[0]),
-                                      narrow(walk.strides[1]), narrow(walk.strides[2])}});
+        plan::merge_axes(loops_, extents, merged_, leader_);
+    }
+
+    [[nodiscard]] int64_t extent(int axis) const { return axis < 0 ? 1 : loops_.extents[axis]; }
+    [[nodiscard]] int64_t stride(std::size_t place, int axis) const {
+        return axis < 0 ? 0 : loops_.walks[place].strides[axis];
+    }
+
+    /// `chosen`, with the innermost of the other axes from its place `count` on.
+    [[nodiscard]] step_axes completed(step_axes chosen, std::size_t count) const {
+        for (int axis = 0; count < chosen.size(); ++axis) {
+            if (axis >= loops_.ndim || std::count(chosen.data(), &chosen[count], axis) == 0) {
+                chosen[count++] = axis < loops_.ndim ? axis : no_axis;
+            }
         }
-        result_.work_items = std::max(result_.work_items,
-                                      count / loops.extents[0] *
-                                          divide_up(loops.extents[0], ir::resident_limits::unroll));
-        std::vector<step> steps{made};
-        for (int axis = 3; axis < loops.ndim; ++axis) {
-            const std::size_t each = steps.size();
-            for (std::size_t number = each; number < each * loops.extents[axis]; ++number) {
-                step next = steps[number - each];
-                for (std::size_t i = 0; i < places.size(); ++i) {
-                    next.operands[i].walk[0] =
-                        narrow(next.operands[i].walk[0] + loops.walks[i].strides[axis]);
+        return chosen;
+    }
+
+    /// With `down`, what stands still along y is read only once.
+    [[nodiscard]] step_work work_of(const step_axes& along, int weight, bool down = false) const {
+        step_work work{{extent(along[0]), extent(along[1]), extent(along[2])}, weight, 0};
+        const bool is_short = device_->cpu_form && work.extents[0] < usual_vector(*device_);
+        for (std::size_t place = 0; place < places_.size(); ++place) {
+            const int64_t step = stride(place, along[0]);
+            const bool is_apart = step != 0 && (step != 1 || is_short);
+            const bool is_array = places_[place].role != op::position;
+            work.scattered += is_array && is_apart && (!down || stride(place, along[1]) != 0) ? 1 : 0;
+        }
+        return work;
+    }
+
+    std::int32_t narrow(int64_t value) {
+        if (std::abs(value) > largest_index) {
+            result_.obstacle = "its elements lie too far apart";
+        }
+        return static_cast<std::int32_t>(value);
+    }
+
+    /// A step has three axes, so this adds one for each place along any others.
+    void add_steps(const ir::step_kind& kind, const pass* values, const step_axes& along,
+                   const step_work& work, std::uint32_t flags, const ir::step_split& split = {}) {
+        int64_t copies = 1;
+        for (int axis = 0; axis < loops_.ndim; ++axis) {
+            copies *= std::ranges::count(along, axis) == 0 ? extent(axis) : 1;
+        }
+        if (copies > most_steps_in_pass) {
+            result_.obstacle = "it has too many axes that do not merge";
+            return;
+        }
+        const bool is_wide = (flags & ir::step_head::is_wide) != 0;
+        const double alone = cost_of(work, *device_);
+        const double cost = is_wide ? shared_cost(alone, *device_) : alone;
+        result_.is_wide = result_.is_wide || is_wide;
+        for (int64_t copy = 0; copy < copies; ++copy) {
+            result_.cost += cost;
+            unshared_cost_ += is_wide ? 0 : cost;
+            result_.steps.push_back({&kind, values, result_.words.size(), alone});
+            result_.words.resize(result_.words.size() + kind.words);
+            std::uint32_t* const row = &result_.words[result_.steps.back().first_word];
+            row[0] = flags;
+            std::ranges::transform(work.extents, row + 1, [this](int64_t one) { return narrow(one); });
+            for (std::size_t place = 0; place < places_.size(); ++place) {
+                write_walk(row + ir::step_kind::walk_of(place), place, along, copy);
+                row[kind.first_buffer + place] = places_[place].source + 1;
+            }
+            if (kind.reduces()) {
+                std::memcpy(row + ir::step_kind::walk_of(places_.size()), &split, sizeof split);
+            }
+        }
+    }
+
+    void write_walk(std::uint32_t* walk, std::size_t place, const step_axes& along, int64_t copy) {
+        int64_t offset = loops_.walks[place].offset;
+        int64_t reach = 0;
+        for (int axis = 0; axis < loops_.ndim; ++axis) {
+            reach += (extent(axis) - 1) * std::abs(stride(place, axis));
+            if (std::ranges::count(along, axis) == 0) {
+                offset += copy % extent(axis) * stride(place, axis);
+                copy /= extent(axis);
+            }
+        }
+        narrow(reach);
+        walk[0] = narrow(offset);
+        std::ranges::transform(along, walk + 1, [&](int axis) { return narrow(stride(place, axis)); });
+    }
+
+    void add_map(const ir::step_kind& kind, const pass* values, const shape& extents, int weight) {
+        if (element_count(extents) == 0) {
+            return;
+        }
+        merge_axes(extents);
+        step_axes along = completed({}, 0);
+        // The CPU form's vectors lie along x, and a short axis would leave them half empty.
+        const step_axes turned = completed({1}, 1);
+        if (device_->cpu_form && loops_.ndim > 1 &&
+            cost_of(work_of(turned, weight), *device_) < cost_of(work_of(along, weight), *device_)) {
+            along = turned;
+        }
+        const step_work work = work_of(along, weight);
+        const bool may_share =
+            !device_->cpu_form || (work.scattered == 0 && can_cut_into_slabs(*recipe_, kind));
+        const bool is_wide = may_share && is_worth_sharing(cost_of(work, *device_), *device_);
+        note_work_items(divide_up(work.extents[0], limits::unroll) * work.extents[1] *
+                        work.extents[2]);
+        add_steps(kind, values, along, work, is_wide ? ir::step_head::is_wide : 0);
+    }
+
+    void note_work_items(int64_t count) { result_.work_items = std::max(result_.work_items, count); }
+
+    /// Gives each line enough work-items to fill the device, while each has a few elements.
+    [[nodiscard]] ir::step_split split_for_gpu(const step_axes& along, bool is_wide) const {
+        const int64_t length = extent(along[0]);
+        const int64_t items = int64_t{limits::group} * (is_wide ? device_->compute_units : 1);
+        const int64_t spare = items / (extent(along[1]) * extent(along[2]));
+        // Neighbours should read neighbouring elements, along whichever axis those lie.
+        const bool is_dense = std::abs(stride(leader_, along[0])) == 1;
+        const int64_t most = is_dense || extent(along[1]) < 8 ? 32 : 4;
+        const int64_t team =
+            power_within(std::min(std::max(spare, is_dense ? length / 16 : 0),
+                                  divide_up(length, limits::unroll)),
+                         std::min<int64_t>(most, device_->warp));
+        const int64_t parts =
+            length <= 16 * team
+                ? 1
+                : std::clamp<int64_t>(spare / team, 1, length / (limits::unroll * team));
+        const int64_t each = round_up(divide_up(length, parts), team);
+        return {static_cast<std::int32_t>(each), static_cast<std::int32_t>(divide_up(length, each)),
+                static_cast<std::int32_t>(team)};
+    }
+
+    /// Reduces `places_` over `extents` along one axis, into its stores. If that leaves partial
+    /// results, they go to scratch memory instead, and a further step combines them.
+    void reduce(const pass& inner, const ir::step_kind& kind, shape extents, ir::axis_set kept) {
+        const std::size_t last = places_.size() - 1;
+        bool is_empty = false;
+        for (int axis = 0; axis < ndim_of(extents); ++axis) {
+            is_empty = is_empty || extents[axis] == 0;
+            extents[axis] = std::max<int64_t>(extents[axis], 1);
+        }
+        const layout order = ir::numbering(extents, kept);
+        places_.push_back({in_scratch, order, dtype::int64, op::position});
+        merge_axes(extents);
+        places_.pop_back();
+        const auto is_reduced = [&](int axis) { return stride(last + 1, axis) == 0; };
+        int main = no_axis;
+        for (int axis = 0; axis < loops_.ndim && extent(main) < 32; ++axis) {
+            main = is_reduced(axis) && extent(axis) > extent(main) ? axis : main;
+        }
+
+        const bool is_paired = inner.combining->operands.size() > 2;
+        const int weight = (&kind == inner.kind ? inner.weight : weight_of_move) +
+                           (is_paired && device_->cpu_form ? 150 : 0);
+        step_axes along = completed({main}, 1);
+        step_work work = work_of(along, weight);
+        ir::step_split split;
+        bool is_wide = false;
+        if (device_->cpu_form) {
+            for (const int across : {along[1], along[2]}) {
+                const step_axes turned = completed({across, main}, 2);
+                const step_work other = work_of(turned, weight, true);
+                if (across != no_axis && cost_of(other, *device_) < cost_of(work, *device_)) {
+                    along = turned;
+                    work = other;
+                    split.down = 1;
                 }
-                steps.push_back(std::move(next));
+            }
+        } else {
+            work.scattered = stride(leader_, along[1]) == 1 ? 0 : work.scattered;
+            is_wide = is_worth_sharing(cost_of(work, *device_), *device_);
+            split = split_for_gpu(along, is_wide);
+            note_work_items(work.extents[1] * work.extents[2] * split.parts * split.team);
+        }
+        work.extents[split.down] = is_empty ? 0 : work.extents[split.down];
+
+        int64_t partials = split.parts;
+        for (int axis = 0; axis < loops_.ndim; ++axis) {
+            partials *= is_reduced(axis) && axis != main ? extent(axis) : 1;
+        }
+        const std::uint32_t flags = is_wide ? ir::step_head::is_wide : 0;
+        if (partials == 1) {
+            add_steps(kind, &inner, along, work, flags | ir::step_head::is_last, split);
+            return;
+        }
+
+        // The partial results of each output take the place of its first reduced axis.
+        const int64_t outputs = ir::distinct_elements(order);
+        layout listed = order;
+        const int first = std::countr_one(kept);
+        for (int axis = first; axis < ndim_of(extents); ++axis) {
+            extents[axis] = ir::contains(kept, axis) ? extents[axis] : axis == first ? partials : 1;
+        }
+        listed.shape = extents;
+        listed.strides[first] = outputs;
+        std::vector<located> next;
+        std::vector<located> results;
+        for (std::size_t place = 0; place <= last; ++place) {
+            if (places_[place].role != op::store) {
+                continue;
+            }
+            results.push_back(places_[place]);
+            results.back().where.shape = extents;
+            next.push_back(reserve(listed, partials * outputs, places_[place].type));
+            next.back().role = op::load;
+            places_[place].source = in_scratch;
+            plan::walk& walk = loops_.walks[place] = loops_.walks[last + 1];
+            walk.offset += next.back().where.offset;
+            int64_t apart = outputs * split.parts;
+            for (int axis = 0; axis < loops_.ndim; ++axis) {
+                if (is_reduced(axis)) {
+                    walk.strides[axis] =
+                        axis == main ? outputs : std::exchange(apart, apart * extent(axis));
+                }
             }
         }
-        return steps;
+        add_steps(kind, &inner, along, work, flags, split);
+        places_ = std::move(next);
+        places_.insert(places_.end(), results.begin(), results.end());
+        reduce(inner, *inner.combining, extents, kept);
     }
 
-    void count(std::span<const step> steps, int weight) {
-        for (const step& next : steps) {
-            const step_cost own = cost_of(next, weight);
-            result_.cost = {result_.cost.gpu + own.gpu, result_.cost.cpu + own.cpu};
+    /// Where the statement's one destination has each result of a reduction, if it gets just those.
+    [[nodiscard]] std::optional<located> destination_for(int slot) const {
+        const pass& last = recipe_->passes.back();
+        if (last.kind->code.instructions.size() != 2 ||
+            recipe_->producers[last.operands[0]] != slot) {
+            return std::nullopt;
         }
+        const layout& read = *operands_[last.operands[0]].where;
+        const ir::strided_operand& store = operands_.back();
+        located direct{last.operands[1], *operands_[slot].where, store.type, op::store};
+        if (read.shape != store.where->shape || !ir::is_contiguous(read) ||
+            element_count(read.shape) != ir::distinct_elements(direct.where)) {
+            return std::nullopt;
+        }
+        const ir::axis_set kept = ir::kept_axes(direct.where);
+        for (int axis = 0, own = 0; axis < ndim_of(direct.where.shape); ++axis) {
+            direct.where.strides[axis] = 0;
+            for (; ir::contains(kept, axis) && read.shape[own] == 1; ++own) {
+            }
+            if (ir::contains(kept, axis)) {
+                if (read.shape[own] != direct.where.shape[axis]) {
+                    return std::nullopt;
+                }
+                direct.where.strides[axis] = store.where->strides[own++];
+            }
+        }
+        return direct;
     }
 
-    /// Lays the values out with the reduced axes outermost, and then folds blocks of them.
-    void add_reduction(const pass& inner) {
+    void add_reduction(const pass& inner, bool may_store) {
         const int slot = inner.operands.back();
-        layout spread = *operands_[slot].where;
-        const ir::axis_set kept = ir::kept_axes(spread);
-        const layout reduced = ir::numbering(spread.shape, ~kept);
-        int64_t outputs = 1;
-        for (int axis = 0; axis < ndim_of(spread.shape); ++axis) {
-            outputs *= ir::contains(kept, axis) ? spread.shape[axis] : 1;
+        const layout& results = *operands_[slot].where;
+        const int64_t outputs = ir::distinct_elements(results);
+        if (outputs == 0) {
+            return;
         }
-        for (int axis = 0; axis < ndim_of(spread.shape); ++axis) {
-            spread.strides[axis] += reduced.strides[axis] * outputs;
+        list_places(inner);
+        for (located& one : places_) {
+            one = one.role == op::store ? reserve(results, outputs, one.type) : one;
         }
-        std::vector<located> places = inputs_of(inner);
-        const std::size_t inputs = places.size();
-        for (const ir::instruction& operation : inner.map->code.instructions) {
-            if (operation.code == op::store) {
-                places.push_back(in_scratch(spread, operation.type, op::store));
-            }
+        // The result of a numbered reduction is its second value, and that of any other its first.
+        located& result = ir::is_numbered(inner.kind->reduction)
+                              ? places_.back()
+                              : *std::ranges::find(places_, op::store, &located::role);
+        totals_[slot] = result.where.offset;
+        if (const std::optional<located> direct = may_store ? destination_for(slot) : std::nullopt) {
+            result = *direct;
+            result_.reduces_in_place = true;
         }
-        const std::vector map =
-            make_map(inner.map, &inner, spread.shape, places, places.size() - 1);
-        count(map, inner.weight);
-        result_.reductions.insert(result_.reductions.end(), map.begin(), map.end());
-
-        // A fold leaves its totals in the last whole block, next to the values that are left over.
-        int64_t done = 0;
-        for (int64_t length = element_count(spread.shape) / outputs; length > 1;) {
-            const int64_t blocks = std::min(length, most_blocks);
-            const int64_t each = length / blocks;
-            step fold{
-                inner.fold,
-                nullptr,
-                {static_cast<std::int32_t>(blocks), 1, static_cast<std::int32_t>(each * outputs)},
-                {}};
-            for (const located& stream : std::span{places}.subspan(inputs)) {
-                const auto first = static_cast<std::int32_t>(stream.where.offset + done * outputs);
-                fold.operands.push_back({step_operand::in_scratch, {first, 1, 0, 0}});
-            }
-            count({&fold, 1}, 4 * static_cast<int>(inner.fold->code.instructions.size()));
-            result_.reductions.push_back(std::move(fold));
-            done += (blocks - 1) * each;
-            length -= (blocks - 1) * each;
-        }
-        totals_[slot] = places.back().where.offset + done * outputs;
+        reduce(inner, *inner.kind, results.shape, ir::kept_axes(results));
     }
 
-    void add_stores(const pass& last) {
-        std::vector<located> direct = inputs_of(last);
-        std::vector<located> staged = direct;
-        const std::size_t inputs = direct.size();
-        const std::span stores = std::span{last.operands}.subspan(inputs);
-        const auto size_at = [&](int slot) { return element_count(operands_[slot].where->shape); };
-        const auto largest = std::ranges::max_element(stores, {}, size_at);
-        const shape& extents = operands_[*largest].where->shape;
-        for (const int slot : stores) {
-            const ir::strided_operand& store = operands_[slot];
-            if (!ir::broadcasts_to(store.where->shape, extents)) {
-                obstacle_ = "its destinations have different shapes";
-                return;
-            }
-            result_.is_always_staged = result_.is_always_staged || store.where->shape != extents;
-            direct.push_back({slot, *store.where, store.type, op::store});
-            staged.push_back(in_scratch(ir::contiguous_layout(extents), store.type, op::store));
+    void add_stores(const pass& last, bool is_staged) {
+        list_places(last);
+        const std::size_t count = recipe_->moves.size();
+        const shape* extents = &operands_.back().where->shape;
+        for (const ir::strided_operand& store : operands_.last(count)) {
+            // A smaller destination is computed many times over, and so is staged.
+            is_staged = is_staged || store.where->shape != *extents;
+            extents = ir::broadcasts_to(store.where->shape, *extents) ? extents : &store.where->shape;
         }
-        const std::size_t leader = inputs + (largest - stores.begin());
-        result_.direct = make_map(last.map, &last, extents, direct, leader);
-        count(result_.direct, last.weight);
-        result_.is_always_staged = result_.is_always_staged || result_.direct.size() != 1;
-        result_.staged = make_map(last.map, &last, extents, staged, leader);
-        for (std::size_t i = inputs; i < direct.size(); ++i) {
-            const shape& own = direct[i].where.shape;
-            staged[i].where = corner_of(staged[i].where, own);
-            const std::vector move =
-                make_map(recipe_.moves[i - inputs], nullptr, own, {staged[i], direct[i]}, 1);
-            result_.staged.insert(result_.staged.end(), move.begin(), move.end());
-            if (result_.is_always_staged) {
-                count(move, weight_of_move);
-            }
+        const std::span stores = std::span{places_}.last(count);
+        if (std::ranges::any_of(stores, [&](const located& one) {
+                return !ir::broadcasts_to(one.where.shape, *extents) ||
+                       (element_count(*extents) == 0 && element_count(one.where.shape) > 0);
+            })) {
+            result_.obstacle = "its destinations have different shapes";
+            return;
+        }
+        std::vector<std::array<located, 2>> moves;
+        for (located& store : is_staged ? stores : std::span<located>{}) {
+            const located staged =
+                reserve(ir::contiguous_layout(*extents), element_count(*extents), store.type);
+            moves.push_back({located{in_scratch, corner_of(staged.where, store.where.shape),
+                                     store.type, op::load},
+                             std::exchange(store, staged)});
+        }
+        add_map(*last.kind, &last, *extents, last.weight);
+        for (std::size_t i = 0; i < moves.size(); ++i) {
+            places_.assign(moves[i].begin(), moves[i].end());
+            add_map(*recipe_->moves[i], nullptr, moves[i][1].where.shape, weight_of_move);
         }
     }
 
-    const recipe& recipe_;
+    const recipe* recipe_ = nullptr;
     std::span<const ir::strided_operand> operands_;
-    step_plan& result_;
-    std::map<int, int64_t> totals_; ///< Where each reduction's results start, by its slot.
-    const char* obstacle_ = nullptr;
+    const ir::target* device_ = nullptr;
+    step_plan result_;
+    double unshared_cost_ = 0;
+    std::vector<int64_t> totals_; ///< Where each reduction's results start, by its slot.
+
+    // Of the step in hand.
+    std::vector<located> places_;
+    std::vector<ir::strided_operand> merged_;
+    plan::iteration loops_;
+    std::size_t leader_ = 0;
 };
 
 } // namespace
 
-const char* plan_steps(const recipe& formula, std::span<const ir::strided_operand> operands,
-                       step_plan& result) {
-    for (const ir::strided_operand& operand : operands) {
-        if (operand.role != op::store && !is_reduction(operand.role)) {
-            continue;
-        }
-        const std::int64_t count = element_count(operand.where->shape);
-        if (count == 0) {
-            return operand.role == op::store ? "it has no elements" : "it reduces no elements";
-        }
-        if (count > most_resident_elements) {
-            return too_large;
-        }
+step_plan plan_steps(const recipe& formula, std::span<const ir::strided_operand> operands,
+                     const ir::target& device, bool is_staged) {
+    if (std::ranges::any_of(operands, [](const ir::strided_operand& one) {
+            return element_count(one.where->shape) > most_resident_elements ||
+                   ir::distinct_elements(*one.where) > most_resident_elements;
+        })) {
+        return {.steps = {}, .words = {}, .obstacle = too_large};
     }
-    return step_planner{formula, operands, result}.run();
+    return recycler<step_planner, 1>::borrow()->run(formula, operands, device, is_staged);
 }
 
 } // namespace kiln::detail::schedule

@@ -20,9 +20,12 @@ struct table {
 
     /// A place at which a launch may stop.
     struct stop {
-        std::int32_t rows;
+        std::int32_t rows; ///< With several groups in a resident batch, the copies of their lists.
         ir::bit_set saves;          ///< Of a fused batch: what its last round must write besides.
         std::size_t statements = 0; ///< Those before it, in all the copies.
+        /// Of a resident batch: the row at which the launch starts, and its work-groups.
+        std::int32_t first = 0;
+        int groups = 1;
     };
 
     void clear() noexcept {
@@ -42,12 +45,12 @@ struct table {
         return static_cast<std::int32_t>(words.size() / row_words);
     }
 
-    void write(std::size_t word, const ir::typed_value& value) {
+    void write(std::size_t word, const ir::typed_value& value, std::size_t copy) {
         const auto size = static_cast<std::size_t>(size_of(value.type));
         // The usual size is spelled out, so that it costs no call.
         std::memcpy(&words[word], value.bytes.data(), size == 4 ? 4 : size);
         if (value.live != nullptr) {
-            live.push_back({value.live, word, size, copies.size()});
+            live.push_back({value.live, word, size, copy});
         }
     }
 

@@ -149,8 +149,9 @@ BOOST_AUTO_TEST_CASE(a_temporary_that_dies_is_never_stored) {
 }
 
 BOOST_AUTO_TEST_CASE(a_temporary_is_stored_only_if_a_later_run_reads_it) {
-    const auto a = kiln::full<float>({70'000}, 1.5F);
-    auto b = kiln::zeros<float>({70'000});
+    constexpr int large = 4'200'000; // Too many for a resident run.
+    const auto a = kiln::full<float>({large}, 1.5F);
+    auto b = kiln::zeros<float>({large});
     auto peaks = kiln::zeros<float>({20});
     const kiln::compile_counter counter;
     kiln::batch([&] {
@@ -165,7 +166,7 @@ BOOST_AUTO_TEST_CASE(a_temporary_is_stored_only_if_a_later_run_reads_it) {
     BOOST_TEST(counter.sources()[0].find("out1_offset") != std::string::npos);
     BOOST_TEST(counter.sources()[0].find("out2") == std::string::npos);
     BOOST_TEST(holds(peaks, kiln::to_vector(kiln::arange<float>(1, 21) * 1.5)));
-    BOOST_TEST(holds(b, floats(70'000, 315)));
+    BOOST_TEST(holds(b, floats(large, 315)));
 }
 
 BOOST_AUTO_TEST_CASE(an_array_that_takes_the_place_of_a_temporary_is_stored) {

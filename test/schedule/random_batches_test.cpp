@@ -58,7 +58,7 @@ void dependent_statements(state& on, unsigned seed, int count, bool swaps) {
     constexpr int kinds = 9;
     for (int i = 0; i < count; ++i) {
         const int height = 1 + roll.below(std::min(on.side, 6));
-        const int width = 1 + roll.below(on.side);
+        const int width = 1 + roll.below(std::min(on.side, 260));
         const int target = roll.below(3);
         const auto any = [&] { return block_of(on.arrays[roll.below(3)], height, width, roll); };
         const view d = block_of(on.arrays[target], height, width, roll);
@@ -141,6 +141,56 @@ void own_element_statements(state& on, unsigned seed, int trips) {
     }
 }
 
+/// Stencils on nearly whole arrays, with their boundaries, and a few statements that need all that
+/// came before. They are wide enough for slabs, or for a grid.
+void wide_statements(state& on, unsigned seed, int count, bool swaps) {
+    dice roll{std::mt19937{seed}};
+    constexpr int kinds = 7;
+    for (int i = 0; i < count; ++i) {
+        const int height = on.side - 4 - (roll.below(6) == 0 ? roll.below(on.side / 3) : 0);
+        const int width = roll.below(3) == 0 ? on.side : on.side - 4;
+        const auto block = [&](int which) -> view {
+            const int top = roll.below(8) == 0 ? on.side - height : roll.below(5);
+            const int left = roll.below(on.side - width + 1);
+            return on.arrays[which](slice(top, top + height), slice(left, left + width));
+        };
+        const int target = roll.below(3);
+        const view d = block(target);
+        const view x = block(roll.below(3));
+        const view y = block(roll.below(3));
+        const float s = roll.fraction();
+        switch (i < kinds ? i : roll.below(5 * kinds)) {
+        case 0:
+            d -= x(roll.below(height)) * s;
+            break;
+        case 1:
+            d(0, 0) = kiln::max(x(roll.below(height)));
+            break;
+        case 2:
+        case kinds:
+            d(-roll.below(2)) = x(roll.below(2));
+            break;
+        case 3:
+        case kinds + 1:
+            d(_, 0) = x(_, 1);
+            break;
+        case 4:
+            d["..."] = x["::-1"];
+            break;
+        case 5:
+            on.arrays[target] = on.arrays[(target + 1) % 3] * s + on.arrays[target];
+            break;
+        case kinds + 2:
+            if (swaps) {
+                std::swap(on.arrays[target], on.arrays[(target + 1) % 3]);
+            }
+            break;
+        default:
+            d["..."] = x * s + y;
+        }
+    }
+}
+
 void check_same(const state& actual, const state& expected) {
     for (std::size_t i = 0; i < actual.arrays.size(); ++i) {
         BOOST_TEST(kiln_test::holds(actual.arrays[i], kiln::to_vector(expected.arrays[i])));
@@ -200,9 +250,20 @@ BOOST_AUTO_TEST_CASE(own_element_statements_share_one_launch) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(wide_statements_share_few_launches) {
+    const bool shares = kiln::current_context().device().is_gpu ||
+                        kiln::source(kiln::ones<float>({1}) * 2).find("tiled") != std::string::npos;
+    for (unsigned seed = 0; shares && seed < seeds(12, 100); ++seed) {
+        const std::size_t launches = compare(seed, 330 + static_cast<int>(seed * 97 % 500), [&](state& on, bool swaps) {
+            wide_statements(on, seed, 100, swaps);
+        });
+        BOOST_TEST(launches < 100U);
+    }
+}
+
 BOOST_AUTO_TEST_CASE(large_and_small_statements_mix) {
     for (unsigned seed = 0; seed < seeds(1, 12); ++seed) {
-        const int side = 260;
+        const int side = 2100;
         const std::size_t launches = compare(seed, side, [&](state& on, bool swaps) {
             auto& [a, b, c] = on.arrays;
             for (unsigned round = 0; round < 3; ++round) {

@@ -48,6 +48,22 @@ inline constexpr bool is_selection = false;
 template <class T>
 inline constexpr bool is_selection<selection<T>> = true;
 
+/// The shape of any other may depend on the values of a mask.
+template <class T>
+inline constexpr bool knows_its_shape = !is_selection<T>;
+template <class T>
+inline constexpr bool knows_its_shape<expr<T>> = false;
+
+/// `ref_of` for an elementwise use, which may do without the count of a mask.
+template <class T>
+auto uncounted_ref_of(T&& source) {
+    if constexpr (is_selection<std::remove_cvref_t<T>>) {
+        return uncounted_values_of(*access::data_of(source), is_expiring<T>);
+    } else {
+        return ref_of(std::forward<T>(source));
+    }
+}
+
 template <class X>
 concept any_array = expression<X> && std::is_same_v<std::remove_cvref_t<X>, array<value_of<X>>>;
 template <class X>
@@ -180,10 +196,10 @@ public:
     using value_type = T;
 
     /// The number of axes.
-    [[nodiscard]] int ndim() const noexcept(!is_selection<Self>) { return ndim_of(self().shape()); }
+    [[nodiscard]] int ndim() const noexcept(knows_its_shape<Self>) { return ndim_of(self().shape()); }
 
     /// The number of elements.
-    [[nodiscard]] std::int64_t size() const noexcept(!is_selection<Self>) {
+    [[nodiscard]] std::int64_t size() const noexcept(knows_its_shape<Self>) {
         return element_count(self().shape());
     }
 

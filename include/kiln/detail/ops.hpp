@@ -29,6 +29,9 @@
     X(unravel,       2, internal, "", "", "@unravel($0, $1)", "") \
     X(unravel_padded, 2, internal, "", "", "@unravel_padded($0, $1)", "") \
     X(wrap_around,   3, internal, "", "", "$1 < ($T)(0) ? $0 + $2 : $0", "") \
+    /* A selection that has not been counted, which src/array/uncounted.hpp explains. */ \
+    X(mask,      1, internal, "", "", "", "") \
+    X(uncounted, 2, internal, "", "", "", "") \
     /* Random numbers, which src/ops/random/random.cl explains. */ \
     X(random_counter, 3, internal, "", "", "@stream_of($1, $2).start + $unsigned($0)", "") \
     X(random_key,     2, internal, "", "", "@stream_of($0, $1).key", "") \

@@ -8,9 +8,10 @@
 
 namespace kiln::detail {
 
-/// An expression of integers, or a mask.
+/// An expression of integers, or a mask. An integer param counts as an array with no axes.
 template <class T>
-concept index_array = expression<T> && std::integral<value_of<T>>;
+concept index_array = (expression<T> && std::integral<value_of<T>>) ||
+                      (is_kiln_operand<T> && integer_param<std::remove_cvref_t<T>>);
 
 template <class T>
 concept any_index = basic_index<T> || index_array<T>;
@@ -48,7 +49,9 @@ handle<selector> selected(operand_ref source, std::span<const index_entry> index
 
 /// The chosen elements, as they were when they were chosen. A temporary gives them up.
 operand values_of(selector& chosen, bool is_temporary);
-void assign(selector& chosen, operand value);
-void update(op code, selector& chosen, operand value);
+/// The same for an elementwise operation or a selection to take.
+operand uncounted_values_of(selector& chosen, bool is_temporary);
+void assign(selector& chosen, operand_ref value);
+void update(op code, selector& chosen, operand_ref value);
 
 } // namespace kiln::detail

@@ -94,7 +94,8 @@ struct tree {
     view_ref* name; ///< Once that is set, it has the value, and the terms are empty.
 };
 
-shape shape_of(const tree& expression) noexcept;
+/// It waits if the expression has chosen elements by a mask, and has not counted them yet.
+shape shape_of(tree& expression);
 /// Makes `target` stand for `value`. No array is written.
 void rebind(tree& target, operand_ref value);
 

@@ -21,13 +21,6 @@ static inline tile first_part(int width, int height, bool short_rows)
     return part;
 }
 
-// Keeps taken branches out of a loop.
-#ifdef __clang__
-#define usually(condition) __builtin_expect(condition, 1)
-#else
-#define usually(condition) (condition)
-#endif
-
 // An operand's scratch memory, and what was last staged there.
 typedef struct {
     global void* memory;
@@ -46,6 +39,14 @@ static inline int pitch_of(tile part, int3 stride)
 {
     return in_place(part, stride) ? stride.y : part.width;
 }
+
+//@ usually
+// Keeps taken branches out of a loop.
+#ifdef __clang__
+#define usually(condition) __builtin_expect(condition, 1)
+#else
+#define usually(condition) (condition)
+#endif
 
 //@ unaligned
 // A vector at any address. PoCL cuts vloadn and vstoren into small accesses, but not these.

@@ -8,6 +8,13 @@
 // Of an operand's strides, `_stride` is along the two tiled axes, `_outer.x` along the last of the
 // other reduced axes and `_outer.y` along the last of the other kept ones.
 
+//@ across_lanes
+static inline $S ${name}_across_lanes($T lanes)
+{
+    $halvings
+    return lanes$first_lane;
+}
+
 //@ fold_plain
 // Merges `count` vectors that lie `pitch` elements apart.
 static inline $T ${name}_column(global const $S* values, long pitch, int count)
@@ -34,12 +41,6 @@ static inline $S ${name}_line(global const $S* values, long pitch, int count)
         total = ${name}_merge(total, values[i * pitch]);
     }
     return total;
-}
-
-static inline $S ${name}_across_lanes($T lanes)
-{
-    $halvings
-    return lanes$first_lane;
 }
 
 // Adds a part's values to the totals of its columns, of its rows or of all of it. No plain sum

@@ -10,6 +10,9 @@
 #include "ops/indexing/index_plan.hpp"
 #include "ops/indexing/readdress.hpp"
 #include "support/text.hpp"
+#include "array/uncounted.hpp"
+#include "ops/indexing/nonzero.hpp"
+#include "array/graph_lock.hpp"
 
 namespace kiln::detail {
 
@@ -77,8 +80,31 @@ private:
 } // namespace
 
 node_ptr gathered(const operand& source, std::span<const index_entry> index) {
-    return parsed_index{index_user::index, shape_of(source), index}.plan().select(
-        *node_of("index", source));
+    const parsed_index parsed{index_user::index, shape_of(source), index};
+    if (node_ptr holder = hold_lone_mask(index)) {
+        return make_uncounted(node_of("index", source), std::move(holder));
+    }
+    return parsed.plan().select(*node_of("index", source));
+}
+
+node_ptr counted(const node& uncounted) {
+    node& holder = *uncounted.inputs[1];
+    index_entry mask;
+    mask.values = {.type = {dtype::boolean}, .expression = holder.inputs[0]};
+    mask.is_array = true;
+    graph_lock lock;
+    node_ptr listed = holder.source;
+    lock.unlock();
+    if (!listed) {
+        // A recording cannot wait, and need not for a mask that is older.
+        const auto bypass = bypass_for(holder.born);
+        listed = make_load(dtype::int64, flat_nonzero(mask.values, "index"));
+        lock.lock();
+        holder.source = holder.source ? holder.source : listed;
+        lock.unlock();
+    }
+    node& whole = *uncounted.inputs[0];
+    return parsed_index{index_user::index, shape_of(whole), {&mask, 1}}.plan(listed).select(whole);
 }
 
 node_ptr take(const operand& source, const operand& indices, std::optional<std::int64_t> axis) {

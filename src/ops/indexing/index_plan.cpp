@@ -13,6 +13,7 @@
 #include "ops/indexing/nonzero.hpp"
 #include "ops/indexing/readdress.hpp"
 #include "support/text.hpp"
+#include "array/uncounted.hpp"
 
 namespace kiln::detail {
 
@@ -232,13 +233,13 @@ axis_map parsed_index::rest_map(const shape& chosen) const {
     return rest;
 }
 
-index_plan parsed_index::plan() const {
+index_plan parsed_index::plan(const node_ptr& listed) const {
     const char* const name = ir::name_of(operation_);
     std::array<node_ptr, max_ndim> indices;
     shape chosen;
     for (std::size_t i = 0; i < count_; ++i) {
         const node_ptr& given = parts_[i].values;
-        indices[i] = parts_[i].is_mask()
+        indices[i] = listed ? listed : parts_[i].is_mask()
                          ? make_load(dtype::int64, flat_nonzero(operand_of(given), name))
                          : given;
         try {
@@ -260,6 +261,12 @@ index_plan parsed_index::plan() const {
         }
     }
     return made;
+}
+
+node_ptr hold_lone_mask(std::span<const index_entry> index) {
+    const bool is_lone_mask =
+        index.size() == 1 && index[0].is_array && index[0].values.type.type == dtype::boolean;
+    return is_lone_mask ? hold_mask(convert("index", index[0].values, dtype::boolean)) : node_ptr{};
 }
 
 } // namespace kiln::detail

@@ -79,8 +79,8 @@ public:
     /// Lets the index read the array that an expression in it has become.
     void substitute(std::span<const substitution> changes);
 
-    /// Lists the true elements of each mask, which waits.
-    [[nodiscard]] index_plan plan() const;
+    /// Lists the true elements of each mask, which waits, unless `listed` has those of the only one.
+    [[nodiscard]] index_plan plan(const node_ptr& listed = {}) const;
 
 private:
     struct part {
@@ -103,5 +103,8 @@ private:
     std::size_t count_ = 0;
     int axes_before_ = 0; ///< The result's axes in front of those that the arrays give.
 };
+
+/// `hold_mask` for an index that is a mask and nothing else; otherwise null.
+node_ptr hold_lone_mask(std::span<const index_entry> index);
 
 } // namespace kiln::detail

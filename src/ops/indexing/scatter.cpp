@@ -5,6 +5,7 @@
 
 #include <kiln/error.hpp>
 #include <kiln/indexing.hpp>
+#include <kiln/reductions.hpp>
 
 #include "array/apply.hpp"
 #include "array/assign.hpp"
@@ -19,6 +20,8 @@
 #include "ops/indexing/readdress.hpp"
 #include "support/recycler.hpp"
 #include "support/text.hpp"
+#include "array/uncounted.hpp"
+#include "array/tree.hpp"
 
 namespace kiln::detail {
 
@@ -33,11 +36,12 @@ public:
         if (!index.emplace(ir::index_user::index, shape_of(*source_), entries).has_mask()) {
             values(); // Mistakes are thrown where they were written.
         }
+        mask_ = hold_lone_mask(entries);
     }
 
     void close() noexcept {
         state_ = {};
-        source_ = {};
+        source_ = mask_ = {};
         index.reset();
         plan_.reset();
         values_ = {};
@@ -73,9 +77,25 @@ public:
         const std::lock_guard lock{mutex_};
         if (!values_) {
             values_ = chosen.select(*source_);
-            source_ = {};
+            source_ = mask_ = {};
         }
         return values_;
+    }
+
+    /// The chosen elements, without their count if that is not known yet.
+    node_ptr uncounted_values() {
+        std::unique_lock lock{mutex_};
+        if (mask_) {
+            return make_uncounted(source_, mask_);
+        }
+        lock.unlock();
+        return values();
+    }
+
+    /// Whether `value` has an element for each chosen one, because it has the same mask.
+    bool shares_mask_with(const operand& value) {
+        const std::lock_guard lock{mutex_};
+        return mask_ && has_same_mask(value, *mask_, shape_of(*source_));
     }
 
     /// Whether `value` can go through `where` on the whole array, which needs no count.
@@ -100,6 +120,7 @@ private:
     std::mutex mutex_;
     view_ref state_;
     node_ptr source_; ///< The array's value, until `values_` has its part of that.
+    node_ptr mask_;   ///< Until then, the holder of the mask, if that is the whole index.
     std::optional<index_plan> plan_;
     node_ptr values_;
 };
@@ -185,7 +206,13 @@ private:
 };
 
 /// Writes `value` to the chosen elements, or with a `code` their old values combined with it.
-void write(selector& chosen, std::optional<op> code, operand value) {
+void write(selector& chosen, std::optional<op> code, operand_ref given) {
+    operand value = take_operand(given);
+    const bool shares_mask = chosen.shares_mask_with(value);
+    if (shares_mask) {
+        value = whole_of(value);
+    }
+    count_if_needed(value);
     const char* const name = code ? info_of(*code).name : "assign";
     const dtype type = chosen.type;
     std::vector<substitution> changes;
@@ -200,7 +227,7 @@ void write(selector& chosen, std::optional<op> code, operand value) {
         value = {};
         changes.clear();
     };
-    if (chosen.can_blend(value)) {
+    if (shares_mask || chosen.can_blend(value)) {
         const view_data covered = mapped(target, chosen.index->basic_map());
         const operand old = operand_of(covered, type);
         operand blended{.type = {type}};
@@ -244,6 +271,31 @@ view_data staged_values(context_state& context, const operand& values, const nod
     return copy;
 }
 
+/// `target` with the `values` added. Each of its elements looks through all the addresses for its own.
+node_ptr with_sums(context_state& context, const placement& where, const view_data& target,
+                   const operand& values) {
+    const char* const name = "add_at";
+    const dtype type = where.buffer->type;
+    const node_ptr addresses = evaluated(name, context, where.addresses());
+    layout own = layout_in(*where.buffer, target);
+    axes summed;
+    while (summed.size() < shape_of(*addresses).size()) {
+        summed.push_back(own.shape.size());
+        own.shape.push_back(1);
+    }
+    const view_data addends = staged_values(context, values, *where.buffer, shape_of(*addresses));
+    const bool is_one = element_count(addends.layout.shape) == 1;
+    layout spread = is_one ? layout{} : ir::contiguous_layout(shape_of(*addresses));
+    spread.offset = addends.layout.offset;
+    const node_ptr terms = combine(op::where, combine(op::equal, addresses, make_position(own)),
+                                   make_load(type, {addends.memory, spread, new_token()}), 0);
+    const node_ptr sums = reduce(reduction::sum, operand_of(terms), working_type(type), {&summed});
+    const node_ptr old = make_load(type, target);
+    // Adding 0 would turn -0.0 into 0.0.
+    const node_ptr total = convert(name, operand_of(combine(op::add, old, sums)), type);
+    return combine(op::where, combine(op::equal, sums, 0), old, total);
+}
+
 } // namespace
 
 void retain(selector* chosen) noexcept {
@@ -272,9 +324,17 @@ operand values_of(selector& chosen, bool is_temporary) {
     return result;
 }
 
-void assign(selector& chosen, operand value) { write(chosen, std::nullopt, std::move(value)); }
+operand uncounted_values_of(selector& chosen, bool is_temporary) {
+    operand result = operand_owning(chosen.uncounted_values());
+    if (is_temporary) {
+        chosen.close_unless_copied();
+    }
+    return result;
+}
 
-void update(op code, selector& chosen, operand value) { write(chosen, code, std::move(value)); }
+void assign(selector& chosen, operand_ref value) { write(chosen, std::nullopt, value); }
+
+void update(op code, selector& chosen, operand_ref value) { write(chosen, code, value); }
 
 void add_at(operand_ref target, std::span<index_entry> index, operand values) {
     const char* const name = "add_at";
@@ -304,6 +364,13 @@ void add_at(operand_ref target, std::span<index_entry> index, operand values) {
         return;
     }
     context_state& context = shared_context(name, *where, context_of(values));
+    if (is_quicker_as_statement(context, element_count(data.layout.shape), element_count(extents)) &&
+        data.layout.shape.size() + extents.size() <= max_ndim) {
+        operand sums = operand_owning(with_sums(context, *where, data, values));
+        let_go();
+        assign(std::array{destination{type, &data, nullptr, state_of(target)}}, {&sums, 1});
+        return;
+    }
     const view_data addends = staged_values(context, values, *where->buffer, extents);
     const view_data addresses = evaluate_in(name, context, *where->addresses());
     const ir::footprint reach = where->buffer->reach;

@@ -72,8 +72,10 @@ public:
             kept.add({element_count(extents)});
         }
         // A reduction has no room for the depth beside `max_ndim` other axes.
-        if (is_empty || (!plan::beats_reduction(product, context_.device().target) &&
-                         kept.all().size() < max_ndim)) {
+        const bool suits_reduction =
+            !plan::beats_reduction(product, context_.device().target) ||
+            is_quicker_as_statement(context_, element_count(extents), depth.extent);
+        if (is_empty || (suits_reduction && kept.all().size() < max_ndim)) {
             view_data result = reduce(x, y, kept, depth);
             result.layout = order;
             return result;
@@ -87,7 +89,11 @@ public:
         return result;
     }
 
+    /// Inside a batch the reduction would be a part of some run, whose program is not known yet.
     void prepare_reduction() const {
+        if (runtime::active_deferral != nullptr) {
+            return;
+        }
         plan::product_axes no_results;
         no_results.add({0});
         static_cast<void>(reduce({}, {}, no_results, {}));

@@ -123,7 +123,17 @@ void download_item(const char* operation, const operand& value, void* element) {
         fail<value_error>(operation, ": needs exactly one element, and shape ", shape_of(value),
                           " has ", count);
     }
-    download(value, element);
+    if (value.data == nullptr) {
+        download(value, element);
+        return;
+    }
+    const readable stored{value};
+    const storage& memory = *value.data->memory;
+    const auto size = static_cast<std::uint64_t>(size_of(value.type.type));
+    runtime::context& owner = *memory.owner;
+    owner.scheduler().read_element(owner.stream(), memory, value.data->layout.offset * size,
+                                   {static_cast<std::byte*>(element), size});
+    owner.after_wait(false);
 }
 
 } // namespace kiln::detail

@@ -36,6 +36,7 @@ endfunction()
 
 add_subdirectory(src)
 # Each of these adds what a static kiln must be linked with to `kiln_optional_libraries`.
+include(cmake/backtrace.cmake)
 include(cmake/dlpack.cmake)
 include(cmake/libzip.cmake)
 include(cmake/clblast.cmake)

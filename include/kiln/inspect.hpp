@@ -1,9 +1,10 @@
-// Reading what kiln would run. Nothing here compiles or launches.
+// Reading what kiln would run. Nothing here launches, and only a library operation such as a sort compiles.
 #pragma once
 
 #include <string>
 
 #include <kiln/detail/operand.hpp>
+#include <kiln/batch.hpp>
 
 namespace kiln {
 
@@ -11,6 +12,8 @@ namespace detail {
 
 std::string source(const operand& value);
 std::string explain(const operand& value);
+std::string source(block body);
+std::string explain(block body);
 
 } // namespace detail
 
@@ -24,6 +27,23 @@ template <expression X>
 template <expression X>
 [[nodiscard]] std::string explain(const X& x) {
     return detail::explain(detail::operand_of(x));
+}
+
+/// The OpenCL C of each program that the statements of `body` would run, exactly as the driver gets
+/// it: `source([&] { v += 0.5; })`. No array changes. Reading on the host is a `value_error`.
+template <std::invocable Body>
+    requires(!expression<Body>)
+[[nodiscard]] std::string source(Body&& body) {
+    auto call = [&body] { static_cast<void>(body()); };
+    return detail::source(detail::block{&call});
+}
+
+/// What the statements of `body` would do, one after another. It is like `source` otherwise.
+template <std::invocable Body>
+    requires(!expression<Body>)
+[[nodiscard]] std::string explain(Body&& body) {
+    auto call = [&body] { static_cast<void>(body()); };
+    return detail::explain(detail::block{&call});
 }
 
 } // namespace kiln

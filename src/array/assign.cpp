@@ -118,7 +118,7 @@ private:
     /// Flattens the outputs' values, and keeps their nodes as they are while `use` runs.
     template <class Use>
     void with_statement(context_state& context, const Use& use) {
-        if (is_recording) {
+        if (is_recording && !is_inspecting) {
             freeze_older_loads(own);
         }
         graph_lock lock;
@@ -243,8 +243,12 @@ void assign(std::span<const destination> targets, std::span<const operand> value
     space->run(context);
     auto replacement = space->replacements.begin();
     for (std::size_t i = 0; i < targets.size(); ++i) {
-        if (space->outputs[i].target != targets[i].data) {
-            *targets[i].resizable = hold(std::move(*replacement++));
+        if (space->outputs[i].target == targets[i].data) {
+            continue;
+        }
+        view_data& made = *replacement++;
+        if (!is_inspecting || !is_older_than_recording(targets[i].state)) {
+            *targets[i].resizable = hold(std::move(made));
         }
     }
 }

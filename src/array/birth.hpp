@@ -25,6 +25,9 @@ std::uint64_t skip_to_newest_token() noexcept;
 /// The token with which this thread began to defer its work, or 0 while it does not.
 inline constinit thread_local std::uint64_t deferred_since = 0;
 
+/// Whether this thread records statements only to show them.
+inline constinit thread_local bool is_inspecting = false;
+
 struct birth {
     std::uint64_t token;
     const void* thread;

@@ -28,6 +28,11 @@ constinit thread_local graph_state* innermost_graph = nullptr;
 
 void run_batch(block body) {
     if (runtime::active_deferral != nullptr) {
+        bool& joins = runtime::active_deferral->joins_statements;
+        if (!joins) {
+            innermost_graph->end_run();
+        }
+        const on_exit restore{[&joins, outer = std::exchange(joins, true)] { joins = outer; }};
         body();
         return;
     }
@@ -37,7 +42,7 @@ void run_batch(block body) {
     list->run_as_batch(body);
 }
 
-graph_state::graph_state(block body) {
+graph_state::graph_state(block body, bool for_reading) {
     if (!is_recording) {
         runtime::settle_deferred("record");
     }
@@ -46,6 +51,8 @@ graph_state::graph_state(block body) {
     const runtime::deferring_to collecting{&recorded_};
     const cache::storing_launches uncounted{&programs_};
     const deferral_period period{is_recording ? deferred_since : skip_to_newest_token()};
+    const on_exit restore{[outer = std::exchange(is_inspecting, for_reading)] { is_inspecting = outer; }};
+    recorded_.joins_statements = !for_reading;
     replacement_watch watch;
     try {
         body();
@@ -54,6 +61,10 @@ graph_state::graph_state(block body) {
         throw;
     }
     watch.check();
+    if (for_reading) {
+        recorded_.close();
+        own_entries_ = recorded_.entries().size();
+    }
     watch.bring_arrays_back();
     recorded_.finish();
     bind_storage();

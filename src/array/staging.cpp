@@ -23,7 +23,7 @@ view_data contiguous(const char* operation, context_state& context, const operan
 bool is_quicker_as_statement(const context_state& context, std::int64_t outputs,
                              std::int64_t length) {
     const std::int64_t most = context.device().target.has_grid_barrier ? 1 << 20 : 1 << 16;
-    return runtime::active_deferral != nullptr && outputs <= most / std::max<std::int64_t>(length, 1);
+    return runtime::is_batching() && outputs <= most / std::max<std::int64_t>(length, 1);
 }
 
 } // namespace kiln::detail

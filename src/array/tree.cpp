@@ -530,7 +530,7 @@ operand take_operand(operand_ref source) {
     if (source.kind != form::tree && (!*source.state || is_plain(source.state->get()))) {
         return {.type = {source.type}, .data = &data_in(noted(source.state->get()))};
     }
-    if (is_recording) {
+    if (is_recording && !is_inspecting) {
         bind_for_recording(source);
     }
     const graph_lock lock;

@@ -15,6 +15,7 @@
 #include "device/timeline.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
+#include "support/call_site.hpp"
 
 namespace kiln::detail::cache {
 
@@ -92,8 +93,9 @@ private:
         const std::string& description = record->text->description;
         const bool is_asked_why = logs_compiles_ || forbids_compiles() || is_counting();
         const record_ptr nearest = is_asked_why ? nearest_to(*record, latest_first()) : nullptr;
+        const call_site caller = call_site::here();
         const auto why = [&] {
-            return concat(description, compare_with(*record, nearest),
+            return concat(description, caller.as_note(), compare_with(*record, nearest),
                           has_evicted_ ? concat("\n  the context may have had it: it keeps only ",
                                                 capacity_, " programs")
                                        : "");
@@ -106,7 +108,7 @@ private:
         program->text = record->text;
         program->record = record;
         const builder::outcome made = builder_.build(*program);
-        owner_.timeline().add_program(*program->binary, description, begin);
+        owner_.timeline().add_program(*program->binary, description, begin, caller);
         if (logs_compiles_) {
             const std::int64_t taken = (runtime::host_clock() - begin) / 1'000'000;
             write_log(concat(made.is_from_source ? "built " : "loaded ", made.id,

@@ -9,12 +9,14 @@
 
 #include "cache/difference.hpp"
 #include "support/text.hpp"
+#include "support/call_site.hpp"
 
 namespace kiln::detail {
 
 struct tally {
     tally* outer = nullptr;
     std::vector<cache::record_ptr> programs;
+    std::vector<call_site> first_uses; ///< Of each program.
     std::unordered_set<const cache::shape_record*> seen;
     /// By position in `programs`: what was nearest in the cache when that one compiled.
     std::unordered_map<std::size_t, cache::record_ptr> nearest_cached;
@@ -33,6 +35,7 @@ struct tally {
     std::size_t add(const cache::record_ptr& program) {
         const std::size_t position = position_of(*program);
         if (position == programs.size()) {
+            first_uses.push_back(call_site::here());
             programs.emplace_back();
         }
         seen.erase(programs[position].get());
@@ -144,7 +147,7 @@ std::string compile_counter::report(std::size_t first) const {
         }
         const detail::cache::shape_record& program = *tally_->programs[i];
         const detail::cache::record_ptr nearest = tally_->nearest_before(i);
-        text += detail::concat("shape ", i - first + 1, ": ", program.text->description,
+        text += detail::concat("shape ", i - first + 1, ": ", program.text->description, tally_->first_uses[i].as_note(),
                                nearest ? compare_with(program, nearest) : "", '\n');
     }
     return text;

@@ -73,7 +73,7 @@ std::string write_scalar_form(const ir::function_definition& function, const std
 /// The body is written for one element, so a vector goes through it a lane at a time, unless it can
 /// be widened.
 std::string write_vector_form(const ir::function_definition& function, const std::string& name,
-                              bool prints, meta_kernel& writer) {
+                              meta_kernel& writer) {
     const int width = writer.width();
     const auto vector_of = [&](dtype type) { return type_name(working_type(type), width); };
     const auto lanes_of = [&](dtype type) {
@@ -89,9 +89,6 @@ std::string write_vector_form(const ir::function_definition& function, const std
         arguments.push_back(x + "_lanes.each[lane]");
         body += concat("    const ", lanes_of(type), x, "_lanes = {", x, "};\n");
     }
-    if (prints) {
-        parameters.emplace_back("int live_lanes");
-    }
     const std::string head = concat("static inline ", vector_of(function.result), " each_", name,
                                     '(', join(parameters, ", "), ")\n{\n");
     if (const std::string wide = widened_body(function, writer); !wide.empty()) {
@@ -101,8 +98,7 @@ std::string write_vector_form(const ir::function_definition& function, const std
     return concat(head, body, "    ", lanes_of(function.result),
                   "result;\n    for (int lane = 0; lane < ", width,
                   "; ++lane) {\n        result.each[lane] = ",
-                  // A lane that is not live copies the first, which is a real result.
-                  prints ? concat("lane < live_lanes ? ", call, " : result.each[0]") : call,
+call,
                   ";\n    }\n    return result.all;\n}\n\n");
 }
 
@@ -117,11 +113,7 @@ std::string write_call(const ir::instruction& call, std::vector<std::string> arg
     const bool is_vector = writer.width() > 1;
     if (writer.is_first(key)) {
         writer.add_helper(write_scalar_form(function, name, writer));
-        writer.add_helper(is_vector ? write_vector_form(function, name, call.prints(), writer)
-                                    : "");
-    }
-    if (is_vector && call.prints()) {
-        arguments.emplace_back("live_lanes");
+        writer.add_helper(is_vector ? write_vector_form(function, name, writer) : "");
     }
     return concat(is_vector ? "each_" : "", name, '(', join(arguments, ", "), ')');
 }

@@ -9,8 +9,7 @@
 
 namespace kiln::detail::codegen {
 
-/// The text of `call` on these values. Its function joins the helpers of `writer`, once. On
-/// vectors, one that prints runs for the first `live_lanes` only, which must be an int in scope.
+/// The text of `call` on these values. Its function joins the helpers of `writer`, once.
 std::string write_call(const ir::instruction& call, std::vector<std::string> arguments,
                        meta_kernel& writer);
 

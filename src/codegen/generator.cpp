@@ -73,15 +73,17 @@ std::string write_elementwise(program_text& program, const ir::formula& code,
     writer.define("packs", concat(program.sizes.packs));
     writer.define("unroll", concat(program.sizes.unroll));
     writer.define("short_row", concat(program.sizes.short_row));
-    writer.define_condition("if_printing", ir::has_side_effects(code));
     define_operands(writer, code, names);
     if (device.cpu_form) {
         writer.require("usually");
-        writer.require("tile");
+        writer.require("is_dense");
+        writer.define("open_load", std::string{snippet("open_load", dtype::boolean)});
+    } else {
+        writer.require("unrolled_loop");
     }
     std::vector<std::string> kernels;
     for (const entry_point& entry : program.entries) {
-        writer.define("parameters", declarations(entry.parameters));
+        define_entry(writer, entry);
         kernels.push_back(writer.expand(snippet(entry.name, dtype::boolean)));
     }
     if (more) {
@@ -94,12 +96,28 @@ std::string write_elementwise(program_text& program, const ir::formula& code,
                   helpers.substr(arithmetic_helpers), join(kernels, "\n\n"), '\n');
 }
 
+/// A line of comment for each array and scalar that a statement gives its kernels.
+std::string argument_table(const ir::formula& code, const value_names& names) {
+    const std::map<op, const char*> meanings{
+        {op::load, "array, read"},      {op::store, "array, written"}, {op::scalar, "scalar"},
+        {op::buffer, "array, indexed"}, {op::position, "range"}};
+    std::string table;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+        const ir::instruction& one = code.instructions[i];
+        if (const auto found = meanings.find(one.code); found != meanings.end()) {
+            table += concat("//   ", padded(names[i], 12), padded(concat(one.type), 12), found->second, '\n');
+        }
+    }
+    return table;
+}
+
 program_text write_program(const ir::formula& code, const value_names& names,
                            const ir::target& device, const extension& more) {
     program_text program{"", describe(code, names), ir::blocking_for(code, device), {}};
     for (const std::string& line : assignments(code, names)) {
         program.source += concat("// ", line, '\n');
     }
+    program.source += argument_table(code, names);
     program.source += pragmas(code, program.description, device);
     if (ir::has_reductions(code)) {
         program.sizes.reduction = ir::reduction_blocking_for(code, device);

@@ -99,7 +99,7 @@ std::string meta_kernel::expand(std::string_view text, const bindings& local) {
 void meta_kernel::require(std::string_view name, dtype type) {
     if (required_.insert(helper_name(name, type)).second) {
         const std::string text = expand(snippet(name, type), {type, {}});
-        helpers_ += text + "\n\n";
+        helpers_ += text + (text.ends_with('}') ? "\n\n" : "\n");
     }
 }
 

@@ -3,6 +3,7 @@
 #include "codegen/meta_kernel.hpp"
 #include "codegen/values.hpp"
 #include "support/text.hpp"
+#include "codegen/snippets.hpp"
 
 namespace kiln::detail::codegen {
 
@@ -32,11 +33,13 @@ void add_value_parameters(std::vector<parameter>& list, const ir::formula& code,
     list.insert(list.end(), scalars.begin(), scalars.end());
 }
 
-std::string declarations(const std::vector<parameter>& parameters) {
+void define_entry(meta_kernel& writer, const entry_point& entry) {
     constexpr std::size_t longest_line = 96;
     std::vector<std::string> lines;
     role previous = role::count;
-    for (const parameter& one : parameters) {
+    std::vector<std::string> arguments;
+    for (const parameter& one : entry.parameters) {
+        arguments.push_back(one.name);
         const std::string text = concat(one.type, ' ', one.name);
         const bool starts_value = one.what == role::memory || one.what == role::scalar ||
                                   one.what == role::buffer || one.what == role::faults ||
@@ -48,7 +51,11 @@ std::string declarations(const std::vector<parameter>& parameters) {
         }
         previous = one.what;
     }
-    return join(lines, ",\n");
+    writer.define("entry", entry.name);
+    writer.define("parameters", join(lines, ",\n"));
+    writer.define("continued_parameters", join(lines, ", \\\n"));
+    writer.define("arguments", join(arguments, ", "));
+    writer.define("run", std::string{snippet("run", dtype::boolean)});
 }
 
 } // namespace kiln::detail::codegen

@@ -7,6 +7,7 @@
 
 #include "codegen/generator.hpp"
 #include "codegen/names.hpp"
+#include "codegen/meta_kernel.hpp"
 
 namespace kiln::detail::codegen {
 
@@ -18,7 +19,8 @@ void add_value_parameters(std::vector<parameter>& list, const ir::formula& code,
                           const value_names& names,
                           const std::function<void(int, const std::string&)>& add_strides);
 
-/// The launch's parameters first, then a line for each operand and each scalar.
-std::string declarations(const std::vector<parameter>& parameters);
+/// Defines `$parameters`, with the launch's first and then a line for each operand and each scalar,
+/// and what the CPU form needs to pass them on.
+void define_entry(meta_kernel& writer, const entry_point& entry);
 
 } // namespace kiln::detail::codegen

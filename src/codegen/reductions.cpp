@@ -32,7 +32,7 @@ public:
         for (int pass = 0; sinks_.in_pass(pass) != 0; ++pass) {
             const compute_function compute = write_pass_function(pass);
             calls_.push_back(compute.call);
-            arithmetic.push_back(compute.definition.empty() ? "" : compute.definition + "\n\n");
+            arithmetic.push_back(compute.definition + "\n\n");
         }
         const std::size_t arithmetic_helpers = writer_.helpers().size();
         define_program_words();
@@ -69,26 +69,21 @@ private:
         return code_.instructions[position];
     }
 
-    /// The CPU form folds an array where it lies, with no copy through `compute`.
-    [[nodiscard]] bool is_computed(const ir::sink& one) const {
-        const op input = at(at(one.instruction).inputs[0]).code;
-        return !cpu_form_ || one.is_store || (input != op::load && input != op::result);
-    }
-
-    [[nodiscard]] ir::sink_set computed_in(int pass) const {
+    /// The reductions that carry a number or an exponent beside their value.
+    [[nodiscard]] ir::sink_set paired() const {
         ir::sink_set found = 0;
         for (int number = 0; number < sinks_.size(); ++number) {
-            found |= sinks_[number].pass == pass && is_computed(sinks_[number]) ? 1U << number : 0U;
+            const ir::instruction& one = at(sinks_[number].instruction);
+            found |= ir::is_numbered(one.code) || ir::is_scaled(one) ? 1U << number : 0U;
         }
         return found;
     }
 
     /// The function that gives the values of one pass's sinks. It sees results as loads.
     compute_function write_pass_function(int pass) {
-        const ir::sink_set computed = computed_in(pass);
         std::vector<bool> needed(names_.size());
         for (int number = 0; number < sinks_.size(); ++number) {
-            needed[sinks_[number].instruction] = ir::contains(computed, number);
+            needed[sinks_[number].instruction] = sinks_[number].pass == pass;
         }
         ir::formula own = code_;
         for (auto position = static_cast<int>(needed.size()) - 1; position >= 0; --position) {
@@ -105,7 +100,6 @@ private:
         ir::formula kept;
         value_names kept_names;
         std::vector<int> moved_to(needed.size());
-        ir::operand_set& inputs = computed_inputs_.emplace_back();
         for (std::size_t position = 0; position < needed.size(); ++position) {
             if (needed[position]) {
                 ir::instruction& copy = kept.instructions.emplace_back(own.instructions[position]);
@@ -113,14 +107,9 @@ private:
                                        [&](int input) { return moved_to[input]; });
                 moved_to[position] = static_cast<int>(kept_names.size());
                 kept_names.push_back(names_[position]);
-                inputs |= copy.code == op::load || copy.code == op::position
-                              ? ir::operand_set{1} << copy.slot
-                              : 0;
             }
         }
-        return computed == 0
-                   ? compute_function{}
-                   : write_compute(kept, kept_names, writer_, concat("compute_pass", pass));
+        return write_compute(kept, kept_names, writer_, concat("compute_pass", pass));
     }
 
     [[nodiscard]] bindings operand_item(int slot) const {
@@ -169,9 +158,7 @@ private:
              {"position", concat(one.instruction)},
              {"bit", concat(1U << number)},
              {"ordinal", concat(number)},
-             {"first_slot", concat(operands_.size() + 1 +
-                                   std::size_t{ir::reduction_blocking::slots_each} * number)},
-             {"values", is_computed(one) ? name : names_[operation.inputs[0]]},
+             {"first_slot", concat(ir::reduction_blocking::slots_each * number)},
              {"lifted", numbered ? concat(name, "_numbered(", name, "_value, ", numbers, "_value)")
                         : ir::is_scaled(operation) ? concat(name, "_scaled(", name, "_value, 0)")
                                                    : name + "_value"},
@@ -214,7 +201,7 @@ private:
              {"locate_kept", "locate_reduced", "partials",    "hand_over",   "hand_over_tile",
               "find_output", "fold_turns",     "fold_team",   "reduce_rows", "find_team",
               "start_rows",  "turn_values",    "across_rows", "held_loads",  "held_values",
-              "map_part",    "walk_tiles",     "find_part",   "find_row",    "nest_block"}) {
+              "find_tile", "read_vectors", "reduce_tile", "store_tile",     "find_part",   "find_row",    "nest_block"}) {
             writer_.define(name, std::string{snippet(name, dtype::boolean)});
         }
         std::vector<bindings> all;
@@ -226,13 +213,13 @@ private:
         const std::vector<bindings> reductions = reductions_in(sinks_.all());
         writer_.define("operand_count", concat(all.size()));
         writer_.define("slot_count",
-                       concat(all.size() + ir::reduction_blocking::slots_each * reductions.size()));
+                       concat(ir::reduction_blocking::slots_each * reductions.size()));
         writer_.define("group", concat(ir::reduction_blocking::group));
-        writer_.define("short_row", concat(sizes_.short_row));
+        writer_.define_list("all_paired", reductions_in(paired()));
         writer_.define_list("all_operands", std::move(all));
         writer_.define_list("all_reductions", reductions);
         if (cpu_form_) {
-            writer_.require("tile");
+            writer_.require("usually");
         }
     }
 
@@ -256,19 +243,14 @@ private:
         writer_.define_list("arrays_read", operands_in(reads, {op::load}));
         writer_.define_list("new_loads", operands_in(reads & ~read_before, {op::load}));
         writer_.define_list("positions", operands_in(reads, {op::position}));
-        writer_.define_list("computed_inputs", operands_in(computed_inputs_[pass],
-                                                           {op::load, op::result, op::position}));
-        writer_.define_list("computed_positions",
-                            operands_in(computed_inputs_[pass], {op::position}));
         writer_.define_list("sinks", sinks_in(members));
         writer_.define_list("reductions", reductions_in(members));
         writer_.define_list("stores", sinks_in(members & sinks_.stores()));
-        writer_.define_list("computed", sinks_in(computed_in(pass)));
-        writer_.define_list("computed_reductions", reductions_in(computed_in(pass)));
+        writer_.define_list("plain", reductions_in(members & ~paired()));
+        writer_.define_list("paired", reductions_in(members & paired()));
         writer_.define_list("results", results_of(members));
         writer_.define_condition("if_loading", !operands_in(reads & ~read_before, {op::load}).empty());
         writer_.define_condition("if_reducing", !stores);
-        writer_.define_condition("if_computing", computed_in(pass) != 0);
     }
 
     std::string write_kernel(const entry_point& entry, int turns) {
@@ -283,7 +265,7 @@ private:
             read_before |= sinks_.reads_of(sinks_.in_pass(pass));
         }
         writer_.define("passes", join(passes, "\n\n"));
-        writer_.define("parameters", declarations(entry.parameters));
+        define_entry(writer_, entry);
         return writer_.expand(snippet(entry.name, dtype::boolean));
     }
 
@@ -311,7 +293,7 @@ private:
         writer_.define_list("positions", operands_in(inside | outside, {op::position}));
         writer_.define_list("operands",
                             operands_in(inside | outside, {op::load, op::result, op::position}));
-        writer_.define("parameters", declarations(entry.parameters));
+        define_entry(writer_, entry);
         return writer_.expand(snippet(entry.name, dtype::boolean));
     }
 
@@ -358,7 +340,6 @@ private:
     ir::sink_list sinks_;
     std::vector<int> operands_;                    ///< The instruction of each slot.
     std::vector<std::string> calls_;               ///< For each pass.
-    std::vector<ir::operand_set> computed_inputs_; ///< For each pass.
 };
 
 } // namespace

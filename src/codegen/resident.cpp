@@ -129,7 +129,7 @@ std::string write_source(kind_list kinds, const std::vector<value_names>& names,
     writer.define("buffer_count", concat(limits::buffers));
     writer.define("row_quads", concat(ir::row_words(kinds) / 4));
     writer.define("staged_rows", concat(limits::staged_words / ir::row_words(kinds)));
-    writer.define("parameters", declarations(program.entries.front().parameters));
+    define_entry(writer, program.entries.front());
     const std::string kernel = writer.expand(snippet(concat("resident", form), dtype::boolean));
     return concat(writer.helpers(), steps, kernel, '\n');
 }

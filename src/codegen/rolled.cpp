@@ -109,7 +109,7 @@ program_text generate(const ir::period& repeated, const ir::formula& joined,
         const entry_point& entry = program.entries.emplace_back(make_entry(repeated, device));
         const std::string functions = write_members(writer, repeated);
         define_variables(writer, repeated);
-        writer.define("parameters", declarations(entry.parameters));
+        define_entry(writer, entry);
         if (device.cpu_form) {
             writer.define("unroll", concat(ir::vectors_in_flight(repeated)));
         }

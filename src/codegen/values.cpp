@@ -82,7 +82,7 @@ void define_lanes(meta_kernel& writer) {
     std::vector<int> numbers;
     for (int lane = 0; lane < writer.width(); ++lane) {
         const std::string part = writer.width() > 1 ? concat(".s", "0123456789abcdef"[lane]) : "";
-        lanes.push_back({dtype::int64, {{"lane", part}}});
+        lanes.push_back({dtype::int64, {{"lane", part}, {"lane_number", concat(lane)}}});
         numbers.push_back(lane);
     }
     writer.define_list("each_lane", std::move(lanes));
@@ -180,10 +180,6 @@ compute_function write_compute(const ir::formula& code, const value_names& names
     if (checks_indices(code)) {
         parameters.emplace_back("global long* faults, uint check");
         arguments.emplace_back("faults, check");
-    }
-    if (writer.width() > 1 && ir::has_side_effects(code)) {
-        parameters.emplace_back("int live_lanes");
-        arguments.emplace_back("live_lanes");
     }
     const char* const separator = parameters.size() > 5 ? ",\n    " : ", ";
     return {concat("static inline void ", function, '(', join(parameters, separator), ")\n{\n",

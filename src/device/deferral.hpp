@@ -21,6 +21,9 @@ public:
     /// Whether it keeps every command, so that none runs.
     [[nodiscard]] bool is_recording() const noexcept { return is_recording_; }
 
+    /// False while statements are only being inspected, outside any batch.
+    bool joins_statements = true;
+
     virtual void take(context& owner, const command& next) = 0;
 
     /// Stands in for the context, since it holds storage that would have gone back to the pool.
@@ -38,6 +41,11 @@ private:
 
 /// This thread's, or null.
 inline constinit thread_local deferral* active_deferral = nullptr;
+
+/// Whether this thread's statements may share a launch.
+inline bool is_batching() noexcept {
+    return active_deferral != nullptr && active_deferral->joins_statements;
+}
 
 /// Gives this thread another deferral, or none, while it lives.
 class [[nodiscard]] deferring_to {

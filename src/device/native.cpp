@@ -5,6 +5,7 @@
 #include "device/deliveries.hpp"
 #include "device/lifetime.hpp"
 #include "device/opencl.hpp"
+#include "support/progress.hpp"
 
 using kiln::detail::runtime::is_exiting;
 
@@ -106,6 +107,7 @@ void throw_if_failed(const native_event& event) {
 
 void wait_for(const native_event& event) {
     check_not_forked();
+    const compile_progress shown{compile_progress::stage::first_run};
     const cl_int status = with_second_try([&] {
         // PoCL hangs in a wait for an event that has failed.
         const cl_int so_far = status_of(event);
@@ -117,6 +119,7 @@ void wait_for(const native_event& event) {
 }
 
 void wait_for(_cl_command_queue* queue) {
+    const compile_progress shown{compile_progress::stage::first_run};
     const cl_int status = finish_queue(queue);
     deliver_arrived();
     check("waiting for the device", status);

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "device/native.hpp"
+#include "support/call_site.hpp"
 
 namespace kiln::detail::runtime {
 
@@ -53,7 +54,10 @@ public:
     void leave() noexcept;
 
     /// Names a program's launches, and notes that it was built from `begin` until now.
-    void add_program(const program& built, std::string description, std::int64_t begin);
+    void add_program(const program& built, std::string description, std::int64_t begin,
+                     const call_site& caller);
+    /// The file and line that first needed the program of this name, if they are known.
+    [[nodiscard]] std::string place_of(const std::string& name) const;
     [[nodiscard]] std::string name_of(const program& built) const;
 
     /// The queue of `next.last` must have been flushed.
@@ -71,6 +75,7 @@ private:
     std::atomic<int> listeners_{0};
     mutable std::mutex mutex_;
     std::unordered_map<const program*, std::string> names_;
+    std::unordered_map<const program*, call_site> callers_;
     std::deque<sample> samples_;
     std::size_t read_ = 0; ///< The samples before this hold no events.
     /// Added to the device's clock, it gives the host's.

@@ -13,15 +13,13 @@
 #include "ir/layout.hpp"
 #include "plan/planner.hpp"
 #include "support/text.hpp"
+#include "array/graph.hpp"
+#include "inspect/explain_graph.hpp"
+#include "cache/difference.hpp"
 
 namespace kiln::detail {
 
 namespace {
-
-std::string padded(std::string text, std::size_t width) {
-    text.resize(std::max(text.size() + 1, width), ' ');
-    return text;
-}
 
 /// An argument that the plan fixes: null, an integer, or a vector of them.
 std::string constant_text(const codegen::parameter& parameter, const runtime::argument& value) {
@@ -41,38 +39,30 @@ std::string constant_text(const codegen::parameter& parameter, const runtime::ar
     return value.size == 0 ? "null" : count > 1 ? concat('(', numbers, ')') : numbers;
 }
 
+void add_new(std::vector<std::string>& sources, const std::string& next) {
+    if (std::ranges::count(sources, next) == 0) {
+        sources.push_back(next);
+    }
+}
+
 class explanation final : private plan::plan_user {
 public:
-    /// Plans the statement that would evaluate `value` into a new array.
-    explanation(const char* operation, const operand& value) {
-        const node_ptr root = convert(operation, value, value.type.type);
-        const layout order = ir::contiguous_layout(shape_of(*root));
-        device_ = &context_or_current(root->context).device();
-        graph_lock lock;
-        const int position = flat_.add(*root);
-        const reading pinned{flat_.nodes()};
-        lock.unlock();
-        storage result;
-        flat_.statement().add_operand({&result, &order, root->type, op::store}, position);
-        plan::planner{}.plan(flat_.statement(), {&device_->target, this, &steps_});
+    explanation(const ir::statement& work, const ir::target& device) : work_{work}, device_{device} {
+        plan::planner{}.plan(work, {&device, this, &steps_});
         take_early(steps_);
     }
 
-    [[nodiscard]] std::string source() const {
-        std::vector<std::string> sources;
+    void add_sources(std::vector<std::string>& sources) const {
         for (const kernel& one : kernels_) {
-            if (std::ranges::count(sources, one.text.source) == 0) {
-                sources.push_back(one.text.source);
-            }
+            add_new(sources, one.text.source);
         }
-        return join(sources, "\n");
     }
 
     [[nodiscard]] std::string text() const {
         const auto is_used = [](std::int64_t bytes) { return bytes > 0; };
         // The first temporaries hold only the scratch memory and the table of a launch.
         const std::span values = std::span{most_bytes_}.subspan(plan::binder::launch_temporaries);
-        std::string all = concat("device: ", device_->info.name, "\nkernels: ", kernels_.size(),
+        std::string all = concat("kernels: ", kernels_.size(),
                                  "\ntemporaries: ", std::ranges::count_if(values, is_used), '\n');
         if (std::ranges::any_of(values, is_used)) {
             all += concat("temporary bytes at most: ",
@@ -100,7 +90,7 @@ private:
     plan::planned_program program_for(const ir::formula& code) override {
         take_early(steps_); // A call belongs to the kernel before this one.
         steps_.clear();
-        return {&kernels_.emplace_back(codegen::generate(code, device_->target)).text, nullptr};
+        return {&kernels_.emplace_back(codegen::generate(code, device_)).text, nullptr};
     }
 
     void take_early(plan::statement_plan& steps) override {
@@ -146,7 +136,7 @@ private:
     }
 
     std::string value_text(const plan::patch& one) {
-        const ir::statement& work = flat_.statement();
+        const ir::statement& work = work_;
         switch (one.what) {
         case plan::patch::kind::memory:
             return concat(work.operands[one.source].type, ' ',
@@ -167,8 +157,8 @@ private:
         return concat("a temporary of ", bytes_[one.source], " bytes");
     }
 
-    const runtime::device* device_ = nullptr;
-    flattener flat_;
+    const ir::statement& work_;
+    const ir::target& device_;
     plan::statement_plan steps_;
     std::deque<kernel> kernels_;
     std::vector<std::int64_t> bytes_; ///< Of each temporary, as it is now and at its largest.
@@ -176,10 +166,80 @@ private:
         std::vector<std::int64_t>(plan::binder::launch_temporaries);
 };
 
+/// What some work would run, both as source and in words.
+struct findings {
+    std::vector<std::string> sources;
+    std::string text;
+
+    void add(const ir::statement& work, const ir::target& device) {
+        const explanation planned{work, device};
+        planned.add_sources(sources);
+        text += planned.text();
+    }
+};
+
+/// The statement that would evaluate `value` into a new array.
+findings inspect(const char* operation, const operand& value) {
+    const node_ptr root = convert(operation, value, value.type.type);
+    const layout order = ir::contiguous_layout(shape_of(*root));
+    const runtime::device& device = context_or_current(root->context).device();
+    flattener flat;
+    graph_lock lock;
+    const int position = flat.add(*root);
+    const reading pinned{flat.nodes()};
+    lock.unlock();
+    storage result;
+    flat.statement().add_operand({&result, &order, root->type, op::store}, position);
+    findings found{{}, concat("device: ", device.info.name, '\n')};
+    found.add(flat.statement(), device.target);
+    return found;
+}
+
+findings inspect(block body) {
+    constexpr std::size_t most_parts = 100;
+    const graph_state graph{body, true};
+    const std::span parts = graph.recorded().entries().first(graph.own_entries());
+    if (parts.empty()) {
+        return {{}, "no statements\n"};
+    }
+    context_state& context = *graph.recorded().context();
+    const ir::target& device = context.device().target;
+    findings found{{}, concat("device: ", context.device().info.name, '\n')};
+    ir::statement work;
+    std::vector<layout> layouts;
+    std::size_t shown = std::string::npos;
+    for (std::size_t number = 0; const auto& part : parts) {
+        shown = number == most_parts ? found.text.size() : shown;
+        found.text += concat("part ", ++number, ", ");
+        const schedule::run& run = part->statements;
+        if (part->command) {
+            const std::string name = schedule::name_of(context, part->command->get());
+            found.text += name + '\n';
+            for (const cache::record_ptr& program : graph.programs()) {
+                if (name.ends_with(" of " + program->text->description)) {
+                    add_new(found.sources, program->text->source);
+                }
+            }
+        } else if (run.method() == schedule::method::plain) {
+            found.text += "one statement\n";
+            run.all.restore(run.all.statements.front(), work, layouts);
+            found.add(work, device);
+        } else {
+            found.text += schedule::describe(run);
+            add_new(found.sources, schedule::issuer{true}.text_for(run, device).source);
+        }
+    }
+    if (parts.size() > most_parts) {
+        found.text = concat(found.text.substr(0, shown), "and ", parts.size() - most_parts, " more\n");
+    }
+    return found;
+}
+
 } // namespace
 
-std::string source(const operand& value) { return explanation{"source", value}.source(); }
-
-std::string explain(const operand& value) { return explanation{"explain", value}.text(); }
+std::string source(const operand& value) { return join(inspect("source", value).sources, "\n"); }
+std::string explain(const operand& value) { return inspect("explain", value).text; }
+std::string source(block body) { return join(inspect(body).sources, "\n"); }
+std::string explain(block body) { return inspect(body).text; }
 
 } // namespace kiln::detail

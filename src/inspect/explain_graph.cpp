@@ -1,5 +1,7 @@
 // A recording in words: how each part runs, why it runs no better way, and its statements.
 
+#include "inspect/explain_graph.hpp"
+
 #include <algorithm>
 
 #include "array/graph.hpp"
@@ -53,6 +55,14 @@ std::string explain(const run& source) {
                   "\n  not resident: ", source.why_not_resident(), '\n');
 }
 
+} // namespace
+
+std::string describe(const run& source, const char* why_apart) {
+    return concat(explain(source),
+                  why_apart != nullptr ? concat("  starts a new part: ", why_apart, '\n') : "",
+                  list_statements(source));
+}
+
 std::string name_of(context_state& context, const runtime::command& next) {
     if (const auto* const launch = std::get_if<runtime::launch_command>(&next)) {
         return concat("a kernel that is no statement, of ",
@@ -61,6 +71,8 @@ std::string name_of(context_state& context, const runtime::command& next) {
     return std::holds_alternative<runtime::foreign_command>(next) ? "a call of another library"
                                                                   : "a copy, a fill or an upload";
 }
+
+namespace {
 
 std::string explain(const pending_list& recorded) {
     constexpr std::size_t most_parts = 100;
@@ -78,11 +90,7 @@ std::string explain(const pending_list& recorded) {
                            '\n');
             continue;
         }
-        text += explain(part.statements);
-        if (part.why_apart != nullptr) {
-            text += concat("  starts a new part: ", part.why_apart, '\n');
-        }
-        text += list_statements(part.statements);
+        text += describe(part.statements, part.why_apart);
     }
     return text;
 }

@@ -58,8 +58,9 @@ blocking blocking_for(const formula& code, const target& device) {
         result.unroll = 1; // Any other turn may repeat an element.
     }
     // A complex number is a vector already, and OpenCL C has no vectors of vectors.
-    result.vector = holds_complex ? 1 : narrowest <= 2 ? 16 : std::max(native_width, 8);
-    result.short_row = 8 * result.vector;
+    // The last vector of a line repeats some elements, and a function that prints must not.
+    result.vector = holds_complex || has_side_effects(code) ? 1 : narrowest <= 2 ? 16 : std::max(native_width, 8);
+    result.short_row = 2 * result.vector;
     return result;
 }
 

@@ -48,7 +48,7 @@ enum class entry : std::uint8_t {
 /// The constants that a reduction program is generated with.
 struct reduction_blocking {
     static constexpr int group = 256;    ///< GPU form: the largest work-group.
-    static constexpr int slots_each = 2; ///< CPU form: scratch slots for each reduction.
+    static constexpr int slots_each = 3; ///< CPU form: scratch slots for each reduction.
 
     int state_bytes = 16; ///< The most that a reduction carries for a result.
     int unroll = 1;       ///< `reduce`, `across`: elements that a work-item has in flight.

@@ -161,7 +161,7 @@ int64_t cpu_items(int64_t tasks, int64_t elements, const ir::target& device) {
 
 /// Whether the vector loop reaches a long row without staging it.
 bool is_in_place(op role, int64_t stride) {
-    return role == op::load ? std::abs(stride) <= 1 : role == op::store && stride == 1;
+    return role == op::position || stride == 1 || (role == op::load && std::abs(stride) <= 1);
 }
 
 geometry spread_tiled(const iteration& loops, std::span<const ir::strided_operand> operands,
@@ -192,9 +192,9 @@ geometry spread_tiled(const iteration& loops, std::span<const ir::strided_operan
         tile_height = std::max(round_down(area / width, vector), vector);
         staged = tile_width * tile_height;
     } else if (all_in_place) {
-        // Only the ragged end of each row is staged.
+        // Only a short last tile of a row is staged.
         tile_width = std::min(width, 4 * area);
-        tile_height = std::min(4 * area / tile_width, area / vector);
+        tile_height = 4 * area / tile_width;
     }
     if (tile_width < width) {
         tile_width = std::max(round_down(tile_width, vector), vector);

@@ -259,16 +259,14 @@ void choose_tile(const reduction_request& request, reduction_geometry& planned) 
     ir::reduction_settings& set = planned.settings;
     const int64_t vector = request.sizes.vector;
     // Columns are summed several rows at a time, so their tiles are taller.
-    const int64_t area = set.x_is_kept != 0 ? 8192 : 4096;
+    const int64_t area = set.x_is_kept != 0 ? 16384 : 4096;
     int64_t widest = set.x_is_kept != 0 ? 1024 : area;
-    if (set.height >= 32 && is_crossed(request.loops, planned.inner[0], planned.inner[1])) {
-        widest = 128;
+    // An operand that jumps along x should find its cache lines again in the next rows.
+    if (is_crossed(request.loops, planned.inner[0], planned.inner[1]) || planned.inner[0] > 0) {
+        widest = set.height >= 16 ? 128 : 1024;
     }
     set.tile_width = std::clamp<int64_t>(set.width, 1, widest);
-    set.tile_height = area / set.tile_width;
-    if (set.width < request.sizes.short_row) {
-        set.tile_height = round_down(set.tile_height, vector);
-    }
+    set.tile_height = area / std::max(set.tile_width, vector);
     set.tile_height = std::max<int64_t>(std::min(set.tile_height, set.height), 1);
     // Within a tile, indices have 32 bits.
     for (const walk& operand : request.loops.walks) {
@@ -286,7 +284,11 @@ reduction_geometry plan_for_cpu(const reduction_request& request) {
     planned.kernel = ir::entry::reduce_tiles;
     ir::reduction_settings& set = planned.settings;
     free_axes axes{request.loops};
-    const int x = axes.take(request.loops.ndim > 0 ? 0 : -1);
+    // A short axis would leave the vectors half empty. Partial results are combined one at a time.
+    const ir::axis_set all = axes.of_kind(true) | axes.of_kind(false);
+    const int x = axes.take(request.mode == reduction_mode::combining
+                                ? free_axes::innermost(all)
+                                : axes.first_long(all, request.sizes.vector * 3 / 4));
     const ir::axis_set partners = axes.of_kind(false) | (axes.is_kept(x) ? 0 : axes.of_kind(true));
     const int y = axes.take(axes.first_long(partners, 256 / std::max<int64_t>(axes.extent(x), 1)));
     planned.inner = {x, y};
@@ -322,10 +324,10 @@ reduction_geometry plan_for_cpu(const reduction_request& request) {
     const int64_t items = std::min(wanted_items, set.tasks);
     planned.global[0] = static_cast<std::size_t>(items);
 
-    const int64_t staged_bytes = (set.tile_width * set.tile_height + request.sizes.vector) *
+    const int64_t staged_bytes = (set.tile_width + request.sizes.vector) * set.tile_height *
                                  std::max(request.sizes.widest, 8);
     const int64_t total_bytes =
-        std::max(set.tile_width, set.tile_height) * request.sizes.reduction.state_bytes;
+        std::max<int64_t>({set.tile_width, set.tile_height, request.sizes.vector}) * request.sizes.reduction.state_bytes;
     // A few sizes only, for the pool's sake; the extra lines keep slots out of the same cache sets.
     set.slot_bytes = power_above(std::max(staged_bytes, total_bytes)) + 192;
     planned.scratch_bytes = items * request.slot_count * set.slot_bytes;

@@ -41,13 +41,24 @@ cache::compiled_ptr issuer::program_for(context_state& context, const run& sourc
     if (source.method() == method::plain) {
         return nullptr;
     }
+    find_key(source);
+    return context.programs().get(*this);
+}
+
+codegen::program_text issuer::text_for(const run& source, const ir::target& device) {
+    run_ = &source;
+    find_key(source);
+    return write(device);
+}
+
+void issuer::find_key(const run& source) {
     if (source.method() == method::resident) {
         steps_.choose_kinds(source);
         key_ = "resident ";
         for (const recipe* formula : steps_.recipes()) {
             key_ += formula->key;
         }
-        return context.programs().get(*this);
+        return;
     }
     const ir::period& period = source.fused.period;
     joined_.join(period);
@@ -59,7 +70,6 @@ cache::compiled_ptr issuer::program_for(context_state& context, const run& sourc
     for (const int variable : period.roles) {
         key_ += static_cast<char>(variable + (period.variables[variable].is_temporary ? 64 : 0));
     }
-    return context.programs().get(*this);
 }
 
 cache::compiled_ptr issuer::find_program(context_state& context, const run& source) {

@@ -25,6 +25,9 @@ public:
     /// compile, which is then reported in the statement's own terms, or that of an array.
     cache::compiled_ptr find_program(context_state& context, const run& source);
 
+    /// The text of the program of a fused or resident run, with no compile.
+    codegen::program_text text_for(const run& source, const ir::target& device);
+
     /// With no `program`, each statement runs as it would outside a batch.
     void issue(context_state& context, const run& source, const cache::compiled* program,
                int copies = 1);
@@ -44,6 +47,7 @@ private:
     [[nodiscard]] std::string_view key() const override { return key_; }
     [[nodiscard]] codegen::program_text write(const ir::target& device) const override;
 
+    void find_key(const run& source);
     void issue_single_round(context_state& context, const cache::compiled& program);
     void issue_rounds(context_state& context, const cache::compiled& program);
     void issue_steps(context_state& context, const cache::compiled& program);

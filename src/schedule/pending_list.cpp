@@ -128,7 +128,7 @@ bool pending_list::add(context_state& context, ir::statement& work) {
             store->use = ir::storage_use::initialise;
         }
     }
-    if (open_->statements.add_repeat(work)) {
+    if (joins_statements && open_->statements.add_repeat(work)) {
         return true;
     }
     enter(context);
@@ -144,6 +144,12 @@ bool pending_list::add(context_state& context, ir::statement& work) {
         slot >= 0 && work.buffers[slot].memory &&
         element_count(work.operands.back().where->shape) > 0) {
         work.buffers[slot].is_blank = take_blank(*work.buffers[slot].memory);
+    }
+    if (!joins_statements) {
+        close();
+        open_->statements.add_alone(form, work);
+        close();
+        return true;
     }
     const char* const reason = open_->statements.add(form, work, device);
     if (reason != nullptr) {

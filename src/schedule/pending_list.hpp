@@ -54,6 +54,8 @@ public:
         end_batch();
     }
 
+    /// Lets no more statements join the latest run.
+    void close();
     /// Ends a recording. Only now is it known which of its arrays were temporaries.
     void finish();
     [[nodiscard]] std::span<const std::unique_ptr<entry>> entries() const noexcept {
@@ -76,7 +78,6 @@ private:
     void enter(context_state& context);
     bool take_blank(const storage& memory);
     bool add(context_state& context, ir::statement& work);
-    void close();
     void issue_closed(bool all);
     void issue_first();
     void abandon(std::size_t first);

@@ -52,6 +52,12 @@ const char* run::add(const pattern& form, const ir::statement& work, const ir::t
     return nullptr;
 }
 
+void run::add_alone(const pattern& form, const ir::statement& work) {
+    all.push(form, work);
+    all.commit();
+    why_not_fused_ = why_not_resident_ = "it is in no batch";
+}
+
 void run::count_last() noexcept {
     const statement_list::statement& last = all.statements.back();
     const bool is_wide = last.form->steps.is_wide && why_not_resident_ == nullptr;

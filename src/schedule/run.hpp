@@ -30,6 +30,9 @@ public:
     /// Returns null if it takes `work`, and otherwise why not. An empty run takes any statement.
     const char* add(const pattern& form, const ir::statement& work, const ir::target& device);
 
+    /// Gives an empty run a statement that is to run as it would outside a batch.
+    void add_alone(const pattern& form, const ir::statement& work);
+
     /// A quicker `add` for a loop that stays on the same elements: takes `work` if it is the
     /// statement that came at this point of the last trip.
     bool add_repeat(const ir::statement& work);

@@ -65,4 +65,10 @@ template <class Error, class... Parts>
     throw Error{concat(parts...)};
 }
 
+/// `text` and at least one space, as a column of a table.
+inline std::string padded(std::string text, std::size_t width) {
+    text.resize(std::max(text.size() + 1, width), ' ');
+    return text;
+}
+
 } // namespace kiln::detail

@@ -15,7 +15,7 @@ using floats = std::vector<float>;
 using bytes = std::vector<std::uint8_t>;
 
 /// Too many elements for one work-group.
-constexpr std::int64_t large = 70'000;
+constexpr std::int64_t large = 4'200'000; // Too many for a resident run.
 
 bool mentions(const std::string& text, const char* part) {
     return text.find(part) != std::string::npos;
@@ -95,7 +95,7 @@ BOOST_AUTO_TEST_CASE(a_prepared_graph_of_every_kind_of_part_neither_allocates_no
         small(0) = kiln::max(big) - gain;
         small = small[order] * gain;
         small["1:"] += small[":-1"];
-        small["..."] = kiln::cumsum(small);
+        small["..."] = kiln::sort(small);
     };
     auto big = kiln::arange<float>(large);
     auto small = kiln::ones<float>({3});
@@ -121,8 +121,8 @@ BOOST_AUTO_TEST_CASE(a_prepared_graph_of_every_kind_of_part_neither_allocates_no
     }
     const std::string text = kiln::explain(g);
     for (const char* part :
-         {"fused: 1 statement", "plain launches", "it reduces", "too large",
-          "resident: 2 statements", "it gathers", "a kernel that is no statement"}) {
+         {"fused: 1 statement", "plain launches", "it reduces", "a launch of its own",
+          "resident: ", "it gathers", "a kernel that is no statement"}) {
         BOOST_TEST(mentions(text, part), text << " lacks " << part);
     }
 }

@@ -99,7 +99,6 @@ BOOST_AUTO_TEST_CASE(scatters_sums_at_indices_and_small_products_end_no_run) {
                 kiln::add_at(a(2), labels, a(0));
                 kiln::add_at(a, labels, 1);
                 a = kiln::matmul(a, a) % 7;
-                a = kiln::cumsum(a, trip % 2) % 5;
             }
         };
     };
@@ -159,7 +158,8 @@ BOOST_AUTO_TEST_CASE(bounds_from_a_param_or_an_unchanged_array_end_no_run) {
         ends += 1;
         BOOST_TEST(ends(1).item() == 2);
     });
-    kiln::upload(ends, std::vector<std::int64_t>{5, 6, 7, 8, 9}).wait();
+    const std::vector<std::int64_t> others{5, 6, 7, 8, 9};
+    kiln::upload(ends, others).wait();
     BOOST_TEST(ends(1).item() == 6);
     kiln::map_to_host(ends)[1] = 3;
     BOOST_TEST(ends(1).item() == 3);

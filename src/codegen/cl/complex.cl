@@ -45,7 +45,10 @@ static inline $T @reciprocal($T z)
 //@ abs complex
 static inline $R @abs($T z)
 {
-    return hypot(z.x, z.y);
+    // `hypot` is many times slower, and is needed only where the squares could leave the range.
+    const $R squares = z.x * z.x + z.y * z.y;
+    const bool is_safe = squares > ${FLT}_MIN / ${FLT}_EPSILON && squares <= ${FLT}_MAX;
+    return is_safe || (z.x == 0 && z.y == 0) ? sqrt(squares) : hypot(z.x, z.y);
 }
 
 //@ larger_part complex

@@ -1,11 +1,11 @@
 // The GPU form of an elementwise program: many work-items, each with a few elements. A work-item
 // issues all its loads before it computes, which keeps enough bytes in flight.
 
+//@ unrolled_loop
+#define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < count; ++i)
+
 //@ pack
-typedef union {
-    $pack_bits bits;
-    $S elements[$pack];
-} @pack;
+typedef union { $pack_bits bits; $S elements[$pack]; } @pack;
 
 //@ contiguous
 // One axis, with every operand aligned and of stride 1: wide loads and stores.
@@ -18,15 +18,10 @@ kernel void contiguous(
 
     if (first + ($packs - 1) * step + $pack <= count) {
         $loads: @pack ${name}_packs[$packs];
-        #pragma unroll
-        for (int k = 0; k < $packs; ++k) {
-            $loads: ${name}_packs[k].bits = *(global const $pack_bits*)($name + first + k * step);
-        }
-        #pragma unroll
-        for (int k = 0; k < $packs; ++k) {
+        $loads: UNROLLED(k, $packs) ${name}_packs[k].bits = *(global const $pack_bits*)($name + first + k * step);
+        UNROLLED(k, $packs) {
             $stores: @pack ${name}_pack;
-            #pragma unroll
-            for (int turn = 0; turn < $pack; ++turn) {
+            UNROLLED(turn, $pack) {
                 $loads: const $T ${name}_value = ${name}_packs[k].elements[turn];
                 $positions: const long ${name}_value = ${name}_offset + (first + k * step + turn);
                 $stores: $T ${name}_value;
@@ -40,11 +35,7 @@ kernel void contiguous(
 
     // The end of the axis, one element at a time.
     #pragma unroll 1
-    for (int k = 0; k < $packs * $pack; ++k) {
-        const int i = first + k / $pack * step + k % $pack;
-        if (i >= count) {
-            break;
-        }
+    for (int k = 0, i = first; k < $packs * $pack && i < count; ++k, i = first + k / $pack * step + k % $pack) {
         $loads: const $T ${name}_value = $name[i];
         $positions: const long ${name}_value = ${name}_offset + i;
         $stores: $T ${name}_value;
@@ -59,9 +50,7 @@ kernel void strided(
     $parameters)
 {
     $find_place
-    if (x < 0 || x >= end || y >= extent.y || z >= extent.z) {
-        return;
-    }
+    if (x < 0 || x >= end || y >= extent.y || z >= extent.z) return;
     $locate
     $arrays: $name += ${name}_offset + ${name}_index;
     $operands: const int ${name}_step = step.x * ${name}_stride.x + step.y * ${name}_stride.y;
@@ -70,13 +59,11 @@ kernel void strided(
 
     // A turn past the end repeats the first one, which costs less than a branch.
     $loads: $T ${name}_turns[$unroll];
-    #pragma unroll
-    for (int turn = 0; turn < $unroll; ++turn) {
+    UNROLLED(turn, $unroll) {
         const int k = turn * spacing < room ? turn : 0;
         $loads: ${name}_turns[turn] = $name[k * ${name}_step];
     }
-    #pragma unroll
-    for (int turn = 0; turn < $unroll; ++turn) {
+    UNROLLED(turn, $unroll) {
         const int k = turn * spacing < room ? turn : 0;
         $loads: const $T ${name}_value = ${name}_turns[turn];
         $positions: const long ${name}_value = ${name}_offset + (${name}_index + k * ${name}_step);

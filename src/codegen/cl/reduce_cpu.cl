@@ -1,4 +1,4 @@
-// The CPU form of a program with reductions. It stages operands as cpu.cl does.
+// The CPU form of a program with reductions. Vectors lie along x, as lines.cl describes.
 //
 // Two axes, of `width` and `height`, are cut into tiles; at most one of them is kept. A task takes
 // the outputs of one kept tile through one of `parts` runs of the `reduced_tiles`. The tiles form
@@ -16,87 +16,17 @@ static inline $S ${name}_across_lanes($T lanes)
 }
 
 //@ fold_plain
-// Merges `count` vectors that lie `pitch` elements apart.
-static inline $T ${name}_column(global const $S* values, long pitch, int count)
+// Adds the vector of a line, or of some columns from `k` on, to the totals.
+static inline void ${name}_fold(global $S* totals, global $S* errors, int k, bool down, $T block)
 {
-    $T total = ($T)(${name}_start());
-    #pragma unroll 1
-    for (; count >= 4; count -= 4, values += 4 * pitch) {
-        const $T first = ${name}_merge$N(@read(values), @read(values + pitch));
-        const $T second = ${name}_merge$N(@read(values + 2 * pitch), @read(values + 3 * pitch));
-        total = ${name}_merge$N(total, ${name}_merge$N(first, second));
-    }
-    #pragma unroll 1
-    for (; count > 0; --count, values += pitch) {
-        total = ${name}_merge$N(total, @read(values));
-    }
-    return total;
-}
-
-static inline $S ${name}_line(global const $S* values, long pitch, int count)
-{
-    $S total = ${name}_start();
-    #pragma clang loop vectorize(disable) unroll(disable)
-    for (int i = 0; i < count; ++i) {
-        total = ${name}_merge(total, values[i * pitch]);
-    }
-    return total;
-}
-
-// Adds a part's values to the totals of its columns, of its rows or of all of it. No plain sum
-// here is longer than 16 steps.
-__attribute__((noinline))
-void ${name}_fold(global $S* totals, global $S* errors, global const $S* values, long pitch,
-                  tile part, int2 is_kept, long first_number, long2 number_stride)
-{
-    if (is_kept.x && part.joined) {
-        // $width narrow rows make whole vectors, in which a column recurs every `part.width` lanes.
-        union {
-            $T vectors[$short_row];
-            $S lanes[$width * $short_row];
-        } merged;
-        for (int y = 0; y < part.height; y += 64 * $width) {
-            const int count = min(part.height - y, 64 * $width);
-            const int bands = count / $width;
-            global const $S* block = values + y * pitch;
-            for (int i = 0; i < (bands > 0 ? part.width : 0); ++i) {
-                merged.vectors[i] = ${name}_column(block + i * $width, part.width * $width, bands);
-            }
-            for (int x = 0; x < part.width; ++x) {
-                $S sum = ${name}_line(block + bands * $width * pitch + x, pitch, count % $width);
-                #pragma unroll 1
-                for (int i = 0; i < (bands > 0 ? $width : 0); ++i) {
-                    sum = ${name}_merge(sum, merged.lanes[i * part.width + x]);
-                }
-                $S error = errors[x];
-                totals[x] = ${name}_add(totals[x], sum, &error);
-                errors[x] = error;
-            }
-        }
-    } else if (is_kept.x) {
-        for (int y = 0; y < part.height; y += 64) {
-            #pragma unroll 1
-            for (long x = 0; x < part.width; x += $width) {
-                const $T sum = ${name}_column(values + y * pitch + x, pitch, min(part.height - y, 64));
-                $T error = @read(errors + x);
-                @write(totals + x, ${name}_add$N(@read(totals + x), sum, &error));
-                @write(errors + x, error);
-            }
-        }
+    if (down) {
+        $T error = @read(errors + k);
+        @write(totals + k, ${name}_add$N(@read(totals + k), block, &error));
+        @write(errors + k, error);
     } else {
-        const int length = is_kept.y ? part.width : part.length;
-        const int whole = length - length % $width;
-        for (int y = 0; y < (is_kept.y ? part.height : part.rows); ++y, values += pitch) {
-            const int k = is_kept.y ? y : 0;
-            $S error = errors[k];
-            $S total = ${name}_add(totals[k], ${name}_line(values + whole, 1, length - whole), &error);
-            for (int x = 0; x < whole; x += 64 * $width) {
-                const $T lanes = ${name}_column(values + x, $width, min((whole - x) / $width, 64));
-                total = ${name}_add(total, ${name}_across_lanes(lanes), &error);
-            }
-            totals[k] = total;
-            errors[k] = error;
-        }
+        $S error = errors[k];
+        totals[k] = ${name}_add(totals[k], ${name}_across_lanes(block), &error);
+        errors[k] = error;
     }
 }
 
@@ -132,38 +62,38 @@ static inline void ${name}_take_vectors(global ${name}_state* totals, int spacin
 }
 #endif
 
-// Multiplies a part's values into the totals of its columns, of its rows or of all of it.
+// Multiplies a tile's values into the totals of its columns, of its rows or of all of it.
 __attribute__((noinline))
-void ${name}_fold(global ${name}_state* totals, global $S* errors, global const $S* values, long pitch,
-                  tile part, int2 is_kept, long first_number, long2 number_stride)
+void ${name}_fold(global ${name}_state* totals, global const $S* values, long pitch, int2 size,
+                  int2 is_kept, long first_number, long2 number_stride)
 {
     int whole = 0;
 #if $width > 1
-    whole = part.width - part.width % $width;
+    whole = size.x - size.x % $width;
     for (int x = 0; is_kept.x && x < whole; x += $width) {
-        ${name}_take_vectors(totals + x, 1, values + x, pitch, part.height);
+        ${name}_take_vectors(totals + x, 1, values + x, pitch, size.y);
     }
-    for (int y = 0; !is_kept.x && y < part.height; ++y) {
+    for (int y = 0; !is_kept.x && y < size.y; ++y) {
         ${name}_take_vectors(totals + y * is_kept.y, 0, values + y * pitch, $width, whole / $width);
     }
 #endif
-    for (int y = 0; y < part.height; ++y) {
-        for (int x = whole; x < part.width; ++x) {
+    for (int y = 0; y < size.y; ++y) {
+        for (int x = whole; x < size.x; ++x) {
             ${name}_take(totals + x * is_kept.x + y * is_kept.y, values[y * pitch + x]);
         }
     }
 }
 
 //@ fold_numbered
-// Adds a part's values to the totals of its columns, of its rows or of all of it. Once a good value
+// Adds a tile's values to the totals of its columns, of its rows or of all of it. Once a good value
 // is known, few others come near it, so a vector's worth is ruled out at a time.
 __attribute__((noinline))
-void ${name}_fold(global ${name}_state* totals, global $S* errors, global const $S* values, long pitch,
-                  tile part, int2 is_kept, long first_number, long2 number_stride)
+void ${name}_fold(global ${name}_state* totals, global const $S* values, long pitch, int2 size,
+                  int2 is_kept, long first_number, long2 number_stride)
 {
-    for (int y = 0; y < part.height; ++y, values += pitch, totals += is_kept.y) {
-        for (int x = 0; x < part.width; x += $width) {
-            const int count = min(part.width - x, $width);
+    for (int y = 0; y < size.y; ++y, values += pitch, totals += is_kept.y) {
+        for (int x = 0; x < size.x; x += $width) {
+            const int count = min(size.x - x, $width);
 #if $width > 1
             if (!is_kept.x && count == $width && @in_every_lane(@read(values + x) $worse ($T)(totals->value))) {
                 continue;
@@ -183,18 +113,16 @@ void ${name}_fold(global ${name}_state* totals, global $S* errors, global const 
 
 //@ reduce_tiles
 // Any axes and any layout. A launch runs the passes whose reductions or stores are `active`.
-kernel void reduce_tiles(
-    $parameters)
+$run
 {
-    scratch += get_global_id(0) * $slot_count * slot_bytes;
-    $all_operands: slot ${name}_slot = {scratch + $slot * slot_bytes, 0, 0, 0};
-    $all_operands: const int3 ${name}_step = (int3)(convert_int2_sat(${name}_stride), 0);
+    scratch += item * $slot_count * slot_bytes;
     $all_reductions: global ${name}_state* ${name}_totals = (global ${name}_state*)(scratch + $first_slot * slot_bytes);
     $all_reductions: global $S* ${name}_errors = (global $S*)(scratch + ($first_slot + 1) * slot_bytes);
+    $all_paired: global $S* ${name}_values = (global $S*)(scratch + ($first_slot + 2) * slot_bytes);
     const int2 is_kept = (int2)(x_is_kept, y_is_kept);
-    const ulong end_task = tasks * (get_global_id(0) + 1) / get_global_size(0);
+    const ulong end_task = tasks * (item + 1) / items;
 
-    for (ulong task = tasks * get_global_id(0) / get_global_size(0); task < end_task; ++task) {
+    for (ulong task = tasks * item / items; task < end_task; ++task) {
         const long part = task % parts;
         ulong kept = task / parts;
         const long kept_x = kept % kept_across * tile_width;
@@ -210,86 +138,99 @@ kernel void reduce_tiles(
         $passes
     }
 }
+kernel void reduce_tiles(reduce_tiles_PARAMETERS) { run_reduce_tiles(get_global_id(0), get_global_size(0), $arguments); }
 
-//@ map_part
-for (long row = 0; row < piece.rows; ++row) {
-    #pragma unroll 1
-    for (long i = 0; i < piece.length; i += $width) {
-        $computed_inputs: const $T ${name}_value = @read(${name}_rows + row * ${name}_pitch + i);
-        $computed: $T ${name}_value;
-        $compute;
-        $computed: @write(${name}_rows + row * ${name}_pitch + i, ${name}_value);
+//@ find_tile
+const long x = number % reduced_across * tile_width;
+ulong reduced = number / reduced_across;
+const long y = reduced % reduced_down * tile_height;
+reduced /= reduced_down;
+$operands: long ${name}_at = ${name}_index + x * ${name}_stride.x + y * ${name}_stride.y;
+$locate_reduced
+const int2 size = convert_int2(min((long2)(width - kept_x - x, height - kept_y - y), (long2)(tile_width, tile_height)));
+const int last_x = max(size.x - $width, 0);
+$operands: const bool ${name}_dense = size.x >= $width && ${name}_stride.x == 1;
+
+//@ read_vectors
+$loads: const $T ${name}_value = @read_at($name + ${name}_at + row * ${name}_stride.y, at, ${name}_dense, ${name}_stride.x, size.x);
+$positions: const $T ${name}_value = @count_along(${name}_at + row * ${name}_stride.y, ${name}_stride.x, at, size.x);
+
+//@ reduce_tile
+// A plain reduction takes at most 32 turns in registers: down the tile if x is kept, or else along it.
+const int vectors = (size.x + $width - 1) / $width;
+const int turns = x_is_kept ? size.y : vectors;
+for (int line = 0; line < (x_is_kept ? vectors : size.y); ++line) {
+    for (int turn = 0; turn < turns;) {
+        $plain: $T ${name}_block = ($T)(${name}_start());
+        #pragma unroll 1
+        for (const int end = min(turn + 32, turns); turn < end; ++turn) {
+            const long row = x_is_kept ? turn : line;
+            const int wanted = (x_is_kept ? line : turn) * $width;
+            const int at = min(wanted, last_x);
+            $read_vectors
+            $sinks: $T ${name}_value;
+            $compute;
+            $paired: @write(${name}_values + row * (size.x + $width) + at, ${name}_value);
+            if (!usually(wanted + $width <= size.x)) {
+                const int$N lanes = (int$N)($lane_numbers) + at;
+                $plain: ${name}_value = $mask($truth(lanes >= wanted && lanes < size.x)) ? ${name}_value : ($T)(${name}_start());
+            }
+            $plain: ${name}_block = ${name}_merge$N(${name}_block, ${name}_value);
+        }
+        $plain: ${name}_fold((global $S*)${name}_totals, ${name}_errors, x_is_kept ? min(line * $width, last_x) : line * y_is_kept, x_is_kept, ${name}_block);
     }
 }
+$paired: if (active & $bit) ${name}_fold(${name}_totals, ${name}_values, size.x + $width, size, is_kept, $numbers);
 
-//@ walk_tiles
-for (ulong number = first_tile; number < end_tile; ++number) {
-    const long x = number % reduced_across * tile_width;
-    ulong reduced = number / reduced_across;
-    const long y = reduced % reduced_down * tile_height;
-    reduced /= reduced_down;
-    $operands: long ${name}_at = ${name}_index + x * ${name}_stride.x + y * ${name}_stride.y;
-    $locate_reduced
-
-    const int columns = min(width - kept_x - x, (long)tile_width);
-    for (int done = 0; done < columns;) {
-        const tile piece = first_part(columns - done, min(height - kept_y - y, (long)tile_height), width < $short_row);
-        $loads: global const $S* ${name}_rows = @fetch($name + ${name}_at, ${name}_step, piece, &${name}_slot);
-        $loads: const long ${name}_pitch = pitch_of(piece, ${name}_step);
-        $computed_positions: global const long* ${name}_rows = @list_positions(${name}_at, ${name}_step, piece, &${name}_slot);
-        $computed_positions: const long ${name}_pitch = piece.width;
-        $computed_reductions: global $S* ${name}_rows = (global $S*)${name}_slot.memory;
-        $computed_reductions: const long ${name}_pitch = piece.width;
-        $stores: global $S* ${name}_rows = in_place(piece, ${name}_step) ? $name + ${name}_at : (global $S*)${name}_slot.memory;
-        $stores: const long ${name}_pitch = pitch_of(piece, ${name}_step);
-        $if_computing: $map_part
-        $reductions: if (active & $bit) ${name}_fold(${name}_totals + done * x_is_kept, ${name}_errors + done * x_is_kept, ${values}_rows, ${values}_pitch, piece, is_kept, $numbers);
-        $stores: if (active & $bit) @deliver($name + ${name}_at, ${name}_step, piece, &${name}_slot);
-        $operands: ${name}_at += piece.width * ${name}_stride.x;
-        done += piece.width;
+//@ store_tile
+for (long row = 0; row < size.y; ++row) {
+    $stores: $T ${name}_value = 0; // It is stored only after the next vector has been read.
+    #pragma unroll 1
+    for (int at = -$width; at < last_x;) {
+        const int before = at;
+        at = min(at + $width, last_x);
+        $read_vectors
+        $stores: if (before >= 0 && (active & $bit) != 0) @write_at($name + ${name}_at + row * ${name}_stride.y, before, ${name}_dense, ${name}_stride.x, size.x, ${name}_value);
+        $compute;
     }
+    $stores: if (active & $bit) @write_at($name + ${name}_at + row * ${name}_stride.y, last_x, ${name}_dense, ${name}_stride.x, size.x, ${name}_value);
 }
 
 //@ hand_over_tile
 // A launch that splits the work for an output leaves partial results, for another to combine.
 if ((active & $bit) != 0 && first_partial >= 0) {
-    #pragma unroll 1
-    for (long k = 0; k < own_outputs; ++k) {
-        $partials[place_index + k * place_further + (first_partial + part) * outputs] = ${name}_totals[k];
-    }
+    $partials[place_index + k * place_further + (first_partial + part) * outputs] = ${name}_totals[k];
 } else if ((active & $bit) != 0) {
-    const long further = x_is_kept ? ${name}_stride.x : ${name}_stride.y;
-    for (long k = 0; k < (further == 1 ? own_outputs : 0); ++k) {
-        $name[${name}_index + k] = $finishing${name}_totals[k]$finish;
-    }
-    #pragma unroll 1
-    for (long k = 0; k < (further != 1 ? own_outputs : 0); ++k) {
-        $name[${name}_index + k * further] = $finishing${name}_totals[k]$finish;
-    }
+    $name[${name}_index + k * (x_is_kept ? ${name}_stride.x : ${name}_stride.y)] = $finishing${name}_totals[k]$finish;
 }
 
 //@ reduce_tiles_reducing_pass
 // $title
 if (active & $pass_bits) {
-    for (int k = 0; k < own_outputs; ++k) {
+    #pragma clang loop vectorize(disable) unroll(disable)
+    for (int k = 0; k < max(own_outputs, $width); ++k) {
         $reductions: ${name}_totals[k] = ${name}_start();
         $reductions: ${name}_errors[k] = 0;
     }
-    $walk_tiles
+    for (ulong number = first_tile; number < end_tile; ++number) {
+        $find_tile
+        $reduce_tile
+    }
     const long place_further = x_is_kept ? place_stride.x : place_stride.y;
     #pragma unroll 1
-    for (long k = 0; k < (combining ? own_outputs : 0); ++k) {
+    for (long k = 0; k < own_outputs; ++k) {
         $reductions: $S ${name}_error = 0;
         #pragma unroll 1
-        for (long i = 0; i < (x_is_kept ? height : width); ++i) {
+        for (long i = 0; i < (!combining ? 0 : x_is_kept ? height : width); ++i) {
             $reductions: if (active & $bit) ${name}_totals[k] = ${name}_add(${name}_totals[k], $partials[place_index + k * place_further + i * outputs], &${name}_error);
         }
+        $reductions: $hand_over_tile
     }
-    $reductions: $hand_over_tile
 }
 
 //@ reduce_tiles_storing_pass
 // $title
-if (active & $pass_bits) {
-    $walk_tiles
+for (ulong number = first_tile; number < ((active & $pass_bits) != 0 ? end_tile : 0); ++number) {
+    $find_tile
+    $store_tile
 }

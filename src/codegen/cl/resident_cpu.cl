@@ -1,7 +1,5 @@
 // The CPU form of resident.cl. A single work-item runs each list of steps, and so needs no barrier.
-//
-// Vectors lie along x. The last of a line overlaps the one before it, so only a line that is shorter
-// than a vector has to be read or written a lane at a time.
+// Vectors lie along x, as lines.cl describes.
 
 //@ resident_cpu
 kernel void resident(
@@ -18,48 +16,9 @@ kernel void resident(
     }
 }
 
-//@ read_lanes
-__attribute__((noinline))
-void @read_lanes(@vector_lanes* picked, global const $S* first, long stride, int length)
-{
-    #pragma unroll
-    for (int lane = 0; lane < $width; ++lane) {
-        picked->lanes[lane] = first[min(lane, length - 1) * stride];
-    }
-}
-
-//@ read_at
-// `step` is the stride, or 2 where the line is too short for a vector to be read at once.
-static inline $T @read_at(global const $S* line, long x, int step, int stride, int length)
-{
-    if (usually(step == 1)) {
-        return @read(line + x);
-    }
-    if (stride == 0) {
-        return ($T)(*line);
-    }
-    @vector_lanes picked;
-    @read_lanes(&picked, line + x * stride, stride, length);
-    return picked.vector;
-}
-
-//@ write_at
-static inline void @write_at(global $S* line, long x, int step, int stride, int length, $T value)
-{
-    if (usually(step == 1)) {
-        @write(line + x, value);
-        return;
-    }
-    const @vector_lanes given = {value};
-    #pragma unroll 1
-    for (int lane = 0; lane < min($width, length); ++lane) {
-        line[(x + lane) * stride] = given.lanes[lane];
-    }
-}
-
 //@ find_vectors
 const int last_x = max(extent.x - $width, 0);
-$arrays: const int ${name}_step = extent.x >= $width ? ${name}_walk.y : 2;
+$arrays: const bool ${name}_dense = extent.x >= $width && ${name}_walk.y == 1;
 
 //@ map_cpu
 __attribute__((noinline))
@@ -77,12 +36,12 @@ void step$number(global const int4* row, global uchar** buffers, global long* fa
             do {
                 const long before = x;
                 x = min(x + $width, (long)last_x);
-                $loads: const $T ${name}_value = @read_at($name + ${name}_start, x, ${name}_step, ${name}_walk.y, extent.x);
+                $loads: const $T ${name}_value = @read_at($name + ${name}_start, x, ${name}_dense, ${name}_walk.y, extent.x);
                 $positions: const $T ${name}_value = @count_along(${name}_start, ${name}_walk.y, x, extent.x);
-                $stores: if (before >= 0) @write_at($name + ${name}_start, before, ${name}_step, ${name}_walk.y, $width, ${name}_value);
+                $stores: if (before >= 0) @write_at($name + ${name}_start, before, ${name}_dense, ${name}_walk.y, extent.x, ${name}_value);
                 $compute;
             } while (x < last_x);
-            $stores: @write_at($name + ${name}_start, x, ${name}_step, ${name}_walk.y, extent.x, ${name}_value);
+            $stores: @write_at($name + ${name}_start, x, ${name}_dense, ${name}_walk.y, extent.x, ${name}_value);
         }
     }
 }
@@ -109,7 +68,7 @@ void step$number(global const int4* row, global uchar** buffers, global long* fa
             for (int turn = 0; turn < turns; ++turn) {
                 const int wanted = (down ? line : turn) * $width;
                 const int x = min(wanted, last_x);
-                $loads: if (!down || turn == 0 || ${name}_pitch != 0) ${name}_value = @read_at($name + ${name}_start + turn * ${name}_pitch, x, ${name}_step, ${name}_walk.y, extent.x);
+                $loads: if (!down || turn == 0 || ${name}_pitch != 0) ${name}_value = @read_at($name + ${name}_start + turn * ${name}_pitch, x, ${name}_dense, ${name}_walk.y, extent.x);
                 $positions: const $T ${name}_value = @count_along(${name}_start + turn * ${name}_pitch, ${name}_walk.y, x, extent.x);
                 $stores: $T ${name}_value;
                 $compute;
@@ -136,7 +95,7 @@ if (turn % 16 == 15) {
 //@ put_vector
 totals = ${reducer}_add$N(totals, block, &error);
 if (down) {
-    @write_at(out0 + out0_start, min(line * $width, last_x), out0_step, out0_walk.y, extent.x, totals);
+    @write_at(out0 + out0_start, min(line * $width, last_x), out0_dense, out0_walk.y, extent.x, totals);
 } else {
     out0[out0_start] = ${reducer}_across_lanes(totals);
 }

@@ -52,14 +52,13 @@ kernel void rolled(
 
 //@ rolled_cpu
 // Any number of rounds. Each work-item takes a run of pieces of rows, `step.x` elements long.
-kernel void rolled(
-    $parameters)
+$run
 {
     const uint across = (extent.x + step.x - 1) / step.x;
     const ulong pieces = (ulong)across * extent.y * extent.z;
-    const uint last = pieces * (get_global_id(0) + 1) / get_global_size(0);
+    const uint last = pieces * (item + 1) / items;
 
-    for (uint number = pieces * get_global_id(0) / get_global_size(0); number < last; ++number) {
+    for (uint number = pieces * item / items; number < last; ++number) {
         const int x = number % across * step.x;
         const int y = number / across % extent.y;
         uint z = number / across / extent.y;
@@ -79,62 +78,18 @@ kernel void rolled(
                 const uint saves = row[2] | (left == 1 ? last_saves : 0);
                 $scalars: const $T $name = ($T)(*(global const $S*)(row + $word));
                 if (loads != 0) {
-                    $arrays: if (loads & $bit) FOR_TURNS ${name}_turns[turn] = @read_along($name + ${name}_start + $moved, ${name}_stride.x, k[turn], length);
+                    $arrays: if (loads & $bit) FOR_TURNS ${name}_turns[turn] = @read_at($name + ${name}_start + $moved, k[turn], ${name}_stride.x == 1 && length - k[turn] >= $width, ${name}_stride.x, length - k[turn]);
                     $positions: if (loads & $bit) FOR_TURNS ${name}_turns[turn] = @count_along(${name}_start + $moved, ${name}_stride.x, k[turn], length);
                 }
                 $members: if (active & $bit) FOR_TURNS $call;
                 if (saves != 0) {
-                    $written: if (saves & $bit) FOR_TURNS @write_along($name + ${name}_start + $moved, ${name}_stride.x, k[turn], length, ${name}_turns[turn]);
+                    $written: if (saves & $bit) FOR_TURNS @write_at($name + ${name}_start + $moved, k[turn], ${name}_stride.x == 1 && length - k[turn] >= $width, ${name}_stride.x, length - k[turn], ${name}_turns[turn]);
                 }
             }
         }
     }
 }
+kernel void rolled(rolled_PARAMETERS) { run_rolled(get_global_id(0), get_global_size(0), $arguments); }
 
 //@ for_turns
 #define FOR_TURNS _Pragma("unroll") for (int turn = 0; turn < $unroll; ++turn)
-
-//@ vector_lanes
-typedef union {
-    $T vector;
-    $S lanes[$width];
-} @vector_lanes;
-
-//@ read_along
-// The vector from element `first` of a row. Lanes past its end repeat the last element.
-static inline $T @read_along(global const $S* row, long stride, int first, int length)
-{
-    if (stride == 1 && first + $width <= length) {
-        return @read(row + first);
-    }
-    if (stride == 0) {
-        return ($T)(*row);
-    }
-    @vector_lanes picked;
-    #pragma unroll 1
-    for (int lane = 0; lane < $width; ++lane) {
-        picked.lanes[lane] = row[min(first + lane, length - 1) * stride];
-    }
-    return picked.vector;
-}
-
-//@ count_along
-static inline $T @count_along(long start, long stride, int first, int length)
-{
-    return start + min(($T)($lane_numbers) + ($T)(first), ($T)(length - 1)) * stride;
-}
-
-//@ write_along
-static inline void @write_along(global $S* row, long stride, int first, int length, $T value)
-{
-    if (stride == 1 && first + $width <= length) {
-        @write(row + first, value);
-        return;
-    }
-    @vector_lanes given;
-    given.vector = value;
-    #pragma unroll 1
-    for (int lane = 0; lane < min($width, length - first); ++lane) {
-        row[(first + lane) * stride] = given.lanes[lane];
-    }
-}

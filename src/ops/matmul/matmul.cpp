@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <kiln/error.hpp>
+#include <kiln/reductions.hpp>
 
 #include "array/assign.hpp"
 #include "array/current.hpp"
@@ -15,6 +16,7 @@
 #include "ops/matmul/multiplier.hpp"
 #include "ops/reduction/reduce.hpp"
 #include "support/text.hpp"
+#include "array/apply.hpp"
 
 namespace kiln::detail {
 
@@ -23,14 +25,18 @@ namespace {
 using plan::product_axis;
 
 /// Multiplies arrays in one type and context. Sizes choose between a fused reduction and tiles, so
-/// each product asks for both programs, and no later size compiles.
+/// each product asks for both programs, and no later size compiles. A batch asks for those
+/// that it needs.
 class multiplier {
 public:
     multiplier(const char* operation, const operand& x, const operand& y)
         : operation_{operation}, result_type_{promote(x.type.type, y.type.type)},
           type_{working_type(result_type_)},
-          context_{context_or_current(common_context(operation, context_of(x), context_of(y)))},
-          tiles_{operation, context_, type_} {}
+          context_{context_or_current(common_context(operation, context_of(x), context_of(y)))} {
+        if (!runtime::is_batching()) {
+            tiles_.emplace(operation, context_, type_);
+        }
+    }
 
     [[nodiscard]] dtype type() const noexcept { return type_; }
     [[nodiscard]] context_state& context() const noexcept { return context_; }
@@ -85,7 +91,7 @@ public:
         product.x = {x.memory.get(), x.layout.offset};
         product.y = {y.memory.get(), y.layout.offset};
         product.result = {result.memory.get(), 0};
-        tiles_.run(product);
+        (tiles_ ? *tiles_ : plan::matrix_multiplier{operation_, context_, type_}).run(product);
         return result;
     }
 
@@ -124,7 +130,7 @@ private:
     dtype result_type_;
     dtype type_;
     context_state& context_;
-    plan::matrix_multiplier tiles_;
+    std::optional<plan::matrix_multiplier> tiles_;
 };
 
 void check_lines_up(const char* operation, const shape& x, int x_axis, const shape& y, int y_axis) {
@@ -175,6 +181,27 @@ view_data multiply_stacks(const multiplier& job, const view_data& x, const view_
     return job.run(x, y, extents, along,
                    {x.layout.shape[-1], x.layout.strides[x_ndim - 1],
                     y.layout.strides[std::max(y_ndim - 2, 0)]});
+}
+
+/// A product with a vector reads each element of the other factor once, so an expression there need
+/// not be stored. The vector is read many times, unless the other is one too.
+std::optional<view_data> try_fused_product(const operand& x, const operand& y) {
+    const auto is_read_once = [](const operand& one, const operand& other) {
+        return one.data == nullptr && shape_of(other).size() == 1;
+    };
+    if (!is_read_once(x, y) && !is_read_once(y, x)) {
+        return std::nullopt;
+    }
+    context_state& context =
+        context_or_current(common_context("matmul", context_of(x), context_of(y)));
+    const auto factor = [&](const operand& one, const operand& other) {
+        node_ptr value = convert("matmul", one, one.type.type);
+        return one.data != nullptr || is_read_once(one, other)
+                   ? value
+                   : make_load(value->type, evaluate_in("matmul", context, *value));
+    };
+    const node_ptr first = factor(x, y);
+    return evaluate_in("matmul", context, *dot(operand_of(first), operand_of(factor(y, x))));
 }
 
 /// The axes of `extents` that `summed` leaves, and then `summed` counted from the front.
@@ -244,6 +271,9 @@ view_data matmul(const operand& x, const operand& y) {
     }
     check_lines_up("matmul", left, ndim_of(left) - 1, right, std::max(ndim_of(right) - 2, 0));
     const shape batch = batch_shape(left, right);
+    if (std::optional<view_data> fused = try_fused_product(x, y)) {
+        return *std::move(fused);
+    }
     const multiplier job{"matmul", x, y};
     const view_data first = job.factor(x);
     return job.rounded(multiply_stacks(job, first, job.factor(y), batch));

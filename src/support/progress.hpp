@@ -1,0 +1,29 @@
+// One line on a terminal that says why a program has stood still for some seconds.
+#pragma once
+
+#include <memory>
+
+namespace kiln::detail {
+
+/// While it lives, the thread is waiting for the driver's compiler. Once such waits have followed
+/// each other for some seconds, a line says so until this ends. Unless the standard error stream is
+/// a terminal with this process in its foreground, it does nothing.
+class compile_progress {
+public:
+    enum class stage : unsigned char {
+        build,
+        /// A wait for the device, which counts only after a build: PoCL compiles at a first launch.
+        first_run,
+    };
+
+    explicit compile_progress(stage what) noexcept;
+    compile_progress(const compile_progress&) = delete;
+    compile_progress& operator=(const compile_progress&) = delete;
+    ~compile_progress();
+
+private:
+    class display;
+    std::unique_ptr<display> display_;
+};
+
+} // namespace kiln::detail

@@ -3,9 +3,12 @@
 #include <vector>
 
 #include <boost/compute/algorithm/reverse.hpp>
+#include <boost/compute/algorithm/transform.hpp>
 #include <boost/compute/container/vector.hpp>
+#include <boost/compute/lambda.hpp>
 
 #include <kiln/compute.hpp>
+#include <kiln/count_builds.hpp>
 
 namespace bc = boost::compute;
 
@@ -38,6 +41,19 @@ void handing_over(bc::command_queue& queue) {
     std::cout << m << '\n';
 }
 
+void with_arguments(bc::command_queue& queue) {
+    const kiln::scope shared{kiln::context_of(queue)};
+    kiln::array<float> m{{1, 1, 1}, {2, 2, 2}};
+
+    const kiln::compile_counter counter;
+    for (int j = 0; j < 3; ++j) {
+        const auto [first, last] = kiln::argument_range(m(kiln::_, j));
+        const float gain = 0.5F * static_cast<float>(j);
+        bc::transform(first, last, first, bc::lambda::_1 * kiln::argument<"gain">(gain), queue);
+    }
+    std::cout << counter.compiles() << " build\n" << m << '\n';
+}
+
 } // namespace
 
 int main() {
@@ -45,4 +61,5 @@ int main() {
     bc::command_queue queue{bc::context{device}, device};
     viewing(queue);
     handing_over(queue);
+    with_arguments(queue);
 }

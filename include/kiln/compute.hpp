@@ -13,6 +13,7 @@
 #include <boost/compute/type_traits/scalar_type.hpp>
 #include <boost/compute/type_traits/vector_size.hpp>
 
+#include <kiln/detail/compute_arguments.hpp>
 #include <kiln/detail/foreign.hpp>
 #include <kiln/kiln.hpp>
 
@@ -124,6 +125,44 @@ template <expression X>
                                data.memory.get() != nullptr},
         static_cast<std::size_t>(count > 0 ? data.layout.offset : 0)};
     return std::pair{first, first + count};
+}
+
+/// A scalar for Boost.Compute's `bind`, lambdas and closures. It becomes an argument of the kernel,
+/// so all values share one build. Converting such a lambda to a `boost::compute::function` is a
+/// `value_error`.
+template <class T>
+[[nodiscard]] auto argument(const T& value) {
+    return detail::bases::kernel_argument<T, "value">{value};
+}
+
+/// The same, and the kernel calls it `arg_` and then `Name`.
+template <detail::fixed_string Name, class T>
+    requires detail::identifier<Name>
+[[nodiscard]] auto argument(const T& value) {
+    return detail::bases::kernel_argument<T, Name>{value};
+}
+
+/// A first and a last iterator whose offset and stride are arguments of Boost.Compute's kernels.
+/// The elements of `x` must be evenly spaced in C order, or it is a `value_error`. It hands the
+/// buffer over as `iterators_of` does, and does not wait.
+template <expression X>
+    requires detail::lasting_array<X>
+[[nodiscard]] auto argument_range(X&& x) {
+    const std::int64_t count = x.size();
+    const detail::bases::argument_iterator<detail::value_of<X>> first{
+        detail::hand_over_line(detail::data_of(detail::ref_of(std::forward<X>(x))))};
+    return std::pair{first, first + count};
+}
+
+/// The same for a range of Boost.Compute's buffer iterators or strided iterators.
+template <class Iterator>
+    requires detail::is_buffer_iterator<Iterator>
+[[nodiscard]] auto argument_range(const Iterator& first, const Iterator& last) {
+    const auto offset = static_cast<std::int64_t>(first.get_index());
+    const detail::bases::argument_iterator<typename Iterator::value_type> start{
+        {first.get_buffer().get(), offset,
+         static_cast<std::int64_t>((first + 1).get_index()) - offset}};
+    return std::pair{start, start + (last - first)};
 }
 
 } // namespace kiln

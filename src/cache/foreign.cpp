@@ -12,7 +12,7 @@
 namespace kiln::detail::cache {
 
 foreign_program compile_foreign(const std::string& description,
-                                const std::function<void()>& compile) {
+                                const std::function<void()>& compile, const foreign_text& known) {
     if (forbids_compiles()) {
         fail<unexpected_compile>("forbid_compiles: this shape is new: ", description);
     }
@@ -25,9 +25,9 @@ foreign_program compile_foreign(const std::string& description,
     static std::atomic<std::uint64_t> count{0};
     auto text = std::make_shared<codegen::program_text>();
     text->description = description;
-    text->source = concat("// ", description, '\n');
-    foreign_program program =
-        std::make_shared<shape_record>(shape_record{concat("foreign ", ++count), text});
+    text->source = known.source.empty() ? concat("// ", description, '\n') : known.source;
+    const std::string key = known.identity.empty() ? concat("foreign ", ++count) : known.identity;
+    foreign_program program = std::make_shared<shape_record>(shape_record{key, text});
     count_compile(program, nullptr, true);
     return program;
 }

@@ -12,8 +12,16 @@ namespace kiln::detail::cache {
 /// Stands for a foreign program in `count_use`.
 using foreign_program = std::shared_ptr<const shape_record>;
 
+/// What is known of a foreign program. Either part may be empty.
+struct foreign_text {
+    /// Equal for builds of the same program. A report compares those with the same first word.
+    std::string identity;
+    std::string source;
+};
+
 /// Calls `compile`, unless compiles are forbidden, and counts and logs it as one build from source.
 foreign_program compile_foreign(const std::string& description,
-                                const std::function<void()>& compile);
+                                const std::function<void()>& compile,
+                                const foreign_text& known = {});
 
 } // namespace kiln::detail::cache

@@ -43,6 +43,12 @@ view_data view_in_region(const char* operation, context_state& context,
     return {context.adopt(region.whole), where, new_token()};
 }
 
+_cl_mem* lend(const char* operation, const view_data& data) {
+    runtime::settle_deferred(operation);
+    preserve_all(data.memory);
+    return data.memory ? data.memory->owner->hand_over(operation, *data.memory) : nullptr;
+}
+
 } // namespace
 
 bool is_addressable(const layout& where) noexcept {
@@ -92,9 +98,17 @@ _cl_mem* hand_over(const char* operation, const view_data& data) {
         fail<value_error>(operation, ": this view of shape ", data.layout.shape,
                           " is not contiguous; copy it with eval first");
     }
-    runtime::settle_deferred(operation);
-    preserve_all(data.memory);
-    return data.memory ? data.memory->owner->hand_over(operation, *data.memory) : nullptr;
+    return lend(operation, data);
+}
+
+buffer_line hand_over_line(const view_data& data) {
+    const std::optional<layout> line =
+        ir::reshape_layout(data.layout, {element_count(data.layout.shape)});
+    if (!line) {
+        fail<value_error>("argument_range: the elements of this view of shape ", data.layout.shape,
+                          " are not evenly spaced; take a row or a column, or copy it with eval");
+    }
+    return {lend("argument_range", data), line->offset, line->strides[0]};
 }
 
 _cl_mem* hand_over_start(const view_data& data) {

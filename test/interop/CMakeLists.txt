@@ -1,7 +1,8 @@
 kiln_add_test(compute BOTH_FORMS)
 kiln_simulate(compute no_kernel_reads_past_a_buffer_of_exact_size cpu)
 kiln_simulate(compute no_kernel_reads_past_a_buffer_of_exact_size gpu)
-set(users_of_opencl compute_test)
+kiln_add_test(arguments)
+set(users_of_opencl compute_test arguments_test)
 
 if(kiln_has_dlpack)
     kiln_add_test(dlpack)

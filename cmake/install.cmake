@@ -11,6 +11,7 @@ if(library_type STREQUAL "SHARED_LIBRARY")
     set_property(TARGET kiln_command APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${bindir_to_libdir}")
 endif()
 install(DIRECTORY include/kiln TYPE INCLUDE)
+install(FILES src/tool/kiln_gdb.py DESTINATION ${CMAKE_INSTALL_DATADIR}/kiln)
 install(EXPORT kiln-targets NAMESPACE kiln:: DESTINATION ${package_dir})
 
 configure_file(cmake/kiln-config.cmake.in kiln-config.cmake @ONLY)

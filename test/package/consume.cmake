@@ -57,6 +57,8 @@ endfunction()
 function(consume_installed prefix)
     expect("kiln ${VERSION}\n" ${prefix}/bin/kiln --version)
     run(${prefix}/bin/kiln devices)
+    run(${CMAKE_COMMAND} -E compare_files ${KILN_SOURCE_DIR}/src/tool/kiln_gdb.py
+        ${prefix}/share/kiln/kiln_gdb.py)
 
     file(GLOB_RECURSE descriptions ${prefix}/*.cmake ${prefix}/*.pc)
     foreach(description IN LISTS descriptions)

@@ -17,6 +17,6 @@ endif()
 set(kiln_has_backtrace TRUE)
 # Its folder also has g++'s own headers, which another compiler must not see.
 set_property(SOURCE ${PROJECT_SOURCE_DIR}/src/support/call_site.cpp TARGET_DIRECTORY kiln
-             APPEND PROPERTY COMPILE_DEFINITIONS KILN_BACKTRACE_HEADER=<${KILN_BACKTRACE_HEADER}>)
+             APPEND PROPERTY COMPILE_DEFINITIONS KILN_BACKTRACE_HEADER="${KILN_BACKTRACE_HEADER}")
 target_link_libraries(kiln PRIVATE ${KILN_BACKTRACE_LIBRARY})
 list(APPEND kiln_optional_libraries ${KILN_BACKTRACE_LIBRARY})

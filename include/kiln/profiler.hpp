@@ -24,7 +24,7 @@ struct profile_row {
     double seconds = 0;         ///< On the device.
     std::uint64_t bytes = 0;    ///< Read and written, counting each element once a launch.
     double compile_seconds = 0; ///< On the host; 0 if the program was there already.
-    std::string place;          ///< The file and line that first needed the program, given `-g`.
+    std::string place{};        ///< The file and line that first needed the program, given `-g`.
 
     [[nodiscard]] double gigabytes_per_second() const noexcept {
         return seconds > 0 ? static_cast<double>(bytes) / seconds / 1e9 : 0;

@@ -247,7 +247,8 @@ void assign(std::span<const destination> targets, std::span<const operand> value
             continue;
         }
         view_data& made = *replacement++;
-        if (!is_inspecting || !is_older_than_recording(targets[i].state)) {
+        const view_state* const old = targets[i].state;
+        if (!is_inspecting || (old != nullptr && !old->born.precedes_deferral())) {
             *targets[i].resizable = hold(std::move(made));
         }
     }

@@ -37,7 +37,8 @@ void replacement_watch::check() const {
         fail<value_error>("record: a param was set, which a replay cannot repeat; set it before "
                           "graph::run, or use a plain scalar");
     }
-    if (offender_) {
+    // What is only inspected is never replayed, so a refused move does no harm there.
+    if (offender_ && (!is_inspecting || emptied_ != nullptr)) {
         fail<value_error>("record: an array of shape ", *offender_,
                           " that is older than the recording was moved or swapped, which a replay "
                           "cannot repeat; write into it instead, as in a[\"...\"] = b, or record a "
@@ -129,7 +130,7 @@ void note_param_was_set() noexcept {
 }
 
 void check_replaceable(const view_state* target, const shape& wanted) {
-    if (is_older_than_recording(target)) {
+    if (is_older_than_recording(target) && !is_inspecting) {
         fail<value_error>("record: a value of shape ", wanted,
                           " would replace the storage of an array of shape ",
                           target->data.layout.shape,

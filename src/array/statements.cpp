@@ -196,6 +196,9 @@ void move_assign(view_ref& target, view_ref& source, dtype type) {
     if (&target == &source) {
         return;
     }
+    if (!target && is_inspecting) {
+        return;
+    }
     if (!target && !is_recording) {
         target = std::move(source);
         return;

@@ -6,6 +6,8 @@
 #include <mutex>
 #include <utility>
 #include <vector>
+#include <future>
+#include <chrono>
 
 #include <kiln/detail/identifier.hpp>
 #include <kiln/error.hpp>
@@ -16,6 +18,8 @@
 #include "support/environment.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
+#include "support/progress.hpp"
+#include "device/lifetime.hpp"
 
 namespace kiln::detail::cache {
 
@@ -45,6 +49,8 @@ public:
 
     void add(unsaved next);
     void save(builder::occasion now);
+    /// Stores a whole binary. Making one that loads sooner takes a second build, in the background.
+    void store(entry contents);
 
 private:
     std::vector<unsaved> take(builder::occasion now);
@@ -59,6 +65,7 @@ private:
     std::vector<unsaved> waiting_;
     std::atomic<bool> has_launches_{false};
     std::mutex saving_;
+    std::vector<std::future<void>> improving_; ///< Under `saving_`.
 };
 
 namespace {
@@ -84,7 +91,7 @@ public:
 
     entry stored; ///< What is on disk, less the binary.
     std::size_t stored_size;
-    bool is_frozen; ///< The driver would give the same binary again.
+    std::atomic<bool> is_frozen; ///< The driver would give the same binary again.
 
 private:
     std::weak_ptr<archive> destination_;
@@ -170,9 +177,11 @@ std::vector<unsaved> archive::take(builder::occasion now) {
     has_launches_ = false;
     for (unsaved& one : std::exchange(waiting_, {})) {
         const bool is_running = !std::ranges::all_of(one.launches, &runtime::first_launch::has_run);
-        const bool is_early = now == builder::occasion::wait && one.launches.empty();
+        // Later variants need a second build, which no wait should take.
+        const bool is_early =
+            now == builder::occasion::wait && (one.launches.empty() || one.state->is_frozen);
         const bool stays = now != builder::occasion::end && (is_running || is_early);
-        has_launches_ = has_launches_ || (stays && is_running);
+        has_launches_ = has_launches_ || (stays && is_running && !is_early);
         (stays ? waiting_ : ready).push_back(std::move(one));
     }
     return ready;
@@ -186,7 +195,11 @@ void archive::save(builder::occasion now) {
                timing_ != runtime::binary_timing::after_launches || !lock.try_lock()) {
         return;
     }
+    if (now == builder::occasion::end && !runtime::is_forked()) {
+        improving_.clear();
+    }
     for (const unsaved& one : take(now)) {
+        const compile_progress shown{compile_progress::stage::saving};
         std::ranges::for_each(one.launches, &runtime::first_launch::wait);
         if (disk_.takes_entries()) {
             save(one);
@@ -203,7 +216,7 @@ void archive::save(const unsaved& one) {
         state.stored.variants += launch.variant() + '\n';
     }
     entry contents = state.stored;
-    if (std::exchange(state.is_frozen, true)) {
+    if (state.is_frozen.exchange(true)) {
         const runtime::program twin{owner_.handle(), owner_.device(), contents.key.source,
                                     contents.key.options};
         contents.binary = twin.binary();
@@ -217,6 +230,23 @@ void archive::save(const unsaved& one) {
     }
     state.stored_size = contents.binary.size();
     disk_.store(contents);
+}
+
+void archive::store(entry contents) {
+    disk_.store(contents);
+    if (!runtime::can_assemble(owner_.device(), contents.binary)) {
+        return;
+    }
+    const std::lock_guard lock{saving_};
+    std::erase_if(improving_, [](const std::future<void>& one) {
+        return one.wait_for(std::chrono::seconds{0}) == std::future_status::ready;
+    });
+    improving_.push_back(std::async(std::launch::async, [this, better = std::move(contents)]() mutable {
+        better.binary = runtime::assembled(owner_.handle(), owner_.device(), better.binary, better.key.options);
+        if (!better.binary.empty()) {
+            disk_.store(better);
+        }
+    }));
 }
 
 builder::builder(runtime::context& owner)
@@ -265,9 +295,8 @@ builder::outcome builder::build(compiled& program) {
         }
     } else if (result.is_from_source && disk.takes_entries()) {
         try {
-            contents.binary = runtime::quickest_to_load(
-                owner_.handle(), device, program.binary->binary(), contents.key.options);
-            disk.store(contents);
+            contents.binary = program.binary->binary();
+            archive_->store(std::move(contents));
         } catch (const std::exception& failure) {
             warn_of_disk(failure);
         }

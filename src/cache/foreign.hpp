@@ -12,14 +12,16 @@ namespace kiln::detail::cache {
 /// Stands for a foreign program in `count_use`.
 using foreign_program = std::shared_ptr<const shape_record>;
 
-/// What is known of a foreign program. Either part may be empty.
+/// What is known of a foreign program. Either text may be empty.
 struct foreign_text {
     /// Equal for builds of the same program. A report compares those with the same first word.
     std::string identity;
     std::string source;
+    bool is_from_source = true;
 };
 
-/// Calls `compile`, unless compiles are forbidden, and counts and logs it as one build from source.
+/// Calls `compile`, unless compiles are forbidden, and counts and logs it as one compile.
+/// `compile` may fill in `known`.
 foreign_program compile_foreign(const std::string& description,
                                 const std::function<void()>& compile,
                                 const foreign_text& known = {});

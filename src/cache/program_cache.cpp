@@ -58,6 +58,7 @@ public:
         count_use(program.record);
     }
 
+    builder::outcome build_apart(compiled& program) { return builder_.build(program); }
     void save(builder::occasion now) noexcept { builder_.save(now); }
 
 private:
@@ -203,6 +204,17 @@ compiled_ptr program_cache::get(const program_writer& writer) {
     return state_->get<std::string>(key, std::hash<std::string_view>{}(key),
                                     [&](const ir::target& device) { return writer.write(device); });
 }
+
+std::shared_ptr<runtime::program> program_cache::build_foreign(const std::string& description,
+                                                               const char* source,
+                                                               bool& is_from_source) {
+    compiled made;
+    made.text = std::make_shared<codegen::program_text>(codegen::program_text{source, description, {}, {}});
+    is_from_source = state_->build_apart(made).is_from_source;
+    return made.binary;
+}
+
+void program_cache::save_evicted() noexcept { state_->save(builder::occasion::eviction); }
 
 void program_cache::reuse(const compiled& program) { state_->reuse(program); }
 

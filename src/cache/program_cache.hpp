@@ -57,6 +57,12 @@ public:
     compiled_ptr get(const codegen::library_key& key);
     compiled_ptr get(const program_writer& writer);
 
+    /// Builds another library's source, or loads it from disk. The cache does not keep it.
+    std::shared_ptr<runtime::program> build_foreign(const std::string& description,
+                                                    const char* source, bool& is_from_source);
+    /// To be called when the caller has let go of such programs.
+    void save_evicted() noexcept;
+
     /// Counts a use of a program that an earlier `get` gave.
     void reuse(const compiled& program);
 

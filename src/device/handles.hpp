@@ -8,4 +8,5 @@ struct _cl_device_id;
 struct _cl_event;
 struct _cl_kernel;
 struct _cl_mem;
+struct _cl_program;
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)

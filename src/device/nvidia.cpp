@@ -93,21 +93,22 @@ std::string assemble_ptx(const std::string& ptx, unsigned capability, std::strin
     return driver.call("nvPTXCompilerGetCompiledProgram", job, cubin.data()) ? cubin : "";
 }
 
-std::string quickest_to_load(_cl_context* context, const device& target, std::string binary,
-                             const std::string& options) {
+bool can_assemble(const device& target, std::string_view binary) {
     // A later driver may assemble with other options, and loading the code would not show that.
-    if (!is_tried_driver(target) || !binary.starts_with("//")) {
-        return binary;
+    return is_tried_driver(target) && binary.starts_with("//");
+}
+
+std::string assembled(_cl_context* context, const device& target, const std::string& ptx,
+                      const std::string& options) {
+    const std::string cubin = assemble_ptx(ptx, capability_of(target), options);
+    const auto* bytes = reinterpret_cast<const unsigned char*>(cubin.data());
+    const std::size_t size = cubin.size();
+    cl_program trial = size > 0 ? clCreateProgramWithBinary(context, 1, &target.id, &size, &bytes, nullptr, nullptr) : nullptr;
+    if (trial == nullptr) {
+        return {};
     }
-    std::string cubin = assemble_ptx(binary, capability_of(target), options);
-    try {
-        if (!cubin.empty()) {
-            const program trial{context, target, std::as_bytes(std::span{cubin}), options};
-            return cubin;
-        }
-    } catch (const device_error&) { // NOLINT(bugprone-empty-catch): the PTX still serves.
-    }
-    return binary;
+    const on_exit release{[&] { clReleaseProgram(trial); }};
+    return clBuildProgram(trial, 1, &target.id, options.c_str(), nullptr, nullptr) == CL_SUCCESS ? cubin : "";
 }
 
 } // namespace kiln::detail::runtime

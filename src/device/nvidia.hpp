@@ -11,9 +11,12 @@ namespace kiln::detail::runtime {
 /// Tells `chosen.target` what inline PTX can do there, if it is an NVIDIA GPU in the GPU form.
 void find_ptx_features(device& chosen);
 
-/// `binary` in the form that loads soonest: as it is, unless it is PTX that can be assembled.
-std::string quickest_to_load(_cl_context* context, const device& target, std::string binary,
-                             const std::string& options);
+/// Whether `binary` is PTX of a driver whose assembler has been tried.
+bool can_assemble(const device& target, std::string_view binary);
+
+/// The machine code for such PTX, once the driver has loaded it on trial; or else nothing.
+std::string assembled(_cl_context* context, const device& target, const std::string& ptx,
+                      const std::string& options);
 
 /// The cubin that NVIDIA's driver makes of `ptx` for a program with these OpenCL `options`, at a
 /// compute capability such as 90. Empty if there is no suitable assembler, or if it fails.

@@ -12,6 +12,7 @@
 #include "device/variants.hpp"
 #include "support/text.hpp"
 #include "support/user_lines.hpp"
+#include "support/progress.hpp"
 
 namespace kiln::detail::runtime {
 
@@ -91,6 +92,7 @@ program::program(_cl_context* context, const device& target, const std::string& 
                  const std::string& options)
     : objects_{std::make_unique<objects>()} {
     const compiling guard;
+    const compile_progress shown{compile_progress::stage::build};
     translating("building a program", [&] {
         objects_->device = compute::device{target.id};
         const char* text = source.c_str();
@@ -128,6 +130,8 @@ program::program(_cl_context* context, const device& target, std::span<const std
 }
 
 program::~program() = default;
+
+_cl_program* program::handle() const noexcept { return objects_->program.get(); }
 
 void program::observe(std::shared_ptr<launch_observer> observer) {
     objects_->observer = std::move(observer);

@@ -132,6 +132,8 @@ public:
     program& operator=(const program&) = delete;
     ~program();
 
+    [[nodiscard]] _cl_program* handle() const noexcept;
+
     /// The kernel is valid while the program lives.
     kernel& make_kernel(const std::string& name);
 

@@ -42,16 +42,23 @@ void timeline::leave() noexcept {
     }
 }
 
-void timeline::add_program(const program& built, std::string description, std::int64_t begin) {
+void timeline::add_program(const program& built, std::string description, std::int64_t begin, const call_site& caller) {
     add({sample::kind::compile, compiles_, description, 0, begin, host_clock()});
     const std::lock_guard lock{mutex_};
-    names_[&built] = std::move(description);
+    names_[&built] = {std::move(description), caller};
+}
+
+std::string timeline::place_of(const std::string& name) const {
+    const std::lock_guard lock{mutex_};
+    const auto found =
+        std::ranges::find_if(names_, [&](const auto& one) { return one.second.first == name; });
+    return found != names_.end() ? found->second.second.file_and_line() : "";
 }
 
 std::string timeline::name_of(const program& built) const {
     const std::lock_guard lock{mutex_};
     const auto found = names_.find(&built);
-    return found != names_.end() ? found->second : "a kernel";
+    return found != names_.end() ? found->second.first : "a kernel";
 }
 
 void timeline::add(sample next) {

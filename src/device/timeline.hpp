@@ -74,8 +74,7 @@ private:
 
     std::atomic<int> listeners_{0};
     mutable std::mutex mutex_;
-    std::unordered_map<const program*, std::string> names_;
-    std::unordered_map<const program*, call_site> callers_;
+    std::unordered_map<const program*, std::pair<std::string, call_site>> names_;
     std::deque<sample> samples_;
     std::size_t read_ = 0; ///< The samples before this hold no events.
     /// Added to the device's clock, it gives the host's.

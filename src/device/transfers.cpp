@@ -18,6 +18,7 @@
 #include "device/scheduler.hpp"
 #include "device/shortage.hpp"
 #include "support/on_exit.hpp"
+#include "support/progress.hpp"
 
 namespace kiln::detail::runtime {
 
@@ -118,6 +119,7 @@ void write_now(stream_state& stream, const storage& target, std::span<const std:
 
 void read_now(stream_state& stream, const storage& source, std::uint64_t offset,
               std::span<std::byte> bytes) {
+    const compile_progress shown{compile_progress::stage::first_run};
     host_access wanted{stream.owner(), argument::input(&source)};
     stream.owner().reach(stream.queues(), wanted);
     copy_now(*source.owner, wanted, {&source, offset, bytes.data(), bytes.size(), false});

@@ -87,7 +87,7 @@ std::vector<profile_row> rows_of(std::span<const sample> samples) {
     return rows;
 }
 
-std::string table_of(std::span<const sample> samples) {
+std::string table_of(std::span<const profile_row> rows, std::span<const sample> samples) {
     constexpr std::size_t longest_name = 80;
     std::string text;
     const auto add_line = [&](const std::array<std::string, 5>& numbers, const std::string& name) {
@@ -98,12 +98,12 @@ std::string table_of(std::span<const sample> samples) {
         text += name + '\n';
     };
     add_line({"launches", "device ms", "MB", "GB/s", "compile ms"}, "shape");
-    for (const profile_row& row : rows_of(samples)) {
+    for (const profile_row& row : rows) {
         add_line({concat(row.launches), fixed(row.seconds * 1e3, 3),
                   fixed(static_cast<double>(row.bytes) / 1e6, 3),
                   fixed(row.gigabytes_per_second(), 1), fixed(row.compile_seconds * 1e3, 1)},
-                 row.name.size() > longest_name ? row.name.substr(0, longest_name - 3) + "..."
-                                                : row.name);
+                 concat(row.name.size() > longest_name ? row.name.substr(0, longest_name - 3) + "..." : row.name,
+                        row.place.empty() ? "" : " at ", row.place));
     }
     if (std::ranges::any_of(samples, [](const sample& one) {
             return one.what == sample::kind::launch && !one.is_device_time;

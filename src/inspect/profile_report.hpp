@@ -15,7 +15,7 @@ namespace kiln::detail::io {
 
 std::vector<profile_row> rows_of(std::span<const runtime::sample> samples);
 
-std::string table_of(std::span<const runtime::sample> samples);
+std::string table_of(std::span<const profile_row> rows, std::span<const runtime::sample> samples);
 
 /// In the Trace Event Format, with times counted from `origin`.
 std::string trace_of(std::span<const runtime::sample> samples, std::string_view device,

@@ -24,6 +24,14 @@ struct detail::profile {
         return timeline.since(first);
     }
 
+    [[nodiscard]] std::vector<profile_row> rows_of(std::span<const runtime::sample> taken) const {
+        std::vector<profile_row> rows = io::rows_of(taken);
+        for (profile_row& row : rows) {
+            row.place = timeline.place_of(row.name);
+        }
+        return rows;
+    }
+
     /// Sections of one name share a track.
     runtime::track_ptr track_of(const std::string& name) {
         const std::lock_guard lock{mutex};
@@ -54,9 +62,12 @@ profiler::profiler(const context& watched) : profile_{std::make_shared<detail::p
 
 profiler::~profiler() { profile_->timeline.leave(); }
 
-std::vector<profile_row> profiler::rows() const { return detail::io::rows_of(profile_->samples()); }
+std::vector<profile_row> profiler::rows() const { return profile_->rows_of(profile_->samples()); }
 
-std::string profiler::table() const { return detail::io::table_of(profile_->samples()); }
+std::string profiler::table() const {
+    const std::vector<detail::runtime::sample> samples = profile_->samples();
+    return detail::io::table_of(profile_->rows_of(samples), samples);
+}
 
 std::string profiler::trace() const {
     return detail::io::trace_of(profile_->samples(), profile_->watched.device().name,

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include <unistd.h>
+#include <algorithm>
 
 #include "support/environment.hpp"
 #include "support/text.hpp"
@@ -70,7 +71,7 @@ private:
         for (; !changed_.wait_until(lock, next, [this] { return is_over_; }); is_shown = true) {
             const auto waited = std::chrono::floor<std::chrono::seconds>(steady::now() - spell_start);
             const std::string text =
-                concat("kiln: ", what == stage::build ? "compiling" : "preparing and running",
+                concat("kiln: ", what == stage::build ? "compiling" : what == stage::saving ? "saving" : "preparing and running",
                        " new program ", std::max(spell_programs, 1), ", ", waited.count(), " s so far");
             std::fputs(concat("\x1b[K", text, "\x1b[", text.size(), 'D').c_str(), stderr);
             next = steady::now() + std::chrono::seconds{1};
@@ -90,7 +91,9 @@ compile_progress::compile_progress(stage what) noexcept {
     if (what == stage::first_run && !has_unrun_build.load(std::memory_order_relaxed)) {
         return;
     }
-    has_unrun_build = what == stage::build;
+    if (what != stage::saving) {
+        has_unrun_build = what == stage::build;
+    }
     try {
         if (is_terminal() && !is_line_taken.exchange(true)) {
             display_ = std::make_unique<display>(what);

@@ -14,6 +14,7 @@ public:
         build,
         /// A wait for the device, which counts only after a build: PoCL compiles at a first launch.
         first_run,
+        saving,
     };
 
     explicit compile_progress(stage what) noexcept;

@@ -8,6 +8,8 @@
 
 #include "support/checks.hpp"
 
+#include <kiln/testing.hpp>
+
 namespace {
 
 using kiln::_, kiln::slice;

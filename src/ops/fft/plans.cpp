@@ -58,6 +58,7 @@ public:
             recent_.push_front(make_unlocked(operation, wanted, lock));
             if (recent_.size() > most_plans) {
                 recent_.pop_back();
+                state_of(owner_).programs().save_evicted();
             }
         }
         cache::count_use(recent_.front().program);
@@ -71,6 +72,34 @@ private:
         cache::foreign_program program;
     };
 
+    /// Null if VkFFT has no real transform of that length.
+    plan_ptr compile(const char* operation, const vkfft::problem& wanted, bool& is_from_source) {
+        std::vector<std::shared_ptr<runtime::program>> programs;
+        std::exception_ptr refusal; // It cannot pass through VkFFT.
+        const auto build = [&](const char* source) -> _cl_program* {
+            try {
+                bool is_new = false;
+                programs.push_back(state_of(owner_).programs().build_foreign(describe(wanted), source, is_new));
+                is_from_source = is_from_source || is_new;
+                return programs.back()->handle();
+            } catch (...) {
+                refusal = std::current_exception();
+                return nullptr;
+            }
+        };
+        try {
+            return std::make_shared<vkfft::plan>(owner_.handle(), owner_.device().id, wanted, build);
+        } catch (const vkfft::failure& failed) {
+            if (refusal) {
+                std::rethrow_exception(refusal);
+            }
+            if (failed.why() != cause::real_length) {
+                report(operation, failed, describe(wanted));
+            }
+            return nullptr;
+        }
+    }
+
     entry make_unlocked(const char* operation, const vkfft::problem& wanted,
                         std::unique_lock<std::mutex>& lock) {
         being_made_.push_back(wanted);
@@ -81,16 +110,10 @@ private:
             plan_ended_.notify_all();
         }};
         entry made{wanted, {}, {}};
-        made.program = cache::compile_foreign(describe(wanted), [&] {
-            try {
-                made.plan =
-                    std::make_shared<vkfft::plan>(owner_.handle(), owner_.device().id, wanted);
-            } catch (const vkfft::failure& failed) {
-                if (failed.why() != cause::real_length) {
-                    report(operation, failed, describe(wanted));
-                }
-            }
-        });
+        cache::foreign_text known{{}, {}, false};
+        made.program = cache::compile_foreign(
+            describe(wanted), [&] { made.plan = compile(operation, wanted, known.is_from_source); },
+            known);
         return made;
     }
 

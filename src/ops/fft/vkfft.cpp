@@ -22,6 +22,17 @@ namespace {
 /// The largest work-group that VkFFT may choose for the plan that this thread is making.
 constinit thread_local std::size_t largest_group = SIZE_MAX;
 
+/// That of the plan that this thread is making.
+constinit thread_local const kiln::detail::vkfft::program_builder* builder = nullptr;
+
+/// Takes the place of creating a program and of building it, so that the disk cache serves.
+cl_program built_program(cl_context /*context*/, cl_uint /*count*/, const char** source,
+                         const std::size_t* /*length*/, cl_int* status) {
+    cl_program made = (*builder)(*source);
+    *status = made != nullptr ? clRetainProgram(made) : CL_BUILD_PROGRAM_FAILURE;
+    return made;
+}
+
 /// Lowers `largest_group` if the kernel cannot run in the group that VkFFT has written it for.
 cl_kernel create_fitting_kernel(cl_program program, const char* name, cl_int* status) {
     cl_kernel made = clCreateKernel(program, name, status);
@@ -62,6 +73,8 @@ cl_int limited_device_info(cl_device_id device, cl_device_info name, std::size_t
 
 } // namespace
 
+#define clCreateProgramWithSource built_program
+#define clBuildProgram(...) CL_SUCCESS
 #define clCreateKernel create_fitting_kernel
 #define clGetDeviceInfo limited_device_info
 // VkFFT switches the whole process to the C locale while it prints a kernel, and switches back
@@ -72,6 +85,8 @@ cl_int limited_device_info(cl_device_id device, cl_device_info name, std::size_t
 #undef setlocale
 #undef clGetDeviceInfo
 #undef clCreateKernel
+#undef clBuildProgram
+#undef clCreateProgramWithSource
 
 namespace kiln::detail::vkfft {
 
@@ -149,8 +164,9 @@ struct plan::state {
 
 bool is_available() noexcept { return true; }
 
-plan::plan(_cl_context* context, _cl_device_id* device, const problem& wanted)
+plan::plan(_cl_context* context, _cl_device_id* device, const problem& wanted, const program_builder& build)
     : state_{std::make_unique<state>()} {
+    builder = &build;
     const bool is_real = wanted.what == kind::from_real || wanted.what == kind::to_real;
     const std::uint64_t length = wanted.extents[0];
     const std::uint64_t complex_length = is_real ? length / 2 + 1 : length;
@@ -225,7 +241,7 @@ struct plan::state {};
 
 bool is_available() noexcept { return false; }
 
-plan::plan(_cl_context* /*context*/, _cl_device_id* /*device*/, const problem& /*wanted*/) {
+plan::plan(_cl_context* /*context*/, _cl_device_id* /*device*/, const problem& /*wanted*/, const program_builder& /*build*/) {
     throw std::logic_error{"kiln was built without VkFFT"};
 }
 

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <stdexcept>
+#include <functional>
 
 #include "device/handles.hpp"
 
@@ -49,11 +50,14 @@ struct buffers {
     _cl_mem* scratch = nullptr;
 };
 
+/// Gives a built program for some source, which lives until the plan is made; or else null.
+using program_builder = std::function<_cl_program*(const char* source)>;
+
 /// Any thread may use a plan, on any queue of its context. Both functions throw `failure`.
 class plan {
 public:
     /// Compiles.
-    plan(_cl_context* context, _cl_device_id* device, const problem& wanted);
+    plan(_cl_context* context, _cl_device_id* device, const problem& wanted, const program_builder& build);
     plan(const plan&) = delete;
     plan& operator=(const plan&) = delete;
     ~plan();

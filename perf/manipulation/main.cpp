@@ -59,6 +59,11 @@ void measure(perf::bench& bench) {
     row(
         "flip", [&] { return kiln::flip(m); },
         [&](int64_t y, int64_t x) { return at(height - 1 - y, width - 1 - x); });
+    // Rows of an odd length start anywhere in a cache line.
+    const kiln::array<float> odd = m["1:, 1:"];
+    row(
+        "transpose, odd sides", [&] { return kiln::transpose(odd) * 1; },
+        [&](int64_t y, int64_t x) { return at(x + 1, y + 1); });
     row(
         "tril", [&] { return kiln::tril(m); },
         [&](int64_t y, int64_t x) { return x <= y ? at(y, x) : 0; });

@@ -19,6 +19,7 @@
 #include "schedule/pending_list.hpp"
 #include "support/recycler.hpp"
 #include "support/text.hpp"
+#include "array/shifted_reads.hpp"
 
 namespace kiln::detail {
 
@@ -69,8 +70,8 @@ public:
         }
         with_statement(context, [&](ir::statement& work) {
             for (output& one : outputs) {
-                if (may_move(one) && reads_shifted(work, *one.target, one.value->type)) {
-                    try_to_move(one);
+                if (one.state != nullptr && one.move.memory() == nullptr) {
+                    move_if_shifted(one.move, work, *one.state, one.value->type, outputs.size() == 1);
                 }
             }
             for (const output& one : outputs) {
@@ -281,22 +282,6 @@ view_data evaluate_in(const char* operation, context_state& context, node& root,
     evaluate_repeats(std::array{&root});
     compute(context, root, result, own);
     return result;
-}
-
-bool reads_shifted(const ir::statement& work, const view_data& target, dtype type) {
-    std::int64_t elements = 0;
-    for (const ir::strided_operand& one : work.operands) {
-        if (one.role == op::load && one.memory == target.memory.get() &&
-            one.where != &target.layout && element_count(one.where->shape) > 0 &&
-            !ir::same_elements(*one.where, target.layout, target.layout.shape)) {
-            const ir::footprint reach = ir::footprint_of(*one.where);
-            elements += std::min(element_count(one.where->shape), reach.last - reach.first + 1);
-        }
-    }
-    for (const ir::buffer_operand& one : work.buffers) {
-        elements += one.memory == target.memory.get() ? one.reach.last - one.reach.first + 1 : 0;
-    }
-    return elements > 0 && is_most_of(*target.memory, elements, type);
 }
 
 void prepare_to_read(const operand& empty) {

@@ -34,9 +34,6 @@ void compute(context_state& context, node& root, const view_data& result,
 /// Reading an expression that has no elements still compiles it, so that no other size does.
 void prepare_to_read(const operand& empty);
 
-/// Whether `work` would have to copy most of the array `target` before it could overwrite it.
-bool reads_shifted(const ir::statement& work, const view_data& target, dtype type);
-
 /// Throws `value_error` if a write to `target` would be lost.
 void check_writable(const char* operation, const view_data& target);
 

@@ -17,6 +17,7 @@
 #include "ir/shape.hpp"
 #include "schedule/pending_list.hpp"
 #include "support/recycler.hpp"
+#include "array/shifted_reads.hpp"
 
 namespace kiln::detail {
 
@@ -303,9 +304,8 @@ public:
         }
         array_move move;
         run(owner, [&](ir::statement& work) {
-            if (bound_.load_count > 0 && reads_shifted(work, data, target.type) &&
-                can_move(data, target.type)) {
-                move.start(*target.state, target.type, owner.allocate("assign", data.memory->size));
+            if (bound_.load_count > 0 && target.state != nullptr) {
+                move_if_shifted(move, work, *target.state, target.type, true);
             }
             return std::pair{data.memory.get(), &data.layout};
         });

@@ -275,10 +275,14 @@ const view_data& data_of(operand_ref source) {
     return data_in(state);
 }
 
+bool can_move(const storage* memory) noexcept {
+    return memory != nullptr && memory->size > 0 && memory->pins == 0 &&
+           !memory->has_several_threads;
+}
+
 bool can_move(const view_data& target, dtype type) noexcept {
     const storage* const memory = target.memory.get();
-    return memory != nullptr && memory->size > 0 && memory->pins == 0 &&
-           !memory->has_several_threads &&
+    return can_move(memory) &&
            static_cast<std::uint64_t>(element_count(target.layout.shape) * size_of(type)) ==
                memory->size;
 }

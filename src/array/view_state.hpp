@@ -86,7 +86,9 @@ std::vector<substitution> materialize(view_state* state);
 view_state* open_for_writing(const char* operation, const operand_ref& target,
                              std::vector<substitution>& changes);
 
-/// Whether `target` is all of an array that nothing but its views could tell from a new one.
+/// Whether nothing but its views could tell `memory` from new storage.
+bool can_move(const storage* memory) noexcept;
+/// The same, for a `target` that must be all of its array.
 bool can_move(const view_data& target, dtype type) noexcept;
 /// Gives `state`, and all that refer to its array, other storage with the same layout.
 void relocate(view_state& state, storage_ptr memory) noexcept;

@@ -51,6 +51,29 @@ void define_operands(meta_kernel& writer, const ir::formula& code, const value_n
     writer.define("operand_count", concat(define("operands", {op::load, op::position, op::store})));
 }
 
+/// Where loads may start anywhere, `contiguous` starts its packs where the stores are aligned.
+void define_packs(meta_kernel& writer, const ir::formula& code, const value_names& names,
+                  const ir::blocking& sizes) {
+    std::vector<bindings> loads;
+    std::string store;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+        if (code.instructions[i].code == op::load) {
+            loads.push_back({code.instructions[i].type, {{"name", names[i]}}});
+        } else if (code.instructions[i].code == op::store) {
+            store = names[i];
+        }
+    }
+    writer.define("pack", concat(sizes.pack));
+    writer.define("packs", concat(sizes.packs));
+    writer.define_list(sizes.shifts_packs ? "aligned" : "shifted", {});
+    writer.define_list(sizes.shifts_packs ? "shifted" : "aligned", std::move(loads));
+    writer.define_condition("if_shifting", sizes.shifts_packs);
+    const std::string end = concat("first + ", sizes.packs - 1, " * step + ", sizes.pack);
+    writer.define("lead", sizes.shifts_packs ? concat(" - ", store, "_offset % ", sizes.pack) : "");
+    writer.define("is_inside", sizes.shifts_packs ? concat("first >= 0 && ", end, " + 4 <= count")
+                                                  : concat(end, " <= count"));
+}
+
 /// Adds the entry points to `program`, and returns their text with all that they call.
 std::string write_elementwise(program_text& program, const ir::formula& code,
                               const value_names& names, const ir::target& device,
@@ -69,8 +92,7 @@ std::string write_elementwise(program_text& program, const ir::formula& code,
     writer.define("compute", compute.call);
     writer.define("locate", std::string{snippet("locate", dtype::boolean)});
     writer.define("find_place", std::string{snippet("find_place", dtype::boolean)});
-    writer.define("pack", concat(program.sizes.pack));
-    writer.define("packs", concat(program.sizes.packs));
+    define_packs(writer, code, names, program.sizes);
     writer.define("unroll", concat(program.sizes.unroll));
     writer.define("short_row", concat(program.sizes.short_row));
     define_operands(writer, code, names);

@@ -84,6 +84,7 @@ program_text generate(const library_key& key, const ir::target& device) {
                   type_name(is_complex(key.types[0]) ? key.types[0]
                                                      : integer_type(size_of(key.types[0]), false)));
     writer.define("form", device.cpu_form ? "cpu" : "gpu");
+    writer.define("ranking", device.warp == 32 && sizes.group == usual_group ? "warps" : "nibbles");
     writer.define("group", concat(sizes.group));
     writer.define("unroll", concat(sizes.unroll));
     writer.define("strip", concat(sizes.strip));

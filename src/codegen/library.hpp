@@ -6,6 +6,7 @@
 //   $T1  $T2           the second and the third type
 //   $K                 the unsigned integer type as wide as $T
 //   $form              gpu or cpu
+//   $ranking           warps, where those of a whole group can vote, or else nibbles
 //   $group and so on   the constants of `library_sizes`
 //   #include "name"    on a line of its own: the text of another snippet, as in "each_$form"
 #pragma once

@@ -109,6 +109,9 @@ std::string write_reducer(op reduction, dtype type, const std::string& name, met
     } else {
         const bool counts_repeats = is_sum || ir::is_product(reduction);
         write(scalars, {counts_repeats ? "repeats_count" : "repeats_are_harmless", "team_folds"});
+        if (numbered) {
+            write(scalars, {"best_turn"});
+        }
     }
     return join(parts, "\n\n");
 }

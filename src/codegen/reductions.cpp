@@ -250,7 +250,17 @@ private:
         writer_.define_list("paired", reductions_in(members & paired()));
         writer_.define_list("results", results_of(members));
         writer_.define_condition("if_loading", !operands_in(reads & ~read_before, {op::load}).empty());
-        writer_.define_condition("if_reducing", !stores);
+    }
+
+    /// In `reduce`, the best of a work-item's turns is picked, which is quicker than a fold.
+    void define_folds(ir::sink_set members, ir::entry kernel) {
+        ir::sink_set picked = 0;
+        for (int number = 0; kernel == ir::entry::reduce && number < sinks_.size(); ++number) {
+            picked |= ir::is_numbered(at(sinks_[number].instruction).code) ? 1U << number : 0U;
+        }
+        writer_.define_list("picked", reductions_in(members & picked));
+        writer_.define_list("folded", reductions_in(members & ~picked));
+        writer_.define_condition("if_folding", (members & ~picked & ~sinks_.stores()) != 0);
     }
 
     std::string write_kernel(const entry_point& entry, int turns) {
@@ -259,6 +269,7 @@ private:
         ir::operand_set read_before = 0;
         for (int pass = 0; sinks_.in_pass(pass) != 0; ++pass) {
             define_pass_words(pass, read_before);
+            define_folds(sinks_.in_pass(pass), entry.kind);
             const char* const kind =
                 sinks_.in_pass(pass) == sinks_.stores() ? "_storing_pass" : "_reducing_pass";
             passes.push_back(writer_.expand(snippet(entry.name + kind, dtype::boolean)));

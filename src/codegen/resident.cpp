@@ -66,7 +66,7 @@ void define_constants(meta_kernel& writer, const ir::target& device) {
     writer.define("space", device.cpu_form ? "global" : "local");
     writer.define("unroll", concat(limits::unroll));
     writer.define("warp", concat(device.warp));
-    writer.define("kind_count", concat(ir::step_head::kinds));
+    writer.define("one_kind", concat(ir::step_head::one_kind));
     writer.define("is_last", concat(ir::step_head::is_last));
     writer.define("is_wide", concat(ir::step_head::is_wide));
     writer.define("waits", concat(ir::step_head::waits));

@@ -94,11 +94,12 @@ struct step_kind {
 
 /// The parts of a row's first word.
 struct step_head {
-    static constexpr std::uint32_t kinds = 1024;    ///< The kind's number is below this.
-    static constexpr std::uint32_t is_last = 1024;  ///< A reduction gives results, not partial ones.
-    static constexpr std::uint32_t is_wide = 2048;  ///< All the groups of a grid share it.
-    static constexpr std::uint32_t waits = 4096;    ///< They first wait for each other.
-    static constexpr std::uint32_t one_check = 8192; ///< It counts the index checks before it.
+    static constexpr std::uint32_t is_last = 1;   ///< A reduction gives results, not partial ones.
+    static constexpr std::uint32_t is_wide = 2;   ///< All the groups of a grid share it.
+    static constexpr std::uint32_t waits = 4;     ///< They first wait for each other.
+    static constexpr std::uint32_t one_check = 8; ///< It counts the index checks before it.
+    /// The kind's number. It has the top bits, since Oclgrind misreads a `switch` on the bottom ones.
+    static constexpr std::uint32_t one_kind = 1 << 22;
 };
 
 /// How a step reduces. The stride of a store along x leads from part to part in the GPU form.

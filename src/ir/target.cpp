@@ -41,6 +41,7 @@ blocking blocking_for(const formula& code, const target& device) {
     constexpr int largest_vector_bytes = 128;
     result.pack =
         std::min({std::max(16 / widest, native_width), most_copies, largest_vector_bytes / widest});
+    result.shifts_packs = widest <= 2 && result.pack * narrowest >= 4 && code.scattered_buffer() < 0;
     // A GPU reaches the speed of memory once each work-item has about 32 bytes of reads in flight.
     // It also sets up each random stream for itself, which pays only over more elements.
     const bool draws =

@@ -33,7 +33,7 @@ struct target {
 
 /// The entry points of generated programs.
 enum class entry : std::uint8_t {
-    contiguous,   ///< GPU form: one axis, with every operand aligned and of stride 1.
+    contiguous,   ///< GPU form: one axis, with every operand of stride 1, and aligned or narrow.
     strided,      ///< GPU form: any layout.
     tiled,        ///< CPU form: any layout.
     reduce,       ///< GPU form, with reductions: any axes.
@@ -65,6 +65,9 @@ struct blocking {
     int vector = 1;    ///< `tiled`: elements in a vector; 1 if any value is complex.
     int short_row = 1; ///< `tiled`: rows shorter than this are laid end to end.
     int widest = 1;    ///< Bytes in the widest value.
+    /// `contiguous`: the elements are so narrow that it pays to shift packs into place, and so
+    /// operands may start anywhere.
+    bool shifts_packs = false;
     reduction_blocking reduction;
 };
 

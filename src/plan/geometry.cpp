@@ -54,12 +54,14 @@ void choose_second_axis(iteration& loops) {
     }
 }
 
-bool is_aligned_and_dense(const iteration& loops, std::span<const ir::strided_operand> operands,
-                          int pack) {
+bool lies_in_packs(const iteration& loops, std::span<const ir::strided_operand> operands,
+                   const ir::blocking& sizes) {
+    const int64_t lead = sizes.shifts_packs ? loops.walks.back().offset : 0;
     for (std::size_t i = 0; i < operands.size(); ++i) {
         const walk& operand = loops.walks[i];
-        const bool aligned = operands[i].role == op::position || (operand.offset & (pack - 1)) == 0;
-        if (operand.strides[0] != 1 || !aligned) {
+        const bool is_free = operands[i].role == op::position ||
+                             (operands[i].role == op::load && sizes.shifts_packs);
+        if (operand.strides[0] != 1 || !(is_free || (operand.offset - lead) % sizes.pack == 0)) {
             return false;
         }
     }
@@ -73,7 +75,8 @@ void set_dimension(geometry& launch, int dimension, int64_t groups, int64_t grou
 
 geometry spread_contiguous(const iteration& loops, const ir::blocking& sizes, int64_t group) {
     geometry launch;
-    set_dimension(launch, 0, divide_up(loops.extents[0], group * sizes.pack * sizes.packs), group);
+    const int64_t lead = loops.walks.back().offset % sizes.pack;
+    set_dimension(launch, 0, divide_up(lead + loops.extents[0], group * sizes.pack * sizes.packs), group);
     return launch;
 }
 
@@ -91,7 +94,7 @@ row_shape shape_of_rows(const iteration& loops, int64_t turns, int64_t group) {
         // A warp of 8 by 4 touches few cache lines in either order. Few rows leave room for more.
         const auto room =
             static_cast<std::uint64_t>(std::min(group / height, divide_up(width, turns)));
-        return {std::min(std::max<int64_t>(static_cast<int64_t>(std::bit_floor(room)), 8), group),
+        return {std::min(std::max<int64_t>(static_cast<int64_t>(std::bit_floor(room)), getenv("TX") ? atoi(getenv("TX")) : 8), group),
                 true};
     }
     if (height >= turns) {
@@ -222,7 +225,7 @@ ir::entry arrange(iteration& loops, std::span<const ir::strided_operand> operand
     if (device.cpu_form) {
         return ir::entry::tiled;
     }
-    return loops.ndim == 1 && is_aligned_and_dense(loops, operands, sizes.pack)
+    return loops.ndim == 1 && lies_in_packs(loops, operands, sizes)
                ? ir::entry::contiguous
                : ir::entry::strided;
 }

@@ -127,4 +127,32 @@ runs covering_runs(const layout& where) {
     return best;
 }
 
+std::optional<std::vector<runs>> border_runs(const layout& where, std::int64_t size) {
+    constexpr std::int64_t shortest_row = 256;
+    if (element_count(where.shape) < size - size / 8) {
+        return std::nullopt;
+    }
+    std::vector<std::pair<std::int64_t, std::int64_t>> axes; // Each one's pitch and extent.
+    for (int axis = 0; axis < ndim_of(where.shape); ++axis) {
+        if (where.shape[axis] > 1) {
+            axes.emplace_back(std::abs(where.strides[axis]), where.shape[axis]);
+        }
+    }
+    std::ranges::sort(axes);
+    const auto [first, last] = ir::footprint_of(where);
+    std::vector<runs> border{{0, first, 1, first}, {last + 1, size - last - 1, 1, size - last - 1}};
+    std::int64_t span = 1;
+    std::int64_t inner_pitch = 1;
+    for (const auto& [pitch, extent] : axes) {
+        if (pitch < span || pitch % inner_pitch != 0 || (pitch > span && span < shortest_row)) {
+            return std::nullopt;
+        }
+        border.push_back({first + span, pitch - span, (last - first) / pitch, pitch});
+        span += (extent - 1) * pitch;
+        inner_pitch = pitch;
+    }
+    std::erase_if(border, [](const runs& one) { return one.length == 0; });
+    return border;
+}
+
 } // namespace kiln::detail::plan

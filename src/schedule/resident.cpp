@@ -360,7 +360,7 @@ std::uint32_t* step_writer::write_row(const listed_step& next) {
     const std::size_t first = table_->add_row();
     std::uint32_t* const row = &table_->words[first];
     std::copy_n(&next.plan->words[next.own->first_word], kind.first_gathered, row);
-    row[0] += static_cast<std::uint32_t>(std::ranges::find(kinds_, &kind) - kinds_.begin()) +
+    row[0] += head::one_kind * static_cast<std::uint32_t>(std::ranges::find(kinds_, &kind) - kinds_.begin()) +
               head::one_check * (first_check_ + checks_before_[next.statement]);
     for (std::size_t i = 0; i < kind.operands.size(); ++i) {
         if (std::uint32_t& buffer = row[kind.first_buffer + i]; buffer != 0) {

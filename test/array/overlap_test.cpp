@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include <kiln/testing.hpp>
+
 #include "support/checks.hpp"
 #include "support/layouts.hpp"
 #include "support/opencl_spy.hpp"
@@ -163,4 +165,50 @@ BOOST_AUTO_TEST_CASE(outputs_of_different_shapes_still_read_the_old_values) {
     BOOST_TEST(row.shape() == (kiln::shape{2, 3}));
     BOOST_TEST(holds(row, {-10, -19, -28, -7, -16, -25}));
     BOOST_TEST(holds(m, {7, 16, 25}));
+}
+
+BOOST_AUTO_TEST_CASE(a_large_stencil_in_place_keeps_its_border_and_its_views) {
+    const auto check = [](const kiln::shape& extents, bool is_batched) {
+        auto u = counting<int>(extents);
+        const auto first_plane = u(0);
+        const kiln::array<int> before = u;
+        kiln::array<int> expected = u;
+        const auto step = [](const kiln::array<int>& from, kiln::array<int>& to) {
+            to["..., 1:-2, -3:0:-1"] = from["..., :-3, 3:"] - 3 * from["..., 3:, :-3"];
+        };
+        step(before, expected);
+        const kiln::compile_counter counter;
+        if (is_batched) {
+            kiln::batch([&] { step(u, u); });
+        } else {
+            step(u, u);
+        }
+        BOOST_TEST(counter.launches() == 1U);
+        BOOST_TEST(kiln::check_equal(u, expected));
+        BOOST_TEST(kiln::check_equal(first_plane, expected(0)));
+    };
+    check({2100, 2051}, false);
+    check({2100, 2051}, true);
+    const kiln::forbid_compiles guard;
+    check({5, 900, 1001}, false);
+    check({400, 512}, false);
+}
+
+BOOST_AUTO_TEST_CASE(narrow_elements_are_right_from_any_offset_to_any_other) {
+    const auto check = [](auto zero, int from, int to, int count) {
+        using narrow = decltype(zero);
+        const auto source = counting<std::uint8_t>({from + count});
+        auto target = kiln::zeros<narrow>({to + count + 3});
+        target(slice(to, to + count)) += source(slice(from, _));
+        std::vector<narrow> expected(static_cast<std::size_t>(target.size()));
+        for (int i = 0; i < count; ++i) {
+            expected[to + i] = static_cast<std::uint8_t>(from + i);
+        }
+        BOOST_TEST(holds(target, expected), from << " to " << to << ", " << count);
+    };
+    for (int turn = 0; turn < 60; ++turn) {
+        const int count = turn % 3 == 0 ? turn + 1 : 8192 * (turn % 4) + 9 * turn;
+        check(std::uint8_t{}, turn % 19, turn % 17, count);
+        check(std::int16_t{}, turn % 7, turn % 9, count);
+    }
 }

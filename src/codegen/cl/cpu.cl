@@ -47,7 +47,7 @@ static inline $T @take(@cursor from, long i) {
 //@ positions
 // Those of a vector from element `i` of a line on. The quotient is exact below 2^17.
 static inline $T @positions(long first, int3 stride, int i, int length, int columns) {
-    const int$N at = min((int$N)($lane_numbers) + i, length - 1);
+    const int$N at = min((int$N)($lane_numbers) + i, (int$N)(length - 1));
     if (usually(length == columns)) return first + convert_long$N(at * stride.x);
     const int$N row = convert_int$N((convert_float$N(at) + 0.5f) * (1.0f / columns));
     return first + convert_long$N((at - row * columns) * stride.x + row * stride.y);
@@ -59,7 +59,7 @@ const bool ${name}_is_staged = ${name}_at.staged == ${name}_source && all(size =
 ${name}_at = (@cursor){${name}_source, 0, ${name}_stride.x, ${name}_stride.y};
 if (!is_dense(${name}_stride) && (length < $width || lines < size.y || abs(${name}_stride.x) > 1)) {
     ${name}_at = (@cursor){(global $S*)(scratch + $slot * slot_bytes), ${name}_source, 1, size.x};
-    if (!${name}_is_staged) @write(${name}_at.line, ($T)(*${name}_source)); // It fills a short line.
+    if (!${name}_is_staged) @write(${name}_at.line, ($T)(${name}_source[(size.x - 1) * ${name}_stride.x + (size.y - 1) * ${name}_stride.y])); // Spare lanes repeat the last element.
     if (!${name}_is_staged) @copy_tile((global $S*)${name}_at.line, (int2)(1, size.x), ${name}_source, ${name}_stride.xy, size);
 }
 

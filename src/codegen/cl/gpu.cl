@@ -7,18 +7,37 @@
 //@ pack
 typedef union { $pack_bits bits; $S elements[$pack]; } @pack;
 
+//@ read_packs
+// Packs that lie `step` apart from any address. If that is not aligned, they are shifted out of the
+// words that hold them, and one word more may be read.
+static inline void @read_packs(@pack* packs, global const $S* first, int step)
+{
+    if ((size_t)first % sizeof *packs == 0) {
+        UNROLLED(k, $packs) packs[k].bits = *(global const $pack_bits*)(first + k * step);
+        return;
+    }
+    const uint shift = (size_t)first % 4;
+    UNROLLED(k, $packs) {
+        global const uint* words = (global const uint*)((global const uchar*)(first + k * step) - shift);
+        union { $pack_bits bits; uint words[sizeof *packs / 4]; } pack;
+        UNROLLED(i, sizeof pack / 4) pack.words[i] = upsample(words[i + 1], words[i]) >> 8 * shift;
+        packs[k].bits = pack.bits;
+    }
+}
+
 //@ contiguous
-// One axis, with every operand aligned and of stride 1: wide loads and stores.
+// One axis, with every operand of stride 1: wide loads and stores.
 kernel void contiguous(
     $parameters)
 {
     $arrays: $name += ${name}_offset;
     const int step = get_local_size(0) * $pack;
-    const int first = get_group_id(0) * step * $packs + get_local_id(0) * $pack;
+    const int first = get_group_id(0) * step * $packs + get_local_id(0) * $pack$lead;
 
-    if (first + ($packs - 1) * step + $pack <= count) {
+    if ($is_inside) {
         $loads: @pack ${name}_packs[$packs];
-        $loads: UNROLLED(k, $packs) ${name}_packs[k].bits = *(global const $pack_bits*)($name + first + k * step);
+        $shifted: @read_packs(${name}_packs, $name + first, step);
+        $aligned: UNROLLED(k, $packs) ${name}_packs[k].bits = *(global const $pack_bits*)($name + first + k * step);
         UNROLLED(k, $packs) {
             $stores: @pack ${name}_pack;
             UNROLLED(turn, $pack) {
@@ -33,9 +52,10 @@ kernel void contiguous(
         return;
     }
 
-    // The end of the axis, one element at a time.
+    // The ends of the axis, one element at a time.
     #pragma unroll 1
     for (int k = 0, i = first; k < $packs * $pack && i < count; ++k, i = first + k / $pack * step + k % $pack) {
+        $if_shifting: if (i < 0) continue;
         $loads: const $T ${name}_value = $name[i];
         $positions: const long ${name}_value = ${name}_offset + i;
         $stores: $T ${name}_value;
@@ -58,19 +78,18 @@ kernel void strided(
     const int room = step.x != 0 ? end - x : extent.y - y;
 
     // A turn past the end repeats the first one, which costs less than a branch.
-    $loads: $T ${name}_turns[$unroll];
+    int k[$unroll];
+    UNROLLED(turn, $unroll) k[turn] = turn * spacing < room ? turn : 0;
+    $arrays: $T ${name}_turns[$unroll];
+    $loads: UNROLLED(turn, $unroll) ${name}_turns[turn] = $name[k[turn] * ${name}_step];
     UNROLLED(turn, $unroll) {
-        const int k = turn * spacing < room ? turn : 0;
-        $loads: ${name}_turns[turn] = $name[k * ${name}_step];
-    }
-    UNROLLED(turn, $unroll) {
-        const int k = turn * spacing < room ? turn : 0;
         $loads: const $T ${name}_value = ${name}_turns[turn];
-        $positions: const long ${name}_value = ${name}_offset + (${name}_index + k * ${name}_step);
+        $positions: const long ${name}_value = ${name}_offset + (${name}_index + k[turn] * ${name}_step);
         $stores: $T ${name}_value;
         $compute;
-        $stores: $name[k * ${name}_step] = ${name}_value;
+        $stores: ${name}_turns[turn] = ${name}_value;
     }
+    $stores: UNROLLED(turn, $unroll) $name[k[turn] * ${name}_step] = ${name}_turns[turn];
 }
 
 //@ find_place

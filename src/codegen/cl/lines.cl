@@ -56,5 +56,5 @@ static inline void @write_at(global $S* line, long x, bool is_dense, long stride
 //@ count_along
 static inline $T @count_along(long start, long stride, int first, int length)
 {
-    return start + convert_long$N(min((int$N)($lane_numbers) + first, length - 1)) * stride;
+    return start + convert_long$N(min((int$N)($lane_numbers) + first, (int$N)(length - 1))) * stride;
 }

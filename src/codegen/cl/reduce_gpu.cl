@@ -42,8 +42,29 @@ const long end_row = is_idle || combining ? 0 : min(first_row + rows_each, rows)
 for (int distance = 1; distance < $unroll; distance *= 2) {
     #pragma unroll
     for (int turn = 0; turn < $unroll; turn += 2 * distance) {
-        $reductions: ${name}_turns[turn] = ${name}_merge(${name}_turns[turn], ${name}_turns[turn + distance]);
+        $folded: ${name}_turns[turn] = ${name}_merge(${name}_turns[turn], ${name}_turns[turn + distance]);
     }
+}
+
+//@ best_turn
+// The merge of `count` states whose numbers are evenly spaced, with no comparison of the numbers.
+static inline $state ${name}_best(const $state* turns, int count)
+{
+    const long spacing = turns[min(1, count - 1)].number - turns[0].number;
+    $T best = turns[0].value;
+    int best_turn = 0;
+    if (spacing >= 0) {
+        #pragma unroll
+        for (int turn = 1; turn < count; ++turn) {
+            if (${name}_beats(turns[turn].value, best)) best = turns[turn].value, best_turn = turn;
+        }
+    } else {
+        #pragma unroll
+        for (int turn = 1; turn < count; ++turn) {
+            if (!${name}_beats(best, turns[turn].value)) best = turns[turn].value, best_turn = turn;
+        }
+    }
+    return ${name}_numbered(best, turns[0].number + best_turn * spacing);
 }
 
 //@ fold_team
@@ -128,7 +149,8 @@ for (long row = first_row + (id >> row_shift & (group_rows - 1)); row < end_row;
             $positions: ${name}_at += ${name}_step;
             $stores: ${name}_at += ${name}_step;
         }
-        $if_reducing: $fold_turns
+        $if_folding: $fold_turns
+        $picked: ${name}_turns[0] = ${name}_best(${name}_turns, $unroll);
         $reductions: ${name}_total = ${name}_add(${name}_total, ${name}_turns[0], &${name}_error);
     }
 

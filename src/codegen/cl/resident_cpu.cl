@@ -10,8 +10,8 @@ kernel void resident(
     $each_buffer: buffers[$number] = $name;
     for (int step = 0; step < steps; ++step, table += $row_quads) {
         const uint head = table->x;
-        switch (head % $kind_count) {
-        $kinds: case $number: step$number(table, buffers, faults, check + head / $one_check); break;
+        switch (head / $one_kind) {
+        $kinds: case $number: step$number(table, buffers, faults, check + head % $one_kind / $one_check); break;
         }
     }
 }

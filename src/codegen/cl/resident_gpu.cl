@@ -58,12 +58,12 @@ kernel void resident(
         for (int step = 0; step < taken; ++step) {
             local const int4* row = staged + step * $row_quads;
             const uint head = row->x;
-            uint kind = head % $kind_count;
+            uint kind = head / $one_kind;
             int item = own;
             int items = get_local_size(0);
             $if_grid: $share_step
             switch (kind) {
-            $kinds: case $number: step$number(row, buffers, item, items, faults, check + head / $one_check); break;
+            $kinds: case $number: step$number(row, buffers, item, items, faults, check + head % $one_kind / $one_check); break;
             }
             barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
         }
@@ -83,7 +83,7 @@ if (head & $is_wide) {
     item = (own / 128 * members + member) * 128 + own % 128;
     items *= members;
 } else if (member > 0) {
-    kind = $kind_count;
+    kind = -1;
 }
 
 //@ map_gpu

@@ -125,172 +125,39 @@ kernel void count_digits(PASS_PARAMETERS)
     }
 }
 
-typedef struct {
-    $U tile[$group * ($unroll > 9 ? $unroll : 9)];
-    uint sums[2 * $group];
-    uint next[DIGITS];      // Where in the row each digit's next element goes.
-    uint distance[DIGITS];  // From a digit's place in the sorted tile to its place in the row.
-    ushort run_start[DIGITS];
-    ushort run_end[DIGITS];
-} workspace;
-
-// Takes this work-item's $unroll neighbours from the tile, which is then free.
-__attribute__((always_inline)) void take_neighbours(local workspace* shared, $U* values)
+// Where in the row this chunk's first element of each of a work-item's own digits goes.
+__attribute__((always_inline)) void find_starts(global uint* table, long row, uint number, uint chunks,
+                                                local uint* sums, local uint* starts)
 {
-    LOCAL_BARRIER;
-    EACH_TURN(turn) {
-        values[turn] = shared->tile[get_local_id(0) * $unroll + turn];
-    }
-    LOCAL_BARRIER;
-}
-
-__attribute__((always_inline)) void put_at(local workspace* shared, const $U* values, const uint* places)
-{
-    EACH_TURN(turn) {
-        shared->tile[places[turn]] = values[turn];
-    }
-}
-
-// Where a stable sort of the tile by four bits of the key puts each of `values`.
-__attribute__((always_inline)) void rank_by_nibble(local workspace* shared, const $U* values, $U flip,
-                                                   int shift, uint* places)
-{
-    const int item = get_local_id(0);
-    ulong counts = 0;  // Four bits for each nibble.
-    EACH_TURN(turn) {
-        const uint nibble = digit_of(values[turn], flip, shift) % 16;
-        places[turn] = ((uint)(counts >> 4 * nibble) & 15) | nibble << 4;
-        counts += (ulong)1 << 4 * nibble;
-    }
-
-    // A word holds a work-item's counts of nibbles n and n + 8, so that one scan sums both. With a
-    // ninth row of zeros, each work-item scans an odd number of words, free of bank conflicts.
-    UNROLLED
-    for (int n = 0; n < 8; ++n) {
-        shared->tile[n * $group + item] =
-            ((uint)counts >> 4 * n & 15) | ((uint)(counts >> 32) >> 4 * n & 15) << 16;
-    }
-    shared->tile[8 * $group + item] = 0;
-    LOCAL_BARRIER;
-    uint before[9];
-    uint own = 0;
-    UNROLLED
-    for (int k = 0; k < 9; ++k) {
-        before[k] = own;
-        own += (uint)shared->tile[item * 9 + k];
-    }
-    uint total;
-    uint base = sum_before(own, shared->sums, &total);
-    base += total << 16;
-    UNROLLED
-    for (int k = 0; k < 9; ++k) {
-        shared->tile[item * 9 + k] = base + before[k];
-    }
-    LOCAL_BARRIER;
-
-    EACH_TURN(turn) {
-        const uint word = shared->tile[(places[turn] >> 4 & 7) * $group + item];
-        places[turn] = (places[turn] & 15) + (places[turn] >= 8 << 4 ? word >> 16 : word & 0xffff);
-    }
-    LOCAL_BARRIER;
-}
-
-// Sorts each tile by its digit in local memory, so that the writes for a digit lie side by side.
-__attribute__((always_inline)) void scatter(PASS_PARAMETERS, global $K* out, INDEX_PARAMETERS,
-                                            bool has_indices, local workspace* shared)
-{
-    const int item = get_local_id(0);
-    LOCATE_CHUNK;
     global const uint* totals = table_entry(table, row, chunks, chunks);
     uint own = 0;
     EACH_OWN_DIGIT(digit) {
         own += totals[digit];
     }
     uint total;
-    uint start = sum_before(own, shared->sums, &total);
+    uint start = sum_before(own, sums, &total);
     EACH_OWN_DIGIT(digit) {
-        shared->next[digit] = start + table_entry(table, row, number, chunks)[digit];
-        shared->run_start[digit] = 0;
-        shared->run_end[digit] = 0;
+        starts[digit] = start + table_entry(table, row, number, chunks)[digit];
         start += totals[digit];
     }
+}
 
-    for (long tile_start = first; tile_start < end; tile_start += TILE) {
-        const int count = min(end - tile_start, (long)TILE);
-        const int left = count - item;
-        $U values[$unroll];
-        EACH_TURN(turn) {
-            values[turn] = turn * $group < left ? in[tile_start + item + turn * $group] : last_in_order(flip);
-        }
-        EACH_TURN(turn) {
-            shared->tile[item + turn * $group] = values[turn];
-        }
-        uint by_low[$unroll];
-        take_neighbours(shared, values);
-        rank_by_nibble(shared, values, flip, shift, by_low);
-        put_at(shared, values, by_low);
-        uint by_high[$unroll];
-        take_neighbours(shared, values);
-        rank_by_nibble(shared, values, flip, shift + 4, by_high);
-        put_at(shared, values, by_high);
-        LOCAL_BARRIER;
-
-        // The padding sorts last, so it can only lengthen the last digit's run in the last tile.
-        uint places[$unroll];
-        EACH_TURN(turn) {
-            const int i = item + turn * $group;
-            values[turn] = shared->tile[i];
-            places[turn] = digit_of(values[turn], flip, shift);
-            const uint previous = digit_of(shared->tile[max(i - 1, 0)], flip, shift);
-            if (previous != places[turn]) {
-                shared->run_end[previous] = i;
-                shared->run_start[places[turn]] = i;
-            }
-        }
-        if (item == $group - 1) {
-            shared->run_end[places[$unroll - 1]] = TILE;
-        }
-        LOCAL_BARRIER;
-        EACH_OWN_DIGIT(digit) {
-            shared->distance[digit] = shared->next[digit] - shared->run_start[digit];
-            shared->next[digit] = shared->distance[digit] + shared->run_end[digit];
-            shared->run_start[digit] = 0;
-            shared->run_end[digit] = 0;
-        }
-        LOCAL_BARRIER;
-        EACH_TURN(turn) {
-            places[turn] = shared->distance[places[turn]] + item + turn * $group;
-            if (turn * $group < left && has_out) {
-                out[row * length + places[turn]] = values[turn];
-            }
-        }
-        if (!has_indices) {
-            continue;
-        }
-
-        // The indices repeat the values' moves.
-        EACH_TURN(turn) {
-            const long i = tile_start + item + turn * $group;
-            values[turn] = !IS_FIRST_PASS && turn * $group < left ? indices_in[row * length + i] : (uint)i;
-        }
-        EACH_TURN(turn) {
-            shared->tile[item + turn * $group] = values[turn];
-        }
-        take_neighbours(shared, values);
-        put_at(shared, values, by_low);
-        take_neighbours(shared, values);
-        put_at(shared, values, by_high);
-        LOCAL_BARRIER;
-        EACH_TURN(turn) {
-            const uint index = shared->tile[item + turn * $group];
-            if (turn * $group < left && IS_LAST_PASS) {
-                order[row * length + places[turn]] = index;
-            } else if (turn * $group < left) {
-                indices_out[row * length + places[turn]] = index;
-            }
+// Writes the first `count` indices of a sorted tile to their places in the row at `start`.
+__attribute__((always_inline)) void store_indices(local const $U* tile, const uint* places, int count, long start,
+                                                  int shift, global uint* indices_out, global long* order)
+{
+    EACH_TURN(turn) {
+        const int i = get_local_id(0) + turn * $group;
+        const uint index = tile[i];
+        if (i < count && IS_LAST_PASS) {
+            order[start + places[turn]] = index;
+        } else if (i < count) {
+            indices_out[start + places[turn]] = index;
         }
     }
 }
+
+#include "scatter_by_$ranking"
 
 WHOLE_GROUP
 kernel void scatter_values(PASS_PARAMETERS, global $K* out)

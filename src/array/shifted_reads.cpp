@@ -1,0 +1,71 @@
+#include "array/shifted_reads.hpp"
+
+#include <algorithm>
+
+#include "array/current.hpp"
+#include "array/preserve.hpp"
+#include "device/deferral.hpp"
+#include "ir/layout.hpp"
+#include "plan/overlap.hpp"
+#include "schedule/cost.hpp"
+
+namespace kiln::detail {
+
+namespace {
+
+bool reads_shifted(const ir::statement& work, const view_data& target, dtype type) {
+    std::int64_t elements = 0;
+    for (const ir::strided_operand& one : work.operands) {
+        if (one.role == op::load && one.memory == target.memory.get() &&
+            one.where != &target.layout && element_count(one.where->shape) > 0 &&
+            !ir::same_elements(*one.where, target.layout, target.layout.shape)) {
+            const ir::footprint reach = ir::footprint_of(*one.where);
+            elements += std::min(element_count(one.where->shape), reach.last - reach.first + 1);
+        }
+    }
+    for (const ir::buffer_operand& one : work.buffers) {
+        elements += one.memory == target.memory.get() ? one.reach.last - one.reach.first + 1 : 0;
+    }
+    return elements > 0 && is_most_of(*target.memory, elements, type);
+}
+
+/// Whether an array is so large that one pass saves more than the copies of a border cost. In a
+/// batch they would end a resident run, and a recording cannot move a part of an array back.
+bool is_worth_a_border(const storage& memory, std::int64_t size) {
+    constexpr std::int64_t least_on_a_cpu = 1 << 17;
+    return size > least_on_a_cpu && !is_recording &&
+           (size > schedule::most_resident_elements ||
+            (runtime::active_deferral == nullptr && owner_of(&memory)->device().target.cpu_form));
+}
+
+} // namespace
+
+void move_if_shifted(array_move& move, const ir::statement& work, view_state& target, dtype type,
+                     bool is_only_output) {
+    const view_data& data = target.data;
+    storage* const old = data.memory.get();
+    if (!can_move(old)) {
+        return;
+    }
+    const std::int64_t size = static_cast<std::int64_t>(old->size) / size_of(type);
+    const bool is_whole = can_move(data, type);
+    if (!(is_whole || (is_only_output && is_worth_a_border(*old, size))) ||
+        !reads_shifted(work, data, type)) {
+        return;
+    }
+    const auto border = is_whole ? std::vector<plan::runs>{} : plan::border_runs(data.layout, size);
+    context_state& context = *owner_of(old);
+    if (!border || !move.start(target, type, context.allocate("assign", old->size))) {
+        return;
+    }
+    const auto bytes = [&](std::int64_t count) {
+        return static_cast<std::uint64_t>(count * size_of(type));
+    };
+    for (const plan::runs& part : *border) {
+        context.stream().copy(*old, *move.memory(),
+                              {bytes(part.first), bytes(part.first), bytes(part.length),
+                               static_cast<std::uint64_t>(part.count), bytes(part.pitch)});
+    }
+}
+
+} // namespace kiln::detail

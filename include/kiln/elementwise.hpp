@@ -3,6 +3,7 @@
 // and then by their imaginary ones, and on a branch cut the sign of a zero chooses the side.
 #pragma once
 
+#include <cstdint>
 #include <limits>
 
 #include <kiln/expr.hpp>
@@ -190,12 +191,23 @@ void where(detail::any_operand, detail::anything, detail::anything) KILN_DETAIL_
 
 namespace detail {
 
+node_ptr rounded_to_decimals(const operand& value, std::int64_t decimals, dtype type);
+
 /// An integer scalar that bounds an integer array, and so may lie beyond the array's type.
 template <class X, class Bound>
 inline constexpr bool is_integer_bound = is_integer(dtype_of<value_of<X>>) && !expression<Bound> &&
                                          is_integer(operand_type_of<Bound>().type);
 
 } // namespace detail
+
+/// Rounds to `decimals` places after the point, or to tens, hundreds and so on if that is negative.
+template <expression X>
+[[nodiscard]] auto round(X&& x, detail::any_integer decimals) {
+    constexpr detail::dtype type =
+        detail::typing_of<detail::op::round, std::remove_cvref_t<X>>.result;
+    return detail::access::make<detail::lazy<detail::type_of<type>>>(
+        detail::rounded_to_decimals(detail::operand_of(std::forward<X>(x)), decimals.value, type));
+}
 
 /// `minimum(maximum(x, low), high)`. Either bound may be `_`, or an integer scalar that is too
 /// far out to bind.

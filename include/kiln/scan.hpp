@@ -1,5 +1,6 @@
-// Running sums and products along an axis, and differences, which undo a running sum.
-// A scan may name its type, as in `cumsum<float>(x)`, and then converts `x` to that first.
+// Running sums, products and extremes along an axis, and differences, which undo a running sum.
+// A sum or a product may name its type, as in `cumsum<float>(x)`, and then converts `x` to that
+// first.
 #pragma once
 
 #include <array>
@@ -19,7 +20,7 @@ inline constexpr scan_start include_initial = scan_start::include_initial;
 
 namespace detail {
 
-enum class scan_kind : std::uint8_t { sum, product };
+enum class scan_kind : std::uint8_t { sum, product, minimum, maximum };
 
 /// As in NumPy, bools and integers accumulate in 64 bits.
 constexpr dtype scan_type(dtype type) {
@@ -52,6 +53,13 @@ auto scan(const char* operation, scan_kind what, X&& x, std::optional<std::int64
     } else {
         return scan<T>(operation, what, converted<T>(std::forward<X>(x)), axis, first);
     }
+}
+
+template <class X>
+auto running_extreme(const char* operation, scan_kind what, X&& x,
+                     std::optional<std::int64_t> axis) {
+    return access::make<array<value_of<X>>>(
+        scanned(operation, what, operand_of(std::forward<X>(x)), axis, exclude_initial));
 }
 
 /// What `diff` can put at an end: an expression, a scalar, or `_` for nothing.
@@ -126,6 +134,34 @@ template <class T = void, expression X>
 template <class T = void, expression X>
 [[nodiscard]] auto cumprod(X&& x, detail::any_integer axis) {
     return detail::scan<T>("cumprod", detail::scan_kind::product, std::forward<X>(x), axis.value);
+}
+
+/// The greatest element so far along `axis`, or NaN from the first NaN on: `np.maximum.accumulate`.
+template <detail::real_expression X>
+[[nodiscard]] auto cumulative_max(X&& x, detail::any_integer axis) {
+    return detail::running_extreme("cumulative_max", detail::scan_kind::maximum, std::forward<X>(x),
+                                   axis.value);
+}
+
+/// The same for an `x` that has at most one axis.
+template <detail::real_expression X>
+[[nodiscard]] auto cumulative_max(X&& x) {
+    return detail::running_extreme("cumulative_max", detail::scan_kind::maximum, std::forward<X>(x),
+                                   detail::only_axis("cumulative_max", x.shape()));
+}
+
+/// The least element so far along `axis`, or NaN from the first NaN on: `np.minimum.accumulate`.
+template <detail::real_expression X>
+[[nodiscard]] auto cumulative_min(X&& x, detail::any_integer axis) {
+    return detail::running_extreme("cumulative_min", detail::scan_kind::minimum, std::forward<X>(x),
+                                   axis.value);
+}
+
+/// The same for an `x` that has at most one axis.
+template <detail::real_expression X>
+[[nodiscard]] auto cumulative_min(X&& x) {
+    return detail::running_extreme("cumulative_min", detail::scan_kind::minimum, std::forward<X>(x),
+                                   detail::only_axis("cumulative_min", x.shape()));
 }
 
 /// Each element minus the one before it along `axis` (for bools, whether they differ), `times`

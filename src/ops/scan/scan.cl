@@ -1,7 +1,7 @@
-// Cumulative sums and products of a contiguous $T array of shape (outer, length, inner) along its
-// middle axis, as $T1. A long axis is cut into chunks: one pass totals each chunk, the totals are
-// scanned, and a second pass scans each chunk from its carry. The grouping depends on the shape and
-// the device alone, so results repeat exactly.
+// Cumulative sums, products and extremes of a contiguous $T array of shape (outer, length, inner)
+// along its middle axis, as $T1. A long axis is cut into chunks: one pass totals each chunk, the
+// totals are scanned, and a second pass scans each chunk from its carry. The grouping depends on the
+// shape and the device alone, so results repeat exactly.
 
 //@ cumulative_sum
 #include "running_sum"
@@ -10,6 +10,26 @@
 
 //@ cumulative_prod
 #include "running_product"
+
+#include "scan"
+
+//@ cumulative_min
+#include "minimum_of"
+
+#include "running_extreme"
+
+//@ cumulative_max
+#include "maximum_of"
+
+#include "running_extreme"
+
+//@ running_extreme
+typedef $T partial;
+partial start(void) { return NEUTRAL; }
+partial append(partial before, $T x) { return EXTREME(before, x); }
+partial combine(partial first, partial second) { return EXTREME(first, second); }
+partial settle(partial running) { return running; }
+$T result(partial running) { return running; }
 
 #include "scan"
 

@@ -2,6 +2,7 @@
 #include <kiln/scan.hpp>
 
 #include <algorithm>
+#include <array>
 
 #include <kiln/creation.hpp>
 #include <kiln/error.hpp>
@@ -13,6 +14,7 @@
 #include "device/storage_lock.hpp"
 #include "ir/axis_map.hpp"
 #include "ir/shape.hpp"
+#include "ops/scan/slabs.hpp"
 #include "plan/library.hpp"
 #include "support/arithmetic.hpp"
 #include "support/text.hpp"
@@ -20,21 +22,6 @@
 namespace kiln::detail {
 
 namespace {
-
-/// A contiguous array seen as `outer` slabs of `length` rows and `inner` columns.
-struct slabs {
-    std::int64_t outer = 1;
-    std::int64_t length = 1;
-    std::int64_t inner = 1;
-};
-
-slabs slabs_around(const shape& extents, int axis) {
-    slabs seen;
-    for (int other = 0; other < ndim_of(extents); ++other) {
-        (other < axis ? seen.outer : other == axis ? seen.length : seen.inner) *= extents[other];
-    }
-    return seen;
-}
 
 class scanner {
 public:
@@ -184,16 +171,19 @@ view_data scanned(const char* operation, scan_kind what, const operand& value,
     const int along = is_flat ? 0 : ir::checked_axis(operation, *axis, shape_of(value));
     const bool is_sum = what == scan_kind::sum;
     const dtype type = value.type.type;
+    const dtype result = is_sum || what == scan_kind::product ? scan_type(type) : type;
     context_state& context = context_or_current(context_of(value));
-    const plan::library_program program{
-        context, {is_sum ? "cumulative_sum" : "cumulative_prod", {type, scan_type(type)}}};
+    static constexpr std::array names{"cumulative_sum", "cumulative_prod", "cumulative_min",
+                                      "cumulative_max"};
+    const plan::library_program program{context,
+                                        {names[static_cast<std::size_t>(what)], {type, result}}};
 
     const view_data input = first == include_initial
                                 ? with_initial(operation, value, along, is_sum ? 0 : 1)
                                 : contiguous(operation, context, value, type);
     const std::int64_t count = element_count(input.layout.shape);
     const shape extents = is_flat ? shape{count} : input.layout.shape;
-    view_data output = allocate_array(operation, context, scan_type(type), extents);
+    view_data output = allocate_array(operation, context, result, extents);
     if (count > 0) {
         const runtime::storage_lock whole{plan::input(input.memory)};
         scanner{operation, program, input, output, slabs_around(extents, along)}.run();

@@ -1,0 +1,95 @@
+// Plans and launches the kernels of window.cl.
+#include "ops/filters/window.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "ops/numerics/real_argument.hpp"
+#include "ops/scan/slabs.hpp"
+#include "support/arithmetic.hpp"
+
+namespace kiln::detail {
+
+namespace {
+
+/// What window.cl calls a row, and the window along it.
+struct window_rows {
+    slabs whole;
+    std::int64_t taps = 1;
+    std::int64_t before = 0;
+    int outer_axes = 0; ///< The array's axes that lie outside a row.
+};
+
+window_rows rows_for(const shape& extents, const window_request& wanted, bool is_cpu_form) {
+    if (extents.empty()) {
+        return {};
+    }
+    int axis = ndim_of(extents) - 1;
+    while (axis > 0 && wanted.window[axis] == 1) {
+        --axis;
+    }
+    const slabs whole = slabs_around(extents, axis);
+    // A CPU does better to find each long run's place once, as a row, than for each element.
+    if (is_cpu_form && whole.inner >= 64) {
+        return {{whole.outer * whole.length, whole.inner, 1}, 1, 0, axis + 1};
+    }
+    return {whole, wanted.window[axis], wanted.before[axis], axis};
+}
+
+} // namespace
+
+window_request window_along(const shape& extents, int axis, std::int64_t size) {
+    window_request wanted;
+    for (int other = 0; other < ndim_of(extents); ++other) {
+        wanted.window.push_back(other == axis ? size : 1);
+        wanted.before.push_back(other == axis ? size / 2 : 0);
+    }
+    return wanted;
+}
+
+view_data window_folder::run(const view_data& input, const window_request& wanted) const {
+    const shape& extents = input.layout.shape;
+    context_state& context = program_.context();
+    view_data output = allocate_array(operation_, context, stored_,
+                                      wanted.length ? shape{*wanted.length} : extents);
+    if (element_count(extents) == 0) {
+        return output;
+    }
+    const bool is_cpu_form = program_.device().cpu_form;
+    const window_rows rows = rows_for(extents, wanted, is_cpu_form);
+    const std::int64_t all_taps = element_count(wanted.window);
+    std::vector<std::int64_t> axes;
+    for (std::int64_t axis = rows.outer_axes - 1, taps = rows.taps; taps < all_taps; --axis) {
+        axes.insert(axes.end(), {extents[axis], wanted.window[axis], wanted.before[axis]});
+        taps *= wanted.window[axis];
+    }
+    const view_data table =
+        axes.empty() ? view_data{} : upload_table<std::int64_t>(operation_, context, axes);
+
+    // On a GPU, a work-item's elements lie along the window if its neighbours can then still read
+    // side by side. Otherwise those of 32 work-items interleave.
+    constexpr std::int64_t share = 8;
+    const std::int64_t inner = rows.whole.inner;
+    const std::int64_t count = wanted.length.value_or(rows.whole.length) * inner;
+    const bool follows_window = inner >= 32 && inner < (1 << 24) && rows.whole.length >= share;
+    const std::int64_t pitch =
+        follows_window ? inner : std::min<std::int64_t>(32, divide_up(count, share));
+    const std::int64_t per_row = is_cpu_form ? divide_up(count, program_.sizes().strip)
+                                             : divide_up(count, pitch * share) * pitch;
+    const std::int64_t items = rows.whole.outer * per_row;
+
+    const view_data weights = wanted.weights != nullptr ? *wanted.weights : view_data{};
+    const std::int64_t weight_step = wanted.weights == nullptr ? 0 : wanted.reverses ? -1 : 1;
+    program_.launch_each(
+        "fold_windows", items, plan::input(input.memory), input.layout.offset, output.memory,
+        plan::input(weights.memory), weights.layout.offset + (wanted.reverses ? all_taps - 1 : 0),
+        weight_step, real_argument(1, folded_), std::int32_t{wanted.skips_zeros ? 1 : 0},
+        std::int32_t{wanted.skips_outside ? 1 : 0}, plan::input(table.memory),
+        static_cast<std::int32_t>(axes.size() / 3), static_cast<std::int32_t>(all_taps / rows.taps),
+        rows.taps, rows.before, rows.whole.length, inner, count,
+        static_cast<std::int32_t>(wanted.edge.mode), real_argument(wanted.edge.cval, folded_),
+        real_argument(wanted.divisor, folded_), static_cast<std::int32_t>(pitch), per_row, items);
+    return output;
+}
+
+} // namespace kiln::detail

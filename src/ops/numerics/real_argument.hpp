@@ -1,0 +1,14 @@
+// Numbers as arguments of the library's own kernels.
+#pragma once
+
+#include "device/program.hpp"
+#include "ir/scalar.hpp"
+
+namespace kiln::detail {
+
+/// `value` as a kernel's argument of `type`, which must hold it.
+inline runtime::argument real_argument(double value, dtype type = dtype::float64) {
+    return runtime::argument::value(ir::encode("", scalar{value}, type), size_of(type));
+}
+
+} // namespace kiln::detail

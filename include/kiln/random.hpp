@@ -1,10 +1,13 @@
-// Lazy random numbers, with the same values on every device.
+// Random numbers, with the same values on every device.
 #pragma once
 
 #include <cstdint>
 #include <memory>
+#include <span>
+#include <vector>
 
 #include <kiln/array.hpp>
+#include <kiln/detail/listed.hpp>
 #include <kiln/expr.hpp>
 
 namespace kiln::detail {
@@ -21,6 +24,26 @@ node_ptr draw_integers(const random_state_ptr& state, dtype type, scalar low, sc
                        bool endpoint, const shape& extents);
 view_data draw_permutation(const random_state_ptr& state, std::int64_t count);
 view_data draw_permutation(const random_state_ptr& state, const operand& rows);
+node_ptr draw_exponential(const random_state_ptr& state, dtype type, double scale,
+                          const shape& extents);
+view_data draw_gamma(const random_state_ptr& state, dtype type, double form, double scale,
+                     const shape& extents);
+view_data draw_poisson(const random_state_ptr& state, double mean, const shape& extents);
+view_data draw_binomial(const random_state_ptr& state, std::int64_t trials, double chance,
+                        const shape& extents);
+/// `from` is an integer scalar for the numbers below it, or else the rows to choose from. `weights`
+/// may be null.
+view_data draw_choice(const random_state_ptr& state, const operand& from, const shape& extents,
+                      bool replace, const operand* weights);
+view_data draw_choice(const random_state_ptr& state, const operand& from, const shape& extents,
+                      bool replace, std::span<const double> weights);
+
+/// What `choice` gives for `From`.
+template <class From>
+using chosen_array = array<type_of<integer<From> ? dtype::int64 : promoted_type<From>>>;
+
+template <class From>
+concept population = integer<From> || listed<From>;
 
 template <class T>
 concept real_element = element<T> && is_floating(dtype_of<T>);
@@ -81,6 +104,68 @@ public:
         return detail::access::make<detail::lazy<T>>(
             detail::draw_integers(state_, detail::dtype_of<T>, detail::scalar{low},
                                   detail::scalar{high}, endpoint, extents));
+    }
+
+    /// Exponentially distributed, with mean `scale`. A negative one is a `value_error`. Lazy.
+    template <detail::real_element T = double>
+    [[nodiscard]] detail::lazy<T> exponential(double scale, const shape& extents) {
+        return detail::access::make<detail::lazy<T>>(
+            detail::draw_exponential(state_, detail::dtype_of<T>, scale, extents));
+    }
+
+    /// Exponentially distributed, with mean 1. Lazy.
+    template <detail::real_element T = double>
+    [[nodiscard]] detail::lazy<T> exponential(const shape& extents) {
+        return exponential<T>(1, extents);
+    }
+
+    /// A new array from the gamma distribution of shape `k` and this scale, whose mean is their
+    /// product. A negative one is a `value_error`.
+    template <detail::real_element T = double>
+    [[nodiscard]] array<T> gamma(double k, double scale, const shape& extents) {
+        return detail::access::make<array<T>>(
+            detail::draw_gamma(state_, detail::dtype_of<T>, k, scale, extents));
+    }
+
+    /// A new array from the Poisson distribution. A `value_error` unless `mean` is from 0 to 1e12.
+    [[nodiscard]] array<std::int64_t> poisson(double mean, const shape& extents) {
+        return detail::access::make<array<std::int64_t>>(
+            detail::draw_poisson(state_, mean, extents));
+    }
+
+    /// A new array of the numbers of successes in `trials` trials, of which each has this chance. A
+    /// `value_error` unless `trials` is from 0 to 1e12, and `chance` from 0 to 1.
+    [[nodiscard]] array<std::int64_t> binomial(detail::any_integer trials, double chance,
+                                               const shape& extents) {
+        return detail::access::make<array<std::int64_t>>(
+            detail::draw_binomial(state_, trials.value, chance, extents));
+    }
+
+    /// A new array of numbers below the integer `from`, or of elements or rows of the array `from`.
+    /// Without `replace` none is chosen twice. A `value_error` if there are too few.
+    template <detail::population From>
+    [[nodiscard]] detail::chosen_array<From> choice(const From& from, const shape& extents,
+                                                    bool replace = true) {
+        return detail::access::make<detail::chosen_array<From>>(detail::draw_choice(
+            state_, detail::operand_of(detail::on_device(from)), extents, replace, nullptr));
+    }
+
+    /// The same with chances in proportion to the vector `p`. If one is negative or not finite, or
+    /// too few are positive, that is a `value_error`. For a `p` on the device, it is an
+    /// `index_error` when the result is read.
+    template <detail::population From, detail::real_listed P = detail::braced>
+    [[nodiscard]] detail::chosen_array<From> choice(const From& from, const shape& extents,
+                                                    bool replace, const P& p) {
+        const auto draw = [&](const auto& weights) {
+            return detail::access::make<detail::chosen_array<From>>(detail::draw_choice(
+                state_, detail::operand_of(detail::on_device(from)), extents, replace, weights));
+        };
+        if constexpr (expression<P>) {
+            const detail::operand weights = detail::operand_of(p);
+            return draw(&weights);
+        } else {
+            return draw(std::vector<double>(std::ranges::begin(p), std::ranges::end(p)));
+        }
     }
 
     /// The numbers from 0 to `count - 1` in a random order.

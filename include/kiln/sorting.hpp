@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include <kiln/array.hpp>
 
@@ -15,7 +16,20 @@ inline constexpr sort_order descending = sort_order::descending;
 namespace detail {
 view_data sorted_values(const operand& value, std::int64_t axis, sort_order direction);
 view_data sorted_indices(const operand& value, std::int64_t axis, sort_order direction);
+/// The values, or with `wants_indices` their indices.
+view_data partitioned(const operand& value, std::int64_t kth, std::int64_t axis,
+                      bool wants_indices);
+/// The values and their indices.
+std::pair<view_data, view_data> first_in_order(const operand& value, std::int64_t count,
+                                               std::int64_t axis, sort_order direction);
 } // namespace detail
+
+/// What `top_k` gives.
+template <detail::element T>
+struct top_k_result {
+    array<T> values;
+    array<std::int64_t> indices; ///< Along the axis.
+};
 
 /// A copy of `x` that is sorted along `axis`.
 template <expression X>
@@ -43,6 +57,42 @@ template <expression X>
 template <expression X>
 [[nodiscard]] array<std::int64_t> argsort(X&& x, sort_order direction) {
     return kiln::argsort(std::forward<X>(x), -1, direction);
+}
+
+/// The `k` greatest elements along `axis`, greatest first; with `ascending`, the least. They are
+/// the first `k` of `sort`. A `value_error` unless `k` is from 0 to the axis's extent.
+template <expression X>
+[[nodiscard]] top_k_result<detail::value_of<X>> top_k(X&& x, detail::any_integer k,
+                                                      detail::any_integer axis = -1,
+                                                      sort_order direction = descending) {
+    auto [values, indices] = detail::first_in_order(detail::operand_of(std::forward<X>(x)), k.value,
+                                                    axis.value, direction);
+    return {detail::access::make<array<detail::value_of<X>>>(std::move(values)),
+            detail::access::make<array<std::int64_t>>(std::move(indices))};
+}
+
+/// The same along the last axis.
+template <expression X>
+[[nodiscard]] top_k_result<detail::value_of<X>> top_k(X&& x, detail::any_integer k,
+                                                      sort_order direction) {
+    return kiln::top_k(std::forward<X>(x), k, -1, direction);
+}
+
+/// A copy of `x` in which element `kth` along `axis` is where a sort would put it, with none
+/// greater before it and none less after it. A `kth` that is out of range is a `value_error`.
+template <expression X>
+[[nodiscard]] array<detail::value_of<X>> partition(X&& x, detail::any_integer kth,
+                                                   detail::any_integer axis = -1) {
+    return detail::access::make<array<detail::value_of<X>>>(
+        detail::partitioned(detail::operand_of(std::forward<X>(x)), kth.value, axis.value, false));
+}
+
+/// The indices along `axis` that partition `x`.
+template <expression X>
+[[nodiscard]] array<std::int64_t> argpartition(X&& x, detail::any_integer kth,
+                                               detail::any_integer axis = -1) {
+    return detail::access::make<array<std::int64_t>>(
+        detail::partitioned(detail::operand_of(std::forward<X>(x)), kth.value, axis.value, true));
 }
 
 } // namespace kiln

@@ -3,15 +3,18 @@
 
 #include <atomic>
 #include <cmath>
+#include <utility>
 
 #include <kiln/error.hpp>
 #include <kiln/indexing.hpp>
 
 #include "array/apply.hpp"
+#include "array/assign.hpp"
 #include "array/current.hpp"
 #include "array/graph.hpp"
 #include "array/staging.hpp"
 #include "ir/shape.hpp"
+#include "ops/random/draws.hpp"
 #include "ops/sort/sort.hpp"
 #include "support/text.hpp"
 
@@ -35,20 +38,25 @@ node_ptr next_draw(const char* operation, const random_state_ptr& state) {
                        dtype::uint64);
 }
 
+/// Takes a draw, and gives its counters at `places` and its key.
+std::pair<node_ptr, node_ptr> counters_and_key(const char* operation, const random_state_ptr& state,
+                                               const node_ptr& places) {
+    const node_ptr seed = make_scalar(operation, scalar{state->seed}, dtype::uint64);
+    const node_ptr number = next_draw(operation, state);
+    return {make_operation(operation, op::random_counter, dtype::uint64, places, seed, number),
+            make_operation(operation, op::random_key, dtype::uint64, seed, number)};
+}
+
 /// One draw of the random operation `code`, whose last input is `parameter`.
 node_ptr draw(const char* operation, const random_state_ptr& state, const shape& extents, op code,
               node_ptr parameter) {
     if (ir::checked_count(operation, extents) < 0) {
         fail<value_error>(operation, ": shape ", extents, " has more than 2^59 elements");
     }
-    const node_ptr seed = make_scalar(operation, scalar{state->seed}, dtype::uint64);
-    const node_ptr number = next_draw(operation, state);
+    auto [counters, key] =
+        counters_and_key(operation, state, make_position(ir::contiguous_layout(extents)));
     const dtype type = parameter->type;
-    return make_operation(operation, code, type,
-                          make_operation(operation, op::random_counter, dtype::uint64,
-                                         make_position(ir::contiguous_layout(extents)), seed,
-                                         number),
-                          make_operation(operation, op::random_key, dtype::uint64, seed, number),
+    return make_operation(operation, code, type, std::move(counters), std::move(key),
                           std::move(parameter));
 }
 
@@ -77,18 +85,26 @@ node_ptr draw_reals(const char* operation, const random_state_ptr& state, const 
                    type);
 }
 
-/// The order that sorts one draw of 64-bit keys. Philox is a bijection, so there are no ties.
-view_data random_order(const random_state_ptr& state, context_state& context, std::int64_t count) {
+} // namespace
+
+view_data random_order(const char* operation, const random_state_ptr& state, context_state& context,
+                       std::int64_t count) {
     if (count < 0 || count > UINT32_MAX) {
-        fail<value_error>("permutation: cannot order ", count,
+        fail<value_error>(operation, ": cannot order ", count,
                           " elements; the count must be from 0 to ", UINT32_MAX);
     }
-    const node_ptr keys = draw("permutation", state, {count}, op::random_integer,
-                               make_scalar("permutation", scalar{UINT64_MAX}, dtype::uint64));
-    return sort_rows("permutation", context, operand_of(keys), count, {.order = true}).order;
+    // Philox is a bijection, so no two of these 64-bit keys tie.
+    const node_ptr keys = draw(operation, state, {count}, op::random_integer,
+                               make_scalar(operation, scalar{UINT64_MAX}, dtype::uint64));
+    return sort_rows(operation, context, operand_of(keys), count, {.order = true}).order;
 }
 
-} // namespace
+view_data stream_of_next_draw(const char* operation, const random_state_ptr& state,
+                              context_state& context) {
+    const node_ptr places = make_position(ir::contiguous_layout({2}));
+    const auto [counter, key] = counters_and_key(operation, state, places);
+    return evaluate_in(operation, context, *combine(op::where, places, key, counter));
+}
 
 random_state_ptr make_random_state(scalar seed, scalar draws) {
     if (ir::integer_of(seed) < 0 || ir::integer_of(draws) < 0) {
@@ -146,7 +162,7 @@ node_ptr draw_integers(const random_state_ptr& state, dtype type, scalar low, sc
 }
 
 view_data draw_permutation(const random_state_ptr& state, std::int64_t count) {
-    return random_order(state, context_or_current(), count);
+    return random_order("permutation", state, context_or_current(), count);
 }
 
 view_data draw_permutation(const random_state_ptr& state, const operand& rows) {
@@ -154,7 +170,7 @@ view_data draw_permutation(const random_state_ptr& state, const operand& rows) {
         fail<shape_error>("permutation: a value of shape () has no axis to shuffle");
     }
     const view_data order =
-        random_order(state, context_or_current(context_of(rows)), shape_of(rows)[0]);
+        random_order("permutation", state, context_or_current(context_of(rows)), shape_of(rows)[0]);
     return evaluate(operand_of(take(rows, operand_of(order, dtype::int64), 0)), rows.type.type);
 }
 

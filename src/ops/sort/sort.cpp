@@ -13,6 +13,7 @@
 #include "array/current.hpp"
 #include "array/staging.hpp"
 #include "device/storage_lock.hpp"
+#include "ir/axis_map.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
 #include "plan/library.hpp"
@@ -99,21 +100,26 @@ void radix_sort(const sort_job& job) {
     }
 }
 
+/// Sorts the last axis of what `there` makes of `value`.
+sorted_rows sort_last_axis(const char* operation, const operand& value, const axis_map& there,
+                           const sort_request& wanted) {
+    const auto sort = [&](const operand& rows) {
+        return sort_rows(operation, context_or_current(context_of(value)), rows, there.shape[-1],
+                         wanted);
+    };
+    return value.data != nullptr ? sort(operand_of(mapped(*value.data, there), value.type.type))
+                                 : sort(operand_of(mapped(value, there)));
+}
+
 /// Sorts along `axis`, and returns the one part that `wanted` names.
 view_data sort_along(const char* operation, const operand& value, std::int64_t axis,
                      const sort_request& wanted) {
     const shape& extents = shape_of(value);
     const int along = ir::checked_axis(operation, axis, extents);
     context_state& context = context_or_current(context_of(value));
-    const auto sort_last_axis = [&](const operand& rows) {
-        sorted_rows sorted = sort_rows(operation, context, rows, extents[along], wanted);
-        return std::move(wanted.values ? sorted.values : sorted.order);
-    };
     const axis_map there = swapped_axes_map(operation, extents, along, -1);
-    const view_data sorted =
-        value.data != nullptr
-            ? sort_last_axis(operand_of(mapped(*value.data, there), value.type.type))
-            : sort_last_axis(operand_of(mapped(value, there)));
+    const sorted_rows both = sort_last_axis(operation, value, there, wanted);
+    const view_data& sorted = wanted.values ? both.values : both.order;
 
     const view_data back = mapped(sorted, swapped_axes_map(operation, there.shape, along, -1));
     const dtype type = wanted.values ? value.type.type : dtype::int64;
@@ -206,6 +212,39 @@ view_data sorted_values(const operand& value, std::int64_t axis, sort_order dire
 
 view_data sorted_indices(const operand& value, std::int64_t axis, sort_order direction) {
     return sort_along("argsort", value, axis, {.direction = direction, .order = true});
+}
+
+view_data partitioned(const operand& value, std::int64_t kth, std::int64_t axis,
+                      bool wants_indices) {
+    const char* const operation = wants_indices ? "argpartition" : "partition";
+    const shape& extents = shape_of(value);
+    const std::int64_t length = extents[ir::checked_axis(operation, axis, extents)];
+    if (element_count(extents) > 0 && (kth < -length || kth >= length)) {
+        fail<value_error>(operation, ": kth is ", kth, ", which is out of range for axis ", axis,
+                          " of shape ", extents);
+    }
+    // A sorted line is partitioned at every place, and a radix sort takes linear time too.
+    return sort_along(operation, value, axis, {.values = !wants_indices, .order = wants_indices});
+}
+
+std::pair<view_data, view_data> first_in_order(const operand& value, std::int64_t count,
+                                               std::int64_t axis, sort_order direction) {
+    const char* const operation = "top_k";
+    const shape& extents = shape_of(value);
+    const int along = ir::checked_axis(operation, axis, extents);
+    if (count < 0 || count > extents[along]) {
+        fail<value_error>(operation, ": cannot take ", count, " elements along axis ", axis,
+                          " of shape ", extents);
+    }
+    context_state& context = context_or_current(context_of(value));
+    const axis_map there = swapped_axes_map(operation, extents, along, -1);
+    const sorted_rows sorted = sort_last_axis(operation, value, there, {direction, true, true});
+    axis_map back = swapped_axes_map(operation, there.shape, along, -1);
+    back.shape[along] = count;
+    const auto first = [&](const view_data& rows, dtype type) {
+        return evaluate_in(operation, context, *make_load(type, mapped(rows, back)));
+    };
+    return {first(sorted.values, value.type.type), first(sorted.order, dtype::int64)};
 }
 
 } // namespace kiln::detail

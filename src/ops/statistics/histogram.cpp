@@ -16,25 +16,12 @@
 #include "array/current.hpp"
 #include "array/staging.hpp"
 #include "ops/indexing/accumulate.hpp"
+#include "ops/statistics/scalars.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail {
 
 namespace {
-
-/// The elements of `value`, read from the device.
-std::vector<scalar> scalars_of(const operand& value) {
-    const auto size = static_cast<std::size_t>(size_of(value.type.type));
-    std::vector<std::byte> bytes(static_cast<std::size_t>(element_count(shape_of(value))) * size);
-    download(value, bytes.data());
-    std::vector<scalar> elements;
-    for (std::size_t at = 0; at < bytes.size(); at += size) {
-        ir::element_bytes one{};
-        std::copy_n(&bytes[at], size, one.begin());
-        elements.push_back(ir::decode(one, value.type.type));
-    }
-    return elements;
-}
 
 view_data part_of_array(const view_data& data, subscript index) {
     return mapped(data, index_map(data.layout.shape, {&index, 1}));

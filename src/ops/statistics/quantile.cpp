@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <vector>
 
 #include <kiln/creation.hpp>
 #include <kiln/error.hpp>
@@ -15,7 +16,9 @@
 #include "ir/layout.hpp"
 #include "ir/reduction.hpp"
 #include "ir/shape.hpp"
+#include "ops/numerics/parts.hpp"
 #include "ops/sort/sort.hpp"
+#include "ops/statistics/scalars.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail {
@@ -66,16 +69,29 @@ public:
                        working_type(result_));
     }
 
-    /// Stores `values`, or NaN for a line that has one, which is then its last.
-    [[nodiscard]] view_data finish(const node_ptr& values) const {
+    /// A new array with the result of `value_for(i)` for each `i` below the size of `leading`,
+    /// whose axes come first. A line that has a NaN, which is then its last, gives NaN.
+    template <class ValueFor>
+    [[nodiscard]] view_data collect(shape leading, const ValueFor& value_for) const {
+        const std::int64_t count = element_count(leading);
+        for (const std::int64_t extent : extents_) {
+            leading.push_back(extent);
+        }
         if (length_ == 0) {
             const operand like = operand_of(sorted_, type_);
-            return make_full(operation_, result_, extents_,
+            return make_full(operation_, result_, leading,
                              scalar{std::numeric_limits<double>::quiet_NaN()}, &like);
         }
-        const node_ptr last = at(length_ - 1);
-        const node_ptr chosen = combine(op::where, combine(op::isnan, last), last, values);
-        return evaluate_in(operation_, context_, *convert(operation_, operand_of(chosen), result_));
+        view_data all = allocate_array(operation_, context_, result_, leading);
+        for (std::int64_t i = 0; i < count; ++i) {
+            view_data part{all.memory, ir::contiguous_layout(extents_), new_token()};
+            part.layout.offset = i * element_count(extents_);
+            const node_ptr last = at(length_ - 1);
+            const node_ptr chosen =
+                combine(op::where, combine(op::isnan, last), last, value_for(i));
+            store(operation_, part, result_, chosen);
+        }
+        return all;
     }
 
 private:
@@ -88,24 +104,10 @@ private:
     view_data sorted_;
 };
 
-} // namespace
-
-view_data median_of(const operand& value, dtype result, const reduce_options& options) {
-    const sorted_lines lines{"median", value, result, options};
-    const node_ptr low = lines.at((lines.length() - 1) / 2);
-    const node_ptr between =
-        combine(op::divide, combine(op::add, low, lines.at(lines.length() / 2)), 2);
-    return lines.finish(combine(op::where, lines.length() % 2 != 0, low, between));
-}
-
-view_data quantile_of(const char* operation, const operand& value, dtype result, double rank,
-                      double highest_rank, const reduce_options& options) {
-    if (std::isnan(rank) || rank < 0 || rank > highest_rank) {
-        fail<value_error>(operation, ": q is ", rank, ", and must be from 0 to ", highest_rank);
-    }
-    const sorted_lines lines{operation, value, result, options};
-    const std::int64_t last = std::max<std::int64_t>(lines.length() - 1, 0);
-    const double place = rank / highest_rank * static_cast<double>(last);
+/// The value that lies the share `fraction` of the way through each line.
+node_ptr interpolate(const sorted_lines& lines, double fraction) {
+    const std::int64_t last = lines.length() - 1;
+    const double place = fraction * static_cast<double>(last);
     const auto below = static_cast<std::int64_t>(place);
     const double share = place - static_cast<double>(below);
     const node_ptr low = lines.at(below);
@@ -115,7 +117,47 @@ view_data quantile_of(const char* operation, const operand& value, dtype result,
     const node_ptr step =
         combine(op::multiply, combine(op::subtract, high, low), from_high ? share - 1 : share);
     const node_ptr between = combine(op::add, combine(op::where, from_high, high, low), step);
-    return lines.finish(combine(op::where, share == 0, low, between));
+    return combine(op::where, share == 0, low, between);
+}
+
+} // namespace
+
+view_data median_of(const operand& value, dtype result, const reduce_options& options) {
+    const sorted_lines lines{"median", value, result, options};
+    return lines.collect({}, [&](std::int64_t /*number*/) {
+        const node_ptr low = lines.at((lines.length() - 1) / 2);
+        const node_ptr between =
+            combine(op::divide, combine(op::add, low, lines.at(lines.length() / 2)), 2);
+        return combine(op::where, lines.length() % 2 != 0, low, between);
+    });
+}
+
+view_data quantile_of(const char* operation, const operand& value, dtype result, double rank,
+                      double highest_rank, const reduce_options& options) {
+    return quantiles_of(operation, value, result, {&rank, 1}, {}, highest_rank, options);
+}
+
+view_data quantiles_of(const char* operation, const operand& value, dtype result,
+                       std::span<const double> ranks, const shape& extents, double highest_rank,
+                       const reduce_options& options) {
+    for (const double rank : ranks) {
+        if (std::isnan(rank) || rank < 0 || rank > highest_rank) {
+            fail<value_error>(operation, ": q is ", rank, ", and must be from 0 to ", highest_rank);
+        }
+    }
+    const sorted_lines lines{operation, value, result, options};
+    return lines.collect(extents, [&](std::int64_t number) {
+        return interpolate(lines, ranks[number] / highest_rank);
+    });
+}
+
+view_data quantiles_of(const char* operation, const operand& value, dtype result,
+                       const operand& ranks, double highest_rank, const reduce_options& options) {
+    std::vector<double> each;
+    for (const scalar& rank : scalars_of(ranks)) {
+        each.push_back(ir::real_of(rank));
+    }
+    return quantiles_of(operation, value, result, each, shape_of(ranks), highest_rank, options);
 }
 
 } // namespace kiln::detail

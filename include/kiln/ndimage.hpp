@@ -22,7 +22,6 @@ enum class mode : std::uint8_t {
     wrap,          ///< `b c | a b c | a b`; for `map_coordinates`, `c` and the next `a` coincide.
     grid_constant, ///< As `constant`, but `map_coordinates` interpolates towards `k`.
     grid_wrap,     ///< As `wrap`, but `map_coordinates` interpolates between `c` and the next `a`.
-    grid_mirror = reflect,
 };
 
 /// The most elements that a filter's window can have.

@@ -30,8 +30,9 @@ int bits_for(std::int64_t count) {
 /// Transforms take a dozen launches, so only a large job repays them. But one work-item sums a
 /// whole window, which is too slow for a very long one however few there are.
 bool prefers_transforms(const ir::target& device, std::int64_t taps, std::int64_t outputs) {
+    const std::int64_t least_taps = device.cpu_form ? 160 : 80;
     const std::int64_t least_products = std::int64_t{1} << (device.cpu_form ? 22 : 28);
-    return taps > 2048 || (taps > 160 && outputs > least_products / taps);
+    return taps > 2048 || (taps > least_taps && outputs > least_products / taps);
 }
 
 /// `is_correlation` reverses and conjugates `y`.

@@ -56,78 +56,89 @@ typedef WIDE($K) keys;
     global const $T* restrict padded, global const long* restrict starts, \
     global const long* restrict offsets, int size, long width, long per_row, long items, \
     global $T* restrict out
-#define MEDIAN_ARGUMENTS padded, starts, offsets, size, width, per_row, items, out
+#define LOCATE_WINDOW \
+    const long row = item / per_row, first = (item - row * per_row) * LANES; \
+    global const $T* window = padded + starts[row] + first
 #define EXCHANGE(i, j) \
     { const lanes lesser = LESSER(held[i], held[j]); held[j] = GREATER(held[i], held[j]); held[i] = lesser; }
 
-// Of more than half of the elements, neither the least nor the greatest can be the median. So it
-// holds that many, and in each round drops those two and takes one more. A window of fewer than
-// CAPACITY elements, which is odd, is filled from both extremes.
-__attribute__((always_inline)) lanes select_by_forgetting(const int CAPACITY, global const $T* window,
-                                                          global const long* offsets, int size)
+// Stores up to `room` of the lanes.
+void store_medians(lanes medians, global $T* to, long room)
 {
-    const int lowest_until = size + CAPACITY / 2 - size / 2;
-    lanes held[49], nan = 0;
-    UNROLLED
-    for (int k = 0; k < CAPACITY; ++k) {
-        held[k] = k < size ? LOAD_LANES(window + offsets[k]) : (lanes)(k < lowest_until ? LOWEST : HIGHEST);
-        nan = KEEP_NAN(nan, held[k]);
+    $T each[LANES];
+    STORE_LANES(medians, each);
+    for (int lane = 0; lane < min(room, (long)LANES); ++lane) {
+        to[lane] = each[lane];
     }
-    UNROLLED
-    for (int count = CAPACITY / 2 + 2; count >= 3; --count) {
-        UNROLLED
-        for (int i = 0; i < count / 2; ++i) EXCHANGE(i, count - 1 - i)
-        UNROLLED
-        for (int i = 1; i <= (count - 1) / 2; ++i) EXCHANGE(0, i)
-        UNROLLED
-        for (int i = count / 2; i < count - 1; ++i) EXCHANGE(i, count - 1)
-        if (count > 3) {
-            held[0] = held[CAPACITY + 3 - count];
-        }
-    }
-    return KEEP_NAN(held[1], nan);
 }
+
+#define CAPACITY 9
+kernel void medians_of_9(MEDIAN_PARAMETERS)
+#include "select_by_forgetting"
+
+#define CAPACITY 25
+kernel void medians_of_25(MEDIAN_PARAMETERS)
+#include "select_by_forgetting"
+
+#define CAPACITY 49
+kernel void medians_of_49(MEDIAN_PARAMETERS)
+#include "select_by_forgetting"
 
 // Finds the median's key a bit at a time: it is the greatest with at most half of the window below.
-lanes select_by_bits(global const $T* window, global const long* offsets, int size)
-{
-    keys key = 0;
-    for (int bit = $bits - 1; bit >= 0; --bit) {
-        const lanes trial = value_of(key | (keys)(($K)(($K)1 << bit)));
-        WIDE(int) below = 0;
-        for (int k = 0; k < size; ++k) {
-            below += WIDE(convert_int)(LOAD_LANES(window + offsets[k]) < trial) & 1;
-        }
-        key |= WIDE(convert_$K)((below <= size / 2) & 1) << ($K)bit;
-    }
-    lanes median = value_of(key);
-    for (int k = 0; k < size; ++k) {
-        const lanes x = LOAD_LANES(window + offsets[k]);
-        median = KEEP_NAN(median, x);
-    }
-    return median;
-}
-
-__attribute__((always_inline)) void find_medians(const int CAPACITY, MEDIAN_PARAMETERS)
+kernel void medians_of_more(MEDIAN_PARAMETERS)
 {
     FOR_EACH(item, items) {
-        const long row = item / per_row, first = (item - row * per_row) * LANES;
-        global const $T* window = padded + starts[row] + first;
-        const lanes medians = CAPACITY == 0 ? select_by_bits(window, offsets, size)
-                                            : select_by_forgetting(CAPACITY, window, offsets, size);
-        if (first + LANES <= width) {
-            STORE_LANES(medians, out + row * width + first);
-            continue;
+        LOCATE_WINDOW;
+        keys key = 0;
+        for (int bit = $bits - 1; bit >= 0; --bit) {
+            const keys raised = key | (keys)(($K)(($K)1 << bit));
+            const lanes trial = value_of(raised);
+            WIDE(int) below = 0;
+            for (int k = 0; k < size; ++k) {
+                below += WIDE(convert_int)(LOAD_LANES(window + offsets[k]) < trial) & 1;
+            }
+            key = WIDE(convert_$K)(below <= size / 2) ? raised : key;
         }
-        $T each[LANES];
-        STORE_LANES(medians, each);
-        for (long i = first; i < width; ++i) {
-            out[row * width + i] = each[i - first];
+        lanes medians = value_of(key);
+        for (int k = 0; k < size; ++k) {
+            const lanes x = LOAD_LANES(window + offsets[k]);
+            medians = KEEP_NAN(medians, x);
         }
+        store_medians(medians, out + row * width + first, width - first);
     }
 }
 
-kernel void medians_of_9(MEDIAN_PARAMETERS) { find_medians(9, MEDIAN_ARGUMENTS); }
-kernel void medians_of_25(MEDIAN_PARAMETERS) { find_medians(25, MEDIAN_ARGUMENTS); }
-kernel void medians_of_49(MEDIAN_PARAMETERS) { find_medians(49, MEDIAN_ARGUMENTS); }
-kernel void medians_of_more(MEDIAN_PARAMETERS) { find_medians(0, MEDIAN_ARGUMENTS); }
+//@ select_by_forgetting
+// The body of a kernel for windows of up to CAPACITY elements, which is odd. A smaller one is filled
+// from both extremes. Of more than half of the elements, neither the least nor the greatest can be
+// the median. So it looks at that many, and in each round drops those two and takes one more.
+{
+    const int lowest_until = size + CAPACITY / 2 - size / 2;
+    FOR_EACH(item, items) {
+        LOCATE_WINDOW;
+        lanes held[CAPACITY], any_nan = 0;
+        UNROLLED
+        for (int k = 0; k < CAPACITY; ++k) {
+            held[k] = (lanes)(k < lowest_until ? LOWEST : HIGHEST);
+            if (k < size) {
+                held[k] = LOAD_LANES(window + offsets[k]);
+            }
+            any_nan = KEEP_NAN(any_nan, held[k]);
+        }
+        UNROLLED
+        for (int count = CAPACITY / 2 + 2; count >= 3; --count) {
+            // The loops have constant bounds, so that each is unrolled before the one around it.
+            UNROLLED
+            for (int i = 0; i <= CAPACITY / 4; ++i) if (i < count / 2) EXCHANGE(i, count - 1 - i)
+            UNROLLED
+            for (int i = 1; i <= CAPACITY / 4; ++i) if (i <= (count - 1) / 2) EXCHANGE(0, i)
+            UNROLLED
+            for (int i = 1; i <= CAPACITY / 4; ++i) if (i <= (count - 1) / 2) EXCHANGE(count - 1 - i, count - 1)
+            if (count > 3) {
+                held[0] = held[CAPACITY + 3 - count];
+            }
+        }
+        store_medians(KEEP_NAN(held[1], any_nan), out + row * width + first, width - first);
+    }
+}
+#undef CAPACITY

@@ -105,9 +105,9 @@ public:
         }
         for (int axis = 0; axis < ndim_of(each); ++axis) {
             if (each[axis] > 1) {
-                window_request wanted = window_along(extents(), axis, each[axis]);
-                wanted.divisor = averages ? static_cast<double>(each[axis]) : 1;
-                fold(wanted);
+                data_ = folder_.run_along(data_, axis, each[axis], edge_,
+                                          averages ? static_cast<double>(each[axis]) : 1);
+                is_own_ = true;
             }
         }
     }

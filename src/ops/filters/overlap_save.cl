@@ -133,19 +133,19 @@ kernel void transform_blocks(PASS_PARAMETERS)
 
 // The last forward pass, the product and the first inverse pass. The inverse of a transform is its
 // transpose between conjugates.
-kernel void multiply_spectra(global point* blocks, int bits, int span, long items)
+kernel void multiply_spectra(global ${R}16* blocks, int bits, int span, long items)
 {
     const long per_block = 1L << (bits - 3);
     FOR_EACH(item, items) {
-        global point* own = blocks + 8 * (per_block + item);
-        point z[8], response[8];
-        EACH_OF_EIGHT(k) z[k] = own[k];
-        EACH_OF_EIGHT(k) response[k] = blocks[8 * (item & (per_block - 1)) + k];
-        butterflies(z, span, false);
-        butterflies(response, span, false);
-        EACH_OF_EIGHT(k) z[k] = times(z[k], response[k]) * (point)(1, -1);
-        butterflies(z, span, true);
-        EACH_OF_EIGHT(k) own[k] = z[k];
+        union {
+            ${R}16 all;
+            point each[8];
+        } z = {blocks[per_block + item]}, response = {blocks[item & (per_block - 1)]};
+        butterflies(z.each, span, false);
+        butterflies(response.each, span, false);
+        EACH_OF_EIGHT(k) z.each[k] = times(z.each[k], response.each[k]) * (point)(1, -1);
+        butterflies(z.each, span, true);
+        blocks[per_block + item] = z.all;
     }
 }
 

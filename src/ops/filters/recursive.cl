@@ -41,7 +41,6 @@ typedef ${T}8 lanes;
 #define FILTER_PARAMETERS \
     global const $T* restrict b, long b_offset, int b_count, global const $T* restrict a, \
     long a_offset, int a_count, int sections, int width
-#define FILTER_ARGUMENTS b, b_offset, b_count, a, a_offset, a_count, sections, width
 #define LEADING(s) a[a_offset + 6 * (s)]
 #define FORWARD(s, j) \
     ((s) >= sections || b_count == 0 ? (j) == 0 \
@@ -131,12 +130,91 @@ kernel void carry_states(global const twofold* restrict powers, int level, int o
     long inner, long first_row, long rows, long chunks, global const $T* state_in, \
     long state_in_offset, int has_state, global $T* state_out, long state_out_offset, \
     global twofold* carries, global const int* is_tame, int is_first_pass
-#define RUN_ARGUMENTS \
-    FILTER_ARGUMENTS, in, offset, out, outer, length, inner, first_row, rows, chunks, state_in, \
-    state_in_offset, has_state, state_out, state_out_offset, carries, is_tame, is_first_pass
+#define STATE(k) (state_starts[lane] + ((k) / WIDTH * outer * width + (k) % WIDTH) * inner)
 
-// It has room in registers for SECTIONS of order WIDTH. Those to spare pass the signal on.
-__attribute__((always_inline)) void filter_runs(const int SECTIONS, const int WIDTH, RUN_PARAMETERS)
+#define SECTIONS 1
+#define WIDTH 2
+kernel void filter_order_2(RUN_PARAMETERS)
+#include "filter_runs"
+
+#define SECTIONS 1
+#define WIDTH 8
+kernel void filter_order_8(RUN_PARAMETERS)
+#include "filter_runs"
+
+#define SECTIONS 1
+#define WIDTH 16
+kernel void filter_order_16(RUN_PARAMETERS)
+#include "filter_runs"
+
+#define SECTIONS 4
+#define WIDTH 2
+kernel void filter_4_sections(RUN_PARAMETERS)
+#include "filter_runs"
+
+// A longer filter is a convolution with its numerator, to which the state is added, and then
+// feedback through its denominator. States have the shape (outer, order, inner).
+
+kernel void divide_taps(global const $T* restrict b, long b_offset, global const $T* restrict a,
+                        long a_offset, long count, global $T* restrict out)
+{
+    FOR_EACH(i, count) {
+        out[i] = b[b_offset + i] / a[a_offset];
+    }
+}
+
+kernel void add_state(global const $T* restrict state, long offset, long order, long length,
+                      long inner, long count, global $T* restrict out)
+{
+    FOR_EACH(i, count) {
+        const long slab = i / (order * inner), within = i - slab * order * inner;
+        if (within < length * inner) {
+            out[slab * length * inner + within] += state[offset + i];
+        }
+    }
+}
+
+// For a denominator that is too long for registers. A work-item takes a whole line, in place.
+kernel void feed_back(global const $T* restrict a, long a_offset, long a_count, long length,
+                      long inner, long lines, global $T* restrict out)
+{
+    FOR_EACH(line, lines) {
+        global $T* y = out + line / inner * length * inner + line % inner;
+        for (long i = 0; i < length; ++i) {
+            $T sum = 0;
+            for (long j = min(i, a_count - 1); j > 0; --j) {
+                sum += a[a_offset + j] * y[(i - j) * inner];
+            }
+            y[i * inner] -= sum / a[a_offset];
+        }
+    }
+}
+
+// The state is what the last inputs and outputs, and the first state, still owe to later outputs.
+kernel void find_last_state(global const $T* restrict b, long b_offset, long b_count,
+                            global const $T* restrict a, long a_offset, long a_count,
+                            global const $T* restrict x, long x_offset, global const $T* restrict y,
+                            global const $T* restrict first, long first_offset, long order,
+                            long length, long inner, long count, global $T* restrict last)
+{
+    FOR_EACH(i, count) {
+        const long row = i / inner, slab = row / order, k = row - slab * order;
+        const long end = ((slab + 1) * length - 1) * inner + (i - row * inner);
+        $T sum = 0;
+        for (long j = 0; j < min(length, b_count - 1 - k); ++j) {
+            sum += b[b_offset + k + 1 + j] * x[x_offset + end - j * inner];
+        }
+        for (long j = 0; j < min(length, a_count - 1 - k); ++j) {
+            sum -= a[a_offset + k + 1 + j] * y[end - j * inner];
+        }
+        last[i] = sum / a[a_offset] +
+                  (k + length < order ? first[first_offset + i + length * inner] : 0);
+    }
+}
+
+//@ filter_runs
+// The body of a kernel with room in registers for SECTIONS of order WIDTH. Those to spare pass the
+// signal on. As a function with such parameters, it would be optimised before they were known.
 {
     if (chunks > 1 && !*is_tame) {
         rows *= chunks;
@@ -159,7 +237,6 @@ __attribute__((always_inline)) void filter_runs(const int SECTIONS, const int WI
             const long slab = line / inner, column = line - slab * inner;
             starts[lane] = (slab * length + first_row + chunk * rows) * inner + column;
             state_starts[lane] = slab * width * inner + column;
-#define STATE(k) (state_starts[lane] + ((k) / WIDTH * outer * width + (k) % WIDTH) * inner)
             UNROLL for (int k = 0; k < SECTIONS * WIDTH; ++k) {
                 staged[k][lane] = k >= order ? 0
                                   : chunk == 0 ? (has_state ? state_in[state_in_offset + STATE(k)] : 0)
@@ -222,68 +299,5 @@ __attribute__((always_inline)) void filter_runs(const int SECTIONS, const int WI
         }
     }
 }
-
-kernel void filter_order_2(RUN_PARAMETERS) { filter_runs(1, 2, RUN_ARGUMENTS); }
-kernel void filter_order_8(RUN_PARAMETERS) { filter_runs(1, 8, RUN_ARGUMENTS); }
-kernel void filter_order_16(RUN_PARAMETERS) { filter_runs(1, 16, RUN_ARGUMENTS); }
-kernel void filter_4_sections(RUN_PARAMETERS) { filter_runs(4, 2, RUN_ARGUMENTS); }
-
-// A longer filter is a convolution with its numerator, to which the state is added, and then
-// feedback through its denominator. States have the shape (outer, order, inner).
-
-kernel void divide_taps(global const $T* restrict b, long b_offset, global const $T* restrict a,
-                        long a_offset, long count, global $T* restrict out)
-{
-    FOR_EACH(i, count) {
-        out[i] = b[b_offset + i] / a[a_offset];
-    }
-}
-
-kernel void add_state(global const $T* restrict state, long offset, long order, long length,
-                      long inner, long count, global $T* restrict out)
-{
-    FOR_EACH(i, count) {
-        const long slab = i / (order * inner), within = i - slab * order * inner;
-        if (within < length * inner) {
-            out[slab * length * inner + within] += state[offset + i];
-        }
-    }
-}
-
-// For a denominator that is too long for registers. A work-item takes a whole line, in place.
-kernel void feed_back(global const $T* restrict a, long a_offset, long a_count, long length,
-                      long inner, long lines, global $T* restrict out)
-{
-    FOR_EACH(line, lines) {
-        global $T* y = out + line / inner * length * inner + line % inner;
-        for (long i = 0; i < length; ++i) {
-            $T sum = 0;
-            for (long j = min(i, a_count - 1); j > 0; --j) {
-                sum += a[a_offset + j] * y[(i - j) * inner];
-            }
-            y[i * inner] -= sum / a[a_offset];
-        }
-    }
-}
-
-// The state is what the last inputs and outputs, and the first state, still owe to later outputs.
-kernel void find_last_state(global const $T* restrict b, long b_offset, long b_count,
-                            global const $T* restrict a, long a_offset, long a_count,
-                            global const $T* restrict x, long x_offset, global const $T* restrict y,
-                            global const $T* restrict first, long first_offset, long order,
-                            long length, long inner, long count, global $T* restrict last)
-{
-    FOR_EACH(i, count) {
-        const long row = i / inner, slab = row / order, k = row - slab * order;
-        const long end = ((slab + 1) * length - 1) * inner + (i - row * inner);
-        $T sum = 0;
-        for (long j = 0; j < min(length, b_count - 1 - k); ++j) {
-            sum += b[b_offset + k + 1 + j] * x[x_offset + end - j * inner];
-        }
-        for (long j = 0; j < min(length, a_count - 1 - k); ++j) {
-            sum -= a[a_offset + k + 1 + j] * y[end - j * inner];
-        }
-        last[i] = sum / a[a_offset] +
-                  (k + length < order ? first[first_offset + i + length * inner] : 0);
-    }
-}
+#undef SECTIONS
+#undef WIDTH

@@ -45,7 +45,7 @@ long place_within(long place, long extent, int mode)
 
 //@ weighted_term complex
 // A real weight must not make NaN of one part because the other is infinite.
-#define TERM(x, weight) ((weight).y == 0 ? (x) * (weight).x : @multiply(x, weight))
+#define TERM(z, weight) ((weight).y == 0 ? (z) * (weight).x : @multiply(z, weight))
 #define IS_ZERO(weight) ((weight).x == 0 && (weight).y == 0)
 #define FINISH(total) ((total) / divisor.x)
 
@@ -121,6 +121,40 @@ $T1 beyond_row(global const $T* row, long element, long length, long inner, int 
 }
 
 #include "window_$form"
+
+// Long windows with no weights along one axis, in a time that does not depend on their length: van
+// Herk's method. A work-item makes `taps` neighbouring places of one line. Each of their windows is
+// the end of the first one's, which goes through `ends`, and then the start of what follows that.
+// `ends` has the shape of the output, and may be the output.
+kernel void fold_long_windows(global const $T* restrict in, long offset, global $T* out,
+                              global $T1* ends, $T1 unit, long taps, long before, long length,
+                              long inner, int mode, $T1 cval, $T1 divisor, long blocks, long items)
+{
+    FOR_EACH(item, items) {
+        const long number = item / inner, slab = number / blocks;
+        const long line = slab * length * inner + (item - number * inner);
+        const long first = (number - slab * blocks) * taps;
+        const long count = min(taps, length - first);
+        $T1 total = NEUTRAL;
+        for (long k = taps - 1; k >= 0; --k) {
+            const long place = place_within(first - before + k, length, mode);
+            const $T1 x = place < 0 ? cval : ($T1)in[offset + line + place * inner];
+            total = FOLD(total, x, unit);
+            if (k < count) {
+                ends[line + (first + k) * inner] = total;
+            }
+        }
+        total = NEUTRAL;
+        for (long k = 0; k < count; ++k) {
+            const $T1 end = ends[line + (first + k) * inner];
+            const $T1 whole = FOLD(total, end, unit);
+            out[line + (first + k) * inner] = FINISH(whole);
+            const long place = place_within(first - before + taps + k, length, mode);
+            const $T1 x = place < 0 ? cval : ($T1)in[offset + line + place * inner];
+            total = FOLD(total, x, unit);
+        }
+    }
+}
 
 //@ window_gpu
 #include "unrolled"

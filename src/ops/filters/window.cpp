@@ -92,4 +92,30 @@ view_data window_folder::run(const view_data& input, const window_request& wante
     return output;
 }
 
+view_data window_folder::run_along(const view_data& input, int axis, std::int64_t size,
+                                   images::border edge, double divisor) const {
+    const shape& extents = input.layout.shape;
+    // The other kernel reads neighbours side by side, and is the quicker up to about this size.
+    constexpr std::int64_t longest_direct = 100;
+    if (size <= longest_direct) {
+        window_request wanted = window_along(extents, axis, size);
+        wanted.edge = edge;
+        wanted.divisor = divisor;
+        return run(input, wanted);
+    }
+    view_data output = allocate_array(operation_, program_.context(), stored_, extents);
+    const view_data ends = stored_ == folded_
+                               ? output
+                               : allocate_array(operation_, program_.context(), folded_, extents);
+    const slabs whole = slabs_around(extents, axis);
+    const std::int64_t blocks = divide_up(whole.length, size);
+    const std::int64_t items = whole.outer * blocks * whole.inner;
+    program_.launch_each("fold_long_windows", items, plan::input(input.memory), input.layout.offset,
+                         output.memory, ends.memory, real_argument(1, folded_), size, size / 2,
+                         whole.length, whole.inner, static_cast<std::int32_t>(edge.mode),
+                         real_argument(edge.cval, folded_), real_argument(divisor, folded_), blocks,
+                         items);
+    return output;
+}
+
 } // namespace kiln::detail

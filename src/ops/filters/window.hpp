@@ -40,6 +40,9 @@ public:
 
     /// A new array, from a contiguous `input`.
     [[nodiscard]] view_data run(const view_data& input, const window_request& wanted) const;
+    /// The same for `size` elements along `axis`, with no weights.
+    [[nodiscard]] view_data run_along(const view_data& input, int axis, std::int64_t size,
+                                      images::border edge, double divisor) const;
 
 private:
     const char* operation_;

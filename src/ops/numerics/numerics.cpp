@@ -116,8 +116,7 @@ node_ptr interpolated(const operand& x, const operand& xp, const operand& fp,
     const node_ptr below = combine(op::maximum, combine(op::subtract, passed, 1), 0);
     const node_ptr above = combine(op::minimum, passed, last);
     const auto read = [&](const view_data& table, dtype of, const node_ptr& place) {
-        return make_operation(name, op::gather, of, make_buffer(of, table),
-                              combine(op::add, place, table.layout.offset));
+        return make_operation(name, op::gather, of, make_buffer(of, table), place);
     };
     const node_ptr x0 = read(knots, real, below);
     const node_ptr x1 = read(knots, real, above);
@@ -227,7 +226,8 @@ node_ptr polynomial_at(const operand& coefficients, const operand& x) {
     store(name, mapped(all, range_map({count}, 0, count - given, given)), type,
           convert(name, coefficients, type));
 
-    const node_ptr at = convert(name, x, type);
+    // With no coefficients the result is 0, even where x is not finite.
+    const node_ptr at = combine(op::where, given > 0, convert(name, x, type), false);
     node_ptr sum = element_of(all, type, 0);
     const auto advance = [&](node_ptr value, const node_ptr& where, std::int64_t first) {
         for (std::int64_t place = first; place < first + steps; ++place) {

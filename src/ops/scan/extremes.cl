@@ -19,9 +19,9 @@
 //@ minimum_of
 #include "type_limits"
 #define NEUTRAL HIGHEST
-#define EXTREME(a, b) (((b) < (a)) | IS_NAN(b) ? (b) : (a))
+#define EXTREME(a, b) ((((b) < (a)) | IS_NAN(b)) ? (b) : (a))
 
 //@ maximum_of
 #include "type_limits"
 #define NEUTRAL LOWEST
-#define EXTREME(a, b) (((b) > (a)) | IS_NAN(b) ? (b) : (a))
+#define EXTREME(a, b) ((((b) > (a)) | IS_NAN(b)) ? (b) : (a))

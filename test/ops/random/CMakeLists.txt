@@ -14,3 +14,6 @@ if(KILN_RANDOM123_INCLUDE_DIR)
 else()
     kiln_skip_tests_needing(random123)
 endif()
+
+kiln_add_test(distributions)
+kiln_simulate(distributions small_inputs_* gpu)

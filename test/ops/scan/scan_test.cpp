@@ -202,6 +202,14 @@ BOOST_AUTO_TEST_CASE(diff_keeps_the_element_type_and_checks_its_arguments) {
     BOOST_TEST(throws<kiln::index_error>([&] { (void)kiln::diff(flags, 1, 1); }, "diff: axis 1"));
 }
 
+BOOST_AUTO_TEST_CASE(running_extremes_match_the_host_and_keep_the_type) {
+    const auto greater = [](int first, int second) { return std::max(first, second); };
+    for (const kiln::shape& extents : std::vector<kiln::shape>{{40'001}, {1400, 3}, {70, 33}}) {
+        const auto x = whole_numbers<int>(extents, -999'999, -1);
+        BOOST_TEST(holds(kiln::cumulative_max(x, 0), host_scan<int>(x, 0, greater)));
+    }
+}
+
 BOOST_AUTO_TEST_CASE(small_inputs_reach_every_kernel) {
     for (const kiln::shape& extents :
          std::vector<kiln::shape>{{31'001}, {7, 3900}, {50, 5}, {1400, 3}, {70, 33}}) {

@@ -129,21 +129,22 @@ view_data line_convolver::overlap_save(const plan::library_program& program, con
     const runtime::storage_lock atomic{plan::input(input.memory), plan::input(taps.memory)};
     program.launch_each("make_roots", points / 8, roots.memory, points);
 
-    const auto pass = [&](const char* kernel, int stride_bits, std::int64_t items,
+    const auto pass = [&](const char* kernel, int stride_bits, std::int64_t item_count,
                           const auto&... more) {
-        program.launch_each(kernel, items, blocks.memory, plan::input(roots.memory), bits,
-                            stride_bits, items, plan::input(input.memory), input.layout.offset,
+        program.launch_each(kernel, item_count, blocks.memory, plan::input(roots.memory), bits,
+                            stride_bits, item_count, plan::input(input.memory), input.layout.offset,
                             whole.length, whole.inner, plan::input(taps.memory), taps.layout.offset,
                             tap_count, start, per_line, more...);
     };
-    const std::int64_t items = block_count * points / 8;
+    const std::int64_t item_count = block_count * points / 8;
     int span_bits = bits;
     for (; span_bits > 3; span_bits -= 3) {
-        pass("transform_blocks", span_bits - 3, items + points / 8);
+        pass("transform_blocks", span_bits - 3, item_count + points / 8);
     }
-    program.launch_each("multiply_spectra", items, blocks.memory, bits, 1 << span_bits, items);
+    program.launch_each("multiply_spectra", item_count, blocks.memory, bits, 1 << span_bits,
+                        item_count);
     for (; span_bits < bits; span_bits += 3) {
-        pass("restore_blocks", span_bits, items, output.memory, count);
+        pass("restore_blocks", span_bits, item_count, output.memory, count);
     }
     return output;
 }

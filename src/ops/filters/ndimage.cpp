@@ -34,8 +34,8 @@ List for_each_axis(const char* operation, const char* name, const List& given,
                           " entries, and must have 1 or one for each axis of shape ", extents);
     }
     List each;
-    for (std::size_t axis = 0; axis < extents.size(); ++axis) {
-        each.push_back(given[given.size() == 1 ? 0 : axis]);
+    while (each.size() < extents.size()) {
+        each.push_back(given[given.size() == 1 ? 0 : each.size()]);
     }
     return each;
 }
@@ -58,19 +58,6 @@ dtype sum_type(const context_state& context, dtype image) {
                                               : dtype::float32;
 }
 
-/// `cval` as an element of an image of `type`: an integer is truncated, and held at its limits.
-double as_element(const char* operation, double cval, dtype type) {
-    if (is_inexact(type)) {
-        return cval;
-    }
-    if (std::isnan(cval)) {
-        fail<value_error>(operation, ": cval is NaN, which ", type, " cannot hold");
-    }
-    const double end = static_cast<double>(ir::highest_of(type) + 1);
-    return std::trunc(
-        std::clamp(cval, static_cast<double>(ir::lowest_of(type)), std::nextafter(end, 0.0)));
-}
-
 /// An image on its way through one or more folds of its windows. Halves go as floats.
 class filtered_image {
 public:
@@ -82,8 +69,7 @@ public:
           folded_{program == nullptr ? sum_type(context_, type_) : working_type(type_)},
           folder_{operation, context_, program == nullptr ? "window_sum" : program,
                   working_type(type_), folded_},
-          edge_{edge.mode, as_element(operation, edge.cval, folded_)},
-          data_{contiguous(operation, context_, image, working_type(type_))} {}
+          edge_{edge}, data_{contiguous(operation, context_, image, working_type(type_))} {}
 
     [[nodiscard]] const shape& extents() const noexcept { return data_.layout.shape; }
 
@@ -277,8 +263,8 @@ view_data median(const operand& image, const shape& size, border edge) {
         after.push_back(is_empty ? 0 : (window[axis] - 1) / 2);
         last_axis = window[axis] > 1 ? axis : last_axis;
     }
-    const node_ptr bordered = padded(image, before, after, padding_for(edge.mode),
-                                     scalar{as_element(name, edge.cval, type)});
+    const node_ptr bordered =
+        padded(image, before, after, padding_for(edge.mode), border_value(name, edge.cval, type));
     const std::int64_t lanes = program.device().cpu_form ? 16 : 1;
     view_data source =
         allocate_array(name, context, type, {element_count(shape_of(*bordered)) + lanes});

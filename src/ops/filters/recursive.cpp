@@ -257,7 +257,7 @@ filter_result filter_by_ratio(const operand& b, const operand& a, const filter_c
     const std::int64_t order = std::max(b_count, a_count) - 1;
     const filter_job job{name, call, common_context(name, context_of(b), context_of(a)), {}, order};
     const line_convolver convolver{name, job.context(), real_type(call.type)};
-    const cascade ratio{job.coefficients(b), b_count, job.coefficients(a), a_count, 1, order};
+    cascade ratio{job.coefficients(b), b_count, job.coefficients(a), a_count, 1, order};
     // Without feedback a NaN passes out of the filter again, which it would not in a cascade.
     if (a_count == 1 || order > highest_order) {
         return job.by_convolution(ratio, convolver);

@@ -2,11 +2,15 @@
 #include "ops/filters/window.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
+
+#include <kiln/error.hpp>
 
 #include "ops/numerics/real_argument.hpp"
 #include "ops/scan/slabs.hpp"
 #include "support/arithmetic.hpp"
+#include "support/text.hpp"
 
 namespace kiln::detail {
 
@@ -37,6 +41,17 @@ window_rows rows_for(const shape& extents, const window_request& wanted, bool is
 }
 
 } // namespace
+
+scalar border_value(const char* operation, double cval, dtype type) {
+    if (is_inexact(type)) {
+        return scalar{cval};
+    }
+    if (std::isnan(cval)) {
+        fail<value_error>(operation, ": cval is NaN, which ", type, " cannot hold");
+    }
+    const auto whole = static_cast<wide_int>(std::clamp(cval, -0x1p65, 0x1p65));
+    return ir::integer_scalar(std::clamp(whole, ir::lowest_of(type), ir::highest_of(type)));
+}
 
 window_request window_along(const shape& extents, int axis, std::int64_t size) {
     window_request wanted;
@@ -70,12 +85,12 @@ view_data window_folder::run(const view_data& input, const window_request& wante
     // side by side. Otherwise those of 32 work-items interleave.
     constexpr std::int64_t share = 8;
     const std::int64_t inner = rows.whole.inner;
-    const std::int64_t count = wanted.length.value_or(rows.whole.length) * inner;
+    const std::int64_t row_size = wanted.length.value_or(rows.whole.length) * inner;
     const bool follows_window = inner >= 32 && inner < (1 << 24) && rows.whole.length >= share;
     const std::int64_t pitch =
-        follows_window ? inner : std::min<std::int64_t>(32, divide_up(count, share));
-    const std::int64_t per_row = is_cpu_form ? divide_up(count, program_.sizes().strip)
-                                             : divide_up(count, pitch * share) * pitch;
+        follows_window ? inner : std::min<std::int64_t>(32, divide_up(row_size, share));
+    const std::int64_t per_row = is_cpu_form ? divide_up(row_size, program_.sizes().strip)
+                                             : divide_up(row_size, pitch * share) * pitch;
     const std::int64_t items = rows.whole.outer * per_row;
 
     const view_data weights = wanted.weights != nullptr ? *wanted.weights : view_data{};
@@ -86,8 +101,9 @@ view_data window_folder::run(const view_data& input, const window_request& wante
         weight_step, real_argument(1, folded_), std::int32_t{wanted.skips_zeros ? 1 : 0},
         std::int32_t{wanted.skips_outside ? 1 : 0}, plan::input(table.memory),
         static_cast<std::int32_t>(axes.size() / 3), static_cast<std::int32_t>(all_taps / rows.taps),
-        rows.taps, rows.before, rows.whole.length, inner, count,
-        static_cast<std::int32_t>(wanted.edge.mode), real_argument(wanted.edge.cval, folded_),
+        rows.taps, rows.before, rows.whole.length, inner, row_size,
+        static_cast<std::int32_t>(wanted.edge.mode),
+        real_argument(border_value(operation_, wanted.edge.cval, folded_), folded_),
         real_argument(wanted.divisor, folded_), static_cast<std::int32_t>(pitch), per_row, items);
     return output;
 }
@@ -113,8 +129,8 @@ view_data window_folder::run_along(const view_data& input, int axis, std::int64_
     program_.launch_each("fold_long_windows", items, plan::input(input.memory), input.layout.offset,
                          output.memory, ends.memory, real_argument(1, folded_), size, size / 2,
                          whole.length, whole.inner, static_cast<std::int32_t>(edge.mode),
-                         real_argument(edge.cval, folded_), real_argument(divisor, folded_), blocks,
-                         items);
+                         real_argument(border_value(operation_, edge.cval, folded_), folded_),
+                         real_argument(divisor, folded_), blocks, items);
     return output;
 }
 

@@ -30,6 +30,10 @@ struct window_request {
 /// A window of `size` elements along `axis`, around the middle one or the later of the middle two.
 window_request window_along(const shape& extents, int axis, std::int64_t size);
 
+/// `cval` as an element of `type`. An integer is truncated and held at its limits, and for NaN that
+/// is a `value_error`.
+scalar border_value(const char* operation, double cval, dtype type);
+
 class window_folder {
 public:
     /// `program` is window_sum, window_minimum or window_maximum of window.cl. It is compiled now.

@@ -235,6 +235,20 @@ BOOST_AUTO_TEST_CASE(scalars_host_ranges_and_braces_stand_for_arrays) {
     BOOST_TEST(holds(kiln::convolve(x > 1, x < 2), {false, true, true, false, false}));
 }
 
+BOOST_AUTO_TEST_CASE(masks_and_wide_integers_keep_their_exact_values) {
+    const kiln::array<bool> mask{true, false, true, true, false, false, false};
+    BOOST_TEST(holds(nd::maximum_filter(mask, 3), {true, true, true, true, true, false, false}));
+    BOOST_TEST(holds(nd::median_filter(mask, 3), {true, true, true, true, false, false, false}));
+    BOOST_TEST(holds(kiln::cumulative_min(mask(slice(3))), {true, false, false}));
+    const kiln::array<std::int64_t> wide{INT64_MAX, INT64_MIN, INT64_MAX - 1};
+    BOOST_TEST(holds(nd::minimum_filter(wide, 2, nd::mode::constant, 1e30),
+                     {INT64_MAX, INT64_MIN, INT64_MIN}));
+    BOOST_TEST(holds(nd::median_filter(wide, 51, nd::mode::wrap),
+                     {INT64_MAX - 1, INT64_MAX - 1, INT64_MAX - 1}));
+    BOOST_TEST(holds(kiln::round(wide, 2), kiln::to_vector(wide)));
+    BOOST_TEST(holds(nd::median_filter(wide(0), 3), {INT64_MAX}));
+}
+
 BOOST_AUTO_TEST_CASE(mistakes_name_the_function_and_the_values) {
     using kiln::index_error, kiln::shape_error, kiln::value_error;
     const floats v{1, 2, 3};

@@ -190,7 +190,7 @@ set_up_tests() {
     has_header catch2/catch.hpp || has_header catch2/catch_test_macros.hpp ||
         lack catch2 "Catch2, for an example"
     install_missing || echo "dev: going on without them" >&2
-    set_up_python numpy
+    set_up_python numpy scipy
 }
 
 # Intel's runtime stays in a folder of its own, so that only the tests that ask for it see it.

@@ -26,6 +26,8 @@
 #include <kiln/linalg.hpp>
 #include <kiln/manipulation.hpp>
 #include <kiln/matrices.hpp>
+#include <kiln/ndimage.hpp>
+#include <kiln/numerics.hpp>
 #include <kiln/numpy_names.hpp>
 #include <kiln/operators.hpp>
 #include <kiln/param.hpp>
@@ -38,6 +40,7 @@
 #include <kiln/selection.hpp>
 #include <kiln/sets.hpp>
 #include <kiln/shape.hpp>
+#include <kiln/signal.hpp>
 #include <kiln/slice.hpp>
 #include <kiln/sorting.hpp>
 #include <kiln/statistics.hpp>
@@ -47,3 +50,4 @@
 #include <kiln/transfer.hpp>
 #include <kiln/version.hpp>
 #include <kiln/view.hpp>
+#include <kiln/windows.hpp>

@@ -1,4 +1,5 @@
 // Three jobs on the default device, each timed and checked on the host, and the kernel of one.
+// `demo PICTURE.png` also draws the second.
 #include <algorithm>
 #include <chrono>
 #include <cmath>
@@ -55,8 +56,19 @@ bool scalar_loop() {
     return report(kiln::to_vector(v) == expected, "every element is the sum of the series");
 }
 
+/// Warm places are red, and cold ones blue. A build without libpng just says so.
+void draw(const kiln::array<float>& u, const char* path) try {
+    const kiln::array<float> fading{1, 0.8F, 0.1F};
+    const auto t = u["..., None"] / kiln::max(kiln::abs(u));
+    const auto ink = kiln::where(t > 0, t * fading["::-1"], -t * fading);
+    kiln::save_png(path, kiln::astype<std::uint8_t>(255 * (1 - ink)));
+    std::cout << "  picture: " << path << '\n';
+} catch (const kiln::io_error& failure) {
+    std::cout << "  no picture: " << failure.what() << '\n';
+}
+
 /// A sine mode keeps its form under this scheme, and shrinks by a known factor at each step.
-bool heat_equation() {
+bool heat_equation(const char* picture) {
     constexpr int side = 1024;
     constexpr int steps = 200;
     constexpr double k = 0.2;
@@ -78,6 +90,9 @@ bool heat_equation() {
                                                 u["1:-1, :-2"] - 4 * mid);
                 swap(u, next);
             });
+    if (picture != nullptr) {
+        draw(u, picture);
+    }
 
     const double decay = std::pow(1 - 4 * k * (1 - std::cos(angle)), steps);
     const auto is_close = [&](float now, float then) {
@@ -126,13 +141,13 @@ void show_kernel() {
 
 } // namespace
 
-int main() try {
+int main(int argc, char** argv) try {
     const kiln::device_info device = kiln::current_context().device();
     std::cout << std::fixed << std::setprecision(1) << "Device: " << device.name << " ("
               << device.platform << ", " << device.compute_units << " compute units)\n";
     show_kernel();
     bool all_right = scalar_loop();
-    all_right = heat_equation() && all_right;
+    all_right = heat_equation(argc > 1 ? argv[1] : nullptr) && all_right;
     all_right = brighten_image() && all_right;
     return all_right ? 0 : 1;
 } catch (const kiln::error& failure) {

@@ -1,5 +1,7 @@
 // The code of doc/files.md.
+#include <cstdint>
 #include <filesystem>
+#include <fstream>
 #include <iostream>
 
 #include <kiln/kiln.hpp>
@@ -29,6 +31,20 @@ void archives() {
     }
 }
 
+void text() {
+    std::ofstream{"rain.csv"} << "Rain in 2024\nday;mm\n1;0,5\n2;12,25\n";
+    const kiln::array<double> rain = kiln::loadtxt("rain.csv");
+    kiln::savetxt("rain.txt", rain, {.fmt = "%g", .header = "day mm"});
+    std::cout << std::ifstream{"rain.txt"}.rdbuf();
+}
+
+void pictures() {
+    kiln::save_png("in.png", kiln::full<std::uint8_t>({480, 640, 3}, 200));
+    const kiln::array<std::uint8_t> picture = kiln::load_png("in.png");
+    kiln::save_png("out.png", 255 - picture[":, ::-1"]);
+    std::cout << picture.shape() << '\n';
+}
+
 } // namespace
 
 int main() {
@@ -36,4 +52,6 @@ int main() {
     std::filesystem::current_path(folder.path());
     one_array();
     archives();
+    text();
+    pictures();
 }

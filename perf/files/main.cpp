@@ -1,4 +1,4 @@
-// Loading and saving float32 files that the system has cached, beside NumPy.
+// Loading and saving files that the system has cached, beside NumPy.
 #include <cstddef>
 #include <filesystem>
 #include <functional>
@@ -14,6 +14,40 @@
 
 namespace {
 
+/// A table of eight columns, at two sizes so that the rates show whether the time is linear.
+void measure_text(perf::bench& bench, const perf::table& table, std::size_t rows) {
+    const std::vector<float> values = perf::random_floats(8 * rows, 2);
+    const kiln::array<float> original = kiln::asarray(values, {rows, 8});
+    const auto row = [&](const std::string& name, const char* format, bool loads) {
+        if (!bench.wants(name)) {
+            return;
+        }
+        const auto save = [&] {
+            std::filesystem::remove("a.csv");
+            kiln::savetxt("a.csv", original, {.fmt = format, .delimiter = ','});
+        };
+        const auto load = [] { return kiln::loadtxt<float>("a.csv"); };
+        save();
+        const double seconds =
+            bench.time({loads ? perf::kiln_contender(load) : perf::kiln_contender(save)})[0];
+        const std::string read = "a = np.loadtxt('a.csv', np.float32, delimiter=',')";
+        const std::optional<double> peer =
+            loads ? perf::numpy_seconds("pass", read)
+                  : perf::numpy_seconds(read, "np.savetxt('b.csv', a, delimiter=',')");
+        const std::size_t bytes = std::filesystem::file_size("a.csv");
+        const auto rate = [&](double time) {
+            return perf::fixed(static_cast<double>(bytes) / time * 1e-9, 3);
+        };
+        table.print({name, rate(seconds), peer ? rate(*peer) : "",
+                     peer ? perf::percent(seconds / *peer) : "",
+                     bench.verdict(kiln::to_vector(load()) == values)});
+    };
+    const std::string size = ", " + std::to_string(rows) + " rows";
+    row("loadtxt, 9 digits" + size, "%.9g", true);
+    row("loadtxt, 19 digits" + size, "%.18e", true);
+    row("savetxt" + size, "%.18e", false);
+}
+
 void measure(perf::bench& bench) {
     const kiln_test::scratch_folder folder;
     std::filesystem::current_path(folder.path());
@@ -22,7 +56,7 @@ void measure(perf::bench& bench) {
     const kiln::array<float> original = kiln::asarray(values);
     kiln::save("a.npy", original);
 
-    const perf::table table{{"work", 24}, {"GB/s"}, {"NumPy"}, {"time"}, {"result"}};
+    const perf::table table{{"work", 32}, {"GB/s"}, {"NumPy"}, {"time"}, {"result"}};
     // The job's result is dropped within its time, as NumPy's is.
     const auto row = [&](const std::string& name, const std::function<kiln::array<float>()>& job,
                          const std::string& statement, bool reuses_memory = true) {
@@ -60,6 +94,8 @@ void measure(perf::bench& bench) {
         "load, from a .npz", [] { return kiln::npz_file{"a.npz"}.load<float>("a"); },
         "np.load('a.npz')['a']");
 #endif
+    measure_text(bench, table, 20000);
+    measure_text(bench, table, 200000);
 }
 
 } // namespace

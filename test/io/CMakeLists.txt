@@ -4,6 +4,10 @@ kiln_simulate(npy npy/any_shape_* gpu)
 kiln_add_test(npz)
 target_compile_definitions(npz_test PRIVATE KILN_HAS_LIBZIP=$<BOOL:${kiln_has_libzip}>)
 
+kiln_add_test(text)
+kiln_add_test(png)
+target_compile_definitions(png_test PRIVATE KILN_HAS_LIBPNG=$<BOOL:${kiln_has_libpng}>)
+
 kiln_add_test(npy_header INTERNAL)
 target_sources(npy_header_test PRIVATE fuzz_npy_header.cpp)
 
@@ -27,4 +31,7 @@ if(KILN_PYTHON)
     kiln_register_test(files.with_numpy
         COMMAND ${KILN_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/with_numpy.py $<TARGET_FILE:copy_arrays>
                 $<BOOL:${kiln_has_libzip}>)
+    kiln_register_test(example.csv_statistics
+        COMMAND ${KILN_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/csv_with_numpy.py
+                $<TARGET_FILE:kiln_csv_statistics>)
 endif()

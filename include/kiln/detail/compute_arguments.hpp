@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 
 #include <boost/compute/algorithm/copy.hpp>
 #include <boost/compute/detail/meta_kernel.hpp>
@@ -221,7 +222,7 @@ void sort(kiln::detail::bases::argument_iterator<T> first,
     if (first != last) {
         const buffer packed = packed_copy(first, last, queue);
         const buffer_iterator<T> start{packed, 0};
-        sort(start, start + (last - first), compare, queue);
+        sort(start, start + (last - first), std::move(compare), queue);
         boost::compute::copy(start, start + (last - first), first, queue);
     }
 }

@@ -38,6 +38,7 @@ add_subdirectory(src)
 # Each of these adds what a static kiln must be linked with to `kiln_optional_libraries`.
 include(cmake/backtrace.cmake)
 include(cmake/dlpack.cmake)
+include(cmake/libpng.cmake)
 include(cmake/libzip.cmake)
 include(cmake/clblast.cmake)
 include(cmake/vkfft.cmake)

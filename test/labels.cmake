@@ -7,7 +7,7 @@ set(kiln_slow_tests
     "(differential|function|graph|loops|nested|numpy_rules|products|programs|random_batches|scatter)\\..pu_form"
     "clblast|differential\\.names|disk_cache|everyday|explanations|fft|half_and_complex|injection|limits"
     "manipulation|numpy_results|odeint|progress|splitting\\..pu_form"
-    "distributions|filters\\..pu_form|with_scipy\\..*"
+    "distributions|filters\\..pu_form|sparse\\..*|with_scipy\\..*"
     "numpy\\.(any_integer|bools_and_unsigned\\.cpu_form|complex_numbers|creation|floats.*|weak_scalars)"
     "drivers\\..*|mpi\\.(installed|ranks_.)|package\\.(archive|debian|fetched)"
     # The tests in the simulator run together, as the last one checks them all.

@@ -140,6 +140,8 @@ need_numerical_libraries() {
     has_header vkFFT.h || lack libvkfft-dev "VkFFT, for Fourier transforms"
 }
 
+need_libpng() { has_header png.h || lack libpng-dev "libpng, for pictures"; }
+
 set_up_packaging() {
     has pkg-config || lack pkg-config "to find libzip, and for the test of kiln.pc"
     install_missing
@@ -147,6 +149,7 @@ set_up_packaging() {
     # The build leaves out what needs one of these.
     need_mpi
     need_numerical_libraries
+    need_libpng
     has_header zip.h || lack libzip-dev "libzip, for .npz files"
     has_header dlpack/dlpack.h || lack libdlpack-dev "for from_dlpack and to_dlpack"
     if has dpkg; then
@@ -185,6 +188,7 @@ set_up_tests() {
 
     # The build leaves out the tests that need one of these.
     has oclgrind || lack oclgrind "Oclgrind, to find races and stray accesses in kernels"
+    has gdb || lack gdb "for the test of the pretty-printers"
     has_header Random123/philox.h || lack librandom123-dev "for the test of Philox"
     has_header gtest/gtest.h || lack libgtest-dev "GoogleTest, for an example"
     has_header catch2/catch.hpp || has_header catch2/catch_test_macros.hpp ||

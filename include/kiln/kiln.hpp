@@ -31,6 +31,7 @@
 #include <kiln/numpy_names.hpp>
 #include <kiln/operators.hpp>
 #include <kiln/param.hpp>
+#include <kiln/png.hpp>
 #include <kiln/print.hpp>
 #include <kiln/profiler.hpp>
 #include <kiln/random.hpp>
@@ -43,9 +44,11 @@
 #include <kiln/signal.hpp>
 #include <kiln/slice.hpp>
 #include <kiln/sorting.hpp>
+#include <kiln/sparse.hpp>
 #include <kiln/statistics.hpp>
 #include <kiln/stream.hpp>
 #include <kiln/tag.hpp>
+#include <kiln/text_files.hpp>
 #include <kiln/tiling.hpp>
 #include <kiln/transfer.hpp>
 #include <kiln/version.hpp>

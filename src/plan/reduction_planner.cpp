@@ -15,7 +15,7 @@ bool can_gather_while_reducing(const ir::formula& code, std::ptrdiff_t sink_coun
         return false;
     }
     if (sink_count <= 2 || (!ir::holds(code, op::gather) && !ir::holds(code, op::checked_index) &&
-                            !ir::holds(code, op::call))) {
+                            !ir::holds(code, op::call) && !ir::holds(code, op::sparse_row))) {
         return true;
     }
     ir::sink_list sinks;

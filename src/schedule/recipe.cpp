@@ -21,7 +21,8 @@ int weight_of(const ir::instruction& operation) {
     } else if (code == op::call) {
         weight = 4 * static_cast<int>(ir::function_of(operation).length);
     } else if (code == op::random_integer || code == op::random_uniform ||
-               code == op::random_normal || code == op::pow || code == op::unravel) {
+               code == op::random_normal || code == op::pow || code == op::unravel ||
+               code == op::sparse_row) {
         weight = 100;
     } else if (info_of(code).rule == type_rule::floating || code == op::floor_divide ||
                code == op::remainder) {

@@ -34,4 +34,9 @@ if(KILN_PYTHON)
     kiln_register_test(example.csv_statistics
         COMMAND ${KILN_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/csv_with_numpy.py
                 $<TARGET_FILE:kiln_csv_statistics>)
+    if(kiln_has_libpng)
+        kiln_register_test(example.edges
+            COMMAND ${KILN_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/edges_with_scipy.py
+                    $<TARGET_FILE:kiln_edges>)
+    endif()
 endif()

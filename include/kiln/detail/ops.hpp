@@ -32,6 +32,8 @@
     /* A selection that has not been counted, which src/array/uncounted.hpp explains. */ \
     X(mask,      1, internal, "", "", "", "") \
     X(uncounted, 2, internal, "", "", "", "") \
+    /* A row of a sparse product, which src/ops/sparse/padded.cl explains. */ \
+    X(sparse_row, 3, internal, "", "", "@sparse_row($0, $1, $2)", "@sparse_row($0, $1, $2)", "@sparse_row($0, $1, $2)") \
     /* Random numbers, which src/ops/random/random.cl explains. */ \
     X(random_counter, 3, internal, "", "", "@stream_of($1, $2).start + $unsigned($0)", "") \
     X(random_key,     2, internal, "", "", "@stream_of($0, $1).key", "") \

@@ -99,6 +99,10 @@ device query(const compute::platform& platform, const compute::device& source) {
     result.miscounts_launches = is_pocl(result.info);
     result.takes_register_limit = source.supports_extension("cl_nv_compiler_options");
     result.checks_bounds = info.platform == "Oclgrind";
+    result.runs_host_functions =
+        target.cpu_form &&
+        (source.get_info<cl_device_exec_capabilities>(CL_DEVICE_EXECUTION_CAPABILITIES) &
+         CL_EXEC_NATIVE_KERNEL) != 0;
     result.takes_null_buffers = info.platform == "NVIDIA CUDA";
     return result;
 }

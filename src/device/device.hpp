@@ -24,6 +24,7 @@ struct device {
     bool takes_null_buffers = false;     ///< Safely, and each real one makes a launch dearer.
     bool checks_bounds = false;          ///< A simulator, for which buffers must be exact.
     bool miscounts_launches = false;     ///< As `launch_history` describes.
+    bool runs_host_functions = false;    ///< A CPU that can, in queue order and on its buffers.
     int main_queues = 1;                 ///< As `context_options::queues`.
 };
 

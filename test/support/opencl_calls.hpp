@@ -20,6 +20,7 @@
     X(clEnqueueFillBuffer, 9)                                                                      \
     X(clEnqueueMapBuffer, 10)                                                                      \
     X(clEnqueueMarkerWithWaitList, 4)                                                              \
+    X(clEnqueueNativeKernel, 10)                                                                   \
     X(clEnqueueNDRangeKernel, 9)                                                                   \
     X(clEnqueueReadBuffer, 9)                                                                      \
     X(clEnqueueUnmapMemObject, 6)                                                                  \

@@ -39,7 +39,8 @@
 // each takes a share of the depth and leaves its sums in `partials`, in C order.
 #define RESULT_PARAMETERS \
     long2 batch, long2 size, long parts, global $T* partials, \
-    global $T* result, long result_offset, long2 result_batch_stride, long2 result_stride
+    global $T* result, long result_offset, long2 result_batch_stride, long2 result_stride, \
+    int subtracts
 #define TILE_PARAMETERS \
     RESULT_PARAMETERS, long first_tile, long whole_depth, \
     global const $T* x, long x_offset, long2 x_batch_stride, long2 x_stride, \
@@ -49,6 +50,8 @@
                                 matrix / batch.s0 * name##_batch_stride.s1)
 #define PLACE_OF(i, j) \
     (PARTS * ((i) * result_stride.s0 + (j) / PARTS * result_stride.s1) + (j) % PARTS)
+
+#define STORE(place, sum) result[place] = subtracts ? result[place] - (sum) : (sum)
 
 // Moves the pointers to this group's matrices, and finds its tile and its share of the depth.
 #define FIND_TILE \
@@ -63,6 +66,7 @@
     x += START_OF(x); \
     y += START_OF(y); \
     result = parts > 1 ? partials + layer * rows * columns : result + START_OF(result); \
+    subtracts &= parts == 1; \
     result_stride = parts > 1 ? (long2)(size.s1, 1) : result_stride
 
 // `add_parts` numbers the elements of the result in C order.
@@ -71,7 +75,7 @@
     const long matrix = (at) / elements, place = (at) % elements
 #define PARTIAL(part) partials[(matrix * parts + (part)) * elements + place]
 #define STORE_ELEMENT(sum) \
-    result[START_OF(result) + PLACE_OF(place / columns, place % columns)] = (sum)
+    STORE(START_OF(result) + PLACE_OF(place / columns, place % columns), sum)
 
 #include "tiles_$form"
 
@@ -184,7 +188,7 @@ kernel void multiply_vector(TILE_PARAMETERS, uint team)
             // Each starts at another place, and so in another bank.
             sum = PLUS(sum, shares[row * team + ((k + row) & (team - 1))]);
         }
-        result[PLACE_OF(top + row, 0)] = sum;
+        STORE(PLACE_OF(top + row, 0), sum);
     }
 }
 
@@ -262,7 +266,7 @@ kernel void add_parts(RESULT_PARAMETERS)
         for (int c = 0; c < 4; ++c) {
             const long i = top + 4 * row + r, j = left + 4 * column + c;
             if (i < rows && j < columns) {
-                result[PLACE_OF(i, j)] = values[c];
+                STORE(PLACE_OF(i, j), values[c]);
             }
         }
     }
@@ -334,7 +338,7 @@ kernel void multiply_tiles(TILE_PARAMETERS)
     }
     for (int i = 0; i < height; ++i) {
         for (int j = 0; j < width; ++j) {
-            result[PLACE_OF(top + i, left + j)] = ((local $T1*)sums[i])[j];
+            STORE(PLACE_OF(top + i, left + j), ((local $T1*)sums[i])[j]);
         }
     }
 }

@@ -7,6 +7,7 @@
 
 #include "device/storage_lock.hpp"
 #include "ops/matmul/blas.hpp"
+#include "ops/matmul/host_blas.hpp"
 #include "support/arithmetic.hpp"
 #include "support/text.hpp"
 
@@ -100,7 +101,7 @@ argument pair_of(std::int64_t first, std::int64_t second) {
 matrix_multiplier::matrix_multiplier(const char* operation, context_state& context, dtype type)
     : operation_{operation}, program_{context, key_for(type)} {}
 
-void matrix_multiplier::run(const plan::matrix_product& product) const {
+void matrix_multiplier::run(const plan::matrix_product& product, bool subtracts) const {
     const runtime::storage_lock whole{argument::input(product.x.memory),
                                       argument::input(product.y.memory),
                                       argument::buffer(product.result.memory)};
@@ -109,16 +110,18 @@ void matrix_multiplier::run(const plan::matrix_product& product) const {
     const bool has_room_for_blas = program_.sizes().group == codegen::usual_group;
     // On a CPU the tiles are faster than CLBlast's kernels, which are made for GPUs.
     if (program_.device().cpu_form) {
-        run_in_tiles(product);
-    } else if (!has_room_for_blas || !plan::suits_blas(product) ||
+        if (!multiply_on_host(program_.context(), product, subtracts)) {
+            run_in_tiles(product, subtracts);
+        }
+    } else if (subtracts || !has_room_for_blas || !plan::suits_blas(product) ||
                !multiply_with_blas(operation_, program_.context(), product)) {
         const bool is_flat =
             product.rows.extent <= narrow_side && product.rows.extent < product.columns.extent;
-        run_in_tiles(is_flat ? transposed(product) : product);
+        run_in_tiles(is_flat ? transposed(product) : product, subtracts);
     }
 }
 
-void matrix_multiplier::run_in_tiles(const plan::matrix_product& product) const {
+void matrix_multiplier::run_in_tiles(const plan::matrix_product& product, bool subtracts) const {
     // The kernel walks the two longest batch axes, and the host any others.
     std::array<product_axis, max_ndim> batches{};
     const std::size_t batch_axes = product.batches.all().size();
@@ -152,7 +155,7 @@ void matrix_multiplier::run_in_tiles(const plan::matrix_product& product) const 
                             pair_of(rows.extent, columns.extent), parts, partials,
                             argument::buffer(product.result.memory, product.result.use), result,
                             pair_of(inner.result, outer.result),
-                            pair_of(rows.result, columns.result), more...);
+                            pair_of(rows.result, columns.result), int{subtracts}, more...);
         };
         const auto multiply = [&](const auto&... more) {
             constexpr std::int64_t most_groups = std::int64_t{1} << 22;

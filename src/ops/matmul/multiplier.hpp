@@ -1,4 +1,4 @@
-// Multiplies matrices in tiles, or with CLBlast.
+// Multiplies matrices in tiles, or with CLBlast or OpenBLAS.
 #pragma once
 
 #include "ops/matmul/product.hpp"
@@ -12,10 +12,13 @@ public:
     matrix_multiplier(const char* operation, context_state& context, dtype type);
 
     /// `product` must not be empty.
-    void run(const plan::matrix_product& product) const;
+    void run(const plan::matrix_product& product) const { run(product, false); }
+    /// Subtracts the product from what its result holds. The three may be parts of one storage.
+    void subtract(const plan::matrix_product& product) const { run(product, true); }
 
 private:
-    void run_in_tiles(const plan::matrix_product& product) const;
+    void run(const plan::matrix_product& product, bool subtracts) const;
+    void run_in_tiles(const plan::matrix_product& product, bool subtracts) const;
 
     const char* operation_;
     library_program program_;

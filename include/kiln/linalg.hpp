@@ -1,9 +1,14 @@
-// Products of matrices. Unlike `dot` and `vecdot`, these run at once and give new arrays.
+// Products of matrices, and in `kiln::linalg` their factorizations. Unlike `dot` and `vecdot`, these
+// run at once and give new arrays.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
 
 #include <kiln/array.hpp>
+#include <kiln/matrices.hpp>
+#include <kiln/reductions.hpp>
 
 namespace kiln {
 
@@ -13,6 +18,8 @@ view_data matmul(const operand& x, const operand& y);
 view_data tensordot(const operand& x, const operand& y, std::int64_t count);
 view_data tensordot(const operand& x, const operand& y, const axes& x_axes, const axes& y_axes);
 view_data matrix_power(const operand& x, std::int64_t exponent);
+/// The same, through the inverse if `exponent` is negative.
+view_data signed_matrix_power(const operand& x, std::int64_t exponent);
 
 template <class X, class Y>
 using matrix_product_of = array<type_of<promote(dtype_of<value_of<X>>, dtype_of<value_of<Y>>)>>;
@@ -46,11 +53,361 @@ template <expression X, expression Y>
                           detail::operand_of(std::forward<Y>(y)), x_axes, y_axes));
 }
 
-/// Each square matrix in the last two axes of `x`, raised to `exponent`, which may not be negative.
+/// Each square matrix in the last two axes of `x`, raised to `exponent`. A negative one inverts as
+/// `linalg::inv` does, and is a `value_error` for integers and bools.
 template <expression X>
 [[nodiscard]] array<detail::value_of<X>> matrix_power(X&& x, detail::any_integer exponent) {
     return detail::access::make<array<detail::value_of<X>>>(
-        detail::matrix_power(detail::operand_of(std::forward<X>(x)), exponent.value));
+        detail::signed_matrix_power(detail::operand_of(std::forward<X>(x)), exponent.value));
 }
 
 } // namespace kiln
+
+// Each function of `kiln::linalg` works on the matrices in the last two axes, and the other axes
+// broadcast. Integers and bools are taken as doubles, and halves as floats. Shapes that do not fit
+// are a `shape_error` at once. A `linalg_error` is thrown when a result is read.
+//
+// None waits for the device, except where it calls LAPACK for a device that is no CPU. A build
+// without LAPACK throws `error` at once from a call that cannot do without it.
+namespace kiln::linalg {
+
+/// The half of a matrix that a function reads, with the diagonal.
+enum class triangle : std::uint8_t { lower, upper };
+inline constexpr triangle lower = triangle::lower;
+inline constexpr triangle upper = triangle::upper;
+
+/// Whether `solve_triangular` reads the diagonal, or takes it to be ones.
+enum class diagonal_kind : std::uint8_t { stored, unit };
+inline constexpr diagonal_kind unit_diagonal = diagonal_kind::unit;
+
+/// Whether the Q of an m x n matrix has min(m, n) columns, or m.
+enum class qr_mode : std::uint8_t { reduced, complete };
+
+/// Singular values up to this share of the largest count as zero. The default is the type's epsilon
+/// times the longer side of the matrix.
+class rtol {
+public:
+    constexpr rtol() noexcept = default;
+    constexpr explicit rtol(double share) noexcept : data_{share} {}
+
+private:
+    friend struct detail::access;
+
+    std::optional<double> data_;
+};
+
+/// The norms of a matrix that no `ord` names: the root of the sum of its squared elements, and the
+/// sum of its singular values.
+enum class named_norm : std::uint8_t { frobenius, nuclear };
+inline constexpr named_norm frobenius = named_norm::frobenius;
+inline constexpr named_norm nuclear = named_norm::nuclear;
+
+/// What `qr` gives.
+template <class T>
+struct qr_result {
+    array<T> q;
+    array<T> r;
+};
+
+/// What `eigh` and `eig` give. Column `i` of `eigenvectors` belongs to eigenvalue `i`.
+template <class Value, class T>
+struct eigen_result {
+    array<Value> eigenvalues;
+    array<T> eigenvectors;
+};
+
+/// What `svd` gives.
+template <class Real, class T>
+struct svd_result {
+    array<T> u;
+    array<Real> s;
+    array<T> vh;
+};
+
+/// What `slogdet` gives.
+template <class Real, class T>
+struct slogdet_result {
+    array<T> sign;
+    array<Real> logabsdet;
+};
+
+/// What `lstsq` gives.
+template <class Real, class T>
+struct lstsq_result {
+    array<T> x;
+    array<Real> residuals; ///< The squared length of each column of `b - a x`.
+    array<std::int64_t> rank;
+    array<Real> s; ///< The singular values of `a`.
+};
+
+} // namespace kiln::linalg
+
+namespace kiln::detail::algebra {
+
+constexpr dtype computed_type(dtype given) {
+    return is_inexact(given) ? working_type(given) : dtype::float64;
+}
+
+constexpr dtype computed_type(dtype first, dtype second) {
+    return promote(computed_type(first), computed_type(second));
+}
+
+template <class X, class Y = X>
+using element = type_of<computed_type(dtype_of<value_of<X>>, dtype_of<value_of<Y>>)>;
+template <class X, class Y = X>
+using real_element = type_of<real_type(dtype_of<element<X, Y>>)>;
+template <class X>
+using complex_element = std::complex<real_element<X>>;
+
+struct norm_order {
+    constexpr norm_order(linalg::named_norm given) noexcept : name{given} {}
+    norm_order(ord given) noexcept : number{access::data_of(given)} {}
+
+    std::optional<linalg::named_norm> name;
+    double number = 0;
+};
+
+/// Which singular vectors to compute.
+enum class svd_vectors : std::uint8_t { none, reduced, full };
+
+view_data solve(const operand& a, const operand& b);
+view_data solve_triangular(const operand& a, const operand& b, linalg::triangle half,
+                           linalg::diagonal_kind kind);
+view_data cho_solve(const operand& factor, const operand& b, linalg::triangle half);
+view_data inverse(const char* operation, const operand& a, bool may_be_singular = false);
+view_data determinant(const operand& a);
+std::array<view_data, 2> slogdet(const operand& a);
+view_data cholesky(const operand& a, linalg::triangle half);
+std::array<view_data, 2> qr(const operand& a, linalg::qr_mode mode);
+// In these three, a result that was not asked for has no storage.
+std::array<view_data, 2> eigh(const operand& a, linalg::triangle half, bool wants_vectors);
+std::array<view_data, 2> eig(const operand& a, bool wants_vectors);
+std::array<view_data, 3> svd(const char* operation, const operand& a, svd_vectors wanted);
+view_data pinv(const operand& a, linalg::rtol cutoff);
+std::array<view_data, 4> lstsq(const operand& a, const operand& b, linalg::rtol cutoff);
+view_data matrix_rank(const operand& a, linalg::rtol cutoff);
+view_data matrix_norm(const operand& a, norm_order order, bool keeps_axes);
+view_data cond(const operand& a, norm_order order);
+view_data expm(const operand& a);
+node_ptr cross(const operand& x, const operand& y, std::int64_t axis);
+void check_vectors(const char* operation, const shape& x, const shape& y);
+
+template <class T>
+array<T> to_array(view_data data) {
+    return access::make<array<T>>(std::move(data));
+}
+
+} // namespace kiln::detail::algebra
+
+namespace kiln::linalg {
+
+using kiln::matmul;
+using kiln::matrix_power;
+using kiln::matrix_transpose;
+using kiln::tensordot;
+using kiln::vecdot;
+using kiln::vector_norm;
+
+/// The `x` for which `matmul(a, x)` is `b`, by elimination with pivoting. A `b` with one axis is a
+/// vector, and any other is a stack of matrices. A `linalg_error` if a pivot is exactly zero.
+template <expression A, expression B>
+[[nodiscard]] array<detail::algebra::element<A, B>> solve(A&& a, B&& b) {
+    return detail::algebra::to_array<detail::algebra::element<A, B>>(detail::algebra::solve(
+        detail::operand_of(std::forward<A>(a)), detail::operand_of(std::forward<B>(b))));
+}
+
+/// `solve` with one `half` of `a`. A `linalg_error` if there is a zero on the diagonal.
+template <expression A, expression B>
+[[nodiscard]] array<detail::algebra::element<A, B>>
+solve_triangular(A&& a, B&& b, triangle half = upper, diagonal_kind kind = diagonal_kind::stored) {
+    return detail::algebra::to_array<detail::algebra::element<A, B>>(
+        detail::algebra::solve_triangular(detail::operand_of(std::forward<A>(a)),
+                                          detail::operand_of(std::forward<B>(b)), half, kind));
+}
+
+/// `solve` with the matrix for which `cholesky(a, half)` gave `factor`.
+template <expression A, expression B>
+[[nodiscard]] array<detail::algebra::element<A, B>> cho_solve(A&& factor, B&& b,
+                                                              triangle half = lower) {
+    return detail::algebra::to_array<detail::algebra::element<A, B>>(detail::algebra::cho_solve(
+        detail::operand_of(std::forward<A>(factor)), detail::operand_of(std::forward<B>(b)), half));
+}
+
+/// The inverse. A `linalg_error` as for `solve`.
+template <expression A>
+[[nodiscard]] array<detail::algebra::element<A>> inv(A&& a) {
+    return detail::algebra::to_array<detail::algebra::element<A>>(
+        detail::algebra::inverse("inv", detail::operand_of(std::forward<A>(a))));
+}
+
+/// The determinant. That of a singular matrix is 0, and no error.
+template <expression A>
+[[nodiscard]] array<detail::algebra::element<A>> det(A&& a) {
+    return detail::algebra::to_array<detail::algebra::element<A>>(
+        detail::algebra::determinant(detail::operand_of(std::forward<A>(a))));
+}
+
+/// The sign of the determinant and the logarithm of its size, which do not overflow. They are 0 and
+/// minus infinity for a singular matrix.
+template <expression A, class T = detail::algebra::element<A>,
+          class Real = detail::algebra::real_element<A>>
+[[nodiscard]] slogdet_result<Real, T> slogdet(A&& a) {
+    auto [sign, size] = detail::algebra::slogdet(detail::operand_of(std::forward<A>(a)));
+    return {detail::algebra::to_array<T>(sign), detail::algebra::to_array<Real>(size)};
+}
+
+/// The lower triangular L for which the Hermitian `a` is `L L.H`, or with `upper` the U for which it
+/// is `U.H U`. It reads only that `half` of `a`. A `linalg_error` unless `a` is positive definite.
+template <expression A>
+[[nodiscard]] array<detail::algebra::element<A>> cholesky(A&& a, triangle half = lower) {
+    return detail::algebra::to_array<detail::algebra::element<A>>(
+        detail::algebra::cholesky(detail::operand_of(std::forward<A>(a)), half));
+}
+
+/// A Q with orthonormal columns and an upper triangular R, whose product is `a`.
+template <expression A, class T = detail::algebra::element<A>>
+[[nodiscard]] qr_result<T> qr(A&& a, qr_mode mode = qr_mode::reduced) {
+    auto [q, r] = detail::algebra::qr(detail::operand_of(std::forward<A>(a)), mode);
+    return {detail::algebra::to_array<T>(q), detail::algebra::to_array<T>(r)};
+}
+
+/// The eigenvalues, in ascending order, and orthonormal eigenvectors of the Hermitian matrix that
+/// has this `half` of `a`. A `linalg_error` if that is not finite. A large matrix needs LAPACK.
+template <expression A, class T = detail::algebra::element<A>,
+          class Real = detail::algebra::real_element<A>>
+[[nodiscard]] eigen_result<Real, T> eigh(A&& a, triangle half = lower) {
+    auto [w, v] = detail::algebra::eigh(detail::operand_of(std::forward<A>(a)), half, true);
+    return {detail::algebra::to_array<Real>(w), detail::algebra::to_array<T>(v)};
+}
+
+/// Only the eigenvalues of `eigh`.
+template <expression A, class Real = detail::algebra::real_element<A>>
+[[nodiscard]] array<Real> eigvalsh(A&& a, triangle half = lower) {
+    return detail::algebra::to_array<Real>(
+        detail::algebra::eigh(detail::operand_of(std::forward<A>(a)), half, false)[0]);
+}
+
+/// The eigenvalues, in no order, and right eigenvectors of length 1. Both are always complex. A
+/// `linalg_error` if `a` is not finite. It needs LAPACK.
+template <expression A, class Complex = detail::algebra::complex_element<A>>
+[[nodiscard]] eigen_result<Complex, Complex> eig(A&& a) {
+    auto [w, v] = detail::algebra::eig(detail::operand_of(std::forward<A>(a)), true);
+    return {detail::algebra::to_array<Complex>(w), detail::algebra::to_array<Complex>(v)};
+}
+
+/// Only the eigenvalues of `eig`.
+template <expression A, class Complex = detail::algebra::complex_element<A>>
+[[nodiscard]] array<Complex> eigvals(A&& a) {
+    return detail::algebra::to_array<Complex>(
+        detail::algebra::eig(detail::operand_of(std::forward<A>(a)), false)[0]);
+}
+
+/// The singular values `s`, in descending order, and unitary `u` and `vh` for which `a` is
+/// `u diag(s) vh`. Without `full_matrices`, they have only a column and a row for each of `s`. A
+/// `linalg_error` if `a` is not finite. A matrix with two large sides needs LAPACK.
+template <expression A, class T = detail::algebra::element<A>,
+          class Real = detail::algebra::real_element<A>>
+[[nodiscard]] svd_result<Real, T> svd(A&& a, bool full_matrices = true) {
+    using enum detail::algebra::svd_vectors;
+    auto [u, s, vh] = detail::algebra::svd("svd", detail::operand_of(std::forward<A>(a)),
+                                           full_matrices ? full : reduced);
+    return {detail::algebra::to_array<T>(u), detail::algebra::to_array<Real>(s),
+            detail::algebra::to_array<T>(vh)};
+}
+
+/// Only the singular values of `svd`.
+template <expression A, class Real = detail::algebra::real_element<A>>
+[[nodiscard]] array<Real> svdvals(A&& a) {
+    return detail::algebra::to_array<Real>(detail::algebra::svd(
+        "svdvals", detail::operand_of(std::forward<A>(a)), detail::algebra::svd_vectors::none)[1]);
+}
+
+/// The Moore-Penrose pseudo-inverse. It fails where `svd` does.
+template <expression A>
+[[nodiscard]] array<detail::algebra::element<A>> pinv(A&& a, rtol cutoff = {}) {
+    return detail::algebra::to_array<detail::algebra::element<A>>(
+        detail::algebra::pinv(detail::operand_of(std::forward<A>(a)), cutoff));
+}
+
+/// The shortest `x` that brings `matmul(a, x)` nearest to `b`, which is a vector or matrices as for
+/// `solve`. It fails where `svd` does.
+template <expression A, expression B, class T = detail::algebra::element<A, B>,
+          class Real = detail::algebra::real_element<A, B>>
+[[nodiscard]] lstsq_result<Real, T> lstsq(A&& a, B&& b, rtol cutoff = {}) {
+    auto [x, residuals, rank, s] = detail::algebra::lstsq(
+        detail::operand_of(std::forward<A>(a)), detail::operand_of(std::forward<B>(b)), cutoff);
+    return {detail::algebra::to_array<T>(x), detail::algebra::to_array<Real>(residuals),
+            detail::algebra::to_array<std::int64_t>(rank), detail::algebra::to_array<Real>(s)};
+}
+
+/// How many singular values are above the `cutoff`. It fails where `svd` does.
+template <expression A>
+[[nodiscard]] array<std::int64_t> matrix_rank(A&& a, rtol cutoff = {}) {
+    return detail::algebra::to_array<std::int64_t>(
+        detail::algebra::matrix_rank(detail::operand_of(std::forward<A>(a)), cutoff));
+}
+
+/// The norm of each matrix. `order` is `frobenius`, `nuclear`, or `ord` of 1, 2, infinity or their
+/// negatives; any other is a `value_error`. Those that need singular values fail where `svd` does.
+template <expression A, class Real = detail::algebra::real_element<A>>
+[[nodiscard]] array<Real> matrix_norm(A&& a, detail::algebra::norm_order order = frobenius) {
+    return detail::algebra::to_array<Real>(
+        detail::algebra::matrix_norm(detail::operand_of(std::forward<A>(a)), order, false));
+}
+template <expression A, class Real = detail::algebra::real_element<A>>
+[[nodiscard]] array<Real> matrix_norm(A&& a, detail::algebra::norm_order order,
+                                      detail::keepdims_t /*unused*/) {
+    return detail::algebra::to_array<Real>(
+        detail::algebra::matrix_norm(detail::operand_of(std::forward<A>(a)), order, true));
+}
+template <expression A>
+[[nodiscard]] auto matrix_norm(A&& a, detail::keepdims_t /*unused*/) {
+    return linalg::matrix_norm(std::forward<A>(a), frobenius, keepdims);
+}
+
+/// The condition number in a norm of `matrix_norm`. That of a singular matrix is infinite. Only
+/// orders 2 and -2 take a matrix that is not square, and an empty one is a `value_error`.
+template <expression A, class Real = detail::algebra::real_element<A>>
+[[nodiscard]] array<Real> cond(A&& a, detail::algebra::norm_order order = ord(2)) {
+    return detail::algebra::to_array<Real>(
+        detail::algebra::cond(detail::operand_of(std::forward<A>(a)), order));
+}
+
+/// The matrix exponential. Outside a recording, it waits for the norms of matrices of a side
+/// above 32.
+template <expression A>
+[[nodiscard]] array<detail::algebra::element<A>> expm(A&& a) {
+    return detail::algebra::to_array<detail::algebra::element<A>>(
+        detail::algebra::expm(detail::operand_of(std::forward<A>(a))));
+}
+
+/// The cross products of the vectors along `axis` of each operand, where both must have 3 elements.
+/// It has the type of `x * y`. Lazy.
+template <expression X, expression Y>
+    requires detail::defined_for<detail::op::subtract, X, Y>
+[[nodiscard]] detail::product_of<X, Y> cross(X&& x, Y&& y, detail::any_integer axis = -1) {
+    return detail::access::make<detail::product_of<X, Y>>(
+        detail::algebra::cross(detail::operand_of(std::forward<X>(x)),
+                               detail::operand_of(std::forward<Y>(y)), axis.value));
+}
+
+/// `kiln::diagonal` of the last two axes.
+template <expression X>
+[[nodiscard]] detail::part_of<X> diagonal(X&& x, detail::any_integer offset = 0) {
+    return kiln::diagonal(std::forward<X>(x), offset, -2, -1);
+}
+
+/// `kiln::trace` of the last two axes. Lazy.
+template <class T = void, expression X>
+[[nodiscard]] auto trace(X&& x, detail::any_integer offset = 0) {
+    return kiln::trace<T>(std::forward<X>(x), offset, -2, -1);
+}
+
+/// `kiln::outer`, and a `shape_error` unless both operands have one axis. Lazy.
+template <expression X, expression Y>
+[[nodiscard]] detail::product_of<X, Y> outer(X&& x, Y&& y) {
+    detail::algebra::check_vectors("outer", x.shape(), y.shape());
+    return kiln::outer(std::forward<X>(x), std::forward<Y>(y));
+}
+
+} // namespace kiln::linalg

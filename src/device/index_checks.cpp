@@ -11,6 +11,7 @@
 #include "device/context.hpp"
 #include "device/opencl.hpp"
 #include "ir/index_site.hpp"
+#include "ir/matrix_site.hpp"
 
 namespace kiln::detail::runtime {
 
@@ -24,6 +25,15 @@ struct logged_fault {
     std::int64_t extent;
     std::int64_t site;
 };
+
+std::exception_ptr error_for(const logged_fault& found) {
+    if (found.site < 0) {
+        return std::make_exception_ptr(
+            linalg_error{ir::matrix_site::message(found.site, found.index, found.extent)});
+    }
+    return std::make_exception_ptr(
+        index_error{ir::index_site::unpack(found.site).message(found.index, found.extent)});
+}
 
 constexpr std::uint32_t log_capacity = 4096; ///< The entries form a ring.
 
@@ -318,9 +328,7 @@ void index_checks::decide() {
                 return false;
             }
             if (const auto entry = log.faults.extract(one->number)) {
-                const logged_fault& found = entry.mapped();
-                one->failed = make_failure(std::make_exception_ptr(index_error{
-                    ir::index_site::unpack(found.site).message(found.index, found.extent)}));
+                one->failed = make_failure(error_for(entry.mapped()));
                 errors_.emplace_back(one->issuer, one->failed);
             }
         } else if (one->earlier[0]->is_open || one->earlier[1]->is_open) {

@@ -3,6 +3,7 @@
 // Only the device knows whether an index was out of range. So each checking statement gets a
 // number, which its kernel adds to its queue's log if it meets a bad index. Each storage refers to
 // the checks behind its contents, and the host reads the logs when it reads such storage.
+// A kernel that finds a matrix singular reports that in the same way.
 #pragma once
 
 #include <array>

@@ -23,7 +23,7 @@ struct argument {
     /// Null stands for a buffer that the kernel neither uses nor compares with null.
     static argument buffer(const storage* memory,
                            ir::storage_use use = ir::storage_use::update) noexcept {
-        return {{memory != nullptr ? memory->serial : 0}, 0, use, false, memory};
+        return {{memory != nullptr ? memory->serial : 0}, 0, use, false, false, memory};
     }
 
     /// A buffer that the command does not write.
@@ -48,6 +48,10 @@ struct argument {
     /// `size` bytes of local memory for each work-group.
     static argument local(std::uint32_t size) noexcept { return {.size = size, .is_local = true}; }
 
+    /// This and the next argument of a launch become the log of faults and the number of a check,
+    /// as device/index_checks.hpp describes.
+    static argument fault_log() noexcept { return {.size = 0, .is_fault_log = true}; }
+
     [[nodiscard]] bool reads() const noexcept { return use <= ir::storage_use::update; }
     [[nodiscard]] bool writes() const noexcept { return use != ir::storage_use::read; }
 
@@ -61,6 +65,7 @@ struct argument {
     std::uint32_t size = UINT32_MAX; ///< 0 for a buffer. The default equals no real argument.
     ir::storage_use use = ir::storage_use::read;
     bool is_local = false;
+    bool is_fault_log = false;
     const storage* memory = nullptr;
     node* live = nullptr; ///< Borrowed: the scalar that a graph refreshes this value from.
 };

@@ -1,5 +1,6 @@
 #include "device/stream.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "device/deferral.hpp"
@@ -29,6 +30,13 @@ void stream_state::issue(const command& next, std::span<const argument> touched)
     } else {
         owner_.submit(queues_, next, touched);
     }
+}
+
+void stream_state::launch(kernel& entry, std::span<const argument> arguments,
+                          const work_range& range) {
+    const auto log = std::ranges::find_if(arguments, &argument::is_fault_log);
+    const int faults_at = log != arguments.end() ? static_cast<int>(log - arguments.begin()) : -1;
+    submit(launch_command{&entry, arguments, range, 0, faults_at});
 }
 
 void stream_state::write_in_pieces(const storage& target, std::span<const std::byte> bytes) {

@@ -37,9 +37,7 @@ public:
     /// Hands a command to the scheduler, with the storage that it uses.
     void issue(const command& next, std::span<const argument> touched);
 
-    void launch(kernel& entry, std::span<const argument> arguments, const work_range& range) {
-        submit(launch_command{&entry, arguments, range});
-    }
+    void launch(kernel& entry, std::span<const argument> arguments, const work_range& range);
     void fill(const storage& target, std::span<const std::byte> pattern, std::uint64_t size) {
         submit(fill_command{&target, pattern, size});
     }

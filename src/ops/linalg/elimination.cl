@@ -1,0 +1,244 @@
+// Gaussian elimination, substitution and Cholesky's method on matrices that fit a team's room.
+
+//@ elimination
+#include "lanes_$form"
+#include "teams_$form"
+#include "each_$form"
+
+INLINE void subtract_multiple(SCRATCH number* restrict row, SCRATCH const number* restrict other,
+                              number factor, int count)
+{
+    BY_FOUR
+    for (int j = 0; j < count; ++j) {
+        row[j] = minus_product(row[j], factor, other[j]);
+    }
+}
+
+// `from` minus the sum of `x[j] * y[j * stride]`, with `y` conjugated if asked.
+INLINE number minus_products(number from, SCRATCH const number* x, SCRATCH const number* y,
+                             int stride, int count, bool conjugates)
+{
+    BY_FOUR
+    for (int j = 0; j < count; ++j) {
+        from = minus_product(from, x[j], conjugates ? conjugate(y[j * stride]) : y[j * stride]);
+    }
+    return from;
+}
+
+INLINE number one_for_zero(number a) { return a + from_real(CHOOSE(size_of(a) == 0, 1, 0)); }
+
+// The first row from `k` on with the largest element in column `k`. A few members each search some
+// of the rows.
+INLINE part find_pivot(team t, tile a, int k, SCRATCH part* notes)
+{
+    const int scouts = a.rows > 32 ? min(t.size, 16) : min(t.size, 4);
+    part largest = size_of(AT(a, k, k)), row = (part)k;
+    if (t.member < scouts) {
+        for (int i = k + 1 + t.member; i < a.rows; i += scouts) {
+            const part size = size_of(AT(a, i, k));
+            row = CHOOSE(size > largest, i, row);
+            largest = CHOOSE(size > largest, size, largest);
+        }
+        notes[2 * t.member] = largest;
+        notes[2 * t.member + 1] = row;
+    }
+    SYNC;
+    for (int scout = 0; scout < scouts; ++scout) {
+        const part size = notes[2 * scout], found = notes[2 * scout + 1];
+        row = CHOOSE(size > largest || (size == largest && found < row), found, row);
+        largest = CHOOSE(size > largest, size, largest);
+    }
+    return row;
+}
+
+// Factors the first `side` columns into L and U. An exchange moves whole rows of the tile, and
+// negates one of the two, so that the determinant is the product of the pivots.
+INLINE void eliminate(team t, tile a, int side, int steps, SCRATCH part* notes)
+{
+    for (int k = 0; k < steps; ++k) {
+        const part chosen = find_pivot(t, a, k, notes);
+        EACH_LANE {
+            const int other = (int)LANE_OF(chosen, lane);
+            EACH(j, 0, other != k ? a.columns : 0) {
+                const $T moved = GET(SCRATCH, &AT(a, k, j), lane);
+                PUT(SCRATCH, &AT(a, k, j), lane, GET(SCRATCH, &AT(a, other, j), lane));
+                PUT(SCRATCH, &AT(a, other, j), lane, -moved);
+            }
+        }
+        SYNC;
+        const number pivot = one_for_zero(AT(a, k, k));
+        EACH(i, k + 1, a.rows) {
+            const number factor = over(AT(a, i, k), pivot);
+            AT(a, i, k) = factor;
+            subtract_multiple(&AT(a, i, k + 1), &AT(a, k, k + 1), factor, side - k - 1);
+        }
+        SYNC;
+    }
+}
+
+// The bits of `solve_option` in elimination.hpp.
+#define IS_GENERAL 1
+#define HAS_UNIT_DIAGONAL 2
+#define IS_CONJUGATED 4
+#define INVERTS 8
+#define STORES_PIVOTS 16
+#define REPLACES_ZERO_PIVOTS 32
+
+// Solves `a x = b`, where `a` is upper triangular unless it IS_GENERAL. A job takes `chunk` of the
+// `width` columns of `b`, which may be `x` itself.
+WHOLE_GROUP
+kernel void solve_small(TEAM_PARAMETERS, int side, int chunk, long width, int options, MATRICES(a),
+                        MATRICES(b), MATRICES(x), MATRICES(pivots), FAULT_PARAMETERS)
+{
+    OPEN(a);
+    OPEN(b);
+    OPEN(x);
+    OPEN(pivots);
+    const int pitch = (side + chunk) | 1, steps = options & IS_GENERAL ? side - 1 : 0;
+    FOR_EACH_TEAM {
+        const team t = THIS_TEAM;
+        const tile both = {t.room, side, side + chunk, pitch};
+        const tile square = {t.room, side, side, pitch}, sides = {t.room + side, side, chunk, pitch};
+        load_tile(t, square, a, side);
+        if (options & INVERTS) {
+            EACH_ELEMENT(side, chunk, false, AT(sides, i, j) = from_real((part)(i == j ? 1 : 0)))
+        } else {
+            load_tile(t, sides, b, width);
+        }
+        SYNC;
+        EACH(i, 0, options & (IS_CONJUGATED | HAS_UNIT_DIAGONAL) ? side : 0) {
+            for (int j = 0; j < (options & IS_CONJUGATED ? side : 0); ++j) {
+                AT(square, i, j) = conjugate(AT(square, i, j));
+            }
+            AT(square, i, i) = options & HAS_UNIT_DIAGONAL ? from_real((part)1) : AT(square, i, i);
+        }
+        SYNC;
+        eliminate(t, both, side, steps, (SCRATCH part*)(t.room + side * pitch));
+        const tile diagonal = {t.room, options & STORES_PIVOTS ? side : 0, 1, pitch + 1};
+        store_tile(t, diagonal, pivots, 1);
+        SYNC;
+        EACH(k, 0, side) {
+            const number pivot = AT(square, k, k);
+            report(t, CHOOSE(size_of(pivot) == 0, 1, 0), SINGULAR, FAULTS);
+            AT(square, k, k) = options & REPLACES_ZERO_PIVOTS ? one_for_zero(pivot) : pivot;
+        }
+        SYNC;
+        // The group shares out the columns of all its teams, so that neighbours stay busy even if
+        // each team has only one.
+        for (int column = get_local_id(0); column < ($group >> t.bits) * chunk; column += $group) {
+            SCRATCH number* const lu = t.room + (t.size == $group ? 0 : column / chunk - t.slot) * room;
+            SCRATCH number* const y = lu + side + (t.size == $group ? column : column % chunk);
+            for (int i = 1; i <= steps; ++i) {
+                y[i * pitch] = minus_products(y[i * pitch], lu + i * pitch, y, pitch, i, false);
+            }
+            for (int i = side - 1; i >= 0; --i) {
+                SCRATCH const number* const pivot = lu + i * pitch + i;
+                y[i * pitch] = over(minus_products(y[i * pitch], pivot + 1, y + (i + 1) * pitch,
+                                                   pitch, side - 1 - i, false), *pivot);
+            }
+        }
+        SYNC;
+        store_tile(t, sides, x, width);
+    }
+}
+
+// Only the lower triangle of `a` counts. `factor` may be `a` itself.
+WHOLE_GROUP
+kernel void cholesky_small(TEAM_PARAMETERS, int side, MATRICES(a), MATRICES(factor),
+                           FAULT_PARAMETERS)
+{
+    OPEN(a);
+    OPEN(factor);
+    FOR_EACH_TEAM {
+        const team t = THIS_TEAM;
+        const tile l = {t.room, side, side, side | 1};
+        load_tile(t, l, a, side);
+        SYNC;
+        for (int k = 0; k < side; ++k) {
+            EACH(i, k, side) {
+                AT(l, i, k) = minus_products(AT(l, i, k), &AT(l, i, 0), &AT(l, k, 0), 1, k, true);
+            }
+            SYNC;
+            const part shrink = 1 / sqrt(real_of(AT(l, k, k)));
+            EACH(i, k + 1, side) {
+                AT(l, i, k) = scaled(AT(l, i, k), shrink);
+                AT(l, k, i) = from_real((part)0);
+            }
+            SYNC;
+        }
+        EACH(k, 0, side) {
+            const part square = real_of(AT(l, k, k));
+            report(t, CHOOSE(square > 0, 0, 1), INDEFINITE, FAULTS);
+            AT(l, k, k) = from_real(sqrt(square));
+        }
+        SYNC;
+        store_tile(t, l, factor, side);
+    }
+}
+
+// One round of a tournament for the pivots of a panel of `side` columns. A job eliminates `chunk`
+// of the `total` candidate rows, and lists its pivots' rows in `winners`. In the first round, the
+// candidates are all the rows.
+WHOLE_GROUP
+kernel void choose_pivots(TEAM_PARAMETERS, int side, int chunk, long total, int is_first,
+                          MATRICES(panel), global const int* candidates, global int* winners,
+                          long list_pitch)
+{
+    OPEN(panel);
+    FOR_EACH_TEAM {
+        const team t = THIS_TEAM;
+        // An extra column numbers the rows. Rows of zeros fill the last chunk, and never win.
+        const tile a = {t.room, chunk, side + 1, (side + 1) | 1};
+#define CANDIDATE(i) (is_first ? top + (i) : candidates[matrix * list_pitch + top + (i)])
+        EACH_LANE {
+            const long matrix = matrix_of(t, lane), top = chunk_of(t, lane) * chunk;
+            const int last = min(total - top, (long)chunk) - 1;
+            EACH_ELEMENT(chunk, side, false,
+                         const $T value = ELEMENT(panel, matrix, CANDIDATE(min(i, last)), j);
+                         PUT(SCRATCH, &AT(a, i, j), lane, i <= last ? value : ($T)0))
+        }
+        EACH(i, 0, chunk) {
+            AT(a, i, side) = from_real((part)i);
+        }
+        SYNC;
+        eliminate(t, a, side, side, (SCRATCH part*)(t.room + chunk * a.pitch));
+        EACH_LANE {
+            const long matrix = matrix_of(t, lane), top = chunk_of(t, lane) * chunk;
+            EACH(k, 0, has_job(t, lane) ? min(total - top, (long)side) : 0) {
+                const part row = size_of(AT(a, k, side));
+                winners[matrix * list_pitch + chunk_of(t, lane) * side + k] =
+                    CANDIDATE((int)LANE_OF(row, lane));
+            }
+        }
+    }
+}
+
+// Brings the `side` rows of `winners` to the top, in any order. Each that is not there changes
+// places with one that has lost, and negates it.
+WHOLE_GROUP
+kernel void raise_pivots(long count, int side, long columns, int strip, MATRICES(a),
+                         global const int* winners, long list_pitch)
+{
+    OPEN(a);
+    const long strips = (columns + strip - 1) / strip;
+    FOR_EACH(piece, count * side * strips) {
+        const long line = piece / strips, matrix = line / side, left = (piece - line * strips) * strip;
+        const int k = line - matrix * side;
+        global const int* const rows = winners + matrix * list_pitch;
+        uint taken = 0;
+        int earlier = 0;
+        for (int other = 0; other < side; ++other) {
+            taken |= rows[other] < side ? 1u << rows[other] : 0;
+            earlier += other < k && rows[other] >= side ? 1 : 0;
+        }
+        for (; earlier > 0; --earlier) {
+            taken |= taken + 1;
+        }
+        const int loser = popcount(taken & ~(taken + 1));
+        for (long j = left; rows[k] >= side && j < min(left + strip, columns); ++j) {
+            const $T moved = ELEMENT(a, matrix, loser, j);
+            ELEMENT(a, matrix, loser, j) = ELEMENT(a, matrix, rows[k], j);
+            ELEMENT(a, matrix, rows[k], j) = -moved;
+        }
+    }
+}

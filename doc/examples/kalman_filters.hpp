@@ -19,8 +19,8 @@ struct kalman_filters {
         using kiln::matmul, kiln::matrix_transpose;
         kiln::batch([&] {
             state = matmul(transition, state);
-            covariance = kiln::einsum("ij,bjk,lk->bil", transition, covariance, transition) +
-                         process_noise;
+            covariance =
+                kiln::einsum("ij,bjk,lk->bil", transition, covariance, transition) + process_noise;
             const kiln::array<float> seen = matmul(observation, covariance);
             const auto spread = matmul(seen, matrix_transpose(observation)) + sensor_noise;
             const kiln::array<float> weights = kiln::linalg::solve(spread, seen);

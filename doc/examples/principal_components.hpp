@@ -15,7 +15,8 @@ struct components {
 inline components principal_components(const kiln::array<float>& samples, int count) {
     const kiln::slice first(count);
     const auto [u, s, vh] = kiln::linalg::svd(samples - kiln::mean(samples, 0), false);
-    return {vh(first), s(first) * s(first) / (samples.shape()[0] - 1), u(kiln::_, first) * s(first)};
+    return {vh(first), s(first) * s(first) / (samples.shape()[0] - 1),
+            u(kiln::_, first) * s(first)};
 }
 
 } // namespace examples

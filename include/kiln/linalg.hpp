@@ -1,5 +1,5 @@
-// Products of matrices, and in `kiln::linalg` their factorizations. Unlike `dot` and `vecdot`, these
-// run at once and give new arrays.
+// Products of matrices, and in `kiln::linalg` their factorizations. Unlike `dot` and `vecdot`,
+// these run at once and give new arrays.
 #pragma once
 
 #include <array>
@@ -256,8 +256,9 @@ template <expression A, class T = detail::algebra::element<A>,
     return {detail::algebra::to_array<T>(sign), detail::algebra::to_array<Real>(size)};
 }
 
-/// The lower triangular L for which the Hermitian `a` is `L L.H`, or with `upper` the U for which it
-/// is `U.H U`. It reads only that `half` of `a`. A `linalg_error` unless `a` is positive definite.
+/// The lower triangular L for which the Hermitian `a` is `L L.H`, or with `upper` the U for which
+/// it is `U.H U`. It reads only that `half` of `a`. A `linalg_error` unless `a` is positive
+/// definite.
 template <expression A>
 [[nodiscard]] array<detail::algebra::element<A>> cholesky(A&& a, triangle half = lower) {
     return detail::algebra::to_array<detail::algebra::element<A>>(

@@ -147,7 +147,8 @@ def cases(options: argparse.Namespace, is_gpu: bool) -> list[Case]:
     return [
         case
         for case in stacks + large
-        if not options.only or {case.function, "stacks" if case.count else "large"} & {*options.only}
+        if not options.only
+        or {case.function, "stacks" if case.count else "large"} & {*options.only}
     ]
 
 

@@ -58,7 +58,8 @@ private:
     void map_from(std::size_t next, cl_command_queue queue, host_addresses mapped) const {
         if (next == regions_.size()) {
             host_addresses all{};
-            std::ranges::transform(places_, all.begin(), [&](std::size_t at) { return mapped[at]; });
+            std::ranges::transform(places_, all.begin(),
+                                   [&](std::size_t at) { return mapped[at]; });
             return is_native_ ? enqueue_native(queue, [work = work_, all] { work(all); })
                               : work_(all);
         }

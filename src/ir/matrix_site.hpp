@@ -26,10 +26,10 @@ enum class matrix_fault : std::uint8_t {
 struct matrix_site {
     static constexpr int most_faults = 8;
     static constexpr std::array<std::string_view, 21> operations{
-        "cho_solve",   "cholesky", "cond",    "det",         "eig",
-        "eigh",        "eigvals",  "eigvalsh", "expm",       "inv",
-        "lstsq",       "matrix_norm", "matrix_power", "matrix_rank", "pinv", "qr",
-        "slogdet",     "solve",    "solve_triangular", "svd", "svdvals"};
+        "cho_solve",        "cholesky",    "cond",   "det", "eig",     "eigh",
+        "eigvals",          "eigvalsh",    "expm",   "inv", "lstsq",   "matrix_norm",
+        "matrix_power",     "matrix_rank", "pinv",   "qr",  "slogdet", "solve",
+        "solve_triangular", "svd",         "svdvals"};
 
     static std::int64_t site_of(std::string_view operation) noexcept {
         return -most_faults * (std::ranges::find(operations, operation) - operations.begin()) - 1;

@@ -52,6 +52,10 @@ kiln_must_quote(unknown_kind_of_type "a = kiln::isdtype<int>(\"whole\")" "unknow
 kiln_must_quote(index_literal_without_comma "a[\"1 2\"] = 0" "expected a comma")
 kiln_must_quote(index_literal_with_a_name "a[\"i, :\"] = 0" "expected an integer")
 kiln_must_quote(index_literal_with_zero_step "a[\"::0\"] = 0" "step cannot be zero")
+kiln_must_quote(einsum_with_too_few_terms "a = kiln::einsum(\"ij->ji\", a, a)" "one term for each")
+kiln_must_quote(einsum_with_a_digit "a = kiln::einsum(\"i1\", a)" "only letters")
+kiln_must_quote(einsum_with_a_new_label "a = kiln::einsum(\"ij->k\", a)" "in no operand")
+kiln_must_quote(einsum_with_a_label_twice "a = kiln::einsum(\"i->ii\", a)" "a label twice")
 
 kiln_register_test(headers.reach_no_opencl_or_boost COMMAND ${CMAKE_COMMAND} ${script_settings}
     -P ${CMAKE_CURRENT_SOURCE_DIR}/header_reach.cmake)

@@ -64,8 +64,8 @@ public:
             }
         }
         if (unnamed_ > 0 && !has_label(right, '.')) {
-            fail<shape_error>(einsum_name, ": the ellipsis of \"", text_, "\" stands for ", unnamed_,
-                              " axes, so the output needs one too");
+            fail<shape_error>(einsum_name, ": the ellipsis of \"", text_,
+                              "\" stands for axes, so the output needs one too");
         }
         output = spelled_out(right, unnamed_);
     }
@@ -80,7 +80,8 @@ private:
         const std::size_t named = term.size() - (has_dots ? 3 : 0);
         if (has_dots ? named > given.size() : named != given.size()) {
             fail<shape_error>(einsum_name, ": operand ", inputs.size(), " of \"", text_,
-                              "\" has shape ", given, ", and its term names ", named, " axes");
+                              "\" has shape ", given, ", and its term names ", named,
+                              named == 1 ? " axis" : " axes");
         }
         unnamed_ = std::max(unnamed_, given.size() - named);
         const std::string labels = spelled_out(std::string{term}, given.size() - named);
@@ -111,8 +112,7 @@ struct labelled {
 
 class contraction {
 public:
-    contraction(const equation& given, context_state& context)
-        : given_{given}, context_{context} {}
+    contraction(const equation& given, context_state& context) : given_{given}, context_{context} {}
 
     /// A repeated label becomes a diagonal, and an axis of extent 1 is broadcast.
     void add(const tensor& values, const std::string& labels) {
@@ -149,7 +149,8 @@ private:
     [[nodiscard]] bool is_needed(char label, std::size_t first, std::size_t second) const {
         bool is_found = has_label(given_.output, label);
         for (std::size_t i = 0; i < terms_.size(); ++i) {
-            is_found = is_found || (i != first && i != second && has_label(terms_[i].labels, label));
+            is_found =
+                is_found || (i != first && i != second && has_label(terms_[i].labels, label));
         }
         return is_found;
     }
@@ -191,11 +192,13 @@ private:
             for (std::size_t second = first + 1; second < terms_.size(); ++second) {
                 const std::string& x = terms_[first].labels;
                 const std::string& y = terms_[second].labels;
-                const std::string all = x + labels_where(y, [&](char c) { return !has_label(x, c); });
+                const std::string all =
+                    x + labels_where(y, [&](char c) { return !has_label(x, c); });
                 const std::string left =
                     labels_where(all, [&](char c) { return is_needed(c, first, second); });
                 const std::tuple cost{all.size() == x.size() + y.size(),
-                                      volume_of(left) - volume_of(x) - volume_of(y), volume_of(all)};
+                                      volume_of(left) - volume_of(x) - volume_of(y),
+                                      volume_of(all)};
                 if (cost < least) {
                     least = cost;
                     best = {first, second};
@@ -208,8 +211,9 @@ private:
     static tensor arranged(const labelled& term, const std::string& order) {
         axes places;
         std::ranges::for_each(order, [&](char one) { places.push_back(term.labels.find(one)); });
-        return {mapped(term.values.data, permuted_axes_map(einsum_name, term.values.extents(), places)),
-                term.values.type};
+        return {
+            mapped(term.values.data, permuted_axes_map(einsum_name, term.values.extents(), places)),
+            term.values.type};
     }
 
     /// The matrices that have each group of labels as one axis. It is a view where the strides
@@ -235,7 +239,9 @@ private:
     [[nodiscard]] labelled contract(std::size_t first, std::size_t second) const {
         const labelled& x = terms_[first];
         const labelled& y = terms_[second];
-        const auto is_shared = [&](char c) { return has_label(x.labels, c) && has_label(y.labels, c); };
+        const auto is_shared = [&](char c) {
+            return has_label(x.labels, c) && has_label(y.labels, c);
+        };
         const auto stays = [&](char c) { return is_needed(c, first, second); };
         const std::string shared = labels_where(x.labels, is_shared);
         const std::string stack = labels_where(shared, stays);

@@ -14,13 +14,13 @@ INLINE void subtract_multiple(SCRATCH number* restrict row, SCRATCH const number
     }
 }
 
-// `from` minus the sum of `x[j] * y[j * stride]`, with `y` conjugated if asked.
-INLINE number minus_products(number from, SCRATCH const number* x, SCRATCH const number* y,
-                             int stride, int count, bool conjugates)
+// `from` minus the sum of `count` products, with the elements of `x` conjugated if asked.
+INLINE number minus_products(number from, SCRATCH const number* x, int x_stride, bool conjugates,
+                             SCRATCH const number* y, int y_stride, int count)
 {
     BY_FOUR
-    for (int j = 0; j < count; ++j) {
-        from = minus_product(from, x[j], conjugates ? conjugate(y[j * stride]) : y[j * stride]);
+    for (int j = 0; j < count; ++j, x += x_stride, y += y_stride) {
+        from = minus_product(from, conjugates ? conjugate(*x) : *x, *y);
     }
     return from;
 }
@@ -34,6 +34,7 @@ INLINE part find_pivot(team t, tile a, int k, SCRATCH part* notes)
     const int scouts = a.rows > 32 ? min(t.size, 16) : min(t.size, 4);
     part largest = size_of(AT(a, k, k)), row = (part)k;
     if (t.member < scouts) {
+        BY_FOUR
         for (int i = k + 1 + t.member; i < a.rows; i += scouts) {
             const part size = size_of(AT(a, i, k));
             row = CHOOSE(size > largest, i, row);
@@ -43,6 +44,7 @@ INLINE part find_pivot(team t, tile a, int k, SCRATCH part* notes)
         notes[2 * t.member + 1] = row;
     }
     SYNC;
+    BY_FOUR
     for (int scout = 0; scout < scouts; ++scout) {
         const part size = notes[2 * scout], found = notes[2 * scout + 1];
         row = CHOOSE(size > largest || (size == largest && found < row), found, row);
@@ -98,7 +100,8 @@ kernel void solve_small(TEAM_PARAMETERS, int side, int chunk, long width, int op
     FOR_EACH_TEAM {
         const team t = THIS_TEAM;
         const tile both = {t.room, side, side + chunk, pitch};
-        const tile square = {t.room, side, side, pitch}, sides = {t.room + side, side, chunk, pitch};
+        const tile square = {t.room, side, side, pitch};
+        const tile sides = {t.room + side, side, chunk, pitch};
         load_tile(t, square, a, side);
         if (options & INVERTS) {
             EACH_ELEMENT(side, chunk, false, AT(sides, i, j) = from_real((part)(i == j ? 1 : 0)))
@@ -126,15 +129,17 @@ kernel void solve_small(TEAM_PARAMETERS, int side, int chunk, long width, int op
         // The group shares out the columns of all its teams, so that neighbours stay busy even if
         // each team has only one.
         for (int column = get_local_id(0); column < ($group >> t.bits) * chunk; column += $group) {
-            SCRATCH number* const lu = t.room + (t.size == $group ? 0 : column / chunk - t.slot) * room;
-            SCRATCH number* const y = lu + side + (t.size == $group ? column : column % chunk);
+            const int slot = t.size == $group ? 0 : column / chunk;
+            SCRATCH number* const lu = t.room + (slot - t.slot) * room;
+            SCRATCH number* const y = lu + side + column - slot * chunk;
             for (int i = 1; i <= steps; ++i) {
-                y[i * pitch] = minus_products(y[i * pitch], lu + i * pitch, y, pitch, i, false);
+                y[i * pitch] = minus_products(y[i * pitch], lu + i * pitch, 1, false, y, pitch, i);
             }
             for (int i = side - 1; i >= 0; --i) {
                 SCRATCH const number* const pivot = lu + i * pitch + i;
-                y[i * pitch] = over(minus_products(y[i * pitch], pivot + 1, y + (i + 1) * pitch,
-                                                   pitch, side - 1 - i, false), *pivot);
+                const number rest = minus_products(y[i * pitch], pivot + 1, 1, false,
+                                                   y + (i + 1) * pitch, pitch, side - 1 - i);
+                y[i * pitch] = over(rest, *pivot);
             }
         }
         SYNC;
@@ -142,37 +147,45 @@ kernel void solve_small(TEAM_PARAMETERS, int side, int chunk, long width, int op
     }
 }
 
-// Only the lower triangle of `a` counts. `factor` may be `a` itself.
+// Finds the first `side` rows of the U for which a matrix is `U.H U`. Those of the matrix are the
+// upper triangle of `a` and the `width` columns of `a_rest`, of which a job takes a `chunk`.
 WHOLE_GROUP
-kernel void cholesky_small(TEAM_PARAMETERS, int side, MATRICES(a), MATRICES(factor),
-                           FAULT_PARAMETERS)
+kernel void cholesky_rows(TEAM_PARAMETERS, int side, int chunk, long width, MATRICES(a),
+                          MATRICES(a_rest), MATRICES(u), MATRICES(u_rest), FAULT_PARAMETERS)
 {
     OPEN(a);
-    OPEN(factor);
+    OPEN(a_rest);
+    OPEN(u);
+    OPEN(u_rest);
+    const int pitch = (side + chunk) | 1;
     FOR_EACH_TEAM {
         const team t = THIS_TEAM;
-        const tile l = {t.room, side, side, side | 1};
-        load_tile(t, l, a, side);
+        const tile w = {t.room, side, side, pitch}, rest = {t.room + side, side, chunk, pitch};
+        load_tile(t, w, a, side);
+        load_tile(t, rest, a_rest, width);
         SYNC;
         for (int k = 0; k < side; ++k) {
-            EACH(i, k, side) {
-                AT(l, i, k) = minus_products(AT(l, i, k), &AT(l, i, 0), &AT(l, k, 0), 1, k, true);
+            EACH(j, k, side + chunk) {
+                AT(w, k, j) =
+                    minus_products(AT(w, k, j), &AT(w, 0, k), pitch, true, &AT(w, 0, j), pitch, k);
             }
             SYNC;
-            const part shrink = 1 / sqrt(real_of(AT(l, k, k)));
-            EACH(i, k + 1, side) {
-                AT(l, i, k) = scaled(AT(l, i, k), shrink);
-                AT(l, k, i) = from_real((part)0);
+            const part shrink = 1 / sqrt(real_of(AT(w, k, k)));
+            EACH(j, 0, side + chunk) {
+                if (j != k) {
+                    AT(w, k, j) = j > k ? scaled(AT(w, k, j), shrink) : from_real((part)0);
+                }
             }
             SYNC;
         }
         EACH(k, 0, side) {
-            const part square = real_of(AT(l, k, k));
+            const part square = real_of(AT(w, k, k));
             report(t, CHOOSE(square > 0, 0, 1), INDEFINITE, FAULTS);
-            AT(l, k, k) = from_real(sqrt(square));
+            AT(w, k, k) = from_real(sqrt(square));
         }
         SYNC;
-        store_tile(t, l, factor, side);
+        store_tile(t, w, u, side);
+        store_tile(t, rest, u_rest, width);
     }
 }
 
@@ -222,7 +235,8 @@ kernel void raise_pivots(long count, int side, long columns, int strip, MATRICES
     OPEN(a);
     const long strips = (columns + strip - 1) / strip;
     FOR_EACH(piece, count * side * strips) {
-        const long line = piece / strips, matrix = line / side, left = (piece - line * strips) * strip;
+        const long line = piece / strips, matrix = line / side;
+        const long left = (piece - line * strips) * strip;
         const int k = line - matrix * side;
         global const int* const rows = winners + matrix * list_pitch;
         uint taken = 0;

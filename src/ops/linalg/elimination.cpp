@@ -93,14 +93,16 @@ void eliminator::cholesky(const matrices& a, const matrices& factor) const {
         return;
     }
     if (a.rows <= block_) {
-        return cholesky_small(a, factor);
+        return cholesky_panel(a, factor);
     }
-    job_.copy(a, factor, kept::lower);
     if (const lapack_routines* const host = job_.lapack_if(true)) {
+        job_.copy(a, factor, kept::lower);
         return host->cholesky(job_, factor);
     }
-    cholesky_panel(factor);
-    job_.copy(factor, factor, kept::lower);
+    const matrices work = job_.temporary(a.count, a.rows, a.rows);
+    job_.copy(a, work, kept::lower);
+    job_.copy({}, factor, kept::nothing);
+    cholesky_panel(work, factor);
 }
 
 void eliminator::multiply(const matrices& x, const matrices& y, const matrices& result,
@@ -215,26 +217,29 @@ void eliminator::raise_pivots(const matrices& rest, std::int64_t side) const {
                 plan::input(candidates), pitch);
 }
 
-void eliminator::cholesky_small(const matrices& a, const matrices& factor) const {
-    teams_.launch("cholesky_small", {a.count, divide_up(a.rows, 2), {a.rows * (a.rows | 1)}},
-                  static_cast<int>(a.rows), to_read(a), to_write(factor), job_.faults());
-}
-
-/// Factors some columns in place, from the diagonal down. It spoils what is above the diagonal.
-void eliminator::cholesky_panel(const matrices& panel) const {
+/// Stores some columns of the factor, from the diagonal down. It overwrites `panel` if that is
+/// wider than a block.
+void eliminator::cholesky_panel(const matrices& panel, const matrices& factor) const {
     const std::int64_t side = panel.columns;
     if (side <= block_) {
-        const matrices corner = panel.block(0, 0, side, side);
-        const matrices below = panel.from(side, 0).transposed();
-        cholesky_small(corner, corner);
-        solve_triangular(corner.adjoint().transposed(), kept::lower, false, below, below);
+        const std::int64_t width = panel.rows - side;
+        const std::int64_t chunk = std::min(width, block_);
+        teams_.launch("cholesky_rows",
+                      {panel.count,
+                       divide_up(side + chunk, 2),
+                       {side * ((side + chunk) | 1)},
+                       chunk > 0 ? divide_up(width, chunk) : 1},
+                      static_cast<int>(side), static_cast<int>(chunk), width,
+                      to_read(panel.transposed()), to_read(panel.from(side, 0).transposed()),
+                      to_write(factor.block(0, 0, side, side).transposed()),
+                      to_write(factor.from(side, 0).transposed()), job_.faults());
         return;
     }
     const std::int64_t half = first_half(side);
-    cholesky_panel(panel.block(0, 0, panel.rows, half));
-    const matrices done = panel.block(half, 0, panel.rows - half, half);
+    cholesky_panel(panel.block(0, 0, panel.rows, half), factor.block(0, 0, panel.rows, half));
+    const matrices done = factor.block(half, 0, panel.rows - half, half);
     multiply(done, done.block(0, 0, side - half, half).adjoint(), panel.from(half, half), true);
-    cholesky_panel(panel.from(half, half));
+    cholesky_panel(panel.from(half, half), factor.from(half, half));
 }
 
 } // namespace kiln::detail::algebra

@@ -50,8 +50,7 @@ private:
     void substitute(const matrices& a, const matrices& x, int options) const;
     void triangulate(const matrices& work, const matrices& pivots) const;
     void raise_pivots(const matrices& rest, std::int64_t side) const;
-    void cholesky_small(const matrices& a, const matrices& factor) const;
-    void cholesky_panel(const matrices& panel) const;
+    void cholesky_panel(const matrices& panel, const matrices& factor) const;
     [[nodiscard]] std::int64_t first_half(std::int64_t side) const noexcept;
 
     const stack_job& job_;

@@ -30,7 +30,8 @@ constexpr auto pade_coefficients = [] {
 tensor halvings_of(const tensor& a) {
     const node_ptr norm =
         norm_along(std::numeric_limits<double>::infinity(), norm_along(1, a.load(), -2), -1);
-    const node_ptr count = combine(op::ceil, combine(op::log2, combine(op::divide, norm, pade_reach)));
+    const node_ptr count =
+        combine(op::ceil, combine(op::log2, combine(op::divide, norm, pade_reach)));
     return evaluate(
         combine(op::where, combine(op::isfinite, count), combine(op::maximum, count, 0), 0));
 }
@@ -58,7 +59,8 @@ std::array<tensor, 2> pade_terms(const tensor& a) {
 }
 
 /// Squares each matrix with the kernels of `matmul`, for which the host must know how often.
-void square_on_the_hosts_count(const eliminator& solver, const tensor& halvings, const matrices& x) {
+void square_on_the_hosts_count(const eliminator& solver, const tensor& halvings,
+                               const matrices& x) {
     std::vector<double> counts(x.count);
     if (needs_double(halvings.type)) {
         download(halvings.borrowed(), counts.data());

@@ -6,7 +6,7 @@
 #include "lanes_$form"
 #include "teams_$form"
 
-// Random matrices need about 8.
+// Convergence is quadratic, so this only guards against a loop without end.
 #define MOST_SWEEPS 60
 // Beside elements of about 1, what is smaller than this is not worth a rotation.
 #define NEGLIGIBLE (EPSILON * EPSILON)
@@ -150,8 +150,8 @@ kernel void diagonalize(TEAM_PARAMETERS, int side, int vector_length, int conjug
                     const int p = pair.s0, q = pair.s1;
                     const part alpha = real_of(AT(w, p, p)), beta = real_of(AT(w, q, q));
                     const number gamma = AT(w, q, p);
-                    const part turns = CHOOSE(
-                        squared_size(gamma) > NEGLIGIBLE * (fabs(alpha * beta) / 4 + NEGLIGIBLE), 1, 0);
+                    const part least = NEGLIGIBLE * (fabs(alpha * beta) / 4 + NEGLIGIBLE);
+                    const part turns = CHOOSE(squared_size(gamma) > least, 1, 0);
                     const bool works = is_seated && ANY(turns != 0);
                     rotation r = {(part)1, from_real((part)0), (part)0};
                     SYNC;
@@ -248,7 +248,8 @@ kernel void orthogonalize(TEAM_PARAMETERS, int side, int height, int vector_leng
                             gamma += sums[2 * t.size + other];
                         }
                     }
-                    const part turns = CHOOSE(size_of(gamma) > tolerance * sqrt(alpha) * sqrt(beta) &&
+                    const part least = tolerance * sqrt(alpha) * sqrt(beta);
+                    const part turns = CHOOSE(size_of(gamma) > least &&
                                               fmin(alpha, beta) > NEGLIGIBLE * NEGLIGIBLE, 1, 0);
                     if (is_seated && ANY(turns != 0)) {
                         has_turned += turns;

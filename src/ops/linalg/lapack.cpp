@@ -198,7 +198,8 @@ void cholesky(const stack_job& job, const matrices& factor) {
     const lapack_int n = narrowed(job, factor.rows);
     const char triangle = factor.down == 1 ? 'L' : 'U';
     for_each_matrix(job, {factor}, {}, [=]<class T>(T, const addresses& at) {
-        const lapack_int info = KILN_LAPACK(potrf_work)(fortran_order, triangle, n, at.get<T>(0), n);
+        const lapack_int info =
+            KILN_LAPACK(potrf_work)(fortran_order, triangle, n, at.get<T>(0), n);
         // OpenBLAS takes the root of a NaN, which then reaches the last element.
         const bool is_nan = std::isnan(std::real(at.get<T>(0)[std::int64_t{n} * n - 1]));
         return finding(is_nan ? n : info, matrix_fault::indefinite);
@@ -272,8 +273,9 @@ lapack_int geev(lapack_int n, T* a, std::complex<real_of<T>>* values,
         std::vector<T> imaginary(n);
         info = KILN_LAPACK(geev)(fortran_order, 'N', task, n, a, n, real.data(), imaginary.data(),
                                  nullptr, 1, columns.data(), n);
-        std::ranges::transform(real, imaginary, values,
-                               [](T x, T y) { return std::complex{x, y}; });
+        std::ranges::transform(real, imaginary, values, [](T x, T y) {
+            return std::complex{x, y};
+        });
     }
     for (lapack_int j = 0; info == 0 && vectors != nullptr && j < n; ++j) {
         for (lapack_int i = 0; i < n; ++i) {
@@ -329,8 +331,8 @@ void svd(const stack_job& job, const matrices& a, const matrices& u, const matri
 } // namespace
 
 const lapack_routines* lapack() noexcept {
-    static constexpr lapack_routines all{solve, find_pivots, solve_triangular, cholesky,
-                                         qr,    eigh,        eig,              svd};
+    static constexpr lapack_routines all{solve, find_pivots, solve_triangular, cholesky, qr, eigh,
+                                         eig,   svd};
     return &all;
 }
 

@@ -6,8 +6,9 @@
 
 namespace kiln::detail::algebra {
 
-/// No `a` is empty. The first five have the contracts of their namesakes in `eliminator` and
-/// `householder`. Eigenvalues and singular values lie in C order, and vectors may be left out.
+/// No `a` is empty. Unless they say otherwise, they have the contracts of the functions of
+/// `eliminator` and `householder`. Eigenvalues and singular values lie in C order, and vectors may
+/// be left out.
 struct lapack_routines {
     void (*solve)(const stack_job& job, const matrices& a, const matrices& b, const matrices& x);
     void (*find_pivots)(const stack_job& job, const matrices& a, const matrices& pivots);

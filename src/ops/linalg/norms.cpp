@@ -67,7 +67,8 @@ bool has_order(norm_order order, double size) noexcept {
 }
 
 void check_order(const char* operation, norm_order order) {
-    if (!order.name && !has_order(order, 1) && !has_order(order, 2) && !has_order(order, infinity)) {
+    if (!order.name && !has_order(order, 1) && !has_order(order, 2) &&
+        !has_order(order, infinity)) {
         fail<value_error>(operation, ": the order is ", order.number,
                           ", and must be 1, 2, inf, one of their negatives, frobenius or nuclear");
     }

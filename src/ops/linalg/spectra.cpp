@@ -48,11 +48,11 @@ private:
     void rotate(const matrices& a, const matrices& u, const matrices& values,
                 const matrices& vh) const {
         const matrices rotated = job_.temporary(a.count, a.rows, vh.rows);
-        teams_.launch(
-            "orthogonalize", {a.count, a.columns / 2, jacobi_room(a.columns, a.rows, vh.rows)},
-            static_cast<int>(a.columns), static_cast<int>(a.rows), static_cast<int>(vh.rows),
-            to_read(a.transposed()), all_values(values), to_write(rotated.transposed()),
-            to_write(vh), job_.faults());
+        teams_.launch("orthogonalize",
+                      {a.count, a.columns / 2, jacobi_room(a.columns, a.rows, vh.rows)},
+                      static_cast<int>(a.columns), static_cast<int>(a.rows),
+                      static_cast<int>(vh.rows), to_read(a.transposed()), all_values(values),
+                      to_write(rotated.transposed()), to_write(vh), job_.faults());
         if (!u.empty()) {
             reflector_.orthonormalize(rotated, u, vh);
         }

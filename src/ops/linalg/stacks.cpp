@@ -14,6 +14,7 @@
 #include "ir/matrix_site.hpp"
 #include "ir/shape.hpp"
 #include "ops/linalg/lapack.hpp"
+#include "ops/linalg/tensor.hpp"
 #include "support/arithmetic.hpp"
 #include "support/text.hpp"
 
@@ -66,8 +67,9 @@ matrices matrices::diagonal() const {
 }
 
 matrices matrices::regrouped(std::int64_t height, std::int64_t width) const {
-    return {memory, type,           count * rows * columns / (height * width), height, width,
-            offset, height * width, width,                                     1};
+    return {memory,         type,  count * rows * columns / (height * width),
+            height,         width, offset,
+            height * width, width, 1};
 }
 
 argument_triple to_read(const matrices& stack) {
@@ -75,10 +77,9 @@ argument_triple to_read(const matrices& stack) {
 }
 
 argument_triple to_write(const matrices& stack) {
-    const bool is_whole =
-        !stack.empty() && std::cmp_equal(stack.count * stack.rows * stack.columns *
-                                             size_of(stack.type),
-                                         stack.memory->size);
+    const bool is_whole = !stack.empty() && std::cmp_equal(stack.count * stack.rows *
+                                                               stack.columns * size_of(stack.type),
+                                                           stack.memory->size);
     return arguments_for(stack,
                          is_whole ? ir::storage_use::write_all : ir::storage_use::write_part);
 }
@@ -101,10 +102,7 @@ stack_job::stack_job(const char* operation, dtype type, const operand& first, co
 }
 
 view_data stack_job::evaluated(const operand& value) const {
-    if (value.data != nullptr && value.type.type == type_) {
-        return *value.data;
-    }
-    return evaluate_in(operation_, context_, *convert(operation_, value, type_));
+    return in_memory(operation_, value, type_).data;
 }
 
 matrices stack_job::read(const view_data& data, const shape& stack) const {
@@ -118,8 +116,9 @@ matrices stack_job::read(const view_data& data, const shape& stack) const {
         whole = evaluate_in(operation_, context_, *make_load(type_, whole));
         where = ir::contiguous_layout(sides);
     }
-    return {whole.memory,  type_,           sides[0],          sides[1],         sides[2],
-            where->offset, where->strides[0], where->strides[1], where->strides[2]};
+    return {whole.memory,     type_,         sides[0],          sides[1],
+            sides[2],         where->offset, where->strides[0], where->strides[1],
+            where->strides[2]};
 }
 
 new_stack stack_job::result(const shape& stack, const shape& sides, dtype type) const {
@@ -172,8 +171,9 @@ const lapack_routines* stack_job::lapack_if(bool is_large) const noexcept {
 
 const lapack_routines& stack_job::lapack_for(const matrices& needy) const {
     if (lapack() == nullptr) {
-        fail<error>(operation_, ": a matrix of shape ", shape{needy.rows, needy.columns}, " and type ",
-                    type_, " needs LAPACK, and kiln was built without it; install libopenblas-dev "
+        fail<error>(operation_, ": a matrix of shape ", shape{needy.rows, needy.columns},
+                    " and type ", type_,
+                    " needs LAPACK, and kiln was built without it; install libopenblas-dev "
                     "and liblapacke-dev, and build kiln again");
     }
     return *lapack();

@@ -114,7 +114,8 @@ view_data inverse(const char* operation, const operand& a, bool may_be_singular)
 
 view_data determinant(const operand& a) {
     // Adding 0 turns a negative zero into a positive one.
-    return evaluate(combine(op::add, reduce_along(reduction::prod, pivots_of("det", a), -1), 0)).data;
+    return evaluate(combine(op::add, reduce_along(reduction::prod, pivots_of("det", a), -1), 0))
+        .data;
 }
 
 std::array<view_data, 2> slogdet(const operand& a) {
@@ -148,8 +149,9 @@ kiln::detail::view_data kiln::detail::signed_matrix_power(const operand& x, std:
     }
     const dtype type = x.type.type;
     if (!is_inexact(type)) {
-        fail<value_error>(operation, ": the exponent is ", exponent, ", and the inverse of a matrix of ",
-                          type, " needs another type; write astype<double>(x)");
+        fail<value_error>(operation, ": the exponent is ", exponent,
+                          ", and the inverse of a matrix of ", type,
+                          " needs another type; write astype<double>(x)");
     }
     algebra::tensor base{algebra::inverse(operation, x), working_type(type)};
     if (exponent == INT64_MIN) {

@@ -118,7 +118,7 @@ INLINE number over(number a, number b)
     scratch + OWN_SLOT * room}
 
 // Neighbours take neighbours in a row, or in a column if the matrix `is_turned`.
-#define EACH_ELEMENT(rows, columns, is_turned, ...) { \
+#define EACH_ELEMENT(rows, columns, is_turned, statement) { \
     const uint line_length = max((is_turned) ? (rows) : (columns), 1); \
     const uint inverse = 0x7fffffffu / line_length + 1; \
     const int turns = ((rows) * (columns) - t.member + t.size - 1) >> t.bits; \
@@ -127,7 +127,7 @@ INLINE number over(number a, number b)
         const uint at = t.member + (turn << t.bits), line = mul_hi(2 * at, inverse); \
         const int i = (is_turned) ? at - line * line_length : line; \
         const int j = (is_turned) ? line : at - line * line_length; \
-        __VA_ARGS__; \
+        statement; \
     } \
 }
 
@@ -157,11 +157,11 @@ INLINE bool in_any_team(local int* flag, bool condition)
 #define FOR_EACH_TEAM FOR_EACH(round_of_jobs, (count * chunks + LANES - 1) / LANES)
 #define THIS_TEAM \
     {0, 0, 1, 0, round_of_jobs * LANES, count, chunks, scratch + get_group_id(0) * room}
-#define EACH_ELEMENT(rows, columns, is_turned, ...) \
+#define EACH_ELEMENT(rows, columns, is_turned, statement) \
     for (int i = 0; i < (rows); ++i) { \
         _Pragma("clang loop vectorize(disable) unroll(disable)") \
         for (int j = 0; j < (columns); ++j) { \
-            __VA_ARGS__; \
+            statement; \
         } \
     }
 #define GROUP_FLAG
@@ -248,7 +248,8 @@ INLINE void store_rows(team t, tile from, matrices to, long width, bool reorders
         if (has_job(t, lane) && (left > 0 || chunk_of(t, lane) == 0)) {
             EACH_ELEMENT(from.rows, columns, is_turned,
                          const int row = reorders ? (int)((SCRATCH const $R*)&order[i])[lane] : i;
-                         corner[i * to.down + j * to.across] = GET(SCRATCH, &AT(from, row, j), lane))
+                         corner[i * to.down + j * to.across] =
+                             GET(SCRATCH, &AT(from, row, j), lane))
         }
     }
 }

@@ -51,8 +51,8 @@ team_program::grid team_program::grid_for(const team_work& work) const {
     const int group = program_.sizes().group;
     // Rooms that are an odd multiple of the team apart keep neighbouring teams in different banks.
     const auto room_for = [&](int team) {
-        const std::int64_t room = std::max<std::int64_t>(
-            work.room.fixed + work.room.each_member * std::int64_t{team}, 1);
+        const std::int64_t room =
+            std::max<std::int64_t>(work.room.fixed + work.room.each_member * std::int64_t{team}, 1);
         return team < std::min(group, 32) ? (divide_up(room, team) | 1) * team : room;
     };
     const auto local = static_cast<std::int64_t>(job_.context().device().local_memory_bytes);

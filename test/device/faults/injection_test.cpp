@@ -283,6 +283,15 @@ BOOST_AUTO_TEST_CASE(a_launch_with_no_room_takes_that_of_any_contexts_pool) {
 
 BOOST_AUTO_TEST_CASE(hand_written_kernels) { walk({}, launch_a_kernel); }
 
+#if KILN_HAS_LAPACK
+BOOST_AUTO_TEST_CASE(a_call_of_the_host) {
+    walk({.faults = {fault::refusal, fault::crash}}, [](stage& /*given*/) {
+        const auto values = kiln::linalg::eigvals(kiln::array<float>{{3}});
+        expect(to_vector(values) == std::vector<std::complex<float>>{3});
+    });
+}
+#endif
+
 #if KILN_HAS_VKFFT
 BOOST_AUTO_TEST_CASE(another_librarys_launches) {
     walk({.faults = {fault::refusal, fault::crash}}, [](stage& /*given*/) {
@@ -536,7 +545,11 @@ BOOST_AUTO_TEST_CASE(every_function_that_the_library_imports_has_failed) {
     std::ifstream names{KILN_IMPORTS};
     const std::set<std::string> imported{std::istream_iterator<std::string>{names}, {}};
     BOOST_TEST(imported.contains("clEnqueueNDRangeKernel"));
-    const std::set<std::string> failed = failing::functions_failed();
+    std::set<std::string> failed = failing::functions_failed();
+    if (const kiln::context any;
+        !KILN_HAS_LAPACK || !detail::context_access::state_of(any).device().runs_host_functions) {
+        failed.insert("clEnqueueNativeKernel"); // Nothing calls it here.
+    }
     for (const std::string& function : imported) {
         BOOST_TEST(failed.contains(function),
                    function << " needs a line in opencl_calls.hpp and a scenario here");

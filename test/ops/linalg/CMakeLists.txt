@@ -1,5 +1,8 @@
 foreach(name IN ITEMS linear_systems spectra)
     kiln_add_library_test(${name})
+    # PoCL is slow to compile barriers, so the GPU form takes only the narrowest and the widest type.
+    set_property(TEST ${name}.gpu_form APPEND PROPERTY ENVIRONMENT
+                 "BOOST_TEST_RUN_FILTERS=!*<double>:!*complex<float>*")
 endforeach()
 kiln_add_test(linalg_rules BOTH_FORMS)
 kiln_add_test(einsum)

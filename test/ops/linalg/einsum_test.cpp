@@ -52,6 +52,8 @@ BOOST_AUTO_TEST_CASE(shapes_that_do_not_fit_name_their_operand) {
     BOOST_TEST(throws<shape_error>([&] { (void)einsum("ii", x); }, "its axis 1 must have 2"));
     BOOST_TEST(throws<shape_error>([&] { (void)einsum("i", x); }, "its term names 1 axis"));
     BOOST_TEST(throws<shape_error>([&] { (void)einsum("...ijk", x); }, "its term names 3 axes"));
-    BOOST_TEST(throws<shape_error>([&] { (void)einsum("...i->i", x); }, "the output needs one too"));
-    BOOST_TEST(throws<shape_error>([&] { (void)einsum("...,...", x, kiln::transpose(x)); }, "axis 0"));
+    BOOST_TEST(
+        throws<shape_error>([&] { (void)einsum("...i->i", x); }, "the output needs one too"));
+    BOOST_TEST(
+        throws<shape_error>([&] { (void)einsum("...,...", x, kiln::transpose(x)); }, "axis 0"));
 }

@@ -54,5 +54,6 @@ BOOST_AUTO_TEST_CASE(a_hundred_thousand_kalman_filters_know_their_own_errors) {
     const array<float> error = filters.state - truth;
     const auto distance = kiln::sum(error * kiln::linalg::solve(filters.covariance, error), {1, 2});
     BOOST_TEST(std::abs(kiln::mean(distance).item() - 4) < 5 * std::sqrt(8.0 / count));
-    BOOST_TEST(kiln::all(filters.covariance(_, 0, 0) < deviation(_, 0, 0) * deviation(_, 0, 0)).item());
+    BOOST_TEST(
+        kiln::all(filters.covariance(_, 0, 0) < deviation(_, 0, 0) * deviation(_, 0, 0)).item());
 }

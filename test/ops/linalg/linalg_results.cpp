@@ -59,7 +59,7 @@ public:
         save("diagonal", linalg::diagonal(square, 1));
         save("trace", linalg::trace(square, -1));
         save("outer", linalg::outer(square(0, 0), square(1, 2)));
-        save("cross", linalg::cross(square, square(0, kiln::slice(3), 0)(kiln::_, kiln::newaxis, kiln::newaxis), 0));
+        save("cross", linalg::cross(square, square[":, 0:1, 1:2"], 0));
     }
 
     /// Each result is named by its subscripts.
@@ -105,9 +105,10 @@ int main(int count, char** arguments) {
     }
     const auto save_all = [&](const auto& all) {
         all.save_factorizations(std::string{arguments[2]} == "1");
-        all.save_norms();
         all.save_contractions();
     };
-    save_all(results<double>{std::filesystem::path{arguments[1]} / "real"});
+    const results<double> real{std::filesystem::path{arguments[1]} / "real"};
+    save_all(real);
+    real.save_norms();
     save_all(results<std::complex<double>>{std::filesystem::path{arguments[1]} / "complex"});
 }

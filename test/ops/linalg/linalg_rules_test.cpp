@@ -6,8 +6,8 @@
 #include "trials.hpp"
 
 using namespace kiln_test;
-using kiln::array, kiln::linalg_error, kiln::shape_error, kiln::value_error;
 using kiln::_, kiln::ellipsis, kiln::newaxis;
+using kiln::array, kiln::linalg_error, kiln::shape_error, kiln::value_error;
 namespace linalg = kiln::linalg;
 
 namespace {
@@ -103,9 +103,8 @@ BOOST_AUTO_TEST_CASE(any_strides_give_the_same_and_operands_stay_as_they_were) {
               stack_view{kiln::swapaxes(nested, 0, 1)},
               stack_view{kiln::broadcast_to(a(1), {3, side, side})}}) {
             const array<float> copy = strided;
-            for_each_function(side, [&](const function& run) {
-                BOOST_TEST(are_close(run(strided), run(copy)));
-            });
+            for_each_function(
+                side, [&](const function& run) { BOOST_TEST(are_close(run(strided), run(copy))); });
         }
         BOOST_TEST(holds(a, before));
     }
@@ -146,14 +145,21 @@ BOOST_AUTO_TEST_CASE(a_faulty_matrix_is_named_when_its_result_is_read) {
     for (const int side : {3, 40}) {
         const array<float> a = spoiled(21, side, 13, 0);
         const std::string place = ": matrix 13 of the stack of 21 is ";
-        BOOST_TEST(fails_when_read([&] { return linalg::solve(a, a); }, "solve" + place + "singular"));
-        BOOST_TEST(fails_when_read([&] { return linalg::inv(a(13)); }, "inv: the matrix is singular"));
-        BOOST_TEST(fails_when_read([&] { return linalg::solve_triangular(a, a); }, place + "singular"));
-        BOOST_TEST(fails_when_read([&] { return kiln::matrix_power(a, -2); }, "matrix_power" + place));
+        BOOST_TEST(
+            fails_when_read([&] { return linalg::solve(a, a); }, "solve" + place + "singular"));
+        BOOST_TEST(
+            fails_when_read([&] { return linalg::inv(a(13)); }, "inv: the matrix is singular"));
+        BOOST_TEST(
+            fails_when_read([&] { return linalg::solve_triangular(a, a); }, place + "singular"));
+        BOOST_TEST(
+            fails_when_read([&] { return kiln::matrix_power(a, -2); }, "matrix_power" + place));
         BOOST_TEST(fails_when_read([&] { return linalg::cholesky(a); },
                                    "cholesky" + place + "not positive definite"));
-        BOOST_TEST(fails_when_read([&] { return linalg::inv(kiln::ones<float>({side, side})); },
-                                   "singular"));
+        BOOST_TEST(fails_when_read(
+            [&] {
+                return linalg::inv(kiln::ones<float>({side, side}));
+            },
+            "singular"));
 
         BOOST_TEST(holds(linalg::det(a)(13), {0}));
         const auto [sign, logabsdet] = linalg::slogdet(a(13));
@@ -184,7 +190,8 @@ BOOST_AUTO_TEST_CASE(nan_and_infinity_end_every_iteration) {
         for (const int side : {6, KILN_HAS_LAPACK ? 90 : 20}) {
             const array<float> a = spoiled(10, side, 9, value);
             const std::string text = ": matrix 9 of the stack of 10 holds a NaN or an infinity";
-            BOOST_TEST(fails_when_read([&] { return linalg::eigh(a).eigenvectors; }, "eigh" + text));
+            BOOST_TEST(
+                fails_when_read([&] { return linalg::eigh(a).eigenvectors; }, "eigh" + text));
             BOOST_TEST(fails_when_read([&] { return linalg::eigvalsh(a); }, "eigvalsh" + text));
             BOOST_TEST(fails_when_read([&] { return linalg::svd(a).u; }, "svd" + text));
             BOOST_TEST(fails_when_read([&] { return linalg::svd(a).vh; }, "svd" + text));
@@ -267,5 +274,6 @@ BOOST_AUTO_TEST_CASE(mistakes_name_the_operation_and_the_values) {
     BOOST_TEST(throws<value_error>([] { (void)kiln::matrix_power(kiln::eye<int>(2), -1); },
                                    "write astype<double>(x)"));
     const kiln::scope on{kiln::context{}};
-    BOOST_TEST(throws<value_error>([&] { (void)linalg::solve(a, kiln::eye<float>(3)); }, "solve: "));
+    BOOST_TEST(
+        throws<value_error>([&] { (void)linalg::solve(a, kiln::eye<float>(3)); }, "solve: "));
 }

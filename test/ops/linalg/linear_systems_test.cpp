@@ -50,7 +50,8 @@ void check_cholesky(trial<T> given, int side, linalg::triangle half) {
     const kiln::array<T> factor = linalg::cholesky(given.upload(halves), half);
     const std::vector found = to_host(factor);
     for (std::size_t k = 0; k < a.size(); ++k) {
-        const host_matrix l = (is_lower ? found[k] : adjoint(found[k])) * std::pow(given.scale(k), -0.5);
+        const host_matrix l =
+            (is_lower ? found[k] : adjoint(found[k])) * std::pow(given.scale(k), -0.5);
         given.check("cholesky", k, l * adjoint(l) - a[k], norm(a[k]), side);
         BOOST_TEST(norm(l - with_triangle(l, true)) == 0);
     }
@@ -72,10 +73,10 @@ void check_triangular(trial<T> given, int side, int width, linalg::triangle half
         return with_triangle(one, is_lower);
     });
     const auto b = given.one_of_each([&](auto) { return given.noise(side, width); });
-    check_solution(given, "solve_triangular", a, b,
-                   linalg::solve_triangular(
-                       given.upload(stored, !is_unit), given.upload(b, !is_unit), half,
-                       is_unit ? linalg::unit_diagonal : linalg::diagonal_kind::stored));
+    check_solution(
+        given, "solve_triangular", a, b,
+        linalg::solve_triangular(given.upload(stored, !is_unit), given.upload(b, !is_unit), half,
+                                 is_unit ? linalg::unit_diagonal : linalg::diagonal_kind::stored));
 }
 
 /// A triangle with its rows in reverse order has a known determinant, and needs exchanges.
@@ -180,8 +181,6 @@ BOOST_AUTO_TEST_CASE(a_tournament_of_several_rounds_chooses_good_pivots) {
     check_cholesky(trial<float>{{matrix_kind::graded}}, 300, linalg::lower);
 }
 
-using two_types = std::tuple<double, std::complex<float>>;
-
 BOOST_AUTO_TEST_CASE_TEMPLATE(determinants_have_the_right_sign_and_size, T, two_types) {
     for (const int side : sides) {
         check_determinant(trial<T>{regular_kinds}, side);
@@ -197,6 +196,7 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(each_exponential_is_scaled_for_itself, T, two_type
 BOOST_AUTO_TEST_CASE(small_inputs_of_every_kernel) {
     check_all(trial<float>{repeated(regular_kinds, 11)}, 3);
     check_solve(trial<float>{{matrix_kind::random}}, 34, 1);
+    check_cholesky(trial<float>{{matrix_kind::random}}, 35, linalg::lower);
     check_triangular(trial<float>{{matrix_kind::random}}, 4, 19, linalg::lower, true);
     check_exponential(trial<float>{regular_kinds}, 2);
 }

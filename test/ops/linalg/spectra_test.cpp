@@ -1,4 +1,5 @@
-// The residuals and the orthogonality of `qr`, `eigh`, `eig` and `svd`, and of what is built on them.
+// The residuals and the orthogonality of `qr`, `eigh`, `eig` and `svd`, and of what is built on
+// them.
 #include <algorithm>
 #include <cmath>
 
@@ -12,8 +13,8 @@ namespace {
 using sides = std::pair<int, int>;
 
 /// Shapes whose singular values need no LAPACK on any device. The last are too tall for a team.
-const std::vector<sides> narrow_shapes{{0, 0}, {0, 3},  {3, 0},   {1, 1},  {1, 4},   {5, 1},
-                                       {2, 2}, {3, 3},  {4, 7},   {9, 8},  {16, 16}, {17, 19},
+const std::vector<sides> narrow_shapes{{0, 0},  {0, 3},  {3, 0},    {1, 1},   {1, 4},   {5, 1},
+                                       {2, 2},  {3, 3},  {4, 7},    {9, 8},   {16, 16}, {17, 19},
                                        {3, 45}, {70, 6}, {2100, 7}, {5, 3000}};
 
 bool is_sorted(const host_matrix& values, bool descends) {
@@ -131,7 +132,7 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(qr_at_any_shape, T, all_types) {
 }
 
 BOOST_AUTO_TEST_CASE(qr_of_a_tall_matrix_goes_through_several_levels_of_pieces) {
-    check_qr(trial<double>{{matrix_kind::graded, matrix_kind::half_rank}}, 33'027, 9,
+    check_qr(trial<std::complex<double>>{{matrix_kind::graded, matrix_kind::half_rank}}, 33'027, 9,
              linalg::qr_mode::reduced);
     check_qr(trial<float>{{matrix_kind::graded}}, 1200, 35, linalg::qr_mode::reduced);
 }
@@ -169,8 +170,6 @@ BOOST_AUTO_TEST_CASE(small_values_of_a_graded_diagonal_keep_their_digits) {
     BOOST_TEST(holds(linalg::eigvalsh(d), {-5e-12f, 3e-30f, 2}));
 }
 
-using two_types = std::tuple<double, std::complex<float>>;
-
 BOOST_AUTO_TEST_CASE_TEMPLATE(least_squares_give_the_shortest_solution, T, two_types) {
     for (const auto& [rows, columns] : {sides{6, 6}, {20, 4}, {4, 9}, {300, 24}, {3, 0}}) {
         check_least_squares<T>(rows, columns);
@@ -190,7 +189,8 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(large_spectra_go_to_lapack, T, all_types) {
 BOOST_AUTO_TEST_CASE_TEMPLATE(eig_gives_unit_eigenvectors, T, all_types) {
     for (const int side : {0, 1, 2, 7, 40}) {
         trial<T> given{regular_kinds};
-        const auto a = given.one_of_each([&](auto kind) { return given.general(kind, side, side); });
+        const auto a =
+            given.one_of_each([&](auto kind) { return given.general(kind, side, side); });
         const auto found = linalg::eig(given.upload(a));
         const std::vector values = to_host(found.eigenvalues);
         const std::vector alone = to_host(linalg::eigvals(given.upload(a)));
@@ -198,7 +198,8 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(eig_gives_unit_eigenvectors, T, all_types) {
         for (std::size_t k = 0; k < a.size(); ++k) {
             const host_matrix w = diagonal_matrix(values[k] * (1 / given.scale(k)), side, side);
             given.check("eig", k, a[k] * v[k] - v[k] * w, norm(a[k]) * norm(v[k]), side);
-            const host_matrix lengths = with_triangle(with_triangle(adjoint(v[k]) * v[k], true), false);
+            const host_matrix lengths =
+                with_triangle(with_triangle(adjoint(v[k]) * v[k], true), false);
             given.check("lengths", k, lengths - identity(side), 1, side);
             host_matrix trace{1, 1};
             for (int i = 0; i < side; ++i) {
@@ -218,10 +219,12 @@ BOOST_AUTO_TEST_CASE(small_inputs_of_lapack) {
 
 BOOST_AUTO_TEST_CASE(a_call_that_needs_lapack_says_so_at_once) {
     const kiln::array<float> large = kiln::ones<float>({200, 200});
-    BOOST_TEST(throws<kiln::error>([&] { (void)linalg::eigh(large); },
-                                   "eigh: a matrix of shape (200, 200) and type float32 needs LAPACK"));
+    BOOST_TEST(
+        throws<kiln::error>([&] { (void)linalg::eigh(large); },
+                            "eigh: a matrix of shape (200, 200) and type float32 needs LAPACK"));
     BOOST_TEST(throws<kiln::error>([&] { (void)linalg::pinv(large); }, "pinv: a matrix"));
-    BOOST_TEST(throws<kiln::error>([&] { (void)linalg::eigvals(large["0:2, 0:2"]); }, "liblapacke-dev"));
+    BOOST_TEST(
+        throws<kiln::error>([&] { (void)linalg::eigvals(large["0:2, 0:2"]); }, "liblapacke-dev"));
 }
 
 #endif

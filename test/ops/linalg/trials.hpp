@@ -14,6 +14,7 @@
 namespace kiln_test {
 
 using all_types = std::tuple<float, double, std::complex<float>, std::complex<double>>;
+using two_types = std::tuple<float, std::complex<double>>;
 
 /// LAPACK's own tests allow 30 or more.
 inline constexpr double error_bound = 10;
@@ -83,7 +84,8 @@ public:
             norm(error) == 0 ? 0 : norm(error) / (size * static_cast<double>(side) * epsilon);
         BOOST_TEST(ratio < error_bound, what << " of kind " << static_cast<int>(kinds[place])
                                              << " at (" << error.rows << ", " << error.columns
-                                             << ") and side " << side << " has the ratio " << ratio);
+                                             << ") and side " << side << " has the ratio "
+                                             << ratio);
     }
 
     void check_orthonormal(const char* what, std::size_t place, const host_matrix& columns) const {

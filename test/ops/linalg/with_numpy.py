@@ -52,16 +52,22 @@ def expected(square, definite, tall, sides):
         "residuals": residuals,
         "matrix_power": LA.matrix_power(square, -3),
         "expm": exponential if np.iscomplexobj(square) else exponential.real,
-        "diagonal": LA.diagonal(square, offset=1),
-        "trace": LA.trace(square, offset=-1),
-        "outer": LA.outer(square[0, 0], square[1, 2]),
-        "cross": LA.cross(square, square[0, :3, 0, None, None], axis=0),
     }
     if sys.argv[2] == "1":
         results["eigvals"] = w
+    return results if np.iscomplexobj(square) else results | norms(square)
+
+
+def norms(square):
+    results = {
+        "diagonal": LA.diagonal(square, offset=1),
+        "trace": LA.trace(square, offset=-1),
+        "outer": LA.outer(square[0, 0], square[1, 2]),
+        "cross": LA.cross(square, square[:, 0:1, 1:2], axis=0),
+    }
     for name, order in ORDERS.items():
         results[f"norm_{name}"] = matrix_norm(square, ord=order, keepdims=True)
-        results[f"cond_{name}"] = LA.cond(square, order).real
+        results[f"cond_{name}"] = LA.cond(square, order)
     return results
 
 

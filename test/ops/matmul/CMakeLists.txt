@@ -8,4 +8,8 @@ if(kiln_has_clblast)
     set_tests_properties(clblast PROPERTIES COST 100)
 endif()
 
+if(kiln_has_lapack)
+    kiln_add_test(host_blas)
+endif()
+
 kiln_add_test(odeint)

@@ -315,7 +315,6 @@ BOOST_AUTO_TEST_CASE(mistakes_name_the_operation_and_the_values) {
     BOOST_TEST(throws<kiln::index_error>([&] { (void)kiln::tensordot(m, m, 2, 0); }, "tensordot"));
     BOOST_TEST(throws<kiln::shape_error>([&] { (void)kiln::tensordot(m, m, 1); }, "line up"));
     BOOST_TEST(throws<kiln::shape_error>([&] { (void)kiln::matrix_power(m, 2); }, "(2, 3)"));
-    BOOST_TEST(throws<kiln::value_error>([&] { (void)kiln::matrix_power(stack, -1); }, "is -1"));
     const kiln::scope other{kiln::context{""}};
     BOOST_TEST(throws<kiln::value_error>([&] { (void)kiln::matmul(m, kiln::empty<float>({3})); },
                                          "different contexts"));

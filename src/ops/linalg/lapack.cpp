@@ -51,9 +51,9 @@ lapack_int narrowed(const stack_job& job, std::int64_t size) {
     return static_cast<lapack_int>(size);
 }
 
-matrices fortran_temporary(const stack_job& job, std::int64_t count, std::int64_t rows,
-                           std::int64_t columns) {
-    return job.temporary(count, columns, rows).transposed();
+matrices fortran_temporary(const stack_job& job, std::int64_t count, std::int64_t height,
+                           std::int64_t width) {
+    return job.temporary(count, width, height).transposed();
 }
 
 matrices fortran_copy(const stack_job& job, const matrices& source, kept parts = kept::all) {

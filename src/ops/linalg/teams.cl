@@ -2,6 +2,7 @@
 
 //@ one_lane
 #define LANES 1
+#define EACH_LANE for (int lane = 0; lane < LANES; ++lane)
 #define ANY(condition) (condition)
 typedef $R part;
 typedef ${R}2 two_parts;
@@ -13,6 +14,7 @@ typedef ${R}2 two_parts;
 //@ lanes_cpu
 // Each lane of a vector belongs to another matrix.
 #define LANES 8
+#define EACH_LANE _Pragma("nounroll") for (int lane = 0; lane < LANES; ++lane)
 #define ANY(condition) any(condition)
 typedef ${R}8 part;
 typedef ${R}16 two_parts;
@@ -180,7 +182,6 @@ typedef struct {
 
 // This member's share of a range.
 #define EACH(i, from, to) for (int i = (from) + t.member; i < (to); i += t.size)
-#define EACH_LANE _Pragma("nounroll") for (int lane = 0; lane < LANES; ++lane)
 
 // A lane past the last job repeats that one, and stores nothing.
 INLINE bool has_job(team t, int lane) { return t.job + lane < t.count * t.chunks; }

@@ -99,24 +99,24 @@ host_matrix matrix_maker::noise(std::int64_t rows, std::int64_t columns) {
 }
 
 /// Gram and Schmidt's method, twice over.
-host_matrix matrix_maker::orthonormal(std::int64_t rows, std::int64_t columns) {
-    host_matrix lines = noise(columns, rows);
+host_matrix matrix_maker::orthonormal(std::int64_t height, std::int64_t count) {
+    host_matrix lines = noise(count, height);
     const auto inner = [&](std::int64_t first, std::int64_t second) {
         wide sum = 0;
-        for (std::int64_t i = 0; i < rows; ++i) {
+        for (std::int64_t i = 0; i < height; ++i) {
             sum += std::conj(lines(first, i)) * lines(second, i);
         }
         return sum;
     };
-    for (std::int64_t j = 0; j < columns; ++j) {
+    for (std::int64_t j = 0; j < count; ++j) {
         for (std::int64_t turn = 0; turn < 2 * j; ++turn) {
             const wide shared = inner(turn % j, j);
-            for (std::int64_t i = 0; i < rows; ++i) {
+            for (std::int64_t i = 0; i < height; ++i) {
                 lines(j, i) -= shared * lines(turn % j, i);
             }
         }
         const double length = std::sqrt(inner(j, j).real());
-        for (std::int64_t i = 0; i < rows; ++i) {
+        for (std::int64_t i = 0; i < height; ++i) {
             lines(j, i) /= length;
         }
     }

@@ -64,7 +64,7 @@ public:
     [[nodiscard]] host_matrix singular_values(matrix_kind kind, std::int64_t count) const;
 
 private:
-    host_matrix orthonormal(std::int64_t rows, std::int64_t columns);
+    host_matrix orthonormal(std::int64_t height, std::int64_t count);
 
     std::mt19937 bits_;
     bool is_complex_;

@@ -55,6 +55,7 @@ public:
     template <class Make>
     [[nodiscard]] std::vector<host_matrix> one_of_each(const Make& make) const {
         std::vector<host_matrix> all;
+        all.reserve(kinds.size());
         for (const matrix_kind kind : kinds) {
             all.push_back(make(kind));
         }

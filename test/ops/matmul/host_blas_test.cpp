@@ -16,9 +16,9 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(each_factor_may_be_transposed_or_a_part_of_an_arra
     const T turn = std::is_floating_point_v<T> ? T{2} : std::sqrt(T{-4});
     const array<T> x = given.x * turn;
     const array<T> y = given.y * turn;
-    std::vector<T> expected;
-    for (const float one : given.expected) {
-        expected.push_back(T{one} * turn * turn);
+    std::vector<T> expected(given.expected.begin(), given.expected.end());
+    for (T& one : expected) {
+        one *= turn * turn;
     }
     const array<T> x_turned = kiln::transpose(x);
     const array<T> y_turned = kiln::transpose(y);

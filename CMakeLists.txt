@@ -41,6 +41,7 @@ include(cmake/dlpack.cmake)
 include(cmake/libpng.cmake)
 include(cmake/libzip.cmake)
 include(cmake/clblast.cmake)
+include(cmake/lapack.cmake)
 include(cmake/vkfft.cmake)
 
 include(cmake/mpi.cmake)

@@ -8,6 +8,7 @@ set(kiln_slow_tests
     "clblast|differential\\.names|disk_cache|everyday|explanations|fft|half_and_complex|injection|limits"
     "manipulation|numpy_results|odeint|progress|splitting\\..pu_form"
     "distributions|filters\\..pu_form|sparse\\..*|with_scipy\\..*"
+    "(linalg_rules|linear_systems|spectra)\\..pu_form|linalg_programs|linalg\\.with_numpy"
     "numpy\\.(any_integer|bools_and_unsigned\\.cpu_form|complex_numbers|creation|floats.*|weak_scalars)"
     "drivers\\..*|mpi\\.(installed|ranks_.)|package\\.(archive|debian|fetched)"
     # The tests in the simulator run together, as the last one checks them all.

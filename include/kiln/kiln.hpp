@@ -9,6 +9,7 @@
 #include <kiln/creation.hpp>
 #include <kiln/data_types.hpp>
 #include <kiln/dlpack.hpp>
+#include <kiln/einsum.hpp>
 #include <kiln/elementwise.hpp>
 #include <kiln/error.hpp>
 #include <kiln/evaluate.hpp>

@@ -163,7 +163,9 @@ private:
 template <op Op, class... Operands>
 auto call(Operands&&... operands) {
     using whole = typename applied<Op, std::remove_cvref_t<Operands>...>::type;
-    return access::make<lazy_for<whole>>(whole::value, std::initializer_list<operand_ref>{uncounted_ref_of(std::forward<Operands>(operands))...});
+    return access::make<lazy_for<whole>>(
+        whole::value,
+        std::initializer_list<operand_ref>{uncounted_ref_of(std::forward<Operands>(operands))...});
 }
 
 /// `x` with elements of type `T`, whatever that drops.

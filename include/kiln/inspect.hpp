@@ -1,10 +1,11 @@
-// Reading what kiln would run. Nothing here launches, and only a library operation such as a sort compiles.
+// Reading what kiln would run. Nothing here launches, and only a library operation such as a sort
+// compiles.
 #pragma once
 
 #include <string>
 
-#include <kiln/detail/operand.hpp>
 #include <kiln/batch.hpp>
+#include <kiln/detail/operand.hpp>
 
 namespace kiln {
 

@@ -10,7 +10,8 @@ namespace kiln {
 
 /// What `m[rows]`, `m(rows, cols)` and `m[mask]` give if `m` is writable: a lazy value that can be
 /// assigned to while it has no name. A mask's true elements are listed, which waits, the first time
-/// that their number is needed; `z[m] = f(z[m], c[m])` with one mask and an elementwise `f` never needs it.
+/// that their number is needed; `z[m] = f(z[m], c[m])` with one mask and an elementwise `f` never
+/// needs it.
 template <detail::element T>
 class selection : public detail::bases::members<selection<T>, T> {
     using own_type = selection;

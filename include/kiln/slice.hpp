@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <utility>
 
-#include <kiln/detail/integer.hpp>
 #include <kiln/detail/dtype.hpp>
+#include <kiln/detail/integer.hpp>
 
 namespace kiln {
 
@@ -25,7 +25,8 @@ concept device_integer = integer<decltype(std::declval<const X&>().item())>;
 
 /// A `param` of integers. As a bound it has its present value.
 template <class X>
-concept integer_param = std::same_as<X, param<typename X::value_type>> && integer<typename X::value_type>;
+concept integer_param =
+    std::same_as<X, param<typename X::value_type>> && integer<typename X::value_type>;
 
 /// Throws `value_error` inside `record`, whose replays cannot change a shape.
 void check_param_as_bound();

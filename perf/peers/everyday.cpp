@@ -94,9 +94,10 @@ state few_bodies(const state& in) {
         auto pull = dx * dx + dy * dy + dz * dz + 0.01;
         const auto near = pull > 0;
         pull[near] = kiln::pow(pull[near], -1.5);
-        velocity += 1e-3 * kiln::stack({kiln::matmul(dx * pull, mass), kiln::matmul(dy * pull, mass),
-                                        kiln::matmul(dz * pull, mass)},
-                                       1);
+        velocity +=
+            1e-3 * kiln::stack({kiln::matmul(dx * pull, mass), kiln::matmul(dy * pull, mass),
+                                kiln::matmul(dz * pull, mass)},
+                               1);
         position += 1e-3 * velocity;
     }
     return results(std::move(position));
@@ -212,8 +213,8 @@ state binomial_tree(const state& in) {
     auto value = kiln::maximum(1 - price, 0);
     for (index n = price.size() - 1; n > 0; --n) {
         price(slice(n)) *= 1.0001;
-        value(slice(n)) = kiln::maximum(0.4999 * (value(slice(n)) + value(slice(1, n + 1))),
-                                        1 - price(slice(n)));
+        value(slice(n)) =
+            kiln::maximum(0.4999 * (value(slice(n)) + value(slice(1, n + 1))), 1 - price(slice(n)));
     }
     return results(value);
 }
@@ -250,7 +251,8 @@ const std::map<std::string, state (*)(const state&)> programs{
 
 } // namespace
 
-std::optional<job> load_everyday_job(const std::string& name, const std::vector<std::string>& files) {
+std::optional<job> load_everyday_job(const std::string& name,
+                                     const std::vector<std::string>& files) {
     const auto found = programs.find(name);
     if (found == programs.end()) {
         return std::nullopt;
@@ -260,8 +262,9 @@ std::optional<job> load_everyday_job(const std::string& name, const std::vector<
     for (const std::string& file : files) {
         inputs->push_back(kiln::load<double>(file));
     }
-    return job{[inputs, outputs, run = found->second] { *outputs = run(*inputs); },
-               [outputs] { return std::vector<kiln::array<float>>(outputs->begin(), outputs->end()); }};
+    return job{
+        [inputs, outputs, run = found->second] { *outputs = run(*inputs); },
+        [outputs] { return std::vector<kiln::array<float>>(outputs->begin(), outputs->end()); }};
 }
 
 } // namespace peers

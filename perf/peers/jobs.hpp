@@ -2,9 +2,9 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
-#include <optional>
 
 #include <kiln/kiln.hpp>
 
@@ -20,6 +20,7 @@ struct job {
 job load_job(const std::string& name, const std::vector<std::string>& files, int steps);
 
 /// The same for one of the programs of everyday.cpp.
-std::optional<job> load_everyday_job(const std::string& name, const std::vector<std::string>& files);
+std::optional<job> load_everyday_job(const std::string& name,
+                                     const std::vector<std::string>& files);
 
 } // namespace peers

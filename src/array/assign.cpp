@@ -11,6 +11,7 @@
 #include "array/preserve.hpp"
 #include "array/replacement.hpp"
 #include "array/reuse.hpp"
+#include "array/shifted_reads.hpp"
 #include "array/threads.hpp"
 #include "array/view_state.hpp"
 #include "ir/shape.hpp"
@@ -19,7 +20,6 @@
 #include "schedule/pending_list.hpp"
 #include "support/recycler.hpp"
 #include "support/text.hpp"
-#include "array/shifted_reads.hpp"
 
 namespace kiln::detail {
 
@@ -71,7 +71,8 @@ public:
         with_statement(context, [&](ir::statement& work) {
             for (output& one : outputs) {
                 if (one.state != nullptr && one.move.memory() == nullptr) {
-                    move_if_shifted(one.move, work, *one.state, one.value->type, outputs.size() == 1);
+                    move_if_shifted(one.move, work, *one.state, one.value->type,
+                                    outputs.size() == 1);
                 }
             }
             for (const output& one : outputs) {

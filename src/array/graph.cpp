@@ -51,7 +51,8 @@ graph_state::graph_state(block body, bool for_reading) {
     const runtime::deferring_to collecting{&recorded_};
     const cache::storing_launches uncounted{&programs_};
     const deferral_period period{is_recording ? deferred_since : skip_to_newest_token()};
-    const on_exit restore{[outer = std::exchange(is_inspecting, for_reading)] { is_inspecting = outer; }};
+    const on_exit restore{
+        [outer = std::exchange(is_inspecting, for_reading)] { is_inspecting = outer; }};
     recorded_.joins_statements = !for_reading;
     replacement_watch watch;
     try {

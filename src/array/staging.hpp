@@ -20,7 +20,8 @@ view_data contiguous(const char* operation, context_state& context, const operan
 
 /// Whether work that a library program would do should be a reduction of `length` elements for
 /// each of `outputs` instead. Inside a batch or a recording a small one is, since it ends no run.
-bool is_quicker_as_statement(const context_state& context, std::int64_t outputs, std::int64_t length);
+bool is_quicker_as_statement(const context_state& context, std::int64_t outputs,
+                             std::int64_t length);
 
 /// While it lives, the `data` of a value stays where it is. That of a named element could otherwise
 /// be overwritten, and preserved elsewhere, by another thread.

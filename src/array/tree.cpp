@@ -8,10 +8,10 @@
 
 #include "array/apply.hpp"
 #include "array/graph_lock.hpp"
+#include "array/uncounted.hpp"
 #include "array/view_state.hpp"
 #include "ir/shape.hpp"
 #include "support/counted.hpp"
-#include "array/uncounted.hpp"
 
 namespace kiln::detail {
 
@@ -348,7 +348,8 @@ void become(tree& target, const operand_ref& source) {
 void count_selection(tree& expression) {
     const auto find = [&] {
         const graph_lock lock;
-        node* const root = (expression.root.bits & is_graph) != 0 ? node_in(expression.root) : nullptr;
+        node* const root =
+            (expression.root.bits & is_graph) != 0 ? node_in(expression.root) : nullptr;
         return node_ptr::share(root != nullptr && root->code == op::uncounted ? root : nullptr);
     };
     if (const node_ptr uncounted = find()) {

@@ -11,13 +11,13 @@
 #include "array/flatten.hpp"
 #include "array/graph_lock.hpp"
 #include "array/preserve.hpp"
+#include "array/shifted_reads.hpp"
 #include "array/threads.hpp"
 #include "array/tree.hpp"
 #include "array/view_state.hpp"
 #include "ir/shape.hpp"
 #include "schedule/pending_list.hpp"
 #include "support/recycler.hpp"
-#include "array/shifted_reads.hpp"
 
 namespace kiln::detail {
 

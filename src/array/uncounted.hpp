@@ -1,9 +1,9 @@
 // Selections by a mask whose true elements have not been counted.
 //
-// The shape of `a[m]` needs a wait. So it starts as an `op::uncounted` node, whose inputs are all of
-// `a` and an `op::mask` that holds `m`. An elementwise operation on such nodes with one mask gives
-// another, and writing that through the same mask is a `where`. Any other use counts first, so no
-// such node is ever an input, or part of a statement.
+// The shape of `a[m]` needs a wait. So it starts as an `op::uncounted` node, whose inputs are all
+// of `a` and an `op::mask` that holds `m`. An elementwise operation on such nodes with one mask
+// gives another, and writing that through the same mask is a `where`. Any other use counts first,
+// so no such node is ever an input, or part of a statement.
 #pragma once
 
 #include <span>

@@ -282,9 +282,8 @@ bool can_move(const storage* memory) noexcept {
 
 bool can_move(const view_data& target, dtype type) noexcept {
     const storage* const memory = target.memory.get();
-    return can_move(memory) &&
-           static_cast<std::uint64_t>(element_count(target.layout.shape) * size_of(type)) ==
-               memory->size;
+    return can_move(memory) && static_cast<std::uint64_t>(element_count(target.layout.shape) *
+                                                          size_of(type)) == memory->size;
 }
 
 void note_other_thread(const view_state& state) noexcept {

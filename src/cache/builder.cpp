@@ -2,24 +2,24 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <fstream>
+#include <future>
 #include <mutex>
 #include <utility>
 #include <vector>
-#include <future>
-#include <chrono>
 
 #include <kiln/detail/identifier.hpp>
 #include <kiln/error.hpp>
 
 #include "cache/disk_cache.hpp"
+#include "device/lifetime.hpp"
 #include "device/nvidia.hpp"
 #include "device/variants.hpp"
 #include "support/environment.hpp"
 #include "support/log.hpp"
-#include "support/text.hpp"
 #include "support/progress.hpp"
-#include "device/lifetime.hpp"
+#include "support/text.hpp"
 
 namespace kiln::detail::cache {
 
@@ -241,12 +241,14 @@ void archive::store(entry contents) {
     std::erase_if(improving_, [](const std::future<void>& one) {
         return one.wait_for(std::chrono::seconds{0}) == std::future_status::ready;
     });
-    improving_.push_back(std::async(std::launch::async, [this, better = std::move(contents)]() mutable {
-        better.binary = runtime::assembled(owner_.handle(), owner_.device(), better.binary, better.key.options);
-        if (!better.binary.empty()) {
-            disk_.store(better);
-        }
-    }));
+    improving_.push_back(
+        std::async(std::launch::async, [this, better = std::move(contents)]() mutable {
+            better.binary = runtime::assembled(owner_.handle(), owner_.device(), better.binary,
+                                               better.key.options);
+            if (!better.binary.empty()) {
+                disk_.store(better);
+            }
+        }));
 }
 
 builder::builder(runtime::context& owner)

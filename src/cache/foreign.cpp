@@ -6,23 +6,25 @@
 
 #include "cache/difference.hpp"
 #include "device/lifetime.hpp"
+#include "support/call_site.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
-#include "support/call_site.hpp"
 
 namespace kiln::detail::cache {
 
 foreign_program compile_foreign(const std::string& description,
                                 const std::function<void()>& compile, const foreign_text& known) {
     if (forbids_compiles()) {
-        fail<unexpected_compile>("forbid_compiles: this shape is new: ", description, call_site::here().as_note());
+        fail<unexpected_compile>("forbid_compiles: this shape is new: ", description,
+                                 call_site::here().as_note());
     }
     const runtime::compiling guard;
     compile();
     if (log_topics::from_environment().compiles) {
-        write_log(
-            concat("another library ", known.is_from_source ? "built a program from source" : "loaded a program from disk",
- "\n  new shape: ", description, call_site::here().as_note()));
+        write_log(concat("another library ",
+                         known.is_from_source ? "built a program from source"
+                                              : "loaded a program from disk",
+                         "\n  new shape: ", description, call_site::here().as_note()));
     }
     static std::atomic<std::uint64_t> count{0};
     auto text = std::make_shared<codegen::program_text>();

@@ -13,9 +13,9 @@
 #include "cache/difference.hpp"
 #include "cache/tally.hpp"
 #include "device/timeline.hpp"
+#include "support/call_site.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
-#include "support/call_site.hpp"
 
 namespace kiln::detail::cache {
 
@@ -209,7 +209,8 @@ std::shared_ptr<runtime::program> program_cache::build_foreign(const std::string
                                                                const char* source,
                                                                bool& is_from_source) {
     compiled made;
-    made.text = std::make_shared<codegen::program_text>(codegen::program_text{source, description, {}, {}});
+    made.text =
+        std::make_shared<codegen::program_text>(codegen::program_text{source, description, {}, {}});
     is_from_source = state_->build_apart(made).is_from_source;
     return made.binary;
 }

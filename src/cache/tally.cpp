@@ -8,8 +8,8 @@
 #include <kiln/counters.hpp>
 
 #include "cache/difference.hpp"
-#include "support/text.hpp"
 #include "support/call_site.hpp"
+#include "support/text.hpp"
 
 namespace kiln::detail {
 
@@ -147,7 +147,8 @@ std::string compile_counter::report(std::size_t first) const {
         }
         const detail::cache::shape_record& program = *tally_->programs[i];
         const detail::cache::record_ptr nearest = tally_->nearest_before(i);
-        text += detail::concat("shape ", i - first + 1, ": ", program.text->description, tally_->first_uses[i].as_note(),
+        text += detail::concat("shape ", i - first + 1, ": ", program.text->description,
+                               tally_->first_uses[i].as_note(),
                                nearest ? compare_with(program, nearest) : "", '\n');
     }
     return text;

@@ -97,8 +97,7 @@ std::string write_vector_form(const ir::function_definition& function, const std
     const std::string call = concat(name, '(', join(arguments, ", "), ')');
     return concat(head, body, "    ", lanes_of(function.result),
                   "result;\n    for (int lane = 0; lane < ", width,
-                  "; ++lane) {\n        result.each[lane] = ",
-call,
+                  "; ++lane) {\n        result.each[lane] = ", call,
                   ";\n    }\n    return result.all;\n}\n\n");
 }
 

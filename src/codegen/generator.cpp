@@ -120,14 +120,17 @@ std::string write_elementwise(program_text& program, const ir::formula& code,
 
 /// A line of comment for each array and scalar that a statement gives its kernels.
 std::string argument_table(const ir::formula& code, const value_names& names) {
-    const std::map<op, const char*> meanings{
-        {op::load, "array, read"},      {op::store, "array, written"}, {op::scalar, "scalar"},
-        {op::buffer, "array, indexed"}, {op::position, "range"}};
+    const std::map<op, const char*> meanings{{op::load, "array, read"},
+                                             {op::store, "array, written"},
+                                             {op::scalar, "scalar"},
+                                             {op::buffer, "array, indexed"},
+                                             {op::position, "range"}};
     std::string table;
     for (std::size_t i = 0; i < names.size(); ++i) {
         const ir::instruction& one = code.instructions[i];
         if (const auto found = meanings.find(one.code); found != meanings.end()) {
-            table += concat("//   ", padded(names[i], 12), padded(concat(one.type), 12), found->second, '\n');
+            table += concat("//   ", padded(names[i], 12), padded(concat(one.type), 12),
+                            found->second, '\n');
         }
     }
     return table;

@@ -1,9 +1,9 @@
 #include "codegen/parameters.hpp"
 
 #include "codegen/meta_kernel.hpp"
+#include "codegen/snippets.hpp"
 #include "codegen/values.hpp"
 #include "support/text.hpp"
-#include "codegen/snippets.hpp"
 
 namespace kiln::detail::codegen {
 

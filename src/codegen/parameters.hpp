@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "codegen/generator.hpp"
-#include "codegen/names.hpp"
 #include "codegen/meta_kernel.hpp"
+#include "codegen/names.hpp"
 
 namespace kiln::detail::codegen {
 

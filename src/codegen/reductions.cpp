@@ -38,8 +38,9 @@ public:
         define_program_words();
         std::vector<std::string> parts;
         for (const bindings& reduction : reductions_in(sinks_.all())) {
-            parts.push_back(write_reducer(at(std::stoi(reduction.words.at("position"))).code, reduction.type,
-                                          reduction.words.at("name"), writer_, device_, false));
+            parts.push_back(write_reducer(at(std::stoi(reduction.words.at("position"))).code,
+                                          reduction.type, reduction.words.at("name"), writer_,
+                                          device_, false));
         }
 
         const auto add_entry = [&](ir::entry kind, const char* name, int turns) {
@@ -201,7 +202,8 @@ private:
              {"locate_kept", "locate_reduced", "partials",    "hand_over",   "hand_over_tile",
               "find_output", "fold_turns",     "fold_team",   "reduce_rows", "find_team",
               "start_rows",  "turn_values",    "across_rows", "held_loads",  "held_values",
-              "find_tile", "read_vectors", "reduce_tile", "store_tile",     "find_part",   "find_row",    "nest_block"}) {
+              "find_tile",   "read_vectors",   "reduce_tile", "store_tile",  "find_part",
+              "find_row",    "nest_block"}) {
             writer_.define(name, std::string{snippet(name, dtype::boolean)});
         }
         std::vector<bindings> all;
@@ -249,7 +251,8 @@ private:
         writer_.define_list("plain", reductions_in(members & ~paired()));
         writer_.define_list("paired", reductions_in(members & paired()));
         writer_.define_list("results", results_of(members));
-        writer_.define_condition("if_loading", !operands_in(reads & ~read_before, {op::load}).empty());
+        writer_.define_condition("if_loading",
+                                 !operands_in(reads & ~read_before, {op::load}).empty());
     }
 
     /// In `reduce`, the best of a work-item's turns is picked, which is quicker than a fold.
@@ -349,8 +352,8 @@ private:
     bool cpu_form_;
     meta_kernel writer_;
     ir::sink_list sinks_;
-    std::vector<int> operands_;                    ///< The instruction of each slot.
-    std::vector<std::string> calls_;               ///< For each pass.
+    std::vector<int> operands_;      ///< The instruction of each slot.
+    std::vector<std::string> calls_; ///< For each pass.
 };
 
 } // namespace

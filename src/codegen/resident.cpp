@@ -1,13 +1,14 @@
-// The program of dependent statements on small and middle-sized arrays, which one launch runs in order.
+// The program of dependent statements on small and middle-sized arrays, which one launch runs in
+// order.
 #include <algorithm>
 
 #include "codegen/batches.hpp"
 #include "codegen/parameters.hpp"
+#include "codegen/reducers.hpp"
 #include "codegen/skeleton.hpp"
 #include "codegen/snippets.hpp"
 #include "codegen/values.hpp"
 #include "support/text.hpp"
-#include "codegen/reducers.hpp"
 
 namespace kiln::detail::codegen {
 
@@ -58,9 +59,9 @@ void define_values(meta_kernel& writer, const ir::step_kind& kind, const value_n
 }
 
 void define_constants(meta_kernel& writer, const ir::target& device) {
-    for (const char* name : {"step_values", "find_partition", "put_state", "share_step",
-                             "load_turns", "compute_turn", "find_vectors", "take_vector",
-                             "put_vector", "take_lanes", "put_lanes"}) {
+    for (const char* name :
+         {"step_values", "find_partition", "put_state", "share_step", "load_turns", "compute_turn",
+          "find_vectors", "take_vector", "put_vector", "take_lanes", "put_lanes"}) {
         writer.define(name, std::string{snippet(name, dtype::boolean)});
     }
     writer.define("space", device.cpu_form ? "global" : "local");

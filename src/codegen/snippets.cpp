@@ -1,5 +1,7 @@
 #include "codegen/snippets.hpp"
 
+#include <algorithm>
+#include <map>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -10,11 +12,28 @@ namespace kiln::detail::codegen {
 
 namespace {
 
-constexpr std::string_view library{
-#include "kiln_snippets.inc" // The files of cl/, as the build joins them.
-};
+using snippet_table = std::map<std::string_view, std::string_view>;
 
-constexpr std::string_view marker = "\n//@ ";
+/// The text of each snippet, by its heading.
+snippet_table read_snippets() {
+    constexpr std::string_view marker = "\n//@ ";
+    const std::string_view all{
+#include "kiln_snippets.inc" // The .cl files, as the build joins them.
+    };
+    snippet_table table;
+    for (std::size_t start = all.find(marker); start != std::string_view::npos;) {
+        const std::size_t heading = start + marker.size();
+        const std::size_t body = all.find('\n', heading);
+        start = all.find(marker, body);
+        const std::string_view name = all.substr(heading, body - heading);
+        const std::string_view text = all.substr(body + 1, start - std::min(start, body + 1));
+        if (!table.emplace(name, text.substr(0, text.find_last_not_of('\n') + 1)).second &&
+            name != "-") {
+            fail<std::logic_error>("kiln has two kernel snippets named ", name);
+        }
+    }
+    return table;
+}
 
 const char* exact_kind_of(dtype type) {
     switch (kind_of(type)) {
@@ -30,12 +49,11 @@ const char* exact_kind_of(dtype type) {
 }
 
 std::optional<std::string_view> find_snippet(std::string_view name, dtype type) {
+    // It is never destroyed, since a static object's destructor may still compile.
+    static const snippet_table& table = *new snippet_table{read_snippets()};
     for (const char* const kind : {exact_kind_of(type), is_inexact(type) ? "" : " integer", ""}) {
-        const std::string heading = concat(marker, name, kind, '\n');
-        if (const std::size_t found = library.find(heading); found != std::string_view::npos) {
-            std::string_view text = library.substr(found + heading.size());
-            text = text.substr(0, text.find(marker));
-            return text.substr(0, text.find_last_not_of('\n') + 1);
+        if (const auto found = table.find(concat(name, kind)); found != table.end()) {
+            return found->second;
         }
     }
     return std::nullopt;

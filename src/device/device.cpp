@@ -8,11 +8,11 @@
 
 #include "device/boost_compute.hpp"
 #include "device/lifetime.hpp"
+#include "device/nvidia.hpp"
 #include "device/pocl.hpp"
 #include "support/environment.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
-#include "device/nvidia.hpp"
 
 namespace kiln::detail::runtime {
 

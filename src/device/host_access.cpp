@@ -1,16 +1,16 @@
 // How the scheduler lends storage out: to the host's transfers and mappings, and to foreign code.
 #include <algorithm>
-#include <utility>
 #include <cstring>
+#include <utility>
 
 #include <kiln/error.hpp>
 
 #include "device/callbacks.hpp"
+#include "device/deferral.hpp"
 #include "device/scheduler_parts.hpp"
 #include "device/storage_lock.hpp"
-#include "support/text.hpp"
-#include "device/deferral.hpp"
 #include "device/stream.hpp"
+#include "support/text.hpp"
 
 namespace kiln::detail::runtime {
 

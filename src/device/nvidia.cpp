@@ -103,12 +103,16 @@ std::string assembled(_cl_context* context, const device& target, const std::str
     const std::string cubin = assemble_ptx(ptx, capability_of(target), options);
     const auto* bytes = reinterpret_cast<const unsigned char*>(cubin.data());
     const std::size_t size = cubin.size();
-    cl_program trial = size > 0 ? clCreateProgramWithBinary(context, 1, &target.id, &size, &bytes, nullptr, nullptr) : nullptr;
+    cl_program trial = size > 0 ? clCreateProgramWithBinary(context, 1, &target.id, &size, &bytes,
+                                                            nullptr, nullptr)
+                                : nullptr;
     if (trial == nullptr) {
         return {};
     }
     const on_exit release{[&] { clReleaseProgram(trial); }};
-    return clBuildProgram(trial, 1, &target.id, options.c_str(), nullptr, nullptr) == CL_SUCCESS ? cubin : "";
+    return clBuildProgram(trial, 1, &target.id, options.c_str(), nullptr, nullptr) == CL_SUCCESS
+               ? cubin
+               : "";
 }
 
 } // namespace kiln::detail::runtime

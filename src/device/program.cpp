@@ -10,9 +10,9 @@
 #include "device/command.hpp"
 #include "device/lifetime.hpp"
 #include "device/variants.hpp"
+#include "support/progress.hpp"
 #include "support/text.hpp"
 #include "support/user_lines.hpp"
-#include "support/progress.hpp"
 
 namespace kiln::detail::runtime {
 

@@ -103,8 +103,8 @@ public:
     bool try_to_reach(queue_set stream, host_access& wanted);
     /// It changes whenever a write to `memory` is issued.
     stamp last_write(const storage& memory);
-    /// Reads one element. It needs neither a wait nor the end of a batch's run if the page around it
-    /// has been read since the last write.
+    /// Reads one element. It needs neither a wait nor the end of a batch's run if the page around
+    /// it has been read since the last write.
     void read_element(stream_state& stream, const storage& memory, std::uint64_t offset,
                       std::span<std::byte> element);
 

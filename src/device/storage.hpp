@@ -2,10 +2,10 @@
 #pragma once
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <vector>
-#include <cstddef>
 
 #include <kiln/detail/operand.hpp>
 

@@ -42,7 +42,8 @@ void timeline::leave() noexcept {
     }
 }
 
-void timeline::add_program(const program& built, std::string description, std::int64_t begin, const call_site& caller) {
+void timeline::add_program(const program& built, std::string description, std::int64_t begin,
+                           const call_site& caller) {
     add({sample::kind::compile, compiles_, description, 0, begin, host_clock()});
     const std::lock_guard lock{mutex_};
     names_[&built] = {std::move(description), caller};

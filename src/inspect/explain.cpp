@@ -9,13 +9,13 @@
 #include "array/apply.hpp"
 #include "array/current.hpp"
 #include "array/flatten.hpp"
+#include "array/graph.hpp"
 #include "array/graph_lock.hpp"
+#include "cache/difference.hpp"
+#include "inspect/explain_graph.hpp"
 #include "ir/layout.hpp"
 #include "plan/planner.hpp"
 #include "support/text.hpp"
-#include "array/graph.hpp"
-#include "inspect/explain_graph.hpp"
-#include "cache/difference.hpp"
 
 namespace kiln::detail {
 
@@ -47,7 +47,8 @@ void add_new(std::vector<std::string>& sources, const std::string& next) {
 
 class explanation final : private plan::plan_user {
 public:
-    explanation(const ir::statement& work, const ir::target& device) : work_{work}, device_{device} {
+    explanation(const ir::statement& work, const ir::target& device)
+        : work_{work}, device_{device} {
         plan::planner{}.plan(work, {&device, this, &steps_});
         take_early(steps_);
     }
@@ -230,7 +231,8 @@ findings inspect(block body) {
         }
     }
     if (parts.size() > most_parts) {
-        found.text = concat(found.text.substr(0, shown), "and ", parts.size() - most_parts, " more\n");
+        found.text =
+            concat(found.text.substr(0, shown), "and ", parts.size() - most_parts, " more\n");
     }
     return found;
 }

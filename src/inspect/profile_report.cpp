@@ -102,7 +102,9 @@ std::string table_of(std::span<const profile_row> rows, std::span<const sample> 
         add_line({concat(row.launches), fixed(row.seconds * 1e3, 3),
                   fixed(static_cast<double>(row.bytes) / 1e6, 3),
                   fixed(row.gigabytes_per_second(), 1), fixed(row.compile_seconds * 1e3, 1)},
-                 concat(row.name.size() > longest_name ? row.name.substr(0, longest_name - 3) + "..." : row.name,
+                 concat(row.name.size() > longest_name
+                            ? row.name.substr(0, longest_name - 3) + "..."
+                            : row.name,
                         row.place.empty() ? "" : " at ", row.place));
     }
     if (std::ranges::any_of(samples, [](const sample& one) {

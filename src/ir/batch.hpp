@@ -98,7 +98,8 @@ struct step_head {
     static constexpr std::uint32_t is_wide = 2;   ///< All the groups of a grid share it.
     static constexpr std::uint32_t waits = 4;     ///< They first wait for each other.
     static constexpr std::uint32_t one_check = 8; ///< It counts the index checks before it.
-    /// The kind's number. It has the top bits, since Oclgrind misreads a `switch` on the bottom ones.
+    /// The kind's number. It has the top bits, since Oclgrind misreads a `switch` on the bottom
+    /// ones.
     static constexpr std::uint32_t one_kind = 1 << 22;
 };
 

@@ -41,7 +41,8 @@ blocking blocking_for(const formula& code, const target& device) {
     constexpr int largest_vector_bytes = 128;
     result.pack =
         std::min({std::max(16 / widest, native_width), most_copies, largest_vector_bytes / widest});
-    result.shifts_packs = widest <= 2 && result.pack * narrowest >= 4 && code.scattered_buffer() < 0;
+    result.shifts_packs =
+        widest <= 2 && result.pack * narrowest >= 4 && code.scattered_buffer() < 0;
     // A GPU reaches the speed of memory once each work-item has about 32 bytes of reads in flight.
     // It also sets up each random stream for itself, which pays only over more elements.
     const bool draws =
@@ -60,7 +61,9 @@ blocking blocking_for(const formula& code, const target& device) {
     }
     // A complex number is a vector already, and OpenCL C has no vectors of vectors.
     // The last vector of a line repeats some elements, and a function that prints must not.
-    result.vector = holds_complex || has_side_effects(code) ? 1 : narrowest <= 2 ? 16 : std::max(native_width, 8);
+    result.vector = holds_complex || has_side_effects(code) ? 1
+                    : narrowest <= 2                        ? 16
+                                                            : std::max(native_width, 8);
     result.short_row = 2 * result.vector;
     return result;
 }

@@ -76,7 +76,8 @@ void set_dimension(geometry& launch, int dimension, int64_t groups, int64_t grou
 geometry spread_contiguous(const iteration& loops, const ir::blocking& sizes, int64_t group) {
     geometry launch;
     const int64_t lead = loops.walks.back().offset % sizes.pack;
-    set_dimension(launch, 0, divide_up(lead + loops.extents[0], group * sizes.pack * sizes.packs), group);
+    set_dimension(launch, 0, divide_up(lead + loops.extents[0], group * sizes.pack * sizes.packs),
+                  group);
     return launch;
 }
 
@@ -94,7 +95,9 @@ row_shape shape_of_rows(const iteration& loops, int64_t turns, int64_t group) {
         // A warp of 8 by 4 touches few cache lines in either order. Few rows leave room for more.
         const auto room =
             static_cast<std::uint64_t>(std::min(group / height, divide_up(width, turns)));
-        return {std::min(std::max<int64_t>(static_cast<int64_t>(std::bit_floor(room)), getenv("TX") ? atoi(getenv("TX")) : 8), group),
+        return {std::min(std::max<int64_t>(static_cast<int64_t>(std::bit_floor(room)),
+                                           getenv("TX") ? atoi(getenv("TX")) : 8),
+                         group),
                 true};
     }
     if (height >= turns) {
@@ -225,9 +228,8 @@ ir::entry arrange(iteration& loops, std::span<const ir::strided_operand> operand
     if (device.cpu_form) {
         return ir::entry::tiled;
     }
-    return loops.ndim == 1 && lies_in_packs(loops, operands, sizes)
-               ? ir::entry::contiguous
-               : ir::entry::strided;
+    return loops.ndim == 1 && lies_in_packs(loops, operands, sizes) ? ir::entry::contiguous
+                                                                    : ir::entry::strided;
 }
 
 std::int64_t offset_period(const ir::target& device) noexcept {

@@ -327,7 +327,8 @@ reduction_geometry plan_for_cpu(const reduction_request& request) {
     const int64_t staged_bytes = (set.tile_width + request.sizes.vector) * set.tile_height *
                                  std::max(request.sizes.widest, 8);
     const int64_t total_bytes =
-        std::max<int64_t>({set.tile_width, set.tile_height, request.sizes.vector}) * request.sizes.reduction.state_bytes;
+        std::max<int64_t>({set.tile_width, set.tile_height, request.sizes.vector}) *
+        request.sizes.reduction.state_bytes;
     // A few sizes only, for the pool's sake; the extra lines keep slots out of the same cache sets.
     set.slot_bytes = power_above(std::max(staged_bytes, total_bytes)) + 192;
     planned.scratch_bytes = items * request.slot_count * set.slot_bytes;

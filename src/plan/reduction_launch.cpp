@@ -94,8 +94,7 @@ reduction_geometry reduction_planner::prepare(const group& work, reduction_mode 
     const bool may_hold = work.members == sinks_.all() && setting_.sizes->reduction.held_unroll > 0;
     reduction_geometry planned = plan_reduction(
         {loops_, *setting_.device, *setting_.sizes, setting_.group_limit,
-         ir::reduction_blocking::slots_each * reductions,
-         combines ? 1 : parts, mode, may_hold});
+         ir::reduction_blocking::slots_each * reductions, combines ? 1 : parts, mode, may_hold});
     planned.settings.active = work.members;
     planned.settings.combining = combines ? 1 : 0;
     return planned;

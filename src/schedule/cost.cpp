@@ -30,11 +30,11 @@ const unit_costs& costs_on(const ir::target& device) noexcept {
 double cost_of(const step_work& work, const ir::target& device) noexcept {
     const unit_costs& each = costs_on(device);
     const auto [width, height, depth] = work.extents;
-    const auto lanes = static_cast<double>(round_up(width, device.cpu_form ? usual_vector(device) : 4));
-    return each.empty_step +
-           static_cast<double>(height * depth) *
-               (each.new_line +
-                lanes * (work.weight * each.instruction + work.scattered * each.scattered_access));
+    const auto lanes =
+        static_cast<double>(round_up(width, device.cpu_form ? usual_vector(device) : 4));
+    return each.empty_step + static_cast<double>(height * depth) *
+                                 (each.new_line + lanes * (work.weight * each.instruction +
+                                                           work.scattered * each.scattered_access));
 }
 
 bool is_worth_sharing(double cost, const ir::target& device) noexcept {

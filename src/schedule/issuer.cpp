@@ -237,13 +237,17 @@ void issuer::issue_steps(context_state& context, const cache::compiled& program)
     const std::int64_t largest =
         std::min({limits::group, kernel.group_limit(), device.max_group_extents[0]});
     const auto group = static_cast<std::size_t>(
-        device.cpu_form ? 1 : std::min(std::max<std::int64_t>(round_up(steps_.work_items, steps_.is_grid ? 128 : 32), 64), largest));
+        device.cpu_form ? 1
+                        : std::min(std::max<std::int64_t>(
+                                       round_up(steps_.work_items, steps_.is_grid ? 128 : 32), 64),
+                                   largest));
     arguments_[codegen::is_grid] = argument::value(steps_.is_grid ? 1 : 0);
     std::size_t statements = 0;
     for (const table::stop& end : steering.launches) {
         std::int64_t groups = end.groups;
         if (steps_.is_grid) {
-            groups = std::min(divide_up(steps_.work_items, 128), device.compute_units * limits::group / largest);
+            groups = std::min(divide_up(steps_.work_items, 128),
+                              device.compute_units * limits::group / largest);
             context.stream().fill(*scratch, std::array<std::byte, 16>{}, limits::grid_bytes);
         }
         // A launch may need what an earlier one has left in scratch memory.

@@ -114,8 +114,9 @@ const pattern& pattern_table::intern(const ir::statement& work) {
         auto place =
             std::find_if(first, end, [&](const auto& one) { return one.second.matches(work); });
         if (place == end) {
-            place = patterns_.emplace(std::piecewise_construct, std::tuple{hash},
-                                      std::forward_as_tuple(recipe_for(work, code_hash), work, device));
+            place =
+                patterns_.emplace(std::piecewise_construct, std::tuple{hash},
+                                  std::forward_as_tuple(recipe_for(work, code_hash), work, device));
         }
         found = &place->second;
         if (last_ != nullptr) {

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <unordered_map>
 #include <vector>
-#include <optional>
 
 #include "schedule/steps.hpp"
 

@@ -135,7 +135,8 @@ bool pending_list::add(context_state& context, ir::statement& work) {
     const ir::target& device = context.device().target;
     if (!patterns_) {
         patterns_ = std::make_unique<pattern_table>(device);
-    } else if (!is_recording() && (patterns_->size() >= most_patterns || patterns_->device != device)) {
+    } else if (!is_recording() &&
+               (patterns_->size() >= most_patterns || patterns_->device != device)) {
         flush(); // Waiting runs point into the table.
         patterns_ = std::make_unique<pattern_table>(device);
     }

@@ -176,7 +176,8 @@ recipe::recipe(ir::statement given, step_kinds& known)
             moves.push_back(known.intern(move_of({&operation.type, 1})));
         } else if (operation.code == op::buffer || operation.code == op::checked_index) {
             cannot_fuse = cannot_fuse != nullptr ? cannot_fuse
- : scatters ? "it scatters" : "it gathers";
+                          : scatters             ? "it scatters"
+                                                 : "it gathers";
         } else if (is_reduction(operation.code)) {
             cannot_fuse = "it reduces";
             passes.push_back(reducing_pass(given, operation, known));

@@ -1,8 +1,8 @@
 #include "schedule/resident.hpp"
 
 #include <algorithm>
-#include <utility>
 #include <cstring>
+#include <utility>
 
 #include "schedule/cost.hpp"
 #include "support/arithmetic.hpp"
@@ -59,7 +59,8 @@ public:
     bool add(const ir::step_kind& kind, const std::uint32_t* row) {
         uses own;
         for (const ir::instruction& one : kind.operands) {
-            const ir::bit_set bit = one.code != op::position ? 1U << row[kind.first_buffer + one.slot] : 0;
+            const ir::bit_set bit =
+                one.code != op::position ? 1U << row[kind.first_buffer + one.slot] : 0;
             (one.code == op::store ? own.written : own.read) |= bit;
         }
         for (int slot = 0; slot < kind.gathered; ++slot) {
@@ -143,7 +144,8 @@ void step_writer::write(const run& source, int copies, const ir::target& device,
                                       copies * cost_ <= longest_launch(device)};
     checks_before_.clear();
     for (std::uint32_t checks = 0; const statement_list::statement& next : all_->statements) {
-        checks_before_.push_back(std::exchange(checks, checks + (next.form->formula.checks_indices ? 1 : 0)));
+        checks_before_.push_back(
+            std::exchange(checks, checks + (next.form->formula.checks_indices ? 1 : 0)));
         checks_in_copy_ = checks;
     }
     first_check_ = 0;
@@ -207,7 +209,8 @@ void step_writer::write_partitions(const partitions& parts, int copies) {
     std::ranges::stable_sort(result.live, {}, &table::live_value::copy);
     scratch_bytes *= parts.count();
     for (int copy = 1; copy <= copies; ++copy) {
-        result.copies.push_back({copy, 0, copy * all_->statements.size(), directory, parts.count()});
+        result.copies.push_back(
+            {copy, 0, copy * all_->statements.size(), directory, parts.count()});
     }
     result.launches.push_back(result.copies.back());
 }
@@ -264,8 +267,9 @@ std::size_t step_writer::find_chain(std::size_t first, const ir::target& device)
             chain_.start(slabs_for(lines, next.own->cost, accesses_, device));
         }
         const int target = accesses_.back().buffer;
-        const auto bytes =
-            target == 0 ? scratch_bytes : static_cast<std::int64_t>(all_->buffers[target - 1].memory->size);
+        const auto bytes = target == 0
+                               ? scratch_bytes
+                               : static_cast<std::int64_t>(all_->buffers[target - 1].memory->size);
         if (!chain_.add(lines, accesses_, (row[0] & head::is_wide) != 0, bytes)) {
             break;
         }
@@ -297,7 +301,8 @@ void step_writer::describe(const listed_step& next, const std::uint32_t* row) {
         const std::uint32_t source = row[kind.first_buffer + one.slot];
         const std::int64_t start =
             static_cast<std::int32_t>(walk[0]) + (source > 0 ? places[source - 1].offset : 0);
-        slab_access made{source > 0 ? places[source - 1].buffer + 1 : 0, one.code == op::store, start, start, 0};
+        slab_access made{source > 0 ? places[source - 1].buffer + 1 : 0, one.code == op::store,
+                         start, start, 0};
         for (std::size_t axis = 1; axis <= outer; ++axis) {
             const std::int64_t stride = static_cast<std::int32_t>(walk[axis]);
             if (axis == outer && stride >= 0) {
@@ -307,8 +312,8 @@ void step_writer::describe(const listed_step& next, const std::uint32_t* row) {
             }
         }
         const std::int64_t size = size_of(one.type);
-        accesses_.push_back({made.buffer, made.writes, made.first * size, (made.last + 1) * size - 1,
-                             made.pitch * size});
+        accesses_.push_back({made.buffer, made.writes, made.first * size,
+                             (made.last + 1) * size - 1, made.pitch * size});
     }
 }
 
@@ -319,7 +324,8 @@ void step_writer::write_slabs(std::size_t first, std::size_t statements, bool ar
     for (int slab = 0; slab < chain_.slabs(); ++slab) {
         const std::int32_t own = result.rows();
         for (std::size_t step = 0; step < chain_.size(); ++step) {
-            const auto [begin, end] = are_gaps ? chain_.in_gap(step, slab) : chain_.in_slab(step, slab);
+            const auto [begin, end] =
+                are_gaps ? chain_.in_gap(step, slab) : chain_.in_slab(step, slab);
             if (begin == end) {
                 continue;
             }
@@ -348,8 +354,8 @@ std::int32_t step_writer::add_directory(int groups) {
 
 /// `entry` has a group's first row, its rows in one copy, and its part of scratch memory.
 void step_writer::list_group(std::int32_t directory, int group, std::array<std::int32_t, 3> entry) {
-    std::memcpy(&table_->words[directory * table_->row_words + std::size_t{4} * group], entry.data(),
-                sizeof entry);
+    std::memcpy(&table_->words[directory * table_->row_words + std::size_t{4} * group],
+                entry.data(), sizeof entry);
 }
 
 /// Appends the row of a step, with its statement's buffers, offsets and scalars.
@@ -360,7 +366,8 @@ std::uint32_t* step_writer::write_row(const listed_step& next) {
     const std::size_t first = table_->add_row();
     std::uint32_t* const row = &table_->words[first];
     std::copy_n(&next.plan->words[next.own->first_word], kind.first_gathered, row);
-    row[0] += head::one_kind * static_cast<std::uint32_t>(std::ranges::find(kinds_, &kind) - kinds_.begin()) +
+    row[0] += head::one_kind *
+                  static_cast<std::uint32_t>(std::ranges::find(kinds_, &kind) - kinds_.begin()) +
               head::one_check * (first_check_ + checks_before_[next.statement]);
     for (std::size_t i = 0; i < kind.operands.size(); ++i) {
         if (std::uint32_t& buffer = row[kind.first_buffer + i]; buffer != 0) {
@@ -376,7 +383,8 @@ std::uint32_t* step_writer::write_row(const listed_step& next) {
         row[kind.first_gathered + 2 * i + 1] = static_cast<std::uint32_t>(where.offset);
     }
     for (std::size_t i = 0; i < kind.scalars.size(); ++i) {
-        table_->write(first + kind.scalars[i], all_->scalar_of(owner, next.own->values->scalars[i]), copy_);
+        table_->write(first + kind.scalars[i], all_->scalar_of(owner, next.own->values->scalars[i]),
+                      copy_);
     }
     return row;
 }

@@ -6,8 +6,8 @@
 
 #include "schedule/partitions.hpp"
 #include "schedule/run.hpp"
-#include "schedule/table.hpp"
 #include "schedule/slabs.hpp"
+#include "schedule/table.hpp"
 
 namespace kiln::detail::schedule {
 

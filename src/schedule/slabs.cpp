@@ -33,7 +33,8 @@ int slabs_for(std::int64_t lines, double cost, std::span<const slab_access> acce
         divide_up(std::accumulate(bytes.begin(), bytes.end(), std::int64_t{1}), slab_bytes),
         device.compute_units);
     // A slab of few lines would narrow to nothing within a step or two.
-    const std::int64_t most = std::max<std::int64_t>(lines / 8, std::min<std::int64_t>(lines, device.compute_units));
+    const std::int64_t most =
+        std::max<std::int64_t>(lines / 8, std::min<std::int64_t>(lines, device.compute_units));
     return static_cast<int>(std::clamp<std::int64_t>(
         std::min({wanted, most, static_cast<std::int64_t>(cost / least_cost)}), 1,
         slab_chain::most_slabs));
@@ -99,10 +100,10 @@ bool slab_chain::add(std::int64_t count, std::span<const slab_access> accesses, 
                        : share{0, divide_up(target_bytes, slabs_)};
     }
     const auto first_line = [&](int slab) {
-        return slab == 0        ? 0
-               : slab == slabs_ ? count
-                                : lines_below(part.first + slab * part.bytes, store.first,
-                                              store.pitch, count);
+        return slab == 0 ? 0
+               : slab == slabs_
+                   ? count
+                   : lines_below(part.first + slab * part.bytes, store.first, store.pitch, count);
     };
 
     std::array<lines, most_slabs + 1> own{};
@@ -123,8 +124,8 @@ bool slab_chain::add(std::int64_t count, std::span<const slab_access> accesses, 
             others.gap.add(one, gap);
         }
     }
-    if (!std::ranges::all_of(accesses,
-                             [this](const slab_access& one) { return are_gaps_apart(one.buffer); })) {
+    if (!std::ranges::all_of(
+            accesses, [this](const slab_access& one) { return are_gaps_apart(one.buffer); })) {
         return false;
     }
     taken_.insert(taken_.end(), own.begin(), own.begin() + slabs_);

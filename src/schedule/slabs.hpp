@@ -1,8 +1,8 @@
 // Cuts consecutive steps into slabs along their outermost axes, for the CPU form.
 //
-// A core takes one slab through all the steps of a *chain* while its data is in the cache. Each step
-// leaves out the lines that depend on another slab's, so the slabs narrow from step to step. A second
-// launch then runs the gaps between them in the same way. Nothing waits for anything else.
+// A core takes one slab through all the steps of a *chain* while its data is in the cache. Each
+// step leaves out the lines that depend on another slab's, so the slabs narrow from step to step. A
+// second launch then runs the gaps between them in the same way. Nothing waits for anything else.
 #pragma once
 
 #include <array>

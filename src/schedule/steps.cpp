@@ -142,7 +142,8 @@ private:
             const int64_t step = stride(place, along[0]);
             const bool is_apart = step != 0 && (step != 1 || is_short);
             const bool is_array = places_[place].role != op::position;
-            work.scattered += is_array && is_apart && (!down || stride(place, along[1]) != 0) ? 1 : 0;
+            work.scattered +=
+                is_array && is_apart && (!down || stride(place, along[1]) != 0) ? 1 : 0;
         }
         return work;
     }
@@ -176,7 +177,8 @@ private:
             result_.words.resize(result_.words.size() + kind.words);
             std::uint32_t* const row = &result_.words[result_.steps.back().first_word];
             row[0] = flags;
-            std::ranges::transform(work.extents, row + 1, [this](int64_t one) { return narrow(one); });
+            std::ranges::transform(work.extents, row + 1,
+                                   [this](int64_t one) { return narrow(one); });
             for (std::size_t place = 0; place < places_.size(); ++place) {
                 write_walk(row + ir::step_kind::walk_of(place), place, along, copy);
                 row[kind.first_buffer + place] = places_[place].source + 1;
@@ -199,7 +201,8 @@ private:
         }
         narrow(reach);
         walk[0] = narrow(offset);
-        std::ranges::transform(along, walk + 1, [&](int axis) { return narrow(stride(place, axis)); });
+        std::ranges::transform(along, walk + 1,
+                               [&](int axis) { return narrow(stride(place, axis)); });
     }
 
     void add_map(const ir::step_kind& kind, const pass* values, const shape& extents, int weight) {
@@ -211,7 +214,8 @@ private:
         // The CPU form's vectors lie along x, and a short axis would leave them half empty.
         const step_axes turned = completed({1}, 1);
         if (device_->cpu_form && loops_.ndim > 1 &&
-            cost_of(work_of(turned, weight), *device_) < cost_of(work_of(along, weight), *device_)) {
+            cost_of(work_of(turned, weight), *device_) <
+                cost_of(work_of(along, weight), *device_)) {
             along = turned;
         }
         const step_work work = work_of(along, weight);
@@ -223,7 +227,9 @@ private:
         add_steps(kind, values, along, work, is_wide ? ir::step_head::is_wide : 0);
     }
 
-    void note_work_items(int64_t count) { result_.work_items = std::max(result_.work_items, count); }
+    void note_work_items(int64_t count) {
+        result_.work_items = std::max(result_.work_items, count);
+    }
 
     /// Gives each line enough work-items to fill the device, while each has a few elements.
     [[nodiscard]] ir::step_split split_for_gpu(const step_axes& along, bool is_wide) const {
@@ -233,10 +239,9 @@ private:
         // Neighbours should read neighbouring elements, along whichever axis those lie.
         const bool is_dense = std::abs(stride(leader_, along[0])) == 1;
         const int64_t most = is_dense || extent(along[1]) < 8 ? 32 : 4;
-        const int64_t team =
-            power_within(std::min(std::max(spare, is_dense ? length / 16 : 0),
-                                  divide_up(length, limits::unroll)),
-                         std::min<int64_t>(most, device_->warp));
+        const int64_t team = power_within(std::min(std::max(spare, is_dense ? length / 16 : 0),
+                                                   divide_up(length, limits::unroll)),
+                                          std::min<int64_t>(most, device_->warp));
         const int64_t parts =
             length <= 16 * team
                 ? 1
@@ -381,7 +386,8 @@ private:
                               ? places_.back()
                               : *std::ranges::find(places_, op::store, &located::role);
         totals_[slot] = result.where.offset;
-        if (const std::optional<located> direct = may_store ? destination_for(slot) : std::nullopt) {
+        if (const std::optional<located> direct =
+                may_store ? destination_for(slot) : std::nullopt) {
             result = *direct;
             result_.reduces_in_place = true;
         }
@@ -395,7 +401,8 @@ private:
         for (const ir::strided_operand& store : operands_.last(count)) {
             // A smaller destination is computed many times over, and so is staged.
             is_staged = is_staged || store.where->shape != *extents;
-            extents = ir::broadcasts_to(store.where->shape, *extents) ? extents : &store.where->shape;
+            extents =
+                ir::broadcasts_to(store.where->shape, *extents) ? extents : &store.where->shape;
         }
         const std::span stores = std::span{places_}.last(count);
         if (std::ranges::any_of(stores, [&](const located& one) {

@@ -20,7 +20,8 @@ struct step {
 struct step_plan {
     std::vector<step> steps;
     /// The rows of the steps, as in the table. In place of each buffer stands one more than the
-    /// slot of the statement's operand, from whose offset the row's counts; or 0 for scratch memory.
+    /// slot of the statement's operand, from whose offset the row's counts; or 0 for scratch
+    /// memory.
     std::vector<std::uint32_t> words;
     std::int64_t scratch_bytes = 0;
     std::int64_t work_items = 0; ///< The most that a step can use, in the GPU form.

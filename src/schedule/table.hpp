@@ -21,7 +21,7 @@ struct table {
     /// A place at which a launch may stop.
     struct stop {
         std::int32_t rows; ///< With several groups in a resident batch, the copies of their lists.
-        ir::bit_set saves;          ///< Of a fused batch: what its last round must write besides.
+        ir::bit_set saves; ///< Of a fused batch: what its last round must write besides.
         std::size_t statements = 0; ///< Those before it, in all the copies.
         /// Of a resident batch: the row at which the launch starts, and its work-groups.
         std::int32_t first = 0;

@@ -8,8 +8,8 @@
 #include <system_error>
 #include <thread>
 
-#include <unistd.h>
 #include <algorithm>
+#include <unistd.h>
 
 #include "support/environment.hpp"
 #include "support/text.hpp"
@@ -61,18 +61,22 @@ public:
     }
 
 private:
-    /// The text goes after the cursor, which is then put back, so a line that the user's program has
-    /// begun stays as it is.
+    /// The text goes after the cursor, which is then put back, so a line that the user's program
+    /// has begun stays as it is.
     void write(stage what) {
         std::unique_lock lock{mutex_};
         // A short wait would only flicker.
         auto next = std::max(spell_start + patience, steady::now() + std::chrono::milliseconds{50});
         bool is_shown = false;
         for (; !changed_.wait_until(lock, next, [this] { return is_over_; }); is_shown = true) {
-            const auto waited = std::chrono::floor<std::chrono::seconds>(steady::now() - spell_start);
-            const std::string text =
-                concat("kiln: ", what == stage::build ? "compiling" : what == stage::saving ? "saving" : "preparing and running",
-                       " new program ", std::max(spell_programs, 1), ", ", waited.count(), " s so far");
+            const auto waited =
+                std::chrono::floor<std::chrono::seconds>(steady::now() - spell_start);
+            const std::string text = concat("kiln: ",
+                                            what == stage::build    ? "compiling"
+                                            : what == stage::saving ? "saving"
+                                                                    : "preparing and running",
+                                            " new program ", std::max(spell_programs, 1), ", ",
+                                            waited.count(), " s so far");
             std::fputs(concat("\x1b[K", text, "\x1b[", text.size(), 'D').c_str(), stderr);
             next = steady::now() + std::chrono::seconds{1};
         }

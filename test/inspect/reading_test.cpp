@@ -72,18 +72,21 @@ BOOST_AUTO_TEST_CASE(a_callable_shows_statements_batches_and_library_operations)
     BOOST_TEST(holds(u, {4, 1, 3, 2}));
     BOOST_TEST(holds(longer, {7}));
     BOOST_TEST(fresh.size() == 0);
-    for (const char* part : {"part 1, one statement", "out0 = x0 + (x1 * s0)", "fused: 2 statements", "sort"}) {
+    for (const char* part :
+         {"part 1, one statement", "out0 = x0 + (x1 * s0)", "fused: 2 statements", "sort"}) {
         BOOST_TEST(mentions(words, part), words << " lacks " << part);
     }
     const kiln::compile_counter counter;
     body();
     const std::vector<std::string> really = counter.sources();
     for (const char* kind : {"x0 + (x1 * s0)", "sum(", "rolled", "// sort"}) {
-        const auto found = std::ranges::find_if(really, [&](const auto& one) { return mentions(one, kind); });
+        const auto found =
+            std::ranges::find_if(really, [&](const auto& one) { return mentions(one, kind); });
         BOOST_TEST((found != really.end() && mentions(text, *found)), kind);
     }
     BOOST_TEST(kiln::explain([] {}) == "no statements\n");
-    BOOST_CHECK_THROW(static_cast<void>(kiln::source([&] { return u(0).item(); })), kiln::value_error);
+    BOOST_CHECK_THROW(static_cast<void>(kiln::source([&] { return u(0).item(); })),
+                      kiln::value_error);
 }
 
 #ifdef KILN_HAS_BACKTRACE

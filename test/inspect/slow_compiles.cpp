@@ -13,7 +13,8 @@ extern "C" cl_int clBuildProgram(cl_program program, cl_uint count, const cl_dev
                                  const char* options, void(CL_CALLBACK* notify)(cl_program, void*),
                                  void* data) {
     std::this_thread::sleep_for(std::chrono::seconds{2});
-    const auto real = reinterpret_cast<decltype(&clBuildProgram)>(dlsym(RTLD_NEXT, "clBuildProgram"));
+    const auto real =
+        reinterpret_cast<decltype(&clBuildProgram)>(dlsym(RTLD_NEXT, "clBuildProgram"));
     return real(program, count, devices, options, notify, data);
 }
 

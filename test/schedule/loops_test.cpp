@@ -64,7 +64,8 @@ BOOST_AUTO_TEST_CASE(a_few_reductions_along_any_axes_of_any_layout) {
         const auto x = seed % 2 == 0 ? source["..., ::-1"] : source["..., :"];
         const auto reduce = [&](std::vector<doubles>& into) {
             into[0] = kiln::sum(x * x, along);
-            into[1] = kiln::prod(kiln::where(x > 4, 0x1p300, kiln::where(x < -2, 0x1p-300, 1.0)), along);
+            into[1] =
+                kiln::prod(kiln::where(x > 4, 0x1p300, kiln::where(x < -2, 0x1p-300, 1.0)), along);
             if (x.size() > 0) {
                 into[2] = kiln::astype<double>(kiln::argmax(x, along[0]));
             }
@@ -168,8 +169,10 @@ BOOST_AUTO_TEST_CASE(bounds_from_a_param_or_an_unchanged_array_end_no_run) {
 
     doubles a = numbers({4}, 6);
     const kiln::param<int> stop{2};
-    BOOST_CHECK_THROW(static_cast<void>(kiln::record([&] { a(slice(stop)) = 0; })), kiln::value_error);
-    BOOST_CHECK_THROW(static_cast<void>(kiln::record([&] { a(slice(ends(1))) = 0; })), kiln::value_error);
+    BOOST_CHECK_THROW(static_cast<void>(kiln::record([&] { a(slice(stop)) = 0; })),
+                      kiln::value_error);
+    BOOST_CHECK_THROW(static_cast<void>(kiln::record([&] { a(slice(ends(1))) = 0; })),
+                      kiln::value_error);
 }
 
 BOOST_AUTO_TEST_CASE(iterating_under_one_mask_needs_no_count) {
@@ -186,8 +189,9 @@ BOOST_AUTO_TEST_CASE(iterating_under_one_mask_needs_no_count) {
         recorded.run(2);
         BOOST_TEST(kiln::check_launches(2, step));
         for (int trip = 0; trip < 3; ++trip) {
-            expected = kiln::where(kiln::abs(expected) < 2,
-                                   expected * expected + c - kiln::astype<float>(c > 0) / 8, expected);
+            expected =
+                kiln::where(kiln::abs(expected) < 2,
+                            expected * expected + c - kiln::astype<float>(c > 0) / 8, expected);
         }
         BOOST_TEST(holds(z, kiln::to_vector(expected)));
     };

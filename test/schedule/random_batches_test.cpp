@@ -254,9 +254,9 @@ BOOST_AUTO_TEST_CASE(wide_statements_share_few_launches) {
     const bool shares = kiln::current_context().device().is_gpu ||
                         kiln::source(kiln::ones<float>({1}) * 2).find("tiled") != std::string::npos;
     for (unsigned seed = 0; shares && seed < seeds(12, 100); ++seed) {
-        const std::size_t launches = compare(seed, 330 + static_cast<int>(seed * 97 % 500), [&](state& on, bool swaps) {
-            wide_statements(on, seed, 100, swaps);
-        });
+        const std::size_t launches =
+            compare(seed, 330 + static_cast<int>(seed * 97 % 500),
+                    [&](state& on, bool swaps) { wide_statements(on, seed, 100, swaps); });
         BOOST_TEST(launches < 100U);
     }
 }

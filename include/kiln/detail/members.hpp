@@ -196,7 +196,9 @@ public:
     using value_type = T;
 
     /// The number of axes.
-    [[nodiscard]] int ndim() const noexcept(knows_its_shape<Self>) { return ndim_of(self().shape()); }
+    [[nodiscard]] int ndim() const noexcept(knows_its_shape<Self>) {
+        return ndim_of(self().shape());
+    }
 
     /// The number of elements.
     [[nodiscard]] std::int64_t size() const noexcept(knows_its_shape<Self>) {

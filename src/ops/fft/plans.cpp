@@ -79,7 +79,8 @@ private:
         const auto build = [&](const char* source) -> _cl_program* {
             try {
                 bool is_new = false;
-                programs.push_back(state_of(owner_).programs().build_foreign(describe(wanted), source, is_new));
+                programs.push_back(
+                    state_of(owner_).programs().build_foreign(describe(wanted), source, is_new));
                 is_from_source = is_from_source || is_new;
                 return programs.back()->handle();
             } catch (...) {
@@ -88,7 +89,8 @@ private:
             }
         };
         try {
-            return std::make_shared<vkfft::plan>(owner_.handle(), owner_.device().id, wanted, build);
+            return std::make_shared<vkfft::plan>(owner_.handle(), owner_.device().id, wanted,
+                                                 build);
         } catch (const vkfft::failure& failed) {
             if (refusal) {
                 std::rethrow_exception(refusal);

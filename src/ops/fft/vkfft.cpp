@@ -164,7 +164,8 @@ struct plan::state {
 
 bool is_available() noexcept { return true; }
 
-plan::plan(_cl_context* context, _cl_device_id* device, const problem& wanted, const program_builder& build)
+plan::plan(_cl_context* context, _cl_device_id* device, const problem& wanted,
+           const program_builder& build)
     : state_{std::make_unique<state>()} {
     builder = &build;
     const bool is_real = wanted.what == kind::from_real || wanted.what == kind::to_real;
@@ -241,7 +242,8 @@ struct plan::state {};
 
 bool is_available() noexcept { return false; }
 
-plan::plan(_cl_context* /*context*/, _cl_device_id* /*device*/, const problem& /*wanted*/, const program_builder& /*build*/) {
+plan::plan(_cl_context* /*context*/, _cl_device_id* /*device*/, const problem& /*wanted*/,
+           const program_builder& /*build*/) {
     throw std::logic_error{"kiln was built without VkFFT"};
 }
 

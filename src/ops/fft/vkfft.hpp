@@ -4,9 +4,9 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <stdexcept>
-#include <functional>
 
 #include "device/handles.hpp"
 
@@ -57,7 +57,8 @@ using program_builder = std::function<_cl_program*(const char* source)>;
 class plan {
 public:
     /// Compiles.
-    plan(_cl_context* context, _cl_device_id* device, const problem& wanted, const program_builder& build);
+    plan(_cl_context* context, _cl_device_id* device, const problem& wanted,
+         const program_builder& build);
     plan(const plan&) = delete;
     plan& operator=(const plan&) = delete;
     ~plan();

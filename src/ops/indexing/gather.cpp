@@ -5,14 +5,14 @@
 #include <kiln/indexing.hpp>
 
 #include "array/apply.hpp"
+#include "array/graph_lock.hpp"
+#include "array/uncounted.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
 #include "ops/indexing/index_plan.hpp"
+#include "ops/indexing/nonzero.hpp"
 #include "ops/indexing/readdress.hpp"
 #include "support/text.hpp"
-#include "array/uncounted.hpp"
-#include "ops/indexing/nonzero.hpp"
-#include "array/graph_lock.hpp"
 
 namespace kiln::detail {
 

@@ -7,13 +7,13 @@
 #include "array/apply.hpp"
 #include "array/current.hpp"
 #include "array/reuse.hpp"
+#include "array/uncounted.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
 #include "ops/indexing/axis_tables.hpp"
 #include "ops/indexing/nonzero.hpp"
 #include "ops/indexing/readdress.hpp"
 #include "support/text.hpp"
-#include "array/uncounted.hpp"
 
 namespace kiln::detail {
 
@@ -239,7 +239,8 @@ index_plan parsed_index::plan(const node_ptr& listed) const {
     shape chosen;
     for (std::size_t i = 0; i < count_; ++i) {
         const node_ptr& given = parts_[i].values;
-        indices[i] = listed ? listed : parts_[i].is_mask()
+        indices[i] = listed ? listed
+                     : parts_[i].is_mask()
                          ? make_load(dtype::int64, flat_nonzero(operand_of(given), name))
                          : given;
         try {

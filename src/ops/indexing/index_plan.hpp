@@ -79,7 +79,8 @@ public:
     /// Lets the index read the array that an expression in it has become.
     void substitute(std::span<const substitution> changes);
 
-    /// Lists the true elements of each mask, which waits, unless `listed` has those of the only one.
+    /// Lists the true elements of each mask, which waits, unless `listed` has those of the only
+    /// one.
     [[nodiscard]] index_plan plan(const node_ptr& listed = {}) const;
 
 private:

@@ -13,6 +13,8 @@
 #include "array/graph_lock.hpp"
 #include "array/preserve.hpp"
 #include "array/staging.hpp"
+#include "array/tree.hpp"
+#include "array/uncounted.hpp"
 #include "array/view_state.hpp"
 #include "device/storage_lock.hpp"
 #include "ops/indexing/accumulate.hpp"
@@ -20,8 +22,6 @@
 #include "ops/indexing/readdress.hpp"
 #include "support/recycler.hpp"
 #include "support/text.hpp"
-#include "array/uncounted.hpp"
-#include "array/tree.hpp"
 
 namespace kiln::detail {
 
@@ -271,7 +271,8 @@ view_data staged_values(context_state& context, const operand& values, const nod
     return copy;
 }
 
-/// `target` with the `values` added. Each of its elements looks through all the addresses for its own.
+/// `target` with the `values` added. Each of its elements looks through all the addresses for its
+/// own.
 node_ptr with_sums(context_state& context, const placement& where, const view_data& target,
                    const operand& values) {
     const char* const name = "add_at";
@@ -364,7 +365,8 @@ void add_at(operand_ref target, std::span<index_entry> index, operand values) {
         return;
     }
     context_state& context = shared_context(name, *where, context_of(values));
-    if (is_quicker_as_statement(context, element_count(data.layout.shape), element_count(extents)) &&
+    if (is_quicker_as_statement(context, element_count(data.layout.shape),
+                                element_count(extents)) &&
         data.layout.shape.size() + extents.size() <= max_ndim) {
         operand sums = operand_owning(with_sums(context, *where, data, values));
         let_go();

@@ -8,6 +8,7 @@
 #include <kiln/error.hpp>
 #include <kiln/reductions.hpp>
 
+#include "array/apply.hpp"
 #include "array/assign.hpp"
 #include "array/current.hpp"
 #include "array/staging.hpp"
@@ -16,7 +17,6 @@
 #include "ops/matmul/multiplier.hpp"
 #include "ops/reduction/reduce.hpp"
 #include "support/text.hpp"
-#include "array/apply.hpp"
 
 namespace kiln::detail {
 

@@ -40,7 +40,6 @@ include(cmake/backtrace.cmake)
 include(cmake/dlpack.cmake)
 include(cmake/libpng.cmake)
 include(cmake/libzip.cmake)
-include(cmake/clblast.cmake)
 include(cmake/lapack.cmake)
 include(cmake/vkfft.cmake)
 

@@ -32,7 +32,7 @@ if(BUILD_SHARED_LIBS)
 else()
     # A user's program links what a static kiln calls.
     set(CPACK_DEBIAN_KILN_PACKAGE_DEPENDS "ocl-icd-opencl-dev | opencl-dev")
-    foreach(library IN ITEMS clblast libpng libzip)
+    foreach(library IN ITEMS libpng libzip)
         if(kiln_has_${library})
             string(REGEX REPLACE "^lib" "" stem ${library})
             string(APPEND CPACK_DEBIAN_KILN_PACKAGE_DEPENDS ", lib${stem}-dev")

@@ -61,7 +61,7 @@ function(kiln_skip_tests_needing what)
         COMMAND sh -c "echo 'The tests that need ${what} were left out.' && exit 77")
 endfunction()
 
-foreach(library IN ITEMS backtrace clblast dlpack lapack libpng libzip vkfft)
+foreach(library IN ITEMS backtrace dlpack lapack libpng libzip vkfft)
     if(NOT kiln_has_${library})
         kiln_skip_tests_needing(${library})
     endif()

@@ -5,7 +5,7 @@
 set(kiln_slow_tests
     "(batch|matmul|reduction_(fusion|layouts|values)|resident|scan|searching|sorting)\\.gpu_form"
     "(differential|function|graph|loops|nested|numpy_rules|products|programs|random_batches|scatter)\\..pu_form"
-    "clblast|differential\\.names|disk_cache|everyday|explanations|fft|half_and_complex|injection|limits"
+    "differential\\.names|disk_cache|everyday|explanations|fft|half_and_complex|injection|limits"
     "manipulation|numpy_results|odeint|progress|splitting\\..pu_form"
     "distributions|filters\\..pu_form|sparse\\..*|with_scipy\\..*"
     "(linalg_rules|linear_systems|spectra)\\..pu_form|linalg_programs|linalg\\.with_numpy"

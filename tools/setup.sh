@@ -136,7 +136,6 @@ need_mpi() {
 }
 
 need_numerical_libraries() {
-    has_header clblast.h || lack libclblast-dev "CLBlast, for large matrix products"
     has_header openblas_config.h || lack libopenblas-dev "OpenBLAS, for a CPU's large matrices"
     has_header lapacke.h || lack liblapacke-dev "LAPACKE, for eigenvalues and singular values"
     has_header vkFFT.h || lack libvkfft-dev "VkFFT, for Fourier transforms"

@@ -14,7 +14,7 @@ namespace kiln {
 
 namespace detail {
 
-view_data matmul(const operand& x, const operand& y);
+node_ptr matmul(const operand& x, const operand& y);
 view_data tensordot(const operand& x, const operand& y, std::int64_t count);
 view_data tensordot(const operand& x, const operand& y, const axes& x_axes, const axes& y_axes);
 view_data matrix_power(const operand& x, std::int64_t exponent);
@@ -29,8 +29,8 @@ using matrix_product_of = array<type_of<promote(dtype_of<value_of<X>>, dtype_of<
 /// NumPy's `x @ y`: the products of the matrices in the last two axes, with the other axes
 /// broadcast. A vector is a row on the left and a column on the right.
 template <expression X, expression Y>
-[[nodiscard]] detail::matrix_product_of<X, Y> matmul(X&& x, Y&& y) {
-    return detail::access::make<detail::matrix_product_of<X, Y>>(detail::matmul(
+[[nodiscard]] detail::product_of<X, Y> matmul(X&& x, Y&& y) {
+    return detail::access::make<detail::product_of<X, Y>>(detail::matmul(
         detail::operand_of(std::forward<X>(x)), detail::operand_of(std::forward<Y>(y))));
 }
 

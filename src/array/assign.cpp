@@ -280,7 +280,8 @@ void compute(context_state& context, node& root, const view_data& result,
 view_data evaluate_in(const char* operation, context_state& context, node& root,
                       std::span<node* const> own) {
     view_data result = allocate_array(operation, context, root.type, shape_of(root));
-    evaluate_repeats(std::array{&root});
+    const std::array only_root{&root};
+    evaluate_repeats(own.empty() ? only_root : own);
     compute(context, root, result, own);
     return result;
 }

@@ -152,7 +152,7 @@ template <class PositionOf>
     } else if (operation.has_layout()) {
         operation.slot = static_cast<int>(statement_.operands.size());
         statement_.operands.push_back(
-            {nullptr, &next.data.layout, next.type, next.code, next.is_matrix_product});
+            {nullptr, &next.data.layout, next.type, next.code, next.product});
     }
     if (next.code != op::tag) {
         return statement_.add(operation);

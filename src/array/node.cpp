@@ -29,7 +29,8 @@ constinit thread_local node* dead_nodes = nullptr;
     made->type = type;
     made->context = nullptr;
     made->holds_reduction = is_reduction(code);
-    made->is_matrix_product = made->holds_param = false;
+    made->product = ir::product_kind::none;
+    made->holds_param = false;
     made->is_named = made->is_evaluated = made->is_renumbered = false;
     made->uses = 0;
     made->weight.store(1, std::memory_order_relaxed);
@@ -267,7 +268,7 @@ node_ptr copy_operation(const node& original, std::span<node_ptr> inputs) {
     made->function = original.function;
     made->tag = original.tag;
     made->is_inherited = original.is_inherited;
-    made->is_matrix_product = original.is_matrix_product;
+    made->product = original.product;
     return made;
 }
 

@@ -13,6 +13,7 @@
 #include "ir/layout.hpp"
 #include "ir/scalar.hpp"
 #include "plan/context_state.hpp"
+#include "ir/statement.hpp"
 
 namespace kiln::detail {
 
@@ -60,7 +61,7 @@ struct node {
     std::uint64_t version = 0;      ///< With an `origin`: a token of that write.
     bool is_inherited = false;      ///< The tag was given to an expression that this is a part of.
     bool holds_reduction = false;   ///< Under it, or in it.
-    bool is_matrix_product = false; ///< A sum that may add in any order, as BLAS does.
+    ir::product_kind product = ir::product_kind::none;
 
     bool holds_param = false; ///< So its value is not fixed yet.
 

@@ -13,6 +13,7 @@
 #include "array/graph_lock.hpp"
 #include "array/ownership.hpp"
 #include "support/recycler.hpp"
+#include "ir/reduction.hpp"
 
 namespace kiln::detail {
 
@@ -59,22 +60,33 @@ void replace_by_load(node& value, const view_data& result) {
 
 void evaluate_in_place(node& value);
 
-/// With `owner`, the roots are its inputs, and what nothing else shares is computed along with it.
+/// The roots are the statement's own references, or else the inputs of `owner`. What nothing else
+/// shares is computed along with an owner.
 void evaluate_repeats(std::span<node* const> roots, const node* owner) {
     std::vector<node_ptr> due;
     {
         const graph_lock lock;
         roots = owner != nullptr ? owner->used_inputs() : roots;
-        const ownership own{owner != nullptr ? roots : std::span<node* const>{}};
+        const ownership own{roots};
+        int reductions = owner != nullptr && is_reduction(owner->code) ? 1 : 0;
+        node* product = nullptr;
         walkers::borrow()->search(roots, [&](node& next) {
             const bool is_long = weight_of(next) >= long_expression;
-            if ((is_reduction(next.code) || (is_long && next.is_named)) && next.uses++ > 0 &&
-                has_fixed_value(next) && !own.includes(next)) {
+            const bool is_product = is_reduction(next.code) && next.product == ir::product_kind::matmul;
+            const bool is_repeated = (is_reduction(next.code) || (is_long && next.is_named)) &&
+                                     next.uses++ > 0 && (owner == nullptr || !own.includes(next));
+            if ((is_repeated || (is_product && (product != nullptr || !own.includes(next)))) &&
+                has_fixed_value(next)) {
                 due.push_back(node_ptr::share(&next));
                 return false;
             }
+            product = is_product && has_fixed_value(next) ? &next : product;
+            reductions += is_reduction(next.code) ? 1 : 0;
             return next.holds_reduction || is_long;
         });
+        if (product != nullptr && reductions > 1) {
+            due.push_back(node_ptr::share(product));
+        }
     }
     for (const node_ptr& one : due) {
         evaluate_in_place(*one);
@@ -90,7 +102,12 @@ void evaluate_in_place(node& value) {
             return;
         }
         if (is_reduction(value.code)) {
-            root = make_result(root, ir::layout_of(value.reach));
+            // In the reduction's own axes, the results can go straight to their array.
+            shape kept = shape_of(value);
+            for (int axis = 0; axis < ndim_of(kept); ++axis) {
+                kept[axis] = ir::contains(ir::kept_axes(value.data.layout), axis) ? kept[axis] : 1;
+            }
+            root = make_result(root, ir::contiguous_layout(kept));
         }
     }
     evaluate_repeats({}, &value);

@@ -22,7 +22,7 @@ view_data contiguous(const char* operation, context_state& context, const operan
 
 bool is_quicker_as_statement(const context_state& context, std::int64_t outputs,
                              std::int64_t length) {
-    const std::int64_t most = context.device().target.has_grid_barrier ? 1 << 20 : 1 << 16;
+    const std::int64_t most = ir::most_terms_in_a_batch(context.device().target);
     return runtime::is_batching() && outputs <= most / std::max<std::int64_t>(length, 1);
 }
 

@@ -13,6 +13,7 @@
 #include "codegen/values.hpp"
 #include "ir/reduction.hpp"
 #include "support/text.hpp"
+#include "codegen/products.hpp"
 
 namespace kiln::detail::codegen {
 
@@ -144,7 +145,9 @@ program_text write_program(const ir::formula& code, const value_names& names,
     }
     program.source += argument_table(code, names);
     program.source += pragmas(code, program.description, device);
-    if (ir::has_reductions(code)) {
+    if (ir::holds(code, op::matmul)) {
+        program.source += write_product(program, code, names, device);
+    } else if (ir::has_reductions(code)) {
         program.sizes.reduction = ir::reduction_blocking_for(code, device);
         program.source += write_reductions(program, code, names, device);
     } else {

@@ -82,35 +82,21 @@ private:
 
     /// The function that gives the values of one pass's sinks. It sees results as loads.
     compute_function write_pass_function(int pass) {
-        std::vector<bool> needed(names_.size());
+        std::vector<int> roots;
         for (int number = 0; number < sinks_.size(); ++number) {
-            needed[sinks_[number].instruction] = sinks_[number].pass == pass;
+            if (sinks_[number].pass == pass) {
+                roots.push_back(sinks_[number].instruction);
+            }
         }
         ir::formula own = code_;
-        for (auto position = static_cast<int>(needed.size()) - 1; position >= 0; --position) {
-            ir::instruction& operation = own.instructions[position];
+        for (ir::instruction& operation : own.instructions) {
             if (is_reduction(operation.code)) {
                 operation = {op::store, at(operation.inputs[0]).type, 0, 0, {operation.inputs[0]}};
             } else if (operation.code == op::result) {
                 operation.code = op::load;
             }
-            for (const int input : operation.used_inputs()) {
-                needed[input] = needed[input] || needed[position];
-            }
         }
-        ir::formula kept;
-        value_names kept_names;
-        std::vector<int> moved_to(needed.size());
-        for (std::size_t position = 0; position < needed.size(); ++position) {
-            if (needed[position]) {
-                ir::instruction& copy = kept.instructions.emplace_back(own.instructions[position]);
-                std::ranges::transform(copy.inputs, copy.inputs.begin(),
-                                       [&](int input) { return moved_to[input]; });
-                moved_to[position] = static_cast<int>(kept_names.size());
-                kept_names.push_back(names_[position]);
-            }
-        }
-        return write_compute(kept, kept_names, writer_, concat("compute_pass", pass));
+        return write_cone(own, names_, std::move(roots), writer_, concat("compute_pass", pass));
     }
 
     [[nodiscard]] bindings operand_item(int slot) const {

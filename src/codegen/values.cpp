@@ -6,6 +6,7 @@
 #include "codegen/snippets.hpp"
 #include "ir/function.hpp"
 #include "support/text.hpp"
+#include "ir/extract.hpp"
 
 namespace kiln::detail::codegen {
 
@@ -185,6 +186,20 @@ compute_function write_compute(const ir::formula& code, const value_names& names
     return {concat("static inline void ", function, '(', join(parameters, separator), ")\n{\n",
                    body, '}'),
             concat(function, '(', join(arguments, ", "), ')')};
+}
+
+compute_function write_cone(const ir::formula& code, const value_names& names,
+                            std::vector<int> stores, meta_kernel& writer, std::string_view function) {
+    ir::formula kept;
+    value_names kept_names;
+    std::vector<int> moved_to(names.size());
+    for (const int position : ir::cone_of(code, std::move(stores))) {
+        ir::instruction& copy = kept.instructions.emplace_back(code.instructions[position]);
+        std::ranges::transform(copy.inputs, copy.inputs.begin(), [&](int input) { return moved_to[input]; });
+        moved_to[position] = static_cast<int>(kept_names.size());
+        kept_names.push_back(names[position]);
+    }
+    return write_compute(kept, kept_names, writer, function);
 }
 
 std::vector<parameter> buffer_parameters(const ir::formula& code, const value_names& names) {

@@ -65,7 +65,7 @@ std::string new_parameter(std::string_view kernel, std::string_view source, std:
 
 void watch_build(_cl_program* program, bool names_devices, const char* options, block build) {
     cache::foreign_program record;
-    // kiln, CLBlast and VkFFT name their device, and are counted already. Boost.Compute names none.
+    // kiln and VkFFT name their device, and are counted already. Boost.Compute names none.
     if (names_devices) {
         build();
     } else {

@@ -32,7 +32,7 @@ std::vector<int> cone_of(const formula& code, std::vector<int> roots, const posi
     while (!roots.empty()) {
         const int position = roots.back();
         roots.pop_back();
-        if (found.insert(position).second && !stops(position)) {
+        if (found.insert(position).second && !(stops && stops(position))) {
             const std::span inputs = code.instructions[position].used_inputs();
             roots.insert(roots.end(), inputs.begin(), inputs.end());
         }

@@ -84,8 +84,8 @@ private:
     std::vector<int> producers_;
 };
 
-/// The launch's own arguments in a reduction program. cl/reduce_*.cl and cl/nest.cl say what each
-/// one means.
+/// The launch's own arguments in a reduction program. cl/reduce_*.cl, cl/nest.cl and cl/product.cl
+/// say what each one means.
 // clang-format off
 #define KILN_REDUCTION_SETTINGS(X) \
     X(both, int, active) X(both, int, combining) X(both, long, first_partial) \
@@ -98,6 +98,7 @@ private:
     X(gpu, int, group_rows) X(gpu, int, row_shift) \
     X(gpu, long, turn_gap) X(gpu, long, turn_rows) \
     X(nest, int, inner_length) X(nest, int, outer_turns) \
+    X(product, long, columns) X(product, int, x_is_deep) X(product, int, y_is_deep) \
     X(cpu, long, width) X(cpu, long, height) X(cpu, int, tile_width) X(cpu, int, tile_height) \
     X(cpu, int, x_is_kept) X(cpu, int, y_is_kept) X(cpu, long, kept_across) \
     X(cpu, long, kept_down) X(cpu, long, reduced_across) X(cpu, long, reduced_down) \
@@ -111,7 +112,7 @@ struct reduction_settings {
 };
 
 struct setting_info {
-    enum class used_by : std::uint8_t { both, gpu, nest, cpu };
+    enum class used_by : std::uint8_t { both, gpu, nest, product, cpu };
 
     used_by form;
     const char* type;

@@ -75,6 +75,9 @@ enum class storage_use : std::uint8_t {
     initialise, ///< The same, or any first write to a new array.
 };
 
+/// Which function made a sum that may add in any order, as BLAS does.
+enum class product_kind : std::uint8_t { none, dot, matmul };
+
 // While a statement is planned, each `source` below is the slot that the value has in the user's
 // statement. A negative one stands for the temporary `~source`.
 
@@ -84,7 +87,7 @@ struct strided_operand {
     const layout* where;
     dtype type;
     op role;
-    bool is_matrix_product = false; ///< A sum that may add in any order, as BLAS does.
+    product_kind product = product_kind::none;
     std::uint32_t token = 0;        ///< The low bits of a load's.
     storage_use use = storage_use::read;
     int source = 0;

@@ -31,6 +31,11 @@ struct target {
     friend bool operator==(const target&, const target&) = default;
 };
 
+/// The most terms for which a reduction inside a batch's run beats a kernel that is made for the job.
+constexpr std::int64_t most_terms_in_a_batch(const target& device) noexcept {
+    return device.has_grid_barrier ? 1 << 20 : 1 << 16;
+}
+
 /// The entry points of generated programs.
 enum class entry : std::uint8_t {
     contiguous,   ///< GPU form: one axis, with every operand of stride 1, and aligned or narrow.
@@ -40,6 +45,9 @@ enum class entry : std::uint8_t {
     across,       ///< GPU form, with reductions: a short axis and many outputs.
     held,         ///< GPU form, with reductions: rows that fit in registers.
     nest,         ///< GPU form, with reductions: a short one inside another.
+    product,      ///< GPU form: a product of matrices, in small tiles.
+    wide_product, ///< The same in large ones.
+    add_parts,    ///< Finishes a product whose depth was cut into parts.
     reduce_tiles, ///< CPU form, with reductions.
     rolled,       ///< The rounds of a fused batch.
     resident,     ///< The steps of a batch, one after another.

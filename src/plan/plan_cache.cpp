@@ -17,7 +17,7 @@ bool list_layouts(const ir::statement& work, const ir::target& device, const Tak
         const int ndim = ndim_of(where.shape);
         // A reduction's result lies in a temporary, so its offset is a part of the plan.
         const std::int64_t offset = where.offset & (operand.role == op::result ? -1 : alignment);
-        if (!take(64 * offset + 2 * std::int64_t{ndim} + (operand.is_matrix_product ? 1 : 0))) {
+        if (!take(128 * offset + 4 * std::int64_t{ndim} + static_cast<int>(operand.product))) {
             return false;
         }
         for (int axis = 0; axis < ndim; ++axis) {

@@ -1,6 +1,7 @@
 #include "plan/planner.hpp"
 
 #include "ir/extract.hpp"
+#include "ir/product.hpp"
 
 namespace kiln::detail::plan {
 
@@ -29,6 +30,12 @@ void planner::add(ir::statement& work) {
     } else if (fits_one_reduction(work, device)) {
         reducing_ = &work;
         reducing_program_ = wanted_.user->program_for(work.code);
+        tiles_program_ = ir::holds(work.code, op::matmul) ? reducing_program_ : planned_program{};
+        // Sizes choose between the two programs of a `matmul`, so it asks for both.
+        if (!device.cpu_form && std::ranges::count(work.operands, ir::product_kind::matmul,
+                                                   &ir::strided_operand::product) != 0) {
+            find_tiles();
+        }
         const cache::compiled* const built = reducing_program_.built;
         reserved_.fill(0);
         reductions_.run(work, {&device, &reducing_program_.text->sizes,
@@ -122,9 +129,18 @@ void planner::protect(const ir::statement& work, bool is_one_kernel) {
     binder_.snapshot(work, is_one_kernel);
 }
 
+const planned_program& planner::find_tiles() {
+    if (const auto parts = tiles_program_.text == nullptr ? ir::find_product(reducing_->code) : std::nullopt) {
+        tiles_program_ = wanted_.user->program_for(ir::as_tiles(reducing_->code, *parts));
+    }
+    return tiles_program_;
+}
+
 void planner::launch(const reduction_launch& next) {
     write_axis_table(next.geometry, next.loops, wide_table_);
-    binder_.launch(reducing_program_, next.geometry.kernel,
+    const ir::entry kind = next.geometry.kernel;
+    const bool is_tiled = kind >= ir::entry::product && kind <= ir::entry::add_parts;
+    binder_.launch(is_tiled ? find_tiles() : reducing_program_, kind,
                    {*reducing_, next.operands, next.loops, std::as_bytes(std::span{wide_table_}),
                     nullptr, &next.geometry, next.partials != 0 ? next.partials : no_source,
                     next.turn_strides});

@@ -43,6 +43,7 @@ private:
     void add_pieces(split_statement parts, bool may_hold_reductions);
     void add_elementwise(const ir::statement& work, const planned_program& program);
     void limit_length() const;
+    const planned_program& find_tiles();
 
     int reserve(int purpose, std::int64_t bytes) override;
     void protect(const ir::statement& work, bool is_one_kernel) override;
@@ -58,6 +59,7 @@ private:
     reduction_planner reductions_;
     const ir::statement* reducing_ = nullptr;
     planned_program reducing_program_{};
+    planned_program tiles_program_{}; ///< Of its product, once that has been asked for.
     std::array<int, purposes> reserved_{}; ///< The temporary for each purpose, or 0.
     std::vector<std::int64_t> wide_table_;
 };

@@ -52,6 +52,9 @@ void reduction_planner::run(ir::statement& work, const environment& setting) {
         originals_.push_back(operand.where);
     }
     moved_.resize(work.operands.size());
+    if (try_tiles(true)) {
+        return;
+    }
     blocked_ = find_blocked();
     nest_ = setting.sizes->reduction.nests ? find_nest() : std::nullopt;
     blocked_ |= nest_ ? nest_->inner.members : 0;
@@ -71,13 +74,19 @@ void reduction_planner::run(ir::statement& work, const environment& setting) {
 void reduction_planner::store_directly(int store) {
     const auto& code = work_->code.instructions;
     const ir::instruction& value = code[code[sinks_[store].instruction].inputs[0]];
-    if (value.code != op::result) {
+    const ir::strided_operand& target = work_->operands[sinks_[store].slot];
+    const ir::strided_operand& first = work_->operands[sinks_[0].slot];
+    // What follows a product can work on it in the destination.
+    const bool goes_on = value.code != op::result && sinks_.size() == 2 &&
+                         first.product == ir::product_kind::matmul && first.type == target.type &&
+                         std::has_single_bit(sinks_.results_of(1));
+    if (value.code != op::result && !goes_on) {
         return;
     }
-    const int producer = sinks_.producer_of(value.slot);
-    const ir::strided_operand& target = work_->operands[sinks_[store].slot];
-    const layout& access = *originals_[value.slot];
-    const std::optional<alignment> axes = align(value.slot, target.where->shape);
+    const int result_slot = goes_on ? std::countr_zero(sinks_.results_of(1)) : value.slot;
+    const int producer = sinks_.producer_of(result_slot);
+    const layout& access = *originals_[result_slot];
+    const std::optional<alignment> axes = align(result_slot, target.where->shape);
 
     bool is_only_use = true;
     for_each_member(sinks_.reads_of(sinks_.all() & ~(1U << store)), [&](int slot) {
@@ -101,7 +110,12 @@ void reduction_planner::store_directly(int store) {
     work_->operands[slot].where = &direct;
     work_->operands[slot].memory = target.memory;
     work_->operands[slot].source = target.source;
-    pending_ &= ~(1U << store);
+    if (goes_on) {
+        work_->operands[result_slot] = {target.memory, target.where, target.type, op::result};
+        work_->operands[result_slot].source = target.source;
+    } else {
+        pending_ &= ~(1U << store);
+    }
 }
 
 void reduction_planner::reserve_results(int producer, const window& part) {
@@ -196,7 +210,8 @@ void reduction_planner::run_next() {
         return;
     }
     if (blocked_reads(1U << first) == 0 &&
-        setting_.backend->try_product(*work_, sinks_[first].instruction)) {
+        ((first == 0 && try_tiles(false)) ||
+         setting_.backend->try_product(*work_, sinks_[first].instruction))) {
         pending_ &= ~(1U << first);
         return;
     }

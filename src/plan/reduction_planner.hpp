@@ -3,6 +3,7 @@
 // - Reductions of one pass over the same shape and axes share a launch, and so their reads.
 // - Later passes join that launch if they use each result only along its own row.
 // - A result that is stored as it is goes straight to its destination.
+// - A product of matrices has kernels of its own, which on a GPU also run the stores.
 // - A short reduction runs inside the last one, if only that reads it.
 // - Any other result much larger than any operand, such as all pairwise distances, is never whole:
 //   it is made a block at a time, just before the reduction that reads it.
@@ -115,6 +116,13 @@ private:
     [[nodiscard]] layout seen_from_outside(int slot, const nest& plan) const;
     [[nodiscard]] bool is_read_alike(int slot, const nest& plan) const;
     void run_nest(const nest& plan);
+
+    // Products of matrices in the GPU form, in tiles.cpp.
+    /// False, with nothing planned, unless the statement's one reduction suits the tiles.
+    bool try_tiles(bool with_stores);
+    [[nodiscard]] std::optional<alignment> align_stores() const;
+    void lay_out_tiles(const std::array<ir::operand_set, 2>& factors,
+                       const std::optional<alignment>& stores);
 
     // Single launches, in reduction_launch.cpp.
     /// `parts` is how many there are to combine, or else the most that there may be.

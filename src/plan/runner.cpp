@@ -150,6 +150,10 @@ private:
                                        work_->operands[source].use};
         }
         next.run(*context_, places);
+        if (next.sources.back() >= 0) {
+            ir::storage_use& use = work_->operands[next.sources.back()].use;
+            use = std::min(use, ir::storage_use::write_part); // A later launch may read the result.
+        }
     }
 
     [[gnu::always_inline]] void fill_in(const patch& one, argument& result, argument*& touched) {

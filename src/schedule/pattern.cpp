@@ -36,7 +36,7 @@ pattern::pattern(const recipe& its_formula, const ir::statement& work, const ir:
     operands.reserve(work.operands.size());
     for (const ir::strided_operand& given : work.operands) {
         operand& kept = operands.emplace_back(
-            operand{*given.where, given.type, given.role, given.is_matrix_product});
+            operand{*given.where, given.type, given.role, given.product});
         kept.where.offset = 0;
         if (element_count(kept.where.shape) > 0) {
             kept.reach = ir::footprint_of(kept.where);
@@ -92,7 +92,7 @@ bool pattern::matches(const ir::statement& work) const noexcept {
         const layout& given = *work.operands[i].where;
         const int ndim = ndim_of(known.shape);
         if (ndim != ndim_of(given.shape) ||
-            operands[i].is_matrix_product != work.operands[i].is_matrix_product) {
+            operands[i].product != work.operands[i].product) {
             return false;
         }
         for (int axis = 0; axis < ndim; ++axis) {

@@ -15,7 +15,7 @@ struct pattern {
         layout where; ///< From offset 0.
         dtype type;
         op role;
-        bool is_matrix_product;
+        ir::product_kind product;
         ir::footprint reach{};
         /// If the statement can fuse: `where` broadcast to `extents`, with 0 for unused strides.
         layout spread{};

@@ -173,7 +173,7 @@ void statement_list::restore(const statement& one, ir::statement& work,
         layouts.push_back(operand.where);
         layouts.back().offset = next->offset;
         work.operands.push_back({memory_of(*next), &layouts.back(), operand.type, operand.role,
-                                 operand.is_matrix_product, 0, next->use});
+                                 operand.product, 0, next->use});
         ++next;
     }
     for (const ir::buffer_operand& gathered : form.buffers) {

@@ -194,7 +194,7 @@ void check_large_matmul() {
     if (current_context().device().platform == "Oclgrind") {
         throw left_out{"too long for a simulator"};
     }
-    check_matmul(2048, 1024, 2048); // The least work that goes to CLBlast.
+    check_matmul(2048, 1024, 2048); // Enough to fill a GPU with the widest tiles.
 }
 
 void check_transforms() {

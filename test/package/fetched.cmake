@@ -17,7 +17,7 @@ run(${git} init --initial-branch=main)
 run(${git} add --all)
 run(${git} commit --message "The working tree")
 
-set(optional_libraries CLBLAST DLPACK LAPACK LIBPNG LIBZIP MPI VKFFT)
+set(optional_libraries DLPACK LAPACK LIBPNG LIBZIP MPI VKFFT)
 list(TRANSFORM optional_libraries REPLACE ".+" "-DKILN_WITH_\\0=OFF" OUTPUT_VARIABLE all_off)
 consume_with_cmake(with_fetch_content -DKILN_URL=file://${WORK_DIR}/repository ${all_off}
                    -DKILN_WERROR=${WERROR}
@@ -31,6 +31,6 @@ string(REGEX MATCH "SONAME +([^\n]+)" line "${output}")
 if(NOT CMAKE_MATCH_1 STREQUAL "libkiln.so.${major_and_minor}")
     message(FATAL_ERROR "libkiln.so ${VERSION} has the soname \"${CMAKE_MATCH_1}\"")
 endif()
-if(output MATCHES "NEEDED +(lib(clblast|lapack|openblas|png|zip)[^\n]*)")
+if(output MATCHES "NEEDED +(lib(lapack|openblas|png|zip)[^\n]*)")
     message(FATAL_ERROR "libkiln.so needs ${CMAKE_MATCH_1}, which was left out")
 endif()

@@ -34,6 +34,8 @@
     X(uncounted, 2, internal, "", "", "", "") \
     /* A row of a sparse product, which src/ops/sparse/padded.cl explains. */ \
     X(sparse_row, 3, internal, "", "", "@sparse_row($0, $1, $2)", "@sparse_row($0, $1, $2)", "@sparse_row($0, $1, $2)") \
+    /* The multiplication in a program of tiles, which src/ir/product.hpp explains. */ \
+    X(matmul, 2, internal, "", "", "", "") \
     /* Random numbers, which src/ops/random/random.cl explains. */ \
     X(random_counter, 3, internal, "", "", "@stream_of($1, $2).start + $unsigned($0)", "") \
     X(random_key,     2, internal, "", "", "@stream_of($0, $1).key", "") \

@@ -48,7 +48,7 @@ for (int distance = 1; distance < $unroll; distance *= 2) {
 
 //@ best_turn
 // The merge of `count` states whose numbers are evenly spaced, with no comparison of the numbers.
-static inline $state ${name}_best(const $state* turns, int count)
+__attribute__((always_inline)) $state ${name}_best(const $state* turns, int count)
 {
     const long spacing = turns[min(1, count - 1)].number - turns[0].number;
     $T best = turns[0].value;

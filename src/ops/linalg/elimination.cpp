@@ -20,6 +20,7 @@ room_size elimination_room(std::int64_t rows, std::int64_t columns) {
 eliminator::eliminator(const stack_job& job)
     : job_{job}, teams_{job, "elimination", 8, 128},
       multiplier_{job.operation(), job.context(), job.type()} {
+    multiplier_.prepare_tiles();
     while (!teams_.fits(elimination_room(2 * block_, block_ + 1))) {
         block_ /= 2;
     }

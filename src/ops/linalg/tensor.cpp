@@ -30,7 +30,8 @@ tensor evaluate(const node_ptr& value) {
 }
 
 tensor matrix_product(const tensor& x, const tensor& y) {
-    return {detail::matmul(x.borrowed(), y.borrowed()), x.type};
+    const node_ptr product = detail::matmul(x.borrowed(), y.borrowed());
+    return {evaluate_in("matmul", context_or_current(product->context), *product), x.type};
 }
 
 node_ptr reduce_along(reduction what, const node_ptr& value, const axes& chosen) {

@@ -1,4 +1,5 @@
-// Products of matrices, a tile of the result at a time. Elements are $T, and sums are $T1.
+// Products of arrays in memory: of matrices in the CPU form, and with a vector in the GPU form, whose
+// tiles are generated. Elements are $T, and sums are $T1.
 
 //@ matmul
 #include "product_of_numbers"
@@ -80,51 +81,8 @@
 #include "tiles_$form"
 
 //@ tiles_gpu
-// Each work-item keeps 4 x 4 sums. The group brings STEP columns of x and rows of y into local
-// memory at a time, and neighbours load along whichever axis has the shorter stride.
-#define ITEMS_ACROSS ($group < MOST_ACROSS ? $group : MOST_ACROSS)
-#define TILE_COLUMNS (4 * ITEMS_ACROSS)
-#define TILE_ROWS (4 * $group / ITEMS_ACROSS)
-#define STEP 16
-#define X_LOADS (TILE_ROWS * STEP / $group)
-#define Y_LOADS (TILE_COLUMNS * STEP / $group)
-// The place in the depth, and along the side, of element `n` of a slab with `side` * STEP of them.
-#define DEPTH_OF(n, side, depth_first) ((depth_first) ? (n) % STEP : (n) / (side))
-#define SIDE_OF(n, side, depth_first) ((depth_first) ? (n) / STEP : (n) % (side))
-
-// Past the edges of the result any value will do, so the last row or column is repeated.
-#define LOAD_SLABS(start) \
-    UNROLLED \
-    for (uint load = 0; load < X_LOADS; ++load) { \
-        const uint n = load * $group + item; \
-        const long p = (start) + DEPTH_OF(n, TILE_ROWS, x_depth_first); \
-        const long i = min(top + SIDE_OF(n, TILE_ROWS, x_depth_first), rows - 1); \
-        x_next[load] = p < end ? X_AT(i, p) : 0; \
-    } \
-    UNROLLED \
-    for (uint load = 0; load < Y_LOADS; ++load) { \
-        const uint n = load * $group + item; \
-        const long p = (start) + DEPTH_OF(n, TILE_COLUMNS, y_depth_first); \
-        const long j = min(left + SIDE_OF(n, TILE_COLUMNS, y_depth_first), columns - 1); \
-        y_next[load] = p < end ? Y_AT(p, j) : 0; \
-    }
-
-#define MOST_ACROSS 16
-WHOLE_GROUP
-kernel void multiply_tiles(TILE_PARAMETERS)
-#include "gpu_tile_body"
-
-// The same with tiles twice as tall and half as wide.
-#undef MOST_ACROSS
-#define MOST_ACROSS 8
-WHOLE_GROUP
-kernel void multiply_narrow_tiles(TILE_PARAMETERS)
-#include "gpu_tile_body"
-
 // A matrix times a vector. The group is `slots` wide and `team` deep: a work-item takes four rows,
 // `slots` apart, and every `team`th column of them. Neighbours lie along the shorter stride.
-#undef TILE_ROWS
-#undef TILE_COLUMNS
 #define TILE_ROWS (4 * slots)
 #define TILE_COLUMNS 1
 WHOLE_GROUP
@@ -214,61 +172,6 @@ kernel void add_parts(RESULT_PARAMETERS)
             sum = PLUS(sum, shares[other]);
         }
         STORE_ELEMENT(sum);
-    }
-}
-
-//@ gpu_tile_body
-{
-    // The extra vector in each row spreads a column over the banks.
-    local ${T1}4 x_slab[STEP][TILE_ROWS / 4 + 1];
-    local ${T1}4 y_slab[STEP][TILE_COLUMNS / 4 + 1];
-    FIND_TILE;
-    const uint item = get_local_id(0), column = item % ITEMS_ACROSS, row = item / ITEMS_ACROSS;
-    const bool x_depth_first = abs(x_stride.s1) <= abs(x_stride.s0);
-    const bool y_depth_first = abs(y_stride.s0) < abs(y_stride.s1);
-
-    $T1 x_next[X_LOADS], y_next[Y_LOADS];
-    ${T1}4 sums[4] = {(${T1}4)0, (${T1}4)0, (${T1}4)0, (${T1}4)0};
-    LOAD_SLABS(begin)
-    long start = begin;
-    do {
-        LOCAL_BARRIER;
-        UNROLLED
-        for (uint load = 0; load < X_LOADS; ++load) {
-            const uint n = load * $group + item;
-            ((local $T1*)x_slab[DEPTH_OF(n, TILE_ROWS, x_depth_first)])
-                [SIDE_OF(n, TILE_ROWS, x_depth_first)] = x_next[load];
-        }
-        UNROLLED
-        for (uint load = 0; load < Y_LOADS; ++load) {
-            const uint n = load * $group + item;
-            ((local $T1*)y_slab[DEPTH_OF(n, TILE_COLUMNS, y_depth_first)])
-                [SIDE_OF(n, TILE_COLUMNS, y_depth_first)] = y_next[load];
-        }
-        LOCAL_BARRIER;
-        // The next loads are in flight during the arithmetic.
-        start += STEP;
-        LOAD_SLABS(start)
-        UNROLLED
-        for (int p = 0; p < STEP; ++p) {
-            const ${T1}4 a = x_slab[p][row], b = y_slab[p][column];
-            sums[0] = PLUS(sums[0], TIMES(a.s0, b));
-            sums[1] = PLUS(sums[1], TIMES(a.s1, b));
-            sums[2] = PLUS(sums[2], TIMES(a.s2, b));
-            sums[3] = PLUS(sums[3], TIMES(a.s3, b));
-        }
-    } while (start < end);
-
-    UNROLLED
-    for (int r = 0; r < 4; ++r) {
-        const $T1 values[4] = {sums[r].s0, sums[r].s1, sums[r].s2, sums[r].s3};
-        UNROLLED
-        for (int c = 0; c < 4; ++c) {
-            const long i = top + 4 * row + r, j = left + 4 * column + c;
-            if (i < rows && j < columns) {
-                STORE(PLACE_OF(i, j), values[c]);
-            }
-        }
     }
 }
 

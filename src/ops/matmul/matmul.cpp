@@ -17,6 +17,7 @@
 #include "ops/matmul/multiplier.hpp"
 #include "ops/reduction/reduce.hpp"
 #include "support/text.hpp"
+#include "ir/axis_map.hpp"
 
 namespace kiln::detail {
 
@@ -24,74 +25,97 @@ namespace {
 
 using plan::product_axis;
 
-/// Multiplies arrays in one type and context. Sizes choose between a fused reduction and tiles, so
-/// each product asks for both programs, and no later size compiles. A batch asks for those
-/// that it needs.
+/// Whether `value` is a little arithmetic on a few arrays.
+bool is_cheap(node& value) {
+    constexpr int most_weight = 12;
+    constexpr int most_loads = 3;
+    if (value.holds_reduction || value.holds_param || value.weight > most_weight) {
+        return false;
+    }
+    int loads = 0;
+    const graph_lock lock;
+    graph_walker{}.search(std::array{&value}, [&](const node& one) {
+        const bool is_costly = one.code == op::position || one.code == op::buffer || one.code == op::call;
+        loads += is_costly ? most_loads + 1 : one.code == op::load ? 1 : 0;
+        return true;
+    });
+    return loads <= most_loads;
+}
+
+node_ptr lazy_product(const char* operation, const node_ptr& x, const node_ptr& y) {
+    return as_product(contract(operation, x, y, -1), ir::product_kind::matmul);
+}
+
+/// Multiplies arrays in one type and context. Sizes choose between a fused reduction and other
+/// kernels, so each product asks for all its programs, and no later size compiles. A batch asks for
+/// those that it needs.
 class multiplier {
 public:
     multiplier(const char* operation, const operand& x, const operand& y)
-        : operation_{operation}, result_type_{promote(x.type.type, y.type.type)},
-          type_{working_type(result_type_)},
+        : operation_{operation}, type_{promote(x.type.type, y.type.type)},
           context_{context_or_current(common_context(operation, context_of(x), context_of(y)))} {
+        // Only the GPU form's tiles convert what they read.
+        staged_ = context_.device().target.cpu_form ? working_type(type_) : type_;
         if (!runtime::is_batching()) {
-            tiles_.emplace(operation, context_, type_);
+            static_cast<void>(plan::matrix_multiplier{operation, context_, working_type(type_)});
         }
     }
 
-    [[nodiscard]] dtype type() const noexcept { return type_; }
+    /// That of the factors in memory, and of a product that is not rounded yet.
+    [[nodiscard]] dtype type() const noexcept { return staged_; }
     [[nodiscard]] context_state& context() const noexcept { return context_; }
 
-    /// `value` in memory, in the product's type.
+    /// `value` in memory.
     [[nodiscard]] view_data factor(const operand& value) const {
-        if (value.data != nullptr && value.type.type == type_) {
+        if (value.data != nullptr && value.type.type == staged_) {
             return *value.data;
         }
-        return evaluate_in(operation_, context_, *convert(operation_, value, type_));
+        return stored(convert(operation_, value, type_), value);
+    }
+
+    /// `value` as a factor of a lazy product with `other`. A vector reads each of its elements once,
+    /// and the GPU form's tiles a few times, so cheap arithmetic there need not be stored.
+    [[nodiscard]] node_ptr lazy_factor(const operand& value, const operand& other) const {
+        node_ptr whole = convert(operation_, value, type_);
+        const bool is_read_once = shape_of(other).size() == 1;
+        const bool fuses = is_read_once || (!context_.device().target.cpu_form && is_cheap(*whole));
+        return fuses || (value.data != nullptr && value.type.type == staged_)
+                   ? whole
+                   : make_load(staged_, stored(std::move(whole), value));
     }
 
     /// Halves are multiplied as floats, and only the finished `product` is rounded.
+    [[nodiscard]] node_ptr rounded(const node_ptr& product) const {
+        return convert(operation_, operand_of(product), type_);
+    }
     [[nodiscard]] view_data rounded(const view_data& product) const {
-        if (result_type_ == type_) {
-            return product;
+        return type_ == staged_ ? product
+                                : evaluate_in(operation_, context_, *rounded(make_load(staged_, product)));
+    }
+
+    void check_size(const shape& extents) const {
+        if (ir::checked_count(operation_, extents) < 0) {
+            fail<out_of_memory>(operation_, ": no device can hold shape ", extents, " of ", type_);
         }
-        return evaluate_in(operation_, context_,
-                           *convert(operation_, operand_of(product, type_), result_type_));
     }
 
     /// An array of shape `extents`. `along` gives, for each of its axes, the factors' strides.
     template <class Along>
     [[nodiscard]] view_data run(const view_data& x, const view_data& y, const shape& extents,
                                 const Along& along, const product_axis& depth) const {
-        if (ir::checked_count(operation_, extents) < 0) {
-            fail<out_of_memory>(operation_, ": no device can hold shape ", extents, " of ", type_);
-        }
+        check_size(extents);
         const layout order = ir::contiguous_layout(extents);
         plan::product_axes kept;
-        for (int axis = 0; axis < ndim_of(extents); ++axis) {
+        if (element_count(extents) == 0 || depth.extent == 0) {
+            kept.add({element_count(extents)});
+        }
+        for (int axis = 0; axis < ndim_of(extents) && kept.volume() > 0 && depth.extent > 0; ++axis) {
             const auto [x_stride, y_stride] = along(axis);
             kept.add({extents[axis], x_stride, y_stride, order.strides[axis]});
         }
-        plan::matrix_product product{type_, kept, depth};
-        const bool is_empty = element_count(extents) == 0 || depth.extent == 0;
-        if (is_empty) {
-            kept = {};
-            kept.add({element_count(extents)});
-        }
-        // A reduction has no room for the depth beside `max_ndim` other axes.
-        const bool suits_reduction =
-            !plan::beats_reduction(product, context_.device().target) ||
-            is_quicker_as_statement(context_, element_count(extents), depth.extent);
-        if (is_empty || (suits_reduction && kept.all().size() < max_ndim)) {
-            view_data result = reduce(x, y, kept, depth);
-            result.layout = order;
-            return result;
-        }
-        prepare_reduction();
-        view_data result = allocate_array(operation_, context_, type_, extents);
-        product.x = {x.memory.get(), x.layout.offset};
-        product.y = {y.memory.get(), y.layout.offset};
-        product.result = {result.memory.get(), 0};
-        (tiles_ ? *tiles_ : plan::matrix_multiplier{operation_, context_, type_}).run(product);
+        view_data result = kept.all().size() < max_ndim ? reduce(x, y, kept, depth)
+                                                        : multiply_widest(x, y, kept, depth);
+        result.layout = order;
         return result;
     }
 
@@ -106,6 +130,12 @@ public:
     }
 
 private:
+    [[nodiscard]] view_data stored(node_ptr value, const operand& source) const {
+        value = convert(operation_, operand_of(value), staged_);
+        const std::array held{value.get(), source.owner.get()};
+        return evaluate_in(operation_, context_, *value, std::span{held}.first(source.owner ? 2 : 1));
+    }
+
     [[nodiscard]] view_data reduce(const view_data& x, const view_data& y,
                                    const plan::product_axes& kept,
                                    const product_axis& depth) const {
@@ -117,20 +147,35 @@ private:
             };
             std::ranges::for_each(kept.all(), append);
             append(depth);
-            return walk;
+            return make_load(staged_, walk);
         };
-        const view_data left = walking(x, &product_axis::x);
-        const view_data right = walking(y, &product_axis::y);
-        return evaluate_in(
-            operation_, context_,
-            *contract(operation_, make_load(type_, left), make_load(type_, right), -1));
+        return evaluate_in(operation_, context_,
+                           *lazy_product(operation_, walking(x, &product_axis::x),
+                                         walking(y, &product_axis::y)));
+    }
+
+    /// A reduction has no room for the depth beside `max_ndim` other axes, so the first is a loop.
+    [[nodiscard]] view_data multiply_widest(view_data x, view_data y, const plan::product_axes& kept,
+                                            const product_axis& depth) const {
+        const product_axis& first = kept.all().front();
+        plan::product_axes rest;
+        std::ranges::for_each(kept.all().subspan(1), [&](const product_axis& axis) { rest.add(axis); });
+        const view_data result = allocate_array(operation_, context_, staged_, {kept.volume()});
+        for (std::int64_t turn = 0; turn < first.extent; ++turn) {
+            view_data part = reduce(x, y, rest, depth);
+            part.layout = ir::contiguous_layout({rest.volume()});
+            const view_data place{result.memory, {part.layout.shape, {1}, turn * rest.volume()}};
+            assign(std::array{destination{staged_, &place, nullptr}}, std::array{operand_of(part, staged_)});
+            x.layout.offset += first.x;
+            y.layout.offset += first.y;
+        }
+        return result;
     }
 
     const char* operation_;
-    dtype result_type_;
     dtype type_;
+    dtype staged_{};
     context_state& context_;
-    std::optional<plan::matrix_multiplier> tiles_;
 };
 
 void check_lines_up(const char* operation, const shape& x, int x_axis, const shape& y, int y_axis) {
@@ -183,25 +228,27 @@ view_data multiply_stacks(const multiplier& job, const view_data& x, const view_
                     y.layout.strides[std::max(y_ndim - 2, 0)]});
 }
 
-/// A product with a vector reads each element of the other factor once, so an expression there need
-/// not be stored. The vector is read many times, unless the other is one too.
-std::optional<view_data> try_fused_product(const operand& x, const operand& y) {
-    const auto is_read_once = [](const operand& one, const operand& other) {
-        return one.data == nullptr && shape_of(other).size() == 1;
-    };
-    if (!is_read_once(x, y) && !is_read_once(y, x)) {
-        return std::nullopt;
+/// A factor's axes as a product has them: those of its stack, the rows, the columns and the depth.
+/// A vector has only the last, and gives the other factor no axis to stand still along.
+axis_map product_map(const shape& own, const shape& other, bool is_left) {
+    const int ndim = ndim_of(own);
+    const int depth = is_left || ndim == 1 ? ndim - 1 : ndim - 2;
+    const bool meets_matrix = ndim > 1 && other.size() > 1;
+    axis_map map;
+    for (int axis = 0; axis < ndim - 2; ++axis) {
+        add_axis(map, own[axis], axis, 1);
     }
-    context_state& context =
-        context_or_current(common_context("matmul", context_of(x), context_of(y)));
-    const auto factor = [&](const operand& one, const operand& other) {
-        node_ptr value = convert("matmul", one, one.type.type);
-        return one.data != nullptr || is_read_once(one, other)
-                   ? value
-                   : make_load(value->type, evaluate_in("matmul", context, *value));
-    };
-    const node_ptr first = factor(x, y);
-    return evaluate_in("matmul", context, *dot(operand_of(first), operand_of(factor(y, x))));
+    if (meets_matrix && !is_left) {
+        add_axis(map, 1, 0, 0);
+    }
+    if (ndim > 1) {
+        add_axis(map, own[2 * ndim - 3 - depth], 2 * ndim - 3 - depth, 1);
+    }
+    if (meets_matrix && is_left) {
+        add_axis(map, 1, 0, 0);
+    }
+    add_axis(map, own[depth], depth, 1);
+    return map;
 }
 
 /// The axes of `extents` that `summed` leaves, and then `summed` counted from the front.
@@ -262,7 +309,7 @@ view_data identities(const multiplier& job, const shape& extents) {
 
 } // namespace
 
-view_data matmul(const operand& x, const operand& y) {
+node_ptr matmul(const operand& x, const operand& y) {
     const shape& left = shape_of(x);
     const shape& right = shape_of(y);
     if (left.empty() || right.empty()) {
@@ -271,12 +318,18 @@ view_data matmul(const operand& x, const operand& y) {
     }
     check_lines_up("matmul", left, ndim_of(left) - 1, right, std::max(ndim_of(right) - 2, 0));
     const shape batch = batch_shape(left, right);
-    if (std::optional<view_data> fused = try_fused_product(x, y)) {
-        return *std::move(fused);
-    }
     const multiplier job{"matmul", x, y};
-    const view_data first = job.factor(x);
-    return job.rounded(multiply_stacks(job, first, job.factor(y), batch));
+    if (std::max(ndim_of(left), ndim_of(right)) == max_ndim) {
+        const view_data first = job.factor(x);
+        return job.rounded(make_load(job.type(), multiply_stacks(job, first, job.factor(y), batch)));
+    }
+    shape extents = batch;
+    extents.push_back(left.size() > 1 ? left[-2] : 1);
+    extents.push_back(right.size() > 1 ? right[-1] : 1);
+    job.check_size(extents);
+    const node_ptr first = mapped(operand_of(job.lazy_factor(x, y)), product_map(left, right, true));
+    const node_ptr second = mapped(operand_of(job.lazy_factor(y, x)), product_map(right, left, false));
+    return job.rounded(lazy_product("matmul", first, second));
 }
 
 view_data tensordot(const operand& x, const operand& y, std::int64_t count) {

@@ -6,10 +6,12 @@
 #include <utility>
 
 #include "device/storage_lock.hpp"
-#include "ops/matmul/blas.hpp"
 #include "ops/matmul/host_blas.hpp"
 #include "support/arithmetic.hpp"
 #include "support/text.hpp"
+#include "ir/product.hpp"
+#include "plan/runner.hpp"
+#include "ir/reduction.hpp"
 
 namespace kiln::detail::plan {
 
@@ -29,8 +31,6 @@ codegen::library_key key_for(dtype type) {
     return {"matmul",
             {integer_type(size_of(type), false), integer_type(std::max(size_of(type), 4), false)}};
 }
-
-constexpr int narrow_side = 32;
 
 std::int64_t real_columns(const plan::matrix_product& product) noexcept {
     return (is_complex(product.type) ? 2 : 1) * product.columns.extent;
@@ -66,13 +66,7 @@ tiling tiling_for(const library_program& program, const plan::matrix_product& pr
         const int side = program.sizes().tile_bytes / size_of(key_for(product.type).types[1]);
         return {"multiply_tiles", side, side};
     }
-    const int group = program.sizes().group;
-    if (real_columns(product) == 1) {
-        return vector_tiling(product, group);
-    }
-    const bool is_narrow = real_columns(product) <= narrow_side;
-    const int across = std::min(group, is_narrow ? 8 : 16);
-    return {is_narrow ? "multiply_narrow_tiles" : "multiply_tiles", 4 * group / across, 4 * across};
+    return vector_tiling(product, program.sizes().group);
 }
 
 /// The same work as `result.T = y.T @ x.T`.
@@ -96,28 +90,84 @@ argument pair_of(std::int64_t first, std::int64_t second) {
     return argument::value(std::array{first, second});
 }
 
+/// `result = subtracts ? result - x @ y : x @ y`, which runs in the generated tiles at any size.
+ir::statement tiled_statement(dtype type, const std::array<ir::strided_operand, 5>& operands,
+                              bool subtracts) {
+    const auto& [x, y, sum, result, target] = operands;
+    ir::statement work;
+    const int terms = work.add({op::matmul, type, 0, 0, {work.add_operand(x), work.add_operand(y)}});
+    int value = work.add_operand(result, work.add_operand(sum, terms));
+    if (is_inexact(type)) {
+        const int before = work.add_operand({target.memory, target.where, type, op::load});
+        const int rest = work.add({op::subtract, type, 0, 0, {before, value}});
+        const int wanted = work.add_scalar({ir::encode("matmul", scalar{subtracts}, dtype::boolean), dtype::boolean});
+        value = work.add({op::where, type, 0, 0, {wanted, rest, value}});
+    }
+    work.add_operand(target, value);
+    return work;
+}
+
+/// Gives `use` the statement for the matrices of `product` at these offsets, along one more axis.
+template <class Use>
+void with_statement(const matrix_product& product, const product_axis& stack,
+                    const std::array<std::int64_t, 3>& offsets, bool subtracts, const Use& use) {
+    const std::array axes{stack, product.rows, product.columns, product.depth};
+    const auto walk = [&](std::int64_t product_axis::*stride, std::int64_t offset, std::size_t count) {
+        layout where{{}, {}, offset};
+        for (const product_axis& axis : std::span{axes}.first(count)) {
+            where.strides[where.shape.size()] = axis.*stride;
+            where.shape.push_back(axis.extent);
+        }
+        return where;
+    };
+    const layout x = walk(&product_axis::x, offsets[0], 4);
+    const layout y = walk(&product_axis::y, offsets[1], 4);
+    const layout target = walk(&product_axis::result, offsets[2], 3);
+    const layout sums = ir::numbering(x.shape, 0b111);
+    const layout results = ir::contiguous_layout(target.shape);
+    const dtype type = product.type;
+    ir::statement work = tiled_statement(
+        type,
+        {{{product.x.memory, &x, type, op::load},
+          {product.y.memory, &y, type, op::load},
+          {nullptr, &sums, type, type == dtype::boolean ? op::max : op::sum, ir::product_kind::matmul},
+          {nullptr, &results, type, op::result},
+          {product.result.memory, &target, type, op::store, {}, 0, product.result.use}}},
+        subtracts);
+    use(work);
+}
+
 } // namespace
 
 matrix_multiplier::matrix_multiplier(const char* operation, context_state& context, dtype type)
-    : operation_{operation}, program_{context, key_for(type)} {}
+    : operation_{operation}, type_{type}, program_{context, key_for(type)} {}
+
+void matrix_multiplier::prepare_tiles() const {
+    if (!program_.device().cpu_form) {
+        with_statement({type_, {}, {}}, {}, {}, false, [&](const ir::statement& work) {
+            program_.context().programs().get(work.code);
+        });
+    }
+}
 
 void matrix_multiplier::run(const plan::matrix_product& product, bool subtracts) const {
     const runtime::storage_lock whole{argument::input(product.x.memory),
                                       argument::input(product.y.memory),
                                       argument::buffer(product.result.memory)};
-    // CLBlast's kernels need as much of a device as the tiles at their full size, and cannot
-    // shrink.
-    const bool has_room_for_blas = program_.sizes().group == codegen::usual_group;
-    // On a CPU the tiles are faster than CLBlast's kernels, which are made for GPUs.
     if (program_.device().cpu_form) {
         if (!multiply_on_host(program_.context(), product, subtracts)) {
             run_in_tiles(product, subtracts);
         }
-    } else if (subtracts || !has_room_for_blas || !plan::suits_blas(product) ||
-               !multiply_with_blas(operation_, program_.context(), product)) {
-        const bool is_flat =
-            product.rows.extent <= narrow_side && product.rows.extent < product.columns.extent;
-        run_in_tiles(is_flat ? transposed(product) : product, subtracts);
+    } else if (std::min(product.rows.extent, product.columns.extent) == 1 && !is_complex(type_)) {
+        run_in_tiles(product.columns.extent > 1 ? transposed(product) : product, subtracts);
+    } else {
+        const std::span stacks = product.batches.all();
+        matrix_product part = product;
+        product.for_each_place(stacks.first(std::max<std::size_t>(stacks.size(), 1) - 1), [&](auto... offsets) {
+            with_statement(part, stacks.empty() ? product_axis{} : stacks.back(), {offsets...}, subtracts,
+                           [&](ir::statement& work) { plan::run(program_.context(), work); });
+            part.result.use = std::min(part.result.use, ir::storage_use::write_part);
+        });
     }
 }
 
@@ -187,7 +237,7 @@ std::optional<call_step> large_product_at(const ir::statement& work, int positio
                                           const ir::target& device) {
     const auto& code = work.code.instructions;
     const ir::strided_operand& sum = work.operands[code[position].slot];
-    if (!sum.is_matrix_product || !is_blas_type(sum.type)) {
+    if (!ir::is_worth_a_program(sum)) {
         return std::nullopt;
     }
     const ir::instruction& terms = code[code[position].inputs[0]];
@@ -209,8 +259,7 @@ std::optional<call_step> large_product_at(const ir::statement& work, int positio
         kept.add(loop(axis));
     }
     matrix_product product{sum.type, kept, loop(ndim - 1)};
-    if (!beats_reduction(product, device) ||
-        multiplications(product) * static_cast<double>(product.batches.volume()) < 0x1p24) {
+    if (element_count(sum.where->shape) == 0 || !beats_reduction(product, device)) {
         return std::nullopt;
     }
     return call_step{concat("the kernels of matmul, for ", product.batches.volume(), " times (",
@@ -219,7 +268,7 @@ std::optional<call_step> large_product_at(const ir::statement& work, int positio
                      [product](context_state& context, const std::array<location, 3>& places) {
                          matrix_product placed = product;
                          std::tie(placed.x, placed.y, placed.result) = std::tuple_cat(places);
-                         matrix_multiplier{"dot", context, product.type}.run(placed);
+                         matrix_multiplier{"matmul", context, product.type}.run(placed);
                      }};
 }
 

@@ -1,4 +1,4 @@
-// Multiplies matrices in tiles, or with CLBlast or OpenBLAS.
+// Multiplies matrices that lie in memory, in tiles or with OpenBLAS.
 #pragma once
 
 #include "ops/matmul/product.hpp"
@@ -8,8 +8,11 @@ namespace kiln::detail::plan {
 
 class matrix_multiplier {
 public:
-    /// Compiles the tiled program for `type`, if it is new to `context`.
+    /// Compiles the library program for `type`, if it is new to `context`.
     matrix_multiplier(const char* operation, context_state& context, dtype type);
+
+    /// Compiles what the GPU form needs besides, for a product of two matrices.
+    void prepare_tiles() const;
 
     /// `product` must not be empty.
     void run(const plan::matrix_product& product) const { run(product, false); }
@@ -21,6 +24,7 @@ private:
     void run_in_tiles(const plan::matrix_product& product, bool subtracts) const;
 
     const char* operation_;
+    dtype type_;
     library_program program_;
 };
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ir/layout.hpp"
+#include "ir/product.hpp"
 
 namespace kiln::detail::plan {
 
@@ -59,13 +59,8 @@ matrix_product::matrix_product(dtype element, const product_axes& kept,
 bool beats_reduction(const matrix_product& product, const ir::target& device) noexcept {
     const auto [few, many] = std::minmax(product.rows.extent, product.columns.extent);
     const bool has_vector_kernel = !device.cpu_form && !is_complex(product.type);
-    return (few >= 8 && few * many >= 256) ||
+    return ir::suits_tiles(few, many) ||
            (has_vector_kernel && few == 1 && many >= 4 && product.depth.extent >= 4096 / many);
-}
-
-bool suits_blas(const matrix_product& product) noexcept {
-    return is_blas_type(product.type) && multiplications(product) >= 0x1p32 &&
-           std::min({product.rows.extent, product.columns.extent, product.depth.extent}) >= 512;
 }
 
 } // namespace kiln::detail::plan

@@ -78,9 +78,6 @@ struct matrix_product {
 /// Whether each element is used often enough for the kernels of `matmul` to beat a fused reduction.
 bool beats_reduction(const matrix_product& product, const ir::target& device) noexcept;
 
-/// Whether its type and size are those for which CLBlast is worth its compile and its launches.
-bool suits_blas(const matrix_product& product) noexcept;
-
 bool is_blas_type(dtype type) noexcept;
 
 /// In one matrix of the batch. A double, since broadcast factors can take it past any integer.

@@ -264,6 +264,15 @@ node_ptr contract(const char* operation, const node_ptr& x, const node_ptr& y, i
         along.fold(type == dtype::boolean ? op::max : op::sum, std::move(product), false), result);
 }
 
+node_ptr as_product(node_ptr contracted, ir::product_kind kind) {
+    node* sum = contracted.get();
+    while (!is_reduction(sum->code)) {
+        sum = sum->inputs[0];
+    }
+    sum->product = kind;
+    return contracted;
+}
+
 node_ptr reduce(reduction what, const operand& value, dtype result, const reduce_options& options) {
     // Halves are reduced as floats, and only the result is rounded.
     const dtype type = working_type(input_type(what, value.type.type, result));
@@ -289,9 +298,8 @@ node_ptr dot(const operand& x, const operand& y) {
     if (has_scalar) {
         return contract_along("dot", x, -1, y, -1, 0);
     }
-    node_ptr result = contract_along("dot", x, x_ndim - 1, y, std::max(y_ndim - 2, 0), y_ndim - 1);
-    result->inputs[0]->is_matrix_product = result->code == op::result;
-    return result;
+    return as_product(contract_along("dot", x, x_ndim - 1, y, std::max(y_ndim - 2, 0), y_ndim - 1),
+ ir::product_kind::dot);
 }
 
 node_ptr closeness(const char* operation, const operand& x, const operand& y, double rtol,

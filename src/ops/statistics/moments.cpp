@@ -70,9 +70,10 @@ scatter_matrix scatter_of(const char* operation, const operand& x, const operand
                                           *combine(op::subtract, rows, means));
     const view_data turned = mapped(centred, reversed_axes_map(centred.layout.shape));
     const operand left = operand_of(centred, type);
-    return {is_complex(type) ? matmul(left, operand_of(combine(op::conj, make_load(type, turned))))
-                             : matmul(left, operand_of(turned, type)),
-            centred.layout.shape[1]};
+    const node_ptr product =
+        matmul(left, is_complex(type) ? operand_of(combine(op::conj, make_load(type, turned)))
+                                      : operand_of(turned, type));
+    return {evaluate_in(operation, context_or_current(product->context), *product), centred.layout.shape[1]};
 }
 
 /// Evaluates a square matrix. As in NumPy, one of a single element loses its axes.

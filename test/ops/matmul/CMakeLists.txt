@@ -2,11 +2,8 @@ kiln_add_test(matmul BOTH_FORMS)
 kiln_simulate(matmul partial_tiles_stay_inside_their_arrays gpu)
 kiln_simulate(matmul partial_tiles_stay_inside_their_arrays cpu)
 
-# Only the GPU form calls CLBlast.
-if(kiln_has_clblast)
-    kiln_add_test(clblast)
-    set_tests_properties(clblast PROPERTIES COST 100)
-endif()
+kiln_add_test(fused_products BOTH_FORMS)
+kiln_simulate(fused_products arithmetic_before_and_after_a_small_product gpu)
 
 if(kiln_has_lapack)
     kiln_add_test(host_blas)

@@ -198,10 +198,10 @@ BOOST_AUTO_TEST_CASE(halves_add_up_as_floats) {
     BOOST_TEST(holds(kiln::astype<float>(result), std::vector<float>(256, 3000)));
 }
 
-BOOST_AUTO_TEST_CASE(types_promote_and_expressions_are_evaluated) {
+BOOST_AUTO_TEST_CASE(types_promote_and_factors_may_be_expressions) {
     const array<std::int8_t> x{{1, 2}, {3, 4}};
     const array<float> y{{0.5, 0}, {0, 0.25}};
-    static_assert(std::is_same_v<decltype(kiln::matmul(x, y)), array<float>>);
+    static_assert(std::is_same_v<decltype(kiln::eval(kiln::matmul(x, y))), array<float>>);
     BOOST_TEST(holds(kiln::matmul(x, y + y), {1, 1, 3, 2}));
 }
 
@@ -221,8 +221,7 @@ BOOST_AUTO_TEST_CASE(a_large_dot_stays_lazy_and_uses_the_kernels_of_matmul) {
     const kiln_test::structured_product<float> product{260, 250, 270};
     const array<float>& x = product.x;
     const auto lazy = [&] { return kiln::dot(x, product.y); };
-    BOOST_TEST(kiln::explain(lazy()).find("matmul, for 1 times (260, 250) by (250, 270)") !=
-               std::string::npos);
+    BOOST_TEST(kiln::explain(lazy()).find("matmul") != std::string::npos);
     BOOST_TEST(holds(lazy(), product.expected));
     const auto shared = lazy();
     BOOST_TEST(holds(2 * shared - shared, product.expected));

@@ -1,0 +1,170 @@
+// The GPU form of a product of matrices, with the arithmetic before and after it.
+//
+// A work-group takes a tile of the result. It computes a slab of each factor, `$step` deep, into
+// local memory, while the loads for the next slab are in flight. A work-item takes packs of $pack
+// neighbours, along the depth or along the tile's side, whichever has the shorter stride. The sums
+// then pass through local memory too, so that neighbours finish neighbouring elements.
+//
+// Of an operand's strides, `_stride` is along the columns and the rows, `_outer.x` along the depth,
+// and `_outer.y` along the stack's last axis. The range's second dimension cuts the depth into parts.
+// multiply.cl has the ways to multiply two slabs.
+
+//@ fetch
+// `room` is what is left of the factor's side and depth from the first pack on. Zeros lie beyond it.
+__attribute__((always_inline)) void @fetch(@pack* packs, int count, global const $T* at, long2 stride,
+                                           bool is_deep, bool is_whole, int2 gap, int2 room)
+{
+    const long jump = gap.x * stride.x + gap.y * stride.y;
+    if (is_whole) {
+        UNROLLED for (int k = 0; k < count; ++k) packs[k].bits = *(global const $pack_bits*)(at + k * jump);
+        return;
+    }
+    UNROLLED for (int k = 0; k < count; ++k, at += jump, room -= gap) {
+        const int length = is_deep ? (room.x > 0 ? room.y : 0) : (room.y > 0 ? room.x : 0);
+        UNROLLED for (int e = 0; e < $pack; ++e) {
+            packs[k].elements[e] = e < length ? at[e * (is_deep ? stride.y : stride.x)] : ($T)(0);
+        }
+    }
+}
+
+//@ open_factor
+// This work-item's first pack of $f in a slab, and the gap to its next: along the side, and in depth.
+const int2 ${f}_own = ${f}_is_deep ? (int2)(item / ($step / $pack), item % ($step / $pack) * $pack) : (int2)(item % ($side / $pack) * $pack, item / ($side / $pack));
+const int2 ${f}_gap = ${f}_is_deep ? (int2)($group / ($step / $pack), 0) : (int2)(0, $group / ($side / $pack));
+const int ${f}_room = min($extent - $first, (long)$side);
+$loads: const long2 ${f}_${name}_stride = (long2)(${name}_stride$along, ${name}_outer.x);
+$loads: global const $T* ${f}_$name = $name + ${name}_index + ($first + ${f}_own.x) * ${f}_${name}_stride.x + (begin + ${f}_own.y) * ${f}_${name}_stride.y;
+$loads: const bool ${f}_${name}_is_packed = ${f}_room == $side && @lies_in_packs(${f}_$name, ${f}_is_deep ? ${f}_${name}_stride.yx : ${f}_${name}_stride);
+$loads: @pack ${f}_${name}_packs[$packs];
+
+//@ lies_in_packs
+#define @lies_in_packs(at, stride) ((stride).x == 1 && (stride).y % $pack == 0 && (size_t)(at) % sizeof(@pack) == 0)
+
+//@ fetch_factor
+$loads: @fetch(${f}_${name}_packs, $packs, ${f}_$name, ${f}_${name}_stride, ${f}_is_deep, ${f}_${name}_is_packed && left >= $step, ${f}_gap, (int2)(${f}_room, left) - ${f}_own);
+$loads: ${f}_$name += $step * ${f}_${name}_stride.y;
+
+//@ stage_loaded
+$loads: UNROLLED for (int k = 0; k < $packs; ++k) put_pack(slabs[turn] + $start, $side, ${f}_own + k * ${f}_gap, ${f}_is_deep, ${f}_${name}_packs[k]);
+
+//@ stage_computed
+UNROLLED for (int k = 0; k < $packs; ++k) {
+    const int2 at = ${f}_own + k * ${f}_gap;
+    staged_pack values;
+    UNROLLED for (int e = 0; e < $pack; ++e) {
+        $loads: const $T ${name}_value = ${f}_${name}_packs[k].elements[e];
+        staged factor_value;
+        $compute;
+        values.elements[e] = at.y + (${f}_is_deep ? e : 0) < left ? factor_value : (staged)(0);
+    }
+    put_pack(slabs[turn] + $start, $side, at, ${f}_is_deep, values);
+}
+
+//@ find_matrix
+$all_operands: long ${name}_index = ${name}_offset;
+ulong kept = matrix;
+$locate_kept
+
+//@ find_sum
+const uint place = first + turn * $group;
+const long row = first_row + top + place / $tile_columns, column = first_column + place % $tile_columns;
+const bool is_inside = place < $band_rows * $tile_columns && row < rows && column < columns;
+
+//@ finish_sum
+// Unless the stores are `active`, another program reads the sums.
+if (active) {
+    $finish_positions: const long ${name}_value = ${name}_index + column * ${name}_stride.x + row * ${name}_stride.y;
+    $results: const $T ${name}_value = sum;
+    $stores: $T ${name}_value;
+    $finish;
+    $stores: $name[${name}_index + column * ${name}_stride.x + row * ${name}_stride.y] = ${name}_value;
+} else {
+    $sums: $name[${name}_index + column * ${name}_stride.x + row * ${name}_stride.y] = sum;
+}
+
+//@ product
+// Tiles of $tile_rows by $tile_columns.
+WHOLE_GROUP
+kernel void $entry(
+    $parameters)
+{
+    local staged slabs[2][$slab_size] __attribute__((aligned(64)));
+    const int item = get_local_id(0);
+    const uint across = (columns + $tile_columns - 1) / $tile_columns, down = (rows + $tile_rows - 1) / $tile_rows;
+    const uint tile = get_group_id(0), matrix = tile / across / down;
+    const long first_column = (long)(tile % across) * $tile_columns, first_row = (long)(tile / across % down) * $tile_rows;
+    const long begin = get_group_id(1) * length_each;
+    $find_matrix
+    $open_x
+    $open_y
+    $start_sums
+
+    // Each turn fetches a slab, multiplies the one before it, and stages the new one.
+    const int depth = min(length_each, length - begin);
+    #pragma unroll 1
+    for (int left = depth, turn = 0; left > -$step; left -= $step, turn ^= 1) {
+        if (left > 0) {
+            $fetch_x
+            $fetch_y
+        }
+        if (left < depth) {
+            local const staged* x_slab = slabs[turn ^ 1];
+            local const staged* y_slab = x_slab + $y_start;
+            $multiply_slabs
+        }
+        if (left > 0) {
+            $stage_x
+            $stage_y
+        }
+        LOCAL_BARRIER;
+    }
+
+    local summed* const band = (local summed*)slabs;
+    #pragma unroll 1
+    for (int top = 0; top < min(rows - first_row, (long)$tile_rows); top += $band_rows) {
+        #define PUT_SUM(i, j, sum) if ((uint)((i) - top) < $band_rows) band[((i) - top) * $tile_columns + (j)] = (sum)
+        $put_sums
+        #undef PUT_SUM
+        LOCAL_BARRIER;
+        // The loads beside four sums are in flight together.
+        #pragma unroll 1
+        for (int first = item; first < $band_rows * $tile_columns; first += 4 * $group) {
+            $finish_loads: $T ${name}_turns[4];
+            UNROLLED for (int turn = 0; turn < 4; ++turn) {
+                $find_sum
+                $finish_loads: ${name}_turns[turn] = is_inside && active ? $name[${name}_index + column * ${name}_stride.x + row * ${name}_stride.y] : ($T)(0);
+            }
+            UNROLLED for (int turn = 0; turn < 4; ++turn) {
+                $find_sum
+                if (is_inside && length_parts > 1) {
+                    ((global summed*)partials)[get_group_id(1) * outputs + (matrix * rows + row) * columns + column] = band[place];
+                } else if (is_inside) {
+                    const summed sum = band[place];
+                    $finish_loads: const $T ${name}_value = ${name}_turns[turn];
+                    $finish_sum
+                }
+            }
+        }
+        LOCAL_BARRIER;
+    }
+}
+
+//@ add_parts
+// Adds up the parts of the depth. A work-item takes one element.
+kernel void add_parts(
+    $parameters)
+{
+    const long output = get_global_id(0);
+    if (output >= outputs) {
+        return;
+    }
+    const long column = output % columns, row = output / columns % rows, matrix = output / columns / rows;
+    $find_matrix
+    summed sum = 0;
+    #pragma unroll 16
+    for (int part = 0; part < length_parts; ++part) {
+        sum = add_sums(sum, ((global const summed*)partials)[part * outputs + output]);
+    }
+    $finish_loads: const $T ${name}_value = active ? $name[${name}_index + column * ${name}_stride.x + row * ${name}_stride.y] : ($T)(0);
+    $finish_sum
+}

@@ -1,0 +1,87 @@
+#include "ir/product.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstdlib>
+
+#include "ir/extract.hpp"
+
+namespace kiln::detail::ir {
+
+std::optional<product_parts> find_product(const formula& code) {
+    const std::vector<instruction>& all = code.instructions;
+    if (std::ranges::count_if(all, is_reduction, &instruction::code) != 1) {
+        return std::nullopt;
+    }
+    const auto sum = std::ranges::find_if(all, is_reduction, &instruction::code);
+    const instruction& terms = all[sum->inputs[0]];
+    if (terms.code != op::multiply && terms.code != op::matmul) {
+        return std::nullopt;
+    }
+    for (const int position : cone_of(code, {sum->inputs[0]})) {
+        if (const op one = all[position].code;
+            one == op::position || one == op::buffer || one == op::call) {
+            return std::nullopt;
+        }
+    }
+    return {{static_cast<int>(sum - all.begin()),
+             sum->inputs[0],
+             {terms.inputs[0], terms.inputs[1]}}};
+}
+
+formula as_tiles(formula code, const product_parts& parts) {
+    code.instructions[parts.multiplication].code = op::matmul;
+    return code;
+}
+
+bool is_worth_a_program(const strided_operand& sum) noexcept {
+    return sum.product == product_kind::matmul ||
+           (sum.product == product_kind::dot && is_inexact(sum.type) &&
+            element_count(sum.where->shape) >= 1 << 24);
+}
+
+product_blocking product_blocking_for(const formula& code, const product_parts& parts,
+                                      const target& device) {
+    using enum product_blocking::method;
+    const std::vector<instruction>& all = code.instructions;
+    const dtype type = all[parts.sum].type;
+    const auto is_widened_half = [&](int position) {
+        return all[position].code == op::astype &&
+               all[all[position].inputs[0]].type == dtype::float16;
+    };
+    int widest = size_of(type);
+    for (const int position : cone_of(code, {parts.multiplication})) {
+        widest = std::max(widest, all[position].code == op::load ? size_of(all[position].type) : 0);
+    }
+    const int largest_group = std::min({256, device.max_group_size, device.max_group_extents[0]});
+    const bool has_cores = device.warp == 32 && largest_group == 256;
+    if (has_cores && type == dtype::float32 && std::ranges::all_of(parts.factors, is_widened_half)) {
+        const std::array halved{all[parts.factors[0]].inputs[0], all[parts.factors[1]].inputs[0]};
+        return {halves, halved, 16, 32, 8, {64, 64}, {{getenv("HR") ? 128 : 256, 128}}, 2.5, getenv("HR") ? 128 : 255};
+    }
+    if (has_cores && type == dtype::float64) {
+        return {doubles, parts.factors, 16, 8, 2, {64, 64}, {{128, getenv("DC") ? 64 : 128}}, 1.4, getenv("DC") ? 128 : 255};
+    }
+
+    const int most_across = device.has_little_local_memory && size_of(type) > 8 ? 8 : 16;
+    const int across = std::min(
+        static_cast<int>(std::bit_floor(static_cast<unsigned>(std::sqrt(largest_group)))), most_across);
+    if (across < 4) {
+        return {scalars, parts.factors, across, 4, 4, {4 * across, 4 * across}, {}, 1, 0};
+    }
+    product_blocking result{scalars, parts.factors, across, 16, 1, {4 * across, 4 * across}, {}, 1.4, 128};
+    if (across == 16 && size_of(type) == 4 && !device.has_little_local_memory) {
+        result.wide = {128, 128};
+    }
+    // Local memory holds two slabs of each factor.
+    const int room = (device.has_little_local_memory ? 16 : getenv("FS") ? 48 : 32) << 10;
+    const int side = result.wide.value_or(result.narrow).rows;
+    while (4 * result.step * (side + 4) * size_of(type) > room) {
+        result.step /= 2;
+    }
+    result.pack = std::clamp(16 / widest, 1, std::clamp(4 * result.step / across, 1, 4));
+    return result;
+}
+
+} // namespace kiln::detail::ir

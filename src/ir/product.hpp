@@ -1,0 +1,57 @@
+// Statements whose one reduction is a product of matrices. In the GPU form such a statement has a
+// second program, of tiles. Its formula is the same, with `op::matmul` for the multiplication.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <algorithm>
+
+#include "ir/target.hpp"
+
+namespace kiln::detail::ir {
+
+/// The positions of a product's instructions.
+struct product_parts {
+    int sum;
+    int multiplication;
+    std::array<int, 2> factors;
+};
+
+/// Nothing unless `code` has one reduction, of a multiplication whose factors are arithmetic on
+/// arrays and scalars.
+std::optional<product_parts> find_product(const formula& code);
+
+/// The formula of the tiles for `code`.
+formula as_tiles(formula code, const product_parts& parts);
+
+/// Whether each element of a factor is used often enough for tiles to beat a fused reduction.
+constexpr bool suits_tiles(std::int64_t rows, std::int64_t columns) noexcept {
+    return std::min(rows, columns) >= 8 && rows * columns >= 256;
+}
+
+/// Whether `sum` may have other programs than its reduction's. A `dot` must be large for that.
+bool is_worth_a_program(const strided_operand& sum) noexcept;
+
+/// The constants that a program of tiles is generated with.
+struct product_blocking {
+    enum class method : std::uint8_t { scalars, doubles, halves };
+    struct tile {
+        int rows;
+        int columns;
+    };
+
+    method multiplies;
+    std::array<int, 2> factors; ///< The instructions whose values go into local memory.
+    int items_across;           ///< A work-group has the square of this.
+    int step;                   ///< The depth of a slab.
+    int pack;                   ///< The elements that a work-item loads at once.
+    tile narrow;
+    std::optional<tile> wide; ///< For products that are large enough to fill the device with them.
+    double narrow_cost;       ///< Of an element, where one of a wide tile costs 1.
+    int register_limit;
+};
+
+product_blocking product_blocking_for(const formula& code, const product_parts& parts,
+                                      const target& device);
+
+} // namespace kiln::detail::ir

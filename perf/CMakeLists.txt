@@ -18,6 +18,17 @@ function(kiln_add_perf name)
     add_dependencies(kiln_perf perf_${name})
 endfunction()
 
+# Makes perf_<name> a launcher of the Python `script`, whose first argument is the program `worker`.
+function(kiln_add_perf_script name script worker)
+    kiln_set_warnings(${worker})
+    file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/perf/perf_${name}
+         CONTENT "#!/bin/sh
+exec python3 '${CMAKE_CURRENT_SOURCE_DIR}/${script}' '$<TARGET_FILE:${worker}>' \"$@\"\n"
+         FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+    add_custom_target(perf_${name} DEPENDS ${worker})
+    add_dependencies(kiln_perf perf_${name})
+endfunction()
+
 # Each folder measures one area.
 file(GLOB areas CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(area IN LISTS areas)

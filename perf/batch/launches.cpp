@@ -156,8 +156,14 @@ private:
 
     bench& setting_;
     const raw_device& raw_;
-    table table_{{"loop", 22},  {"batch ms"},  {"graph ms"}, {"raw ms"},
-                 {"raw/batch"}, {"raw/graph"}, {"launches"}, {"result", 6}};
+    table table_{{"loop", 22},
+                 {"batch ms"},
+                 {"graph ms"},
+                 {"raw ms"},
+                 {"lead over raw OpenCL, in a batch"},
+                 {"lead over raw OpenCL, as a graph"},
+                 {"launches"},
+                 {"result", 6}};
 };
 
 void measure_adam(bench& setting) {
@@ -186,10 +192,11 @@ void measure_adam(bench& setting) {
                       kiln_contender([&] { update(plain); }), setting.copy(4 * count)});
     const std::size_t bytes = 7 * sizeof(float) * count; // Four arrays are read, and three written.
     std::cout << "\nAdam on " << count << " parameters, in GB/s of the fewest bytes.\n";
-    const table rates{{"batch"}, {"no batch"}, {"copy"}, {"of copy"}, {"launches"}, {"result", 6}};
-    rates.print({rate(bytes, seconds[0]), rate(bytes, seconds[1]), rate(8 * count, seconds[2]),
-                 percent(3.5 * seconds[2] / seconds[0]), std::to_string(launches),
-                 setting.verdict(is_right)});
+    const table rates{{"work"},    {"batch"},    {"no batch"}, {"copy"},
+                      {"of copy"}, {"launches"}, {"result", 6}};
+    rates.print({"Adam", rate(bytes, seconds[0]), rate(bytes, seconds[1]),
+                 rate(8 * count, seconds[2]), percent(3.5 * seconds[2] / seconds[0]),
+                 std::to_string(launches), setting.verdict(is_right)});
 }
 
 } // namespace

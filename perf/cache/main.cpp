@@ -4,18 +4,15 @@
 #include <array>
 #include <chrono>
 #include <cmath>
-#include <cstdio>
-#include <cstdlib>
 #include <filesystem>
 #include <iostream>
 #include <numeric>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
 #include <kiln/kiln.hpp>
 
-#include "../../test/support/scratch_folder.hpp"
+#include "cache/child.hpp"
 #include "support/harness.hpp"
 
 namespace {
@@ -96,29 +93,15 @@ struct measurement {
 };
 
 measurement measure(const char* mode, const std::filesystem::path& cache) {
-    const kiln_test::scratch_folder drivers;
-    // NOLINTBEGIN(concurrency-mt-unsafe): the driver's threads are idle.
-    setenv("KILN_CACHE", mode, 1);
-    setenv("KILN_CACHE_DIR", cache.c_str(), 1);
-    setenv("POCL_CACHE_DIR", drivers.path().c_str(), 1);
-    setenv("CUDA_CACHE_PATH", drivers.path().c_str(), 1);
-    setenv("KILN_PERF_CHILD", std::filesystem::read_symlink("/proc/self/exe").c_str(), 1);
-    // NOLINTEND(concurrency-mt-unsafe)
-    std::FILE* const child = popen("exec \"$KILN_PERF_CHILD\" --child", "r");
-    std::array<char, 100> line{};
-    if (child == nullptr || std::fgets(line.data(), line.size(), child) == nullptr ||
-        pclose(child) != 0) {
-        throw std::runtime_error{"the child process failed"};
-    }
-    char* rest = line.data();
-    return {std::strtod(rest, &rest), std::strtoul(rest, &rest, 10),
-            std::strtol(rest, &rest, 10) == 1};
+    measurement one;
+    perf::run_child("shapes", mode, cache) >> one.seconds >> one.source_builds >> one.is_right;
+    return one;
 }
 
 } // namespace
 
 int main(int argc, char** argv) {
-    if (argc == 2 && std::string{argv[1]} == "--child") {
+    if (argc == 3 && std::string{argv[1]} == "--child") {
         return run_shapes();
     }
     return perf::run(argc, argv, [](perf::bench& bench) {

@@ -37,7 +37,7 @@ compare() {
         theirs+=("$(cpu_seconds "$3")")
     done
     awk -v name="$1" -v ours="$(median "${ours[@]}")" -v theirs="$(median "${theirs[@]}")" 'BEGIN {
-        printf "%s: kiln %.2f s, Eigen %.2f s, ratio %.2f\n", name, ours, theirs, ours / theirs
+        printf "| %s | %.2f | %.2f | %.2f |\n", name, ours, theirs, theirs / ours
     }'
 }
 
@@ -51,5 +51,6 @@ folder=$(mktemp -d)
 trap 'rm -r "$folder"' EXIT
 { echo '#include <kiln/kiln.hpp>' && hundred_statements 'kiln::array<float>'; } >"$folder/kiln.cpp"
 { echo '#include <Eigen/Core>' && hundred_statements Eigen::ArrayXf; } >"$folder/eigen.cpp"
+printf '\n| file | kiln, s | Eigen, s | lead over Eigen |\n|---|--:|--:|--:|\n'
 compare "1 statement" "$here/with_kiln.cpp" "$here/with_eigen.cpp"
 compare "100 statements" "$folder/kiln.cpp" "$folder/eigen.cpp"

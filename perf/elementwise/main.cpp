@@ -15,25 +15,22 @@ namespace {
 struct row {
     const char* name;
     job work;
-    int gpu_target; ///< Percent of the copy bandwidth; 0 if the row is only for information.
 };
 
-constexpr int cpu_target = 90; ///< Percent of the hand-vectorised kernel's speed.
-
 constexpr std::array rows{
-    row{"a + s*b, contiguous", job::contiguous, 97},
-    row{"a + s*b, odd offsets", job::odd_offsets, 97},
-    row{"a + s*b, reversed", job::reversed, 97},
-    row{"a + s*b, broadcast row", job::row, 97},
-    row{"a + s*b, broadcast column", job::column, 97},
-    row{"a + b.T", job::transposed, 90},
-    row{"N x 3 + row", job::narrow_rows, 90},
-    row{"uint8 add_sat", job::saturate, 90},
-    row{"exp(-a*a)*sin(b) + log(a)", job::transcendental, 90},
-    row{"5-point stencil", job::stencil, 80},
-    row{"heat step in place", job::heat_in_place, 0},
-    row{"uint8 add_sat, odd offsets", job::saturate_odd, 0},
-    row{"4-axis permute", job::permute, 0},
+    row{"a + s*b, contiguous", job::contiguous},
+    row{"a + s*b, odd offsets", job::odd_offsets},
+    row{"a + s*b, reversed", job::reversed},
+    row{"a + s*b, broadcast row", job::row},
+    row{"a + s*b, broadcast column", job::column},
+    row{"a + b.T", job::transposed},
+    row{"N x 3 + row", job::narrow_rows},
+    row{"uint8 add_sat", job::saturate},
+    row{"exp(-a*a)*sin(b) + log(a)", job::transcendental},
+    row{"5-point stencil", job::stencil},
+    row{"heat step in place", job::heat_in_place},
+    row{"uint8 add_sat, odd offsets", job::saturate_odd},
+    row{"4-axis permute", job::permute},
 };
 
 struct entrant {
@@ -93,13 +90,6 @@ outcome measure(const bench& setting, job work, const std::vector<entrant>& entr
     return result;
 }
 
-std::string target_cell(int target, double share) {
-    if (target == 0) {
-        return "-";
-    }
-    return std::to_string(target) + (100 * share >= target ? "% met" : "% MISSED");
-}
-
 void measure_all(bench& setting) {
     const inputs data{setting.log2_size()};
     const std::size_t array_bytes = data.pixels.size();
@@ -123,9 +113,8 @@ void measure_all(bench& setting) {
     if (copy) {
         columns.push_back({"copy", 6});
     }
-    columns.insert(
-        columns.end(),
-        {{copy ? "of copy" : "of hand", 7}, {"target", 10}, {"compiles", 8}, {"result", 6}});
+    columns.insert(columns.end(),
+                   {{copy ? "of copy" : "of kernels by hand"}, {"compiles", 8}, {"result", 6}});
     const table results{columns};
 
     for (const row& one : rows) {
@@ -145,10 +134,9 @@ void measure_all(bench& setting) {
         const double copies = static_cast<double>(bytes) / static_cast<double>(2 * array_bytes);
         const double baseline = copy ? copies * result.copy_seconds : result.seconds[1].value_or(0);
         const double share = baseline / result.seconds[0].value_or(0);
-        const int target = copy || one.gpu_target == 0 ? one.gpu_target : cpu_target;
         cells.insert(cells.end(),
-                     {baseline > 0 ? percent(share) : "-", target_cell(target, share),
-                      std::to_string(counter.compiles()), setting.verdict(result.is_right)});
+                     {baseline > 0 ? percent(share) : "-", std::to_string(counter.compiles()),
+                      setting.verdict(result.is_right)});
         results.print(cells);
     }
 }

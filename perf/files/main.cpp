@@ -39,7 +39,7 @@ void measure_text(perf::bench& bench, const perf::table& table, std::size_t rows
             return perf::fixed(static_cast<double>(bytes) / time * 1e-9, 3);
         };
         table.print({name, rate(seconds), peer ? rate(*peer) : "",
-                     peer ? perf::percent(seconds / *peer) : "",
+                     peer ? perf::fixed(*peer / seconds, 2) : "",
                      bench.verdict(kiln::to_vector(load()) == values)});
     };
     const std::string size = ", " + std::to_string(rows) + " rows";
@@ -56,7 +56,7 @@ void measure(perf::bench& bench) {
     const kiln::array<float> original = kiln::asarray(values);
     kiln::save("a.npy", original);
 
-    const perf::table table{{"work", 32}, {"GB/s"}, {"NumPy"}, {"time"}, {"result"}};
+    const perf::table table{{"work", 32}, {"GB/s"}, {"NumPy"}, {"lead over NumPy"}, {"result"}};
     // The job's result is dropped within its time, as NumPy's is.
     const auto row = [&](const std::string& name, const std::function<kiln::array<float>()>& job,
                          const std::string& statement, bool reuses_memory = true) {
@@ -73,7 +73,7 @@ void measure(perf::bench& bench) {
             perf::numpy_seconds("import os; a = np.load('a.npy')", statement);
         const std::size_t bytes = count * sizeof(float);
         table.print({name, perf::rate(bytes, seconds), peer ? perf::rate(bytes, *peer) : "",
-                     peer ? perf::percent(seconds / *peer) : "",
+                     peer ? perf::fixed(*peer / seconds, 2) : "",
                      bench.verdict(kiln::to_vector(job()) == values)});
     };
 

@@ -150,30 +150,31 @@ def measure(row: Row, worker: Worker, peer: Peer, folder: Path, rounds: int) -> 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--worker", type=Path, required=True)
+    parser.add_argument("worker", type=Path)
     parser.add_argument("--log2-size", type=int, help="24 on a GPU and 21 on a CPU")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("rows", nargs="*", help="parts of the titles of the rows to run")
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         worker = Worker(arguments.worker, folder)
         peer = Peer(worker.device.startswith("gpu"))
         log2_size = arguments.log2_size or (24 if peer.on_gpu else 21)
-        print(f"{worker.device[4:]}, 2^{log2_size} floats, beside {peer.name}")
-        print(f"{'':36}{'kiln, ms':>10}{'peer, ms':>10}{'lead':>8}{'error':>10}")
-        leads = []
+        print(f"{worker.device[:3].upper()}: {worker.device[4:]}, beside {peer.name}")
+        print(f"2^{log2_size} floats.\n")
+        heading = f"lead over {'CuPy' if peer.on_gpu else 'SciPy'}"
+        print(f"| {'work':36} | kiln, ms | peer, ms | {heading} | error | result |")
+        print("|---|" + "--:|" * 5)
         all_right = True
         for row in rows_for(peer, log2_size):
             if arguments.rows and not any(part in row.title for part in arguments.rows):
                 continue
             own, theirs, error = measure(row, worker, peer, folder, arguments.rounds)
-            leads.append(theirs / own)
             all_right &= error < 1e-4
-            figures = f"{1e3 * own:10.3f}{1e3 * theirs:10.3f}{leads[-1]:8.2f}{error:10.1e}"
-            print(f"{row.title:36}{figures}  {'ok' if error < 1e-4 else 'WRONG'}", flush=True)
+            figures = f"{1e3 * own:8.3f} | {1e3 * theirs:8.3f} | {theirs / own:.2f} | {error:.1e}"
+            verdict = "ok" if error < 1e-4 else "WRONG"
+            print(f"| {row.title:36} | {figures} | {verdict} |", flush=True)
         worker.process.communicate()
-    print(f"geometric mean lead {statistics.geometric_mean(leads):.2f}, least {min(leads):.2f}")
     return 0 if all_right else 1
 
 

@@ -123,7 +123,7 @@ private:
         };
         table_.print(
             {name, perf::fixed(1e3 * seconds[0], 3), perf::fixed(1e3 * seconds[1], 3),
-             perf::fixed(1e3 * seconds[2], 1),
+             perf::fixed(1e3 * seconds[2], 1), perf::percent(seconds[1] / seconds[0]),
              bench_.verdict(std::ranges::equal(kiln::to_vector(out), expected, is_close))});
     }
 
@@ -131,7 +131,8 @@ private:
     size_t count_;
     std::vector<float> host_;
     kiln::array<float> matrix_;
-    perf::table table_{{"work", 28}, {"kiln ms"}, {"copy ms"}, {"loop ms"}, {"result"}};
+    perf::table table_{{"work", 28}, {"kiln ms"}, {"copy ms"},
+                       {"loop ms"},  {"of copy"}, {"result"}};
 };
 
 } // namespace

@@ -30,11 +30,11 @@ def main() -> None:
         options = ["--tool=callgrind", "--instr-atstart=no", f"--callgrind-out-file={stem}"]
         command = ["valgrind", "--quiet", *options, str(program)]
         output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
-        print(f"{'statement':48}{'way':8}{'instructions':>14}{'allocations in a loop':>24}")
+        print("| statement | way | instructions | allocations in a loop |\n|---|--:|--:|--:|")
         for number, line in enumerate(output.splitlines()):
             title, turns, allocations = line.split("\t")
             count = own_instructions(stem.with_suffix(f".{number + 1}"), program) // int(turns)
-            print(f"{title:48}{('plain', 'batch')[number % 2]:8}{count:14}{allocations:>24}")
+            print(f"| {title} | {('plain', 'batch')[number % 2]} | {count} | {allocations} |")
 
 
 if __name__ == "__main__":

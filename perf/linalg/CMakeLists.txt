@@ -12,12 +12,4 @@ endif()
 
 add_executable(linalg_worker worker.cpp)
 target_link_libraries(linalg_worker PRIVATE kiln::kiln)
-kiln_set_warnings(linalg_worker)
-
-# The benchmark is factorizations.py, so perf_linalg only tells it where kiln's side is.
-file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/perf/perf_linalg
-     CONTENT "#!/bin/sh
-exec python3 '${CMAKE_CURRENT_SOURCE_DIR}/factorizations.py' '$<TARGET_FILE:linalg_worker>' \"$@\"\n"
-     FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
-add_custom_target(perf_linalg DEPENDS linalg_worker)
-add_dependencies(kiln_perf perf_linalg)
+kiln_add_perf_script(linalg factorizations.py linalg_worker)

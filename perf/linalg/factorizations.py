@@ -14,6 +14,7 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -173,7 +174,13 @@ def compare(case: Case, kiln: Kiln, peers: Sequence[Peer]) -> float | None:
         cells.append(f"{seconds * 1e3:.3f}" + ("" if library.name in times else " WRONG"))
     own = times.pop("kiln", None)
     lead = own and min(times.values(), default=float("nan")) / own
-    row = [case.function, case.dtype, case.side, case.count or 1, *cells, f"{lead or 0:.2f}"]
+    stack = f"{case.count} of " if case.count else ""
+    row = [
+        f"{case.function}, {stack}{case.side} x {case.side}",
+        case.dtype,
+        *cells,
+        f"{lead or 0:.2f}",
+    ]
     print("|", " | ".join(map(str, row)), "|", flush=True)
     return lead
 
@@ -185,22 +192,24 @@ def main() -> int:
     parser.add_argument("--dtype", choices=["float32", "float64"])
     parser.add_argument("--side", type=int, help="of the large matrices")
     parser.add_argument("--peers", nargs="+", choices=["numpy", "cupy", "torch", "jax"])
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
     with tempfile.TemporaryDirectory() as folder:
         kiln = Kiln(options.worker, Path(folder))
         is_gpu = kiln.device.startswith("gpu")
         names = options.peers or (["cupy", "torch", "jax"] if is_gpu else ["numpy"])
         peers = [Peer(name) for name in names]
-        print(f"{kiln.device[4:]}, in milliseconds\n")
-        print("| Function | Type | Side | Matrices | kiln |", " | ".join(names), "| Lead |")
-        print("|---|---|" + "--:|" * (len(names) + 4))
-        leads = [(case, compare(case, kiln, peers)) for case in cases(options, is_gpu)]
+        versions = ", ".join(f"{peer.name} {peer.module.__version__}" for peer in peers)
+        print(f"{kiln.device[:3].upper()}: {kiln.device[4:]}, beside {versions}")
+        print("Times are in milliseconds.")
+        leads = []
+        for is_stack, some in groupby(cases(options, is_gpu), lambda case: case.count > 0):
+            headings = ["stacks" if is_stack else "large matrices", "type", "kiln", *names]
+            print("\n|", " | ".join(headings), "| lead over the quickest peer |")
+            print("|---|" + "--:|" * len(headings))
+            leads += [compare(case, kiln, peers) for case in some]
         kiln.process.communicate()
-    if of_stacks := [lead for case, lead in leads if case.count and lead]:
-        mean = statistics.geometric_mean(of_stacks)
-        print(f"\nStacks: a geometric mean lead of {mean:.2f}, and at least {min(of_stacks):.2f}")
-    return int(any(lead is None for _, lead in leads))
+    return int(None in leads)
 
 
 if __name__ == "__main__":

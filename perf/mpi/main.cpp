@@ -42,11 +42,11 @@ bool agrees(const Step& step, const kiln::shape& extents, double tolerance) {
 void compare_one_rank(perf::bench& bench) {
     const std::int64_t side = std::int64_t{1} << (bench.log2_size() / 2);
     const perf::table table{
-        {"one rank", 34}, {"plain us", 10}, {"sharded us"}, {"of plain"}, {"result"}};
+        {"one rank", 34}, {"plain us", 10}, {"sharded us"}, {"of plain arrays"}, {"result"}};
     const auto print = [&](const std::string& name, const std::vector<double>& seconds,
                            bool right) {
         table.print({name, perf::fixed(1e6 * seconds[0], 1), perf::fixed(1e6 * seconds[1], 1),
-                     perf::percent(seconds[1] / seconds[0]), bench.verdict(right)});
+                     perf::percent(seconds[0] / seconds[1]), bench.verdict(right)});
     };
     const auto row = [&](const std::string& work, std::int64_t n, const auto& step,
                          double tolerance) {
@@ -116,7 +116,7 @@ void compare_weak_scaling(perf::bench& bench) {
                             {"alone us", 10},
                             {"independent"},
                             {"sharded"},
-                            {"of independent"},
+                            {"of independent ranks"},
                             {"result"}};
     const auto row = [&](const std::string& work, std::int64_t n, const auto& step) {
         const std::string name = work + ", " + std::to_string(n) + " x " + std::to_string(n);

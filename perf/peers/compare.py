@@ -1,69 +1,112 @@
 """Runs kiln beside CuPy, torch.compile and jax.jit on a GPU, or beside NumPy on a CPU."""
 
 import argparse
-import json
+import math
 import os
 import statistics
 import sys
 import tempfile
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import closing
 from dataclasses import dataclass, field
-from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from contenders import Contender, Files
 from jobs import JOBS, Job
-from report import BASELINE, Figures, tables
+from report import BASELINE, MEASURES, Row, Rows, save, table
 
 SMALL_SIDE = 64
 MIDDLE_SIDE = 512
 COPIES = {"small": 100, "middle": 10, "large": 1}
-SIZES = 100
 GPU_PEERS = {"CuPy": "cupy", "torch.compile": "torch", "jax.jit": "jax"}
 KILN_WAYS = ["unbatched", "replayed"]
 OTHER_WAYS = {"kiln": KILN_WAYS, BASELINE: KILN_WAYS, "torch.compile": ["replayed"]}
+PROCESSORS = len(os.sched_getaffinity(0))
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Entries = dict[str, tuple[Contender, str]]
+"""For each column of a row, the process and the way in which it runs the job."""
 
 
 def can_run(name: str, job: Job) -> bool:
     return not job.is_eager or name not in ("torch.compile", "jax.jit")
 
 
+def is_measured(measure: str, job: Job) -> bool:
+    return {"large": job.large_steps > 0, "cold": not job.is_everyday}.get(measure, True)
+
+
+def steps_and_copies(size: str, job: Job) -> tuple[int, int]:
+    steps = job.large_steps if size == "large" else job.small_steps
+    return steps, COPIES[size] if steps == 1 and not job.is_everyday else 1
+
+
+def at_once(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    with ThreadPoolExecutor(max(len(items), 1)) as pool:
+        return list(pool.map(work, items))
+
+
 @dataclass
 class Comparison:
+    given: argparse.Namespace
     workers: dict[str, Path]
     files: Files
     names: list[str]
-    profiles: bool
-    turns: int
-    figures: Figures = field(default_factory=dict)
+    setting: str = ""
+    """The device, and the peers' versions."""
+    teams: list[list[Contender]] = field(default_factory=list)
+    """Each has a process for every library, so that it can prepare a job of its own."""
+    figures: dict[str, Rows] = field(default_factory=dict)
     faults: list[str] = field(default_factory=list)
 
     def start(self, name: str, many_sizes: bool = False) -> Contender:
         return Contender(name, self.workers.get(name), self.files, many_sizes)
 
-    def note(self, measure: str, job: Job, column: str, value: float) -> None:
-        self.figures.setdefault(measure, {}).setdefault(job.title, {})[column] = value
-        print(f"{measure}, {job.name}, {column}: {value:.4g}", file=sys.stderr, flush=True)
+    def end_teams(self) -> None:
+        at_once(Contender.close, [one for team in self.teams for one in team])
+        self.teams = []
+
+    def note(self, measure: str, job: Job, row: Row, size: str) -> None:
+        self.figures.setdefault(measure, {})[job.title] = row
+        print(f"{measure}, {job.name}:", *(f"{x:.4g}" for x in row.values()), file=sys.stderr)
+        if self.given.save:
+            path = self.given.save / f"peers-{measure}.json"
+            save(path, self.setting, size, job.title, job.is_everyday, row)
 
     def fail(self, job: Job, reason: object) -> None:
         self.faults.append(f"{job.name}: {reason}")
         print("FAILED", self.faults[-1], file=sys.stderr, flush=True)
 
-    def cold(self, job: Job, name: str) -> None:
-        """The first result of a new process, and its compiles over many sizes."""
-        with self.start(name, many_sizes=True) as contender:
+    def first_result(self, job: Job, name: str) -> tuple[float, float] | None:
+        """The seconds to the first result of a new process, and its compiles over many sizes."""
+        with closing(self.start(name, many_sizes=True)) as contender:
             try:
-                for side in range(SMALL_SIDE, SMALL_SIDE + SIZES):
+                seconds = []
+                for side in range(SMALL_SIDE, SMALL_SIDE + self.given.sizes):
                     contender.load(job, side, 1, min(job.small_steps, 10))
-                    seconds = float(contender.ask("first"))
-                    if side == SMALL_SIDE:
-                        self.note("first", job, name, seconds)
-                self.note("compiles", job, name, float(contender.ask("compiles")))
+                    seconds.append(float(contender.ask("first")))
+                return seconds[0], float(contender.ask("compiles"))
             except RuntimeError as failure:
                 self.fail(job, failure)
+                return None
+
+    def cold(self, jobs: list[Job]) -> None:
+        names = [name for name in self.names if name != "NumPy"]
+        # Some processors stay free, so that the compilers hardly slow each other.
+        width = max(PROCESSORS * 3 // 4, 1)
+        with ThreadPoolExecutor(width) as pool:
+            tasks = [{x: pool.submit(self.first_result, job, x) for x in names} for job in jobs]
+            for job, by_name in zip(jobs, tasks, strict=True):
+                found = {name: pair for name, task in by_name.items() if (pair := task.result())}
+                seconds = {name: pair[0] for name, pair in found.items()}
+                self.note("first", job, seconds, f"a side of {SMALL_SIDE}, {width} at a time")
+                compiles = {name: pair[1] for name, pair in found.items()}
+                self.note("compiles", job, compiles, f"{self.given.sizes} sizes")
 
     def check(self, job: Job, ours: Contender, peers: list[Contender]) -> None:
         expected = ours.results()
@@ -71,60 +114,96 @@ class Comparison:
             for x, y in zip(expected, peer.results(), strict=True):
                 error = np.max(np.abs(x - y)) / np.max(np.abs(y))
                 if x.shape != y.shape or not error <= job.tolerance:
-                    self.fail(job, f"kiln differs from {peer.name} by {error:.2g}")
+                    raise RuntimeError(f"kiln differs from {peer.name} by {error:.2g}")
 
-    def warm(self, job: Job, size: str, side: int, contenders: list[Contender]) -> None:
-        """The seconds of one step or call. The libraries take turns."""
-        steps = job.large_steps if size == "large" else job.small_steps
-        copies = COPIES[size] if steps == 1 and not job.is_everyday else 1
-        contenders = [one for one in contenders if can_run(one.name, job)]
+    def prepare(self, size: str, side: int, job: Job, team: list[Contender]) -> Entries:
+        """Loads, compiles and checks a job. Returns the ways to time it, or none if it failed."""
+        steps, copies = steps_and_copies(size, job)
+        contenders = [one for one in team if can_run(one.name, job)]
 
-        def prepare(contender: Contender) -> None:
-            contender.load(job, side, copies, steps)
-            contender.ask("first")
+        def run_once(one: Contender) -> None:
+            one.load(job, side, copies, steps)
+            one.ask("first")
 
-        with ThreadPoolExecutor() as pool:
-            list(pool.map(self.files.of, job.inputs(side, steps)))
-            list(pool.map(prepare, contenders))
-        self.check(job, contenders[0], contenders[1:])
-
-        entries = {one.name: (one, "called") for one in contenders}
-        for one in contenders if size != "large" else []:
-            for way in OTHER_WAYS.get(one.name, []):
+        def warm_up(one: Contender) -> Entries:
+            entries = {one.name: (one, "called")}
+            for way in OTHER_WAYS.get(one.name, []) if size != "large" else []:
                 try:
                     one.ask("time", way, 1)
                     entries[f"{one.name}, {way}"] = (one, way)
                 except RuntimeError as refusal:
                     print(f"{job.name} cannot be {way}: {refusal}", file=sys.stderr)
-        runs = {}
-        for column, (one, way) in entries.items():
-            one.ask("time", way, 1)
-            runs[column] = min(int(0.03 / float(one.ask("time", way, 1))) + 1, 60)
+            one.ask("time", "called", 1)
+            return entries
+
+        try:
+            at_once(run_once, contenders)
+            self.check(job, contenders[0], contenders[1:])
+            return dict(entry for some in at_once(warm_up, contenders) for entry in some.items())
+        except RuntimeError as failure:
+            self.fail(job, failure)
+            return {}
+
+    def time(self, size: str, job: Job, entries: Entries) -> Row:
+        """The seconds of one step or call. The libraries take turns."""
+        turns, turn = self.given.turns, self.given.turn_ms / 1e3
         times: dict[str, list[float]] = {column: [] for column in entries}
-        for _ in range(self.turns):
+        try:
+            runs = {}
             for column, (one, way) in entries.items():
-                if sum(times[column]) < self.turns / 14 or len(times[column]) < 3:
-                    times[column].append(float(one.ask("time", way, runs[column])))
-        for column, seconds in times.items():
-            self.note(size, job, column, statistics.median(seconds) / (copies * steps))
-        if self.profiles:
-            contenders[0].ask("profile")
+                one.ask("time", way, 1)  # It has been idle, so this run is slow.
+                runs[column] = min(int(turn / float(one.ask("time", way, 1))) + 1, 60)
+            for _ in range(turns):
+                for column, (one, way) in entries.items():
+                    # A library whose single run outlasts the turn by far gets only three.
+                    if sum(times[column]) < 2 * turns * turn or len(times[column]) < 3:
+                        times[column].append(float(one.ask("time", way, runs[column])))
+            if self.given.profile and entries:
+                entries["kiln"][0].ask("profile")
+        except RuntimeError as failure:
+            self.fail(job, failure)
+            return {}
+        count = math.prod(steps_and_copies(size, job))
+        return {column: statistics.median(seconds) / count for column, seconds in times.items()}
+
+    def warm(self, size: str, side: int, jobs: list[Job]) -> None:
+        """Prepares several jobs at once, and then times each while every other process waits."""
+        # The device's memory holds only two of the large jobs.
+        width = min(max(PROCESSORS // 2, 1), 2 if size == "large" else 8, max(len(jobs), 1))
+        while len(self.teams) < width:
+            self.teams.append([self.start(name) for name in self.names])
+        inputs = {x for job in jobs for x in job.inputs(side, steps_and_copies(size, job)[0])}
+        with ThreadPoolExecutor(PROCESSORS) as pool:
+            list(pool.map(self.files.of, inputs))
+        for first in range(0, len(jobs), width):
+            group = list(zip(jobs[first : first + width], self.teams, strict=False))
+            prepared = at_once(lambda pair: self.prepare(size, side, *pair), group)
+            for (job, _), entries in zip(group, prepared, strict=True):
+                self.note(size, job, self.time(size, job, entries), f"a side of {side}")
 
 
 def options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--worker", type=Path, required=True, help="the program peers_worker")
+    parser.add_argument("worker", type=Path, help="the program peers_worker")
     parser.add_argument("--baseline", type=Path, help="another build's worker, to run beside it")
     parser.add_argument("--turns", type=int, default=7, help="timings of each (%(default)s)")
+    parser.add_argument("--turn-ms", type=float, default=30, help="each timing's (%(default)s)")
+    parser.add_argument("--sizes", type=int, default=100, help="of a cold run (%(default)s)")
     parser.add_argument("--side", type=int, help="of the large runs: 16384 on a GPU, else 4096")
     parser.add_argument("--peers", help="those to run, with commas between; else all installed")
     parser.add_argument("--measure", default="large,middle,small,cold", help="default: %(default)s")
     parser.add_argument("--profile", action="store_true", help="show kiln's kernels in each run")
-    parser.add_argument("--json", type=Path, help="also write the figures here")
-    parser.add_argument("jobs", nargs="*", help="statements, loops, everyday, or " + ", ".join(job.name for job in JOBS))
-    given = parser.parse_args()
+    parser.add_argument("--save", type=Path, help="a folder, whose result files each job updates")
+    parser.add_argument(
+        "jobs",
+        nargs="*",
+        help="statements, loops, everyday, or " + ", ".join(job.name for job in JOBS),
+    )
+    given = parser.parse_intermixed_args()
     for unknown in set(given.jobs) - {name for job in JOBS for name in (job.name, job.family)}:
         parser.error(f"there is no job {unknown}")
+    for unknown in set(given.measure.split(",")) - {*COPIES, "cold"}:
+        parser.error(f"there is no measure {unknown}")
     return given
 
 
@@ -134,37 +213,33 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         workers = {"kiln": given.worker, BASELINE: given.baseline}
         workers = {name: path.resolve() for name, path in workers.items() if path}
-        run = Comparison(workers, Files(Path(folder)), [*workers], given.profile, given.turns)
-        with ExitStack() as running:
-            contenders = [running.enter_context(run.start("kiln"))]
-            kind, device = contenders[0].ask("device").split(" ", 1)
+        run = Comparison(given, workers, Files(Path(folder)), [*workers])
+        team = [run.start("kiln")]
+        run.teams.append(team)
+        try:
+            kind, device = team[0].ask("device").split(" ", 1)
             installed = [name for name, module in GPU_PEERS.items() if find_spec(module)]
             default = installed if kind == "gpu" and installed else ["NumPy"]
             run.names += default if given.peers is None else filter(None, given.peers.split(","))
-            contenders += [running.enter_context(run.start(name)) for name in run.names[1:]]
-            print(f"kiln on {device}", *(one.ask("device") for one in contenders[1:]), sep="\n")
+            team += [run.start(name) for name in run.names[1:]]
+            peers = [one.ask("device") for one in team if one.name not in workers]
+            versions = ", ".join(peers).replace(f" on {device}", "")
+            run.setting = f"{device}, beside {versions or 'no peer'}"
+            print(f"{kind.upper()}: {run.setting}", flush=True)
             large_side = given.side or (16384 if kind == "gpu" else 4096)
             sides = {"large": large_side, "middle": MIDDLE_SIDE, "small": SMALL_SIDE}
             for size, side in sides.items():
-                for job in jobs if size in given.measure else []:
-                    try:
-                        if size != "large" or job.large_steps > 0:
-                            run.warm(job, size, side, contenders)
-                    except RuntimeError as failure:
-                        run.fail(job, failure)
+                if size in given.measure:
+                    run.warm(size, side, [job for job in jobs if is_measured(size, job)])
+        finally:
+            run.end_teams()
         if "cold" in given.measure:
-            # Some processors stay free, so that the compilers hardly slow each other.
-            with ThreadPoolExecutor(max((os.cpu_count() or 1) * 3 // 4, 1)) as pool:
-                compilers = [name for name in run.names if name != "NumPy"]
-                tasks = [partial(run.cold, job, name) for job in jobs[::-1] for name in compilers if not job.is_everyday]
-                list(pool.map(lambda task: task(), tasks))
+            run.cold([job for job in jobs if is_measured("cold", job)])
 
-    for is_everyday in (False, True):
-        titles = [job.title for job in jobs if job.is_everyday == is_everyday]
-        print(tables(run.figures, titles, run.names))
+    for measure, rows in run.figures.items():
+        print(f"\n{MEASURES[measure].heading}, in {MEASURES[measure].unit}\n")
+        print(*table(measure, rows), sep="\n")
     print(*run.faults, sep="\n")
-    if given.json:
-        given.json.write_text(json.dumps(run.figures, indent=1))
     return 1 if run.faults else 0
 
 

@@ -55,10 +55,7 @@ class Contender:
             env=os.environ | settings,
         )
 
-    def __enter__(self) -> "Contender":
-        return self
-
-    def __exit__(self, *failure: object) -> None:
+    def close(self) -> None:
         self.process.communicate()
 
     def ask(self, *words: object) -> str:

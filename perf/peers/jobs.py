@@ -31,6 +31,12 @@ class Input:
             diagonals = np.concatenate([band[:0:-1], band])
             return np.lib.stride_tricks.sliding_window_view(diagonals, n)[::-1].copy()
         x = rng.random(self.shape, np.float32)
+        if self.kind in ("centres", "clustered"):
+            # Separate clusters keep k-means stable, so that rounding cannot change its result.
+            centres = (0.5 + np.indices((4, 4, 2)).reshape(3, -1).T / 4).astype(np.float32)
+            if self.kind == "centres":
+                return np.ascontiguousarray(centres + 0.04 * (x - 0.5))
+            return centres[rng.integers(0, len(centres), len(x))] + 0.12 * (x - 0.5)
         x += 0.5 if self.kind == "positive" else -0.5
         if self.kind == "pinned":
             x[[0, -1]] = 0
@@ -186,7 +192,7 @@ JOBS = [
     Job(
         "k_means",
         "k-means",
-        lambda n, steps: [Input((32, 3), seed=1), Input((n * n // 16, 3))],
+        lambda n, steps: [Input((32, 3), "centres", 1), Input((n * n // 16, 3), "clustered")],
         programs.k_means,
         20,
         4,
@@ -226,7 +232,9 @@ JOBS = [
         10,
         tolerance=1e-3,
     ),
-    everyday_job("`1.5*A @ B + 1.2*C`", everyday.scaled_product, lambda n: several(3, 2 * n, 2 * n)),
+    everyday_job(
+        "`1.5*A @ B + 1.2*C`", everyday.scaled_product, lambda n: several(3, 2 * n, 2 * n)
+    ),
     everyday_job(
         "Matrix times vector, both ways",
         everyday.matrix_vector,

@@ -97,8 +97,9 @@ void measure(perf::bench& bench) {
     kiln::array<float> all_a = kiln::asarray(host_a);
     kiln::array<float> all_b = kiln::asarray(host_b);
     const perf::contender copy = bench.copy(4 * count);
-    const perf::table table{{"work", 24}, {"GB/s"},  {"of copy"}, {"compiles"},
-                            {"Eigen"},    {"NumPy"}, {"result"}};
+    const perf::table table{{"work", 24}, {"GB/s"},  {"of copy"},         {"compiles"},
+                            {"Eigen"},    {"NumPy"}, {"lead over Eigen"}, {"lead over NumPy"},
+                            {"result"}};
 
     for (const job& task : jobs(bench.log2_size())) {
         if (!bench.wants(task.name)) {
@@ -130,7 +131,9 @@ void measure(perf::bench& bench) {
         table.print({task.name, perf::rate(bytes, seconds[0]), perf::percent(share),
                      std::to_string(counter.compiles()),
                      seconds.size() > 2 ? perf::rate(bytes, seconds[2]) : "-",
-                     numpy ? perf::rate(bytes, *numpy) : "-", bench.verdict(right)});
+                     numpy ? perf::rate(bytes, *numpy) : "-",
+                     seconds.size() > 2 ? perf::fixed(seconds[2] / seconds[0], 2) : "-",
+                     numpy ? perf::fixed(*numpy / seconds[0], 2) : "-", bench.verdict(right)});
     }
 }
 

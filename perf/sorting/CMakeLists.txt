@@ -1,1 +1,3 @@
-kiln_add_perf(sorting sorting.cpp)
+add_executable(sorting_worker worker.cpp)
+target_link_libraries(sorting_worker PRIVATE kiln_perf_support)
+kiln_add_perf_script(sorting compare.py sorting_worker)

@@ -82,8 +82,8 @@ def compare(worker: str, on_gpu: bool, name: str, matrix: Any, works: list[str])
         is_right = error < 1000 * np.finfo(matrix.dtype).eps
         all_right = all_right and is_right
         print(
-            f"{f'{name}, {matrix.dtype}':18}{work:12}{1e3 * float(line):10.3f}{1e3 * theirs:10.3f}"
-            f"{theirs / float(line):8.2f}  {'ok' if is_right else 'WRONG'}",
+            f"| {f'{name}, {matrix.dtype}, {work}':26} | {1e3 * float(line):8.3f} | "
+            f"{1e3 * theirs:8.3f} | {theirs / float(line):.2f} | {'ok' if is_right else 'WRONG'} |",
             flush=True,
         )
     return all_right
@@ -98,11 +98,13 @@ def main() -> None:
     on_gpu = kind == "gpu"
     rows = 1 << (arguments.log2_size or (22 if on_gpu else 20))
     grid, network = mesh(rows), graph(rows // 4)
-    print(device)
+    print(f"{kind.upper()}: {device}")
     for name, matrix in [("mesh", grid), ("graph", network)]:
         longest = np.diff(matrix.indptr).max()
         print(f"{name}: {matrix.shape[0]} rows, {matrix.nnz} entries, {longest} in the longest row")
-    print(f"{'ms':30}{'kiln':>10}{'CuPy' if on_gpu else 'SciPy':>10}{'lead':>8}")
+    peer = "CuPy" if on_gpu else "SciPy"
+    print(f"\n| {'work':26} | kiln, ms | {peer}, ms | lead over {peer} | result |")
+    print("|---|" + "--:|" * 4)
     cases = [
         ("mesh", grid, ["m @ x", "m @ x + b", "m @ block", "cg"]),
         ("mesh", grid.astype(np.float32), ["m @ x"]),

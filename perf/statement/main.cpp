@@ -12,7 +12,6 @@ namespace {
 
 constexpr int statements = 1000;
 constexpr int count = 10000;
-constexpr double target = 1.05;
 
 // On a CPU one work-item does it all, which is the cheapest launch there is. On a GPU each has an
 // element.
@@ -72,12 +71,11 @@ public:
         const bool is_right = kiln::to_vector(ours) == raw.download<float>(theirs, count);
         const std::vector<double> seconds =
             session_.time({kiln_contender(kiln_loop), {raw_loop, [&] { raw.finish(); }}});
-        const double ratio = seconds[0] / seconds[1];
-        table_.print(
-            {name, fixed(seconds[0] * 1e6 / statements, 2), fixed(seconds[1] * 1e6 / statements, 2),
-             fixed(ratio, 3), fixed(target, 2) + (ratio <= target ? " met" : " MISSED"),
-             std::to_string(allocations_in(kiln_loop)), std::to_string(allocations_in(raw_loop)),
-             std::to_string(compiles), session_.verdict(is_right)});
+        table_.print({name, fixed(seconds[0] * 1e6 / statements, 2),
+                      fixed(seconds[1] * 1e6 / statements, 2), percent(seconds[1] / seconds[0]),
+                      std::to_string(allocations_in(kiln_loop)),
+                      std::to_string(allocations_in(raw_loop)), std::to_string(compiles),
+                      session_.verdict(is_right)});
     }
 
 private:
@@ -99,7 +97,7 @@ private:
     }
 
     bench& session_;
-    table table_{{"statement", 26}, {"kiln", 6},   {"raw", 6},      {"ratio", 6}, {"target", 11},
+    table table_{{"statement", 26}, {"kiln", 6},   {"raw", 6},      {"of raw OpenCL"},
                  {"kiln's new"},    {"raw's new"}, {"compiles", 8}, {"result", 6}};
 };
 

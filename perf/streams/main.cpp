@@ -22,10 +22,6 @@ using bytes = std::vector<std::uint8_t>;
 using byte_span = std::span<std::uint8_t>;
 using examples::image;
 
-std::string judged(const std::string& target, bool is_met) {
-    return target + (is_met ? " met" : " MISSED");
-}
-
 /// Plain OpenCL's pinned memory: a host buffer, mapped.
 class raw_pinned {
 public:
@@ -71,46 +67,40 @@ void measure_transfers(bench& setting) {
     const bytes values = random_bytes(std::size_t{1} << setting.log2_size(28, 26), 1);
     const std::size_t size = values.size();
     std::cout << "\nTransfers of " << (size >> 20) << " MiB, in GB/s.\n";
-    const table rows{{"transfer", 22}, {"kiln"}, {"raw"}, {"ratio"}, {"target", 12}, {"result"}};
+    const table rows{{"transfer", 22}, {"kiln"}, {"raw"}, {"of raw OpenCL"}, {"result"}};
     image ours = kiln::empty<std::uint8_t>({size});
     const raw_buffer theirs = raw.allocate(size);
     const auto print = [&](const std::string& name, const std::vector<double>& seconds,
-                           double target, bool is_right) {
-        const double ratio = seconds[1] / seconds[0];
-        const bool has_target = target > 0 && setting.device().is_gpu;
-        rows.print({name, rate(size, seconds[0]), rate(size, seconds[1]), fixed(ratio, 2),
-                    has_target ? judged(fixed(target, 2), ratio >= target) : "",
-                    setting.verdict(is_right)});
+                           bool is_right) {
+        rows.print({name, rate(size, seconds[0]), rate(size, seconds[1]),
+                    percent(seconds[1] / seconds[0]), setting.verdict(is_right)});
     };
-    const auto both_ways = [&](const std::string& kind, byte_span own, byte_span other,
-                               double up_target, double down_target) {
+    const auto both_ways = [&](const std::string& kind, byte_span own, byte_span other) {
         std::ranges::copy(values, own.begin());
         std::ranges::copy(values, other.begin());
         ours = 0;
         const auto up = setting.time({{[&] { kiln::upload(ours, own).wait(); }},
                                       {[&] { raw_upload(raw, theirs, other, CL_TRUE); }}});
-        print(kind + " upload", up, up_target, kiln::to_vector(ours) == values);
+        print(kind + " upload", up, kiln::to_vector(ours) == values);
         std::ranges::fill(own, 0);
         const auto down = setting.time({{[&] { kiln::download(own, ours).wait(); }},
                                         {[&] { raw_download(raw, other, theirs); }}});
-        print(kind + " download", down, down_target, std::ranges::equal(own, values));
+        print(kind + " download", down, std::ranges::equal(own, values));
     };
     kiln::pinned_buffer<std::uint8_t> pinned(size);
-    both_ways("pinned", pinned, raw_pinned{raw, size}.span(), 0.95, 0.95);
+    both_ways("pinned", pinned, raw_pinned{raw, size}.span());
     bytes pageable(size);
-    both_ways("pageable", pageable, pageable, 2, 0);
+    both_ways("pageable", pageable, pageable);
     const auto made = setting.time({kiln_contender([&] { ours = kiln::asarray(values); }),
                                     {[&] { raw_upload(raw, theirs, pageable, CL_TRUE); }}});
-    print("asarray", made, 2, kiln::to_vector(ours) == values);
+    print("asarray", made, kiln::to_vector(ours) == values);
 }
 
 void measure_brightening(bench& setting) {
     constexpr std::size_t size = 640 * 480;
     const raw_device& raw = setting.raw();
-    const bool on_cpu = setting.device().is_cpu;
-    const double target = on_cpu ? 1 : 0.1;
     std::cout << "\nBrightening a 640 x 480 frame with both copies, in ms.\n";
-    const table rows{{"host memory", 22}, {"kiln"}, {"raw"}, {"target", 12}, {"result"}};
+    const table rows{{"brightening a frame", 22}, {"kiln"}, {"raw"}, {"of raw OpenCL"}, {"result"}};
     const bytes values = random_bytes(size, 2);
     bytes expected = values;
     for (std::uint8_t& pixel : expected) {
@@ -136,7 +126,7 @@ void measure_brightening(bench& setting) {
         };
         const auto seconds = setting.time({{with_kiln}, {by_hand}});
         rows.print({name, fixed(seconds[0] * 1e3, 3), fixed(seconds[1] * 1e3, 3),
-                    judged(fixed(target, 1), seconds[0] * 1e3 < target),
+                    percent(seconds[1] / seconds[0]),
                     setting.verdict(std::ranges::equal(own.last(size), expected) &&
                                     std::ranges::equal(other.last(size), expected))});
     };
@@ -217,18 +207,17 @@ void measure_pipeline(bench& setting) {
     });
 
     std::cout << "\nThe video pipeline on 3840 x 2160 frames, in ms a frame.\n";
-    const table rows{{"stage", 22}, {"ms"}, {"of slowest", 11}, {"target", 12}, {"result"}};
+    const table rows{{"pipeline stages", 22}, {"ms"}, {"of the slowest stage"}, {"result"}};
     const auto each = [&](double total) { return fixed(total * 1e3 / frames, 3); };
     constexpr std::array stages{"decode", "upload", "filter", "download", "encode"};
     for (std::size_t i = 0; i < stages.size(); ++i) {
-        rows.print({stages[i], each(seconds[i]), "", "", ""});
+        rows.print({stages[i], each(seconds[i]), "", ""});
     }
-    rows.print({"both host stages", each(seconds[7]), "", "", ""});
-    rows.print({"both transfers, raw", each(seconds[8]), "", "", ""});
+    rows.print({"both host stages", each(seconds[7]), "", ""});
+    rows.print({"both transfers, raw", each(seconds[8]), "", ""});
     const auto print = [&](const char* name, double total, double slowest) {
-        rows.print({name, each(total), fixed(total / slowest, 2),
-                    setting.device().is_gpu ? judged("1.15", total <= 1.15 * slowest) : "",
-                    setting.verdict(right_frames == frames)});
+        rows.print(
+            {name, each(total), percent(slowest / total), setting.verdict(right_frames == frames)});
     };
     const std::span all{seconds};
     print("all five", seconds[6], std::ranges::max(all.first(5)));
@@ -261,10 +250,11 @@ void measure_concurrency(bench& setting) {
     const auto seconds = setting.time({chains_on(0, [&](int /*chain*/) { return streams[0]; }),
                                        chains_on(1, [&](int chain) { return streams[chain]; }),
                                        chains_on(2, [&](int /*chain*/) { return spread; })});
-    const table rows{{"issued to", 22}, {"ms"}, {"speed-up"}, {"result"}};
+    const table rows{{"issued to", 22}, {"ms"}, {"lead over one stream"}, {"result"}};
     constexpr std::array names{"one stream", "4 streams", "1 stream of 4 queues"};
     for (std::size_t way = 0; way < names.size(); ++way) {
-        rows.print({names[way], fixed(seconds[way] * 1e3, 2), fixed(seconds[0] / seconds[way], 2),
+        rows.print({names[way], fixed(seconds[way] * 1e3, 2),
+                    way == 0 ? "" : fixed(seconds[0] / seconds[way], 2),
                     setting.verdict(std::ranges::all_of(results[way], [&](const auto& x) {
                         return kiln::to_vector(x) == kiln::to_vector(results[0][0]);
                     }))});

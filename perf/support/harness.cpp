@@ -129,8 +129,9 @@ int run(int argc, char** argv, const std::function<void(bench&)>& measure) {
     try {
         bench setting{{argv + 1, argv + argc}};
         const kiln::device_info& device = setting.device();
-        std::cout << "Device: " << device.name << " (" << device.platform << ' '
-                  << device.driver_version << ", " << device.compute_units << " compute units)\n";
+        std::cout << (device.is_gpu ? "GPU: " : "CPU: ") << device.name << " (" << device.platform
+                  << ' ' << device.driver_version << ", " << device.compute_units
+                  << " compute units)\n";
         measure(setting);
         return setting.all_right() ? 0 : 1;
     } catch (const std::exception& failure) {
@@ -159,20 +160,23 @@ std::vector<std::uint8_t> random_bytes(std::size_t count, std::uint32_t seed) {
 
 table::table(std::vector<column> columns) : columns_{std::move(columns)} {
     std::vector<std::string> headings;
+    std::vector<std::string> rule;
     for (column& one : columns_) {
         one.width = std::max(one.width, static_cast<int>(one.heading.size()));
         headings.push_back(one.heading);
+        rule.push_back(std::string(one.width - 1, '-') + (rule.empty() ? '-' : ':'));
     }
     std::cout << '\n';
     print(headings);
+    print(rule);
 }
 
 void table::print(const std::vector<std::string>& cells) const {
     for (std::size_t i = 0; i < cells.size(); ++i) {
-        std::cout << (i == 0 ? "" : "  ") << (i == 0 ? std::left : std::right)
-                  << std::setw(columns_.at(i).width) << cells[i];
+        std::cout << "| " << (i == 0 ? std::left : std::right) << std::setw(columns_.at(i).width)
+                  << cells[i] << ' ';
     }
-    std::cout << '\n' << std::flush;
+    std::cout << "|\n" << std::flush;
 }
 
 std::string fixed(double value, int decimals) {

@@ -77,7 +77,9 @@ std::vector<float> random_floats(std::size_t count, std::uint32_t seed);
 /// Repeatable values from 0 to 255.
 std::vector<std::uint8_t> random_bytes(std::size_t count, std::uint32_t seed);
 
-/// Prints its headings when it is made, and each row as soon as it is known.
+/// A table in Markdown. It prints its headings when it is made, and each row as soon as it is
+/// known. A column headed "of X" gives kiln's speed as a percentage of X's, and one headed "lead
+/// over X" gives the same as a ratio. figures.py summarises those columns.
 class table {
 public:
     struct column {

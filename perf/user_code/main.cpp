@@ -87,7 +87,7 @@ private:
     std::vector<float> host_b_;
     floats a_;
     floats b_;
-    perf::table table_{{"work", 24}, {"us"}, {"GB/s"}, {"baseline"}, {"of that"}, {"result"}};
+    perf::table table_{{"work", 24}, {"us"}, {"GB/s"}, {"baseline"}, {"of baseline"}, {"result"}};
 };
 
 } // namespace

@@ -1,16 +1,9 @@
-"""Draws kiln's leads as SVG: `chart.py FIGURES.json > chart.svg`, after `compare.py --json`."""
+"""Draws kiln's leads over its peers as SVG."""
 
-import json
 import math
 import statistics
-import sys
 from html import escape
-from pathlib import Path
 
-from report import Figures, Lead
-
-LEAD = Lead("Lead", "kiln", ["CuPy", "torch.compile", "jax.jit"])
-PANELS = {"large": "Arrays that fill the device", "small": "Small arrays, in a batch"}
 LABELS, PANEL, TOP, ROW = 210, 330, 78, 18
 AHEAD, BEHIND = "#1f6fb2", "#c8500a"
 
@@ -42,25 +35,21 @@ def panel(left: int, heading: str, leads: list[float | None]) -> list[str]:
     return [*parts, f'<path d="M{one} {TOP}v{len(leads) * ROW}" stroke="#222"/>']
 
 
-def chart(figures: Figures) -> str:
-    titles = list(figures["small"])
-    width, height = LABELS + PANEL * len(PANELS), TOP + ROW * (len(titles) + 1) + 12
+def chart(title: str, panels: dict[str, dict[str, float]]) -> str:
+    """`panels` holds the leads, by heading and by job."""
+    jobs = list(dict.fromkeys(job for leads in panels.values() for job in leads))
+    width, height = LABELS + PANEL * len(panels), TOP + ROW * (len(jobs) + 1) + 12
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
         'font-family="sans-serif" font-size="12" fill="#222">',
         '<rect width="100%" height="100%" fill="white"/>',
-        text(12, 20, "kiln against the quickest of CuPy, torch.compile and jax.jit", bold=True),
+        text(12, 20, title, bold=True),
         text(12, 38, "Their time over kiln's, on a logarithmic scale. Below 1, kiln loses."),
     ]
-    for row, title in enumerate([*titles, "Geometric mean"]):
-        name = title.replace("`", "")
-        parts.append(text(LABELS, TOP + row * ROW + 14, name, "end", bold=row == len(titles)))
-    for number, (measure, heading) in enumerate(PANELS.items()):
-        leads = [LEAD.of(figures[measure].get(title, {})) for title in titles]
-        mean = statistics.geometric_mean(filter(None, leads))
-        parts += panel(LABELS + number * PANEL, heading, [*leads, mean])
-    return "\n".join([*parts, "</svg>"])
-
-
-if __name__ == "__main__":
-    print(chart(json.loads(Path(sys.argv[1]).read_text())))
+    for row, job in enumerate([*jobs, "Geometric mean"]):
+        name = job.replace("`", "")
+        parts.append(text(LABELS, TOP + row * ROW + 14, name, "end", bold=row == len(jobs)))
+    for number, (heading, leads) in enumerate(panels.items()):
+        mean = statistics.geometric_mean(leads.values())
+        parts += panel(LABELS + number * PANEL, heading, [*map(leads.get, jobs), mean])
+    return "\n".join([*parts, "</svg>\n"])

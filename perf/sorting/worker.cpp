@@ -1,5 +1,5 @@
 // Scans, sorts and searches of float32, each beside a device-to-device copy of its input.
-// peers.py times the same rows in CuPy or NumPy.
+// compare.py runs this program, and times the same rows in CuPy or NumPy.
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -168,7 +168,7 @@ private:
     int log2_size_;
     std::vector<float> host_;
     perf::contender copy_;
-    perf::table table_{{"work (GB/s at 8 bytes each)", 28}, {"ms"}, {"GB/s"}, {"copy"}, {"result"}};
+    perf::table table_{{"work", 28}, {"ms"}, {"GB/s at 8 bytes each"}, {"copy"}, {"result"}};
 };
 
 } // namespace

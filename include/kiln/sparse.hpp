@@ -80,7 +80,7 @@ template <class X, class T>
 concept sparse_values = sparse_input<X> && converts_to<typename X::value_type, T>;
 
 template <sparse_input X>
-decltype(auto) on_device(const X& x) {
+decltype(auto) sparse_operand(const X& x) {
     if constexpr (expression<X>) {
         return (x);
     } else {
@@ -114,9 +114,9 @@ public:
               detail::sparse_indices Indptr>
     csr(const Data& data, const Indices& indices, const Indptr& indptr, const kiln::shape& extents)
         : data_{detail::make_csr("csr", detail::dtype_of<T>,
-                                 detail::operand_of(detail::on_device(data)),
-                                 detail::operand_of(detail::on_device(indices)),
-                                 detail::operand_of(detail::on_device(indptr)), extents)} {}
+                                 detail::operand_of(detail::sparse_operand(data)),
+                                 detail::operand_of(detail::sparse_operand(indices)),
+                                 detail::operand_of(detail::sparse_operand(indptr)), extents)} {}
 
     // With no moves, every csr holds a matrix.
     csr(const csr&) = default;
@@ -163,8 +163,8 @@ template <detail::sparse_element T, detail::sparse_values<T> Data, detail::spars
 [[nodiscard]] csr<T> from_triplets(const Data& data, const Rows& rows, const Columns& columns,
                                    const shape& extents) {
     return detail::access::make<csr<T>>(detail::csr_from_triplets(
-        "from_triplets", detail::dtype_of<T>, detail::operand_of(detail::on_device(data)),
-        detail::operand_of(detail::on_device(rows)), detail::operand_of(detail::on_device(columns)),
+        "from_triplets", detail::dtype_of<T>, detail::operand_of(detail::sparse_operand(data)),
+        detail::operand_of(detail::sparse_operand(rows)), detail::operand_of(detail::sparse_operand(columns)),
         extents));
 }
 

@@ -20,7 +20,7 @@ namespace {
 template <class X>
 std::string formula(const X& x) {
     const std::string text = source(x);
-    return text.substr(0, text.find("\n#"));
+    return text.substr(0, text.find("\n//   "));
 }
 
 boost::test_tools::predicate_result mentions(const std::string& text, std::string_view part) {

@@ -8,3 +8,6 @@ foreach(check IN ITEMS layers pages reference)
         COMMAND ${KILN_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/check_${check}.py
         ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
 endforeach()
+
+kiln_register_test(structure.figures
+    COMMAND ${KILN_PYTHON} -B ${PROJECT_SOURCE_DIR}/perf/figures.py --check)

@@ -1,4 +1,4 @@
-// The code of doc/batches.md.
+// Code for doc/batches.md.
 #include <iostream>
 #include <utility>
 

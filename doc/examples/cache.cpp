@@ -1,9 +1,23 @@
-// The code of doc/cache.md.
+// Code for doc/cache.md.
 #include <iostream>
 
 #include <kiln/kiln.hpp>
 
 namespace {
+
+void counting() {
+    const auto a = kiln::ones<float>({6, 6});
+    const auto b = kiln::ones<float>({6, 6});
+    kiln::array<float> c;
+
+    const kiln::compile_counter counter;
+    c = a * 2 + b;
+    c = kiln::transpose(a) * 0.5 + b(3);
+    c = a["::-2, 1"] * -1.0F + b["0, :3"];
+    std::cout << "shapes: " << counter.shapes() << '\n';
+    c = a * 2 + a;
+    std::cout << "shapes: " << counter.shapes() << '\n';
+}
 
 void explain_a_compile() {
     const auto a = kiln::ones<float>({8});
@@ -19,4 +33,7 @@ void explain_a_compile() {
 
 } // namespace
 
-int main() { explain_a_compile(); }
+int main() {
+    counting();
+    explain_a_compile();
+}

@@ -1,4 +1,4 @@
-// The code of doc/dlpack.md.
+// Code for doc/user-code.md.
 #include <iostream>
 
 #include <kiln/kiln.hpp>

@@ -1,4 +1,4 @@
-// The code of doc/files.md.
+// Code for doc/numerics.md.
 #include <cstdint>
 #include <filesystem>
 #include <fstream>

@@ -1,4 +1,4 @@
-// The code of doc/from-boost-compute.md.
+// Code for doc/from-boost-compute.md.
 #include <iostream>
 #include <vector>
 

@@ -1,4 +1,4 @@
-// The code of doc/mpi.md, for three ranks.
+// Code for doc/mpi.md, for three ranks.
 #include <iostream>
 
 #include <kiln/mpi.hpp>

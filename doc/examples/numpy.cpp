@@ -1,4 +1,4 @@
-// The code of doc/numpy.md.
+// Code for doc/numpy.md.
 #include <cmath>
 #include <iostream>
 

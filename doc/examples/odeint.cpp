@@ -1,4 +1,4 @@
-// The code of doc/odeint.md.
+// Code for doc/user-code.md.
 #include <cmath>
 #include <iostream>
 

@@ -1,4 +1,4 @@
-// The code of doc/random.md.
+// Code for doc/numerics.md.
 #include <iostream>
 
 #include <kiln/kiln.hpp>

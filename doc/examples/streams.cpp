@@ -1,4 +1,4 @@
-// The code of doc/streams.md.
+// Code for doc/batches.md.
 #include <iostream>
 #include <numeric>
 #include <vector>
@@ -40,19 +40,9 @@ void transfers() {
     printed.wait();
 }
 
-void profile() {
-    kiln::array<float> x = kiln::ones<float>({1000});
-    const kiln::profiler profile;
-    for (int i = 0; i < 10; ++i) {
-        x = x * 3;
-    }
-    std::cout << profile.table();
-}
-
 } // namespace
 
 int main() {
     two_streams();
     transfers();
-    profile();
 }

@@ -1,4 +1,4 @@
-# The examples of doc/testing.md, for each test framework that is installed.
+# The examples of doc/cache.md, for each test framework that is installed.
 if(NOT BUILD_TESTING)
     return()
 endif()

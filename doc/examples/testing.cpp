@@ -1,4 +1,4 @@
-// The messages that doc/testing.md quotes.
+// The messages that doc/cache.md quotes.
 #include <iostream>
 
 #include <kiln/kiln.hpp>

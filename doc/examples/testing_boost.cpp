@@ -1,4 +1,4 @@
-// The Boost.Test example of doc/testing.md.
+// The Boost.Test example of doc/cache.md.
 #include <kiln/boost_test.hpp>
 
 BOOST_AUTO_TEST_CASE(new_scalars_compile_nothing) {

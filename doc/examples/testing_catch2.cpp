@@ -1,4 +1,4 @@
-// The Catch2 example of doc/testing.md.
+// The Catch2 example of doc/cache.md.
 #if __has_include(<catch2/catch_test_macros.hpp>)
 #include <catch2/catch_test_macros.hpp>
 #else

@@ -1,4 +1,4 @@
-// The GoogleTest example of doc/testing.md.
+// The GoogleTest example of doc/cache.md.
 #include <gtest/gtest.h>
 #include <kiln/kiln.hpp>
 #include <kiln/testing.hpp>

@@ -1,4 +1,4 @@
-// The code of doc/user-code.md.
+// Code for doc/user-code.md.
 #include <iostream>
 
 #include <kiln/kiln.hpp>

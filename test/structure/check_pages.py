@@ -1,10 +1,15 @@
-"""The manual's links lead somewhere, and none of its C++ escapes doc/examples/check_page.cmake."""
+"""The manual's links lead somewhere, and its C++ is cut from real files.
+
+Each block of output must follow the code of an example, so that doc/examples/check_page.cmake
+compares it with what that example prints.
+"""
 
 import re
 
 from project import FENCED, LINK, ROOT, conclude, prose_of, read
 
 README = ROOT / "README.md"
+EXAMPLES = ROOT / "doc/examples"
 PAGES = [README, *sorted((ROOT / "doc").glob("*.md"))]
 CHECKED_LANGUAGES = {"cpp", "text"}
 OTHER_LANGUAGES = {"sh", "console", "cmake", "python"}
@@ -25,18 +30,42 @@ def broken_links(page):
             yield f"the link to {link} leads nowhere"
 
 
-def unchecked_code(page):
-    registrations = read(ROOT / "doc/examples/CMakeLists.txt")
+def squeezed(code):
+    return " " + " ".join(code.split()) + " "
+
+
+def programs_of(page):
+    """The examples whose output check_page.cmake compares with this page."""
     name = re.escape(page.relative_to(ROOT).as_posix())
-    is_registered = re.search(rf"[ /]{name}\b", registrations)
+    pattern = rf"kiln_add_page\((\w+) {name}\)|/{name} -DSOURCE=\S*/(\w+)\.cpp"
+    found = re.findall(pattern, read(EXAMPLES / "CMakeLists.txt"))
+    return [EXAMPLES / f"{plain or launched}.cpp" for plain, launched in found]
+
+
+def linked_sources(page):
+    paths = [page.parent / link for link in LINK.findall(prose_of(page))]
+    return [path for path in paths if path.suffix in {".cpp", ".hpp"} and path.exists()]
+
+
+def is_cut_from(sources, code):
+    return any(squeezed(code) in squeezed(read(source)) for source in sources)
+
+
+def unchecked_code(page):
+    programs = programs_of(page)
+    follows_program = False
     for language, code in FENCED.findall(read(page)):
         start = code.strip().partition("\n")[0]
         if language not in CHECKED_LANGUAGES | OTHER_LANGUAGES:
             yield f"this block has no known language: {start}"
-        elif language == "cpp" and not is_registered:
-            yield f"no kiln_add_page checks this block: {start}"
         elif language in CHECKED_LANGUAGES and "`" in code:
             yield f"kiln_add_page passes over a block with a backtick: {start}"
+        elif language == "cpp":
+            follows_program = is_cut_from(programs, code)
+            if not follows_program and not is_cut_from(linked_sources(page), code):
+                yield f"no example of the page and no linked file has this code: {start}"
+        elif language == "text" and not follows_program:
+            yield f"this output follows no code of a kiln_add_page: {start}"
     for line in re.findall(r"\n\n {4,}(.*;.*)", prose_of(page)):
         yield f"indented code must be in a fenced block: {line}"
 

@@ -10,7 +10,7 @@ from project import FENCED, LINK, ROOT, conclude, prose_of, read
 
 README = ROOT / "README.md"
 EXAMPLES = ROOT / "doc/examples"
-PAGES = [README, *sorted((ROOT / "doc").glob("*.md"))]
+PAGES = [README, ROOT / "CHANGELOG.md", *sorted((ROOT / "doc").glob("*.md"))]
 CHECKED_LANGUAGES = {"cpp", "text"}
 OTHER_LANGUAGES = {"sh", "console", "cmake", "python"}
 

@@ -23,7 +23,6 @@ PLANS = {
         "statement": [],
         "batch": ["--log2-size=26", "--rounds=5", *LOOPS],
         "sorting": ["--log2-size=25", "--rounds=3"],
-        "matmul": ["--rounds=3"],
         "sparse": ["--log2-size=21"],
         "streams": ["--log2-size=26", "--rounds=3"],
         "fft": ["--rounds=3"],

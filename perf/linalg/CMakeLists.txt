@@ -1,9 +1,4 @@
-# These two measure kiln against the library that it calls.
-if(kiln_has_clblast)
-    kiln_add_perf(matmul matmul.cpp)
-    target_include_directories(perf_matmul SYSTEM PRIVATE ${KILN_CLBLAST_INCLUDE_DIR})
-    target_link_libraries(perf_matmul PRIVATE ${KILN_CLBLAST_LIBRARY})
-endif()
+# It measures kiln against the library that it calls.
 if(kiln_has_vkfft)
     kiln_add_perf(fft fft.cpp with_vkfft.cpp)
     target_include_directories(perf_fft SYSTEM PRIVATE ${KILN_VKFFT_INCLUDE_DIR})

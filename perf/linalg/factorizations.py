@@ -1,4 +1,4 @@
-"""Times kiln::linalg beside CuPy, PyTorch and JAX on a GPU, or beside NumPy on a CPU.
+"""Times products and kiln::linalg beside CuPy, PyTorch and JAX on a GPU, or beside NumPy on a CPU.
 
 Each figure is the median time of one call with a wait for its result. Every library's result is
 checked by its residual, and the exit status is 1 if one of kiln's is wrong.
@@ -32,16 +32,30 @@ class Case:
     side: int
     count: int
     """0 for a matrix that is in no stack."""
+    outer: tuple[int, int] | None = None
+    """Of a product: its rows and columns. `side` is then its depth."""
+
+    def group(self) -> str:
+        return "products" if self.outer else "stacks" if self.count else "large"
+
+    def title(self) -> str:
+        if self.outer:
+            return f"{self.function}, {self.outer[0]} x {self.side} x {self.outer[1]}"
+        stack = f"{self.count} of " if self.count else ""
+        return f"{self.function}, {stack}{self.side} x {self.side}"
 
     def operands(self) -> list[Array]:
         rng = np.random.default_rng(self.side)
+        if self.outer:
+            shapes = [(self.outer[0], self.side), (self.side, self.outer[1])]
+            return [rng.standard_normal(one, np.float32).astype(self.dtype) for one in shapes]
         stack = (DISTINCT,) if self.count else ()
         a = rng.standard_normal((*stack, self.side, self.side), np.float32).astype(self.dtype)
         if self.function in ("cholesky", "eigh"):
             a = a + a.mT
         if self.function == "cholesky":
             a += (4 * self.side**0.5 + 8) * np.eye(self.side, dtype=self.dtype)
-        b = a[..., ::-1, :] if self.function == "matmul" else rng.normal(size=(*a.shape[:-1], 1))
+        b = rng.normal(size=(*a.shape[:-1], 1))
         return [a, np.ascontiguousarray(b, self.dtype)]
 
     def is_right(self, a: Array, b: Array, results: Sequence[Array]) -> bool:
@@ -52,8 +66,14 @@ class Case:
         if self.function in ("solve", "inv"):
             solution, wanted = (x[0], b) if self.function == "solve" else (x[0] @ v, v)
             error = size(a @ solution - wanted) / (size(a) * size(x[0]))
-        elif self.function == "matmul":
-            error = size(x[0] @ v - a @ (b @ v)) / (size(a) * size(b))
+        elif self.outer:
+            rows = slice(None, None, 1 + len(a) // 67)
+            exact = a[rows] @ b
+            exact = np.maximum(exact + b[0], 0) if self.function == "layer" else exact
+            # A half is rounded once, and the other types at each addition.
+            roundings = 1 if self.dtype == "float16" else self.side**0.5
+            error = size(x[0][rows] - exact) / size(exact)
+            return bool(error < 2 * roundings * np.finfo(self.dtype).eps)
         else:
             rebuilt: dict[str, Callable[[], Array]] = {
                 "cholesky": lambda: x[0] @ (x[0].T @ v),
@@ -79,7 +99,8 @@ class Peer:
         if self.name == "torch" and name in ("solve", "inv", "cholesky"):
             unchecked = getattr(self.xp.linalg, name + "_ex")
             return lambda *operands: unchecked(*operands)[0]
-        found: Callable[..., Any] = getattr(self.xp if name == "matmul" else self.xp.linalg, name)
+        products = {"matmul": self.xp.matmul, "layer": lambda x, w: (x @ w + w[0]).clip(0)}
+        found: Callable[..., Any] = products.get(name) or getattr(self.xp.linalg, name)
         return self.module.jit(found) if self.name == "jax" else found
 
     def wait(self, results: Any) -> None:
@@ -92,7 +113,7 @@ class Peer:
 
     def measure(self, case: Case, operands: Sequence[Array]) -> tuple[float, list[Array]]:
         place = {"device": "cuda"} if self.name == "torch" else {}
-        used = operands[: 2 if case.function in ("solve", "matmul") else 1]
+        used = operands[: 2 if case.function == "solve" or case.outer else 1]
         given = [self.xp.asarray(one, **place) for one in used]
         if case.count:
             given = [self.xp.tile(one, (case.count // DISTINCT, 1, 1)) for one in given]
@@ -142,14 +163,18 @@ def cases(options: argparse.Namespace, is_gpu: bool) -> list[Case]:
         for side in (3, 4, 8, 16, 32)
     ]
     side = options.side or (4096 if is_gpu else 2048)
-    large = [Case(function, dtype, side, 0) for function in ("matmul", "solve", "cholesky")]
+    large = [Case(function, dtype, side, 0) for function in ("solve", "cholesky")]
     large += [Case(f, dtype, side // 2, 0) for f in ("inv", "qr")]
     large += [Case(f, dtype, side // 4, 0) for f in ("eigh", "svd") if not is_gpu]
+    types = ("float32", "float64", "float16") if is_gpu else ("float32", "float64")
+    products = [Case("matmul", one, side, 0, (side, side)) for one in types]
+    products += [Case("matmul", dtype, n, 0, (n, n)) for n in (side - 1, side // 4, side // 16)]
+    products += [Case("matmul", dtype, 16 * side, 0, (64, 64))]
+    products += [Case("layer", dtype, n, 0, (rows, n)) for n in (64, 256) for rows in (n, 4 * side)]
     return [
         case
-        for case in stacks + large
-        if not options.only
-        or {case.function, "stacks" if case.count else "large"} & {*options.only}
+        for case in products + stacks + large
+        if not options.only or {case.function, case.group()} & {*options.only}
     ]
 
 
@@ -174,13 +199,7 @@ def compare(case: Case, kiln: Kiln, peers: Sequence[Peer]) -> float | None:
         cells.append(f"{seconds * 1e3:.3f}" + ("" if library.name in times else " WRONG"))
     own = times.pop("kiln", None)
     lead = own and min(times.values(), default=float("nan")) / own
-    stack = f"{case.count} of " if case.count else ""
-    row = [
-        f"{case.function}, {stack}{case.side} x {case.side}",
-        case.dtype,
-        *cells,
-        f"{lead or 0:.2f}",
-    ]
+    row = [case.title(), case.dtype, *cells, f"{lead or 0:.2f}"]
     print("|", " | ".join(map(str, row)), "|", flush=True)
     return lead
 
@@ -188,7 +207,7 @@ def compare(case: Case, kiln: Kiln, peers: Sequence[Peer]) -> float | None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("worker")
-    parser.add_argument("only", nargs="*", help="stacks, large, or the names of functions")
+    parser.add_argument("only", nargs="*", help="products, stacks, large, or the names of functions")
     parser.add_argument("--dtype", choices=["float32", "float64"])
     parser.add_argument("--side", type=int, help="of the large matrices")
     parser.add_argument("--peers", nargs="+", choices=["numpy", "cupy", "torch", "jax"])
@@ -203,8 +222,8 @@ def main() -> int:
         print(f"{kiln.device[:3].upper()}: {kiln.device[4:]}, beside {versions}")
         print("Times are in milliseconds.")
         leads = []
-        for is_stack, some in groupby(cases(options, is_gpu), lambda case: case.count > 0):
-            headings = ["stacks" if is_stack else "large matrices", "type", "kiln", *names]
+        for group, some in groupby(cases(options, is_gpu), Case.group):
+            headings = ["large matrices" if group == "large" else group, "type", "kiln", *names]
             print("\n|", " | ".join(headings), "| lead over the quickest peer |")
             print("|---|" + "--:|" * len(headings))
             leads += [compare(case, kiln, peers) for case in some]

@@ -7,6 +7,7 @@
 #include <iostream>
 #include <string>
 #include <vector>
+#include <stdexcept>
 
 #include <kiln/kiln.hpp>
 
@@ -26,7 +27,7 @@ arrays<T> listed(kiln::array<T>&& first, More&&... more) {
 }
 
 template <class T>
-arrays<T> call(const std::string& name, const kiln::array<T>& a, const kiln::array<T>& b) {
+arrays<T> factor(const std::string& name, const kiln::array<T>& a, const kiln::array<T>& b) {
     if (name == "eigh") {
         auto [w, v] = linalg::eigh(a);
         return listed(std::move(w), std::move(v));
@@ -41,8 +42,21 @@ arrays<T> call(const std::string& name, const kiln::array<T>& a, const kiln::arr
     }
     return listed(name == "solve"      ? linalg::solve(a, b)
                   : name == "inv"      ? linalg::inv(a)
-                  : name == "cholesky" ? linalg::cholesky(a)
-                                       : kiln::array<T>{kiln::matmul(a, b)});
+                                       : linalg::cholesky(a));
+}
+
+template <class T>
+arrays<T> call(const std::string& name, const kiln::array<T>& a, const kiln::array<T>& b) {
+    if (name == "matmul") {
+        return listed(kiln::eval(kiln::matmul(a, b)));
+    }
+    if (name == "layer") {
+        return listed(kiln::eval(kiln::maximum(kiln::matmul(a, b) + b(0), 0)));
+    }
+    if constexpr (std::is_floating_point_v<T>) {
+        return factor(name, a, b);
+    }
+    throw std::invalid_argument{name + " takes no halves"};
 }
 
 template <class T>
@@ -83,6 +97,6 @@ int main() {
     std::string type;
     std::int64_t count = 0;
     for (std::string folder; std::getline(std::cin >> name >> type >> count >> std::ws, folder);) {
-        (type == "float32" ? measure<float> : measure<double>)(name, count, folder);
+        (type == "float32" ? measure<float> : type == "float64" ? measure<double> : measure<kiln::half>)(name, count, folder);
     }
 }

@@ -33,16 +33,16 @@ std::string sources_run_by(const Body& body) {
 
 BOOST_AUTO_TEST_CASE(a_compound_assignment_is_short_and_opens_with_its_arguments) {
     floats v{1, 2, 3};
-    const auto add = [&] { v += kiln::tag<"step">(0.5); };
+    const auto add = [&] { v += kiln::tag<"gain">(0.5); };
     std::string text;
     BOOST_TEST(kiln::check_launches(0, [&] {
         const kiln::forbid_compiles guard;
         text = kiln::source(add);
     }));
     BOOST_TEST(holds(v, {1, 2, 3}));
-    BOOST_TEST(text.starts_with("// out0 = x0 + step\n"
+    BOOST_TEST(text.starts_with("// out0 = x0 + gain\n"
                                 "//   x0          float32     array, read\n"
-                                "//   step        float32     scalar\n"
+                                "//   gain        float32     scalar\n"
                                 "//   out0        float32     array, written\n"),
                text);
     BOOST_TEST(std::ranges::count(text, '\n') <= 100);

@@ -30,7 +30,7 @@ cl_program built_program(cl_context /*context*/, cl_uint /*count*/, const char**
                          const std::size_t* /*length*/, cl_int* status) {
     cl_program made = (*builder)(*source);
     *status = made != nullptr ? clRetainProgram(made) : CL_BUILD_PROGRAM_FAILURE;
-    return made;
+    return *status == CL_SUCCESS ? made : nullptr;
 }
 
 /// Lowers `largest_group` if the kernel cannot run in the group that VkFFT has written it for.

@@ -1,4 +1,4 @@
-// The generator beside Random123, and each distribution beside its definition in doc/random.md.
+// The generator beside Random123, and each distribution as doc/architecture.md defines it.
 #include <algorithm>
 #include <cmath>
 #include <cstdint>

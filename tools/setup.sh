@@ -240,6 +240,13 @@ set_up_baselines() {
     install_missing || echo "dev: going on without them" >&2
 }
 
+set_up_docs() {
+    has doxygen || lack doxygen "Doxygen 1.9.4 or later"
+    has python3 || lack python3 "Python 3.10 or later"
+    set_up_compiler
+    install_missing
+}
+
 # Sets clang_format and clang_tidy, and puts ruff and mypy on the path.
 set_up_linters() {
     local python_tools=$PWD/build/python-tools has_python_tools=yes

@@ -11,7 +11,9 @@
 namespace kiln {
 
 /// An n-dimensional array in device memory, in C order. It is a value like `std::vector`: copies
-/// are deep, and swaps are free.
+/// are deep, and swaps are free. A default array, or one that was moved from, has shape `{0}`. An
+/// array keeps its context alive. Threads may read and write it at once, since each assignment is
+/// atomic. Giving it another shape, swapping it or moving from it needs your own lock.
 template <detail::element T>
 class array : public detail::bases::members<array<T>, T> {
 public:
@@ -19,11 +21,14 @@ public:
     array() noexcept = default;
 
     /// Braces hold data, and each level is an axis: `array<float>{{1, 2, 3}, {4, 5, 6}}`.
+    /// \throws shape_error if the list is ragged.
+    /// \throws value_error if a number does not fit `T`.
+    /// \uploads
     array(std::initializer_list<detail::nested_list> values)
         : data_{detail::hold(detail::upload(detail::dtype_of<T>, detail::nested_list(values)))} {}
 
     /// Evaluates `value`, and converts its elements to `T`. A value that has elements of that type
-    /// converts implicitly through an operator of its own.
+    /// converts implicitly through an operator of its own. \usual \nowait
     template <expression Value>
         requires detail::converts_to<Value, T> &&
                  (!std::is_same_v<std::remove_cvref_t<Value>, array>)
@@ -32,12 +37,18 @@ public:
         : data_{
               detail::new_array(detail::ref_of(std::forward<Value>(value)), detail::dtype_of<T>)} {}
 
+    /// A copy of the elements. \usual \nowait
     array(const array& other)
         : data_{detail::new_array(other.as_ref(false), detail::dtype_of<T>)} {}
+    /// Takes the storage of `other`, and leaves it empty.
     array(array&& other) noexcept : data_{detail::take_storage(other.data_)} {}
     ~array() = default;
 
     /// Writes in place if the shapes are equal, and otherwise takes new storage. A scalar fills.
+    /// The elements convert as in `astype`, but complex to real does not compile. All reads come
+    /// before any write.
+    /// \throws value_error if a scalar does not fit `T`.
+    /// \nowait
     template <detail::converts_to<T> Value>
         requires(!std::is_same_v<std::remove_cvref_t<Value>, array>)
     array& operator=(Value&& value) {
@@ -45,6 +56,7 @@ public:
         return *this;
     }
 
+    /// The same for another array. \likewise
     array& operator=(const array& other) {
         if (this != &other) {
             detail::assign(as_ref(false), other.as_ref(false));
@@ -53,7 +65,7 @@ public:
     }
 
     /// The same, but it leaves `other` empty. It launches nothing unless a view, a graph or other
-    /// code uses this array's storage.
+    /// code uses this array's storage. \likewise
     // NOLINTNEXTLINE(performance-noexcept-move-constructor): it may have to write in place.
     array& operator=(array&& other) {
         detail::move_assign(data_, other.data_, detail::dtype_of<T>);
@@ -63,7 +75,9 @@ public:
     /// The extents.
     [[nodiscard]] kiln::shape shape() const noexcept { return detail::shape_of(data_); }
 
+    /// Exchanges the storage of two arrays. Their views follow the elements.
     void swap(array& other) noexcept { detail::swap_storage(data_, other.data_); }
+    /// Exchanges the storage of two arrays. Their views follow the elements.
     friend void swap(array& left, array& right) noexcept { left.swap(right); }
 
     KILN_DETAIL_REFUSE_CONVERSION(KILN_DETAIL_COMPLEX_TO_REAL, (detail::complex_to_real<T> Value),

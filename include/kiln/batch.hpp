@@ -34,7 +34,12 @@ graph record(block body);
 } // namespace detail
 
 /// Calls `body`, and runs its statements together, where that is quicker. The results are those of
-/// the same statements run one by one. If `body` throws, the statements before that still run.
+/// the same statements run one by one. If `body` throws, the statements before that still run. Only
+/// floating sums and products may round differently. A batch belongs to its thread, and an inner
+/// one joins the outer. Reading on the host, a transfer or a change of stream first issues the
+/// statements so far.
+/// \throws error or anything else that `body` or its statements throw.
+/// \waitsif `body` does.
 template <std::invocable Body>
 void batch(Body&& body) {
     auto call = [&body] { static_cast<void>(body()); };
@@ -42,17 +47,24 @@ void batch(Body&& body) {
 }
 
 /// Recorded statements. It keeps their storage alive. A default or moved-from graph does nothing.
+/// Any thread may run it. An assignment of the same shape to one of its arrays reaches the replays.
+/// After an array is swapped or takes another shape, they go on using its old storage.
 class graph {
 public:
+    /// A graph with no statements.
     graph() noexcept;
     graph(graph&& other) noexcept;
     graph& operator=(graph&& other) noexcept;
     ~graph();
 
     /// Compiles and allocates all that `run` needs. The first `run` does so otherwise.
+    /// \usual \nowait
     void prepare() const;
 
-    /// Enqueues the statements `times` times over, with the values that params have now.
+    /// Enqueues the statements `times` times over, with the values that params have now. They go to
+    /// the current stream.
+    /// \throws value_error if `times` is negative, or inside a recording.
+    /// \nowait
     void run(std::int64_t times = 1) const;
 
 private:
@@ -62,8 +74,13 @@ private:
     std::unique_ptr<detail::graph_state> state_;
 };
 
-/// Calls `body`, and keeps its statements instead of running them. Plain scalars are frozen.
-/// Reading on the host, or replacing the storage of an older array, is a `value_error`.
+/// Calls `body`, and keeps its statements instead of running them. Plain scalars, indices and sizes
+/// are frozen, so use a `param` for what changes. Random draws are fresh at each replay. An array
+/// that `body` makes has no values until the graph has run.
+/// \throws value_error if `body` waits, reads on the host, calls `upload` or `download`, changes
+/// the stream or the context, or runs a graph; if it makes, copies or sets a param; or if it swaps,
+/// moves from or changes the shape of an older array.
+/// \nowait
 template <std::invocable Body>
 [[nodiscard]] graph record(Body&& body) {
     auto call = [&body] { static_cast<void>(body()); };
@@ -71,6 +88,7 @@ template <std::invocable Body>
 }
 
 /// How each part of a graph runs, and why the parts are not one. It compiles nothing.
+/// \usual \nowait
 [[nodiscard]] std::string explain(const graph& recorded);
 
 } // namespace kiln

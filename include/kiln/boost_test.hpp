@@ -38,25 +38,27 @@ inline test_case_watcher running_test;
         tool(kiln_detail_result.passed, kiln_detail_result.message);                               \
     } while (false)
 
-/// Reports a `kiln::check_result`. After a failure the test goes on.
+/// Reports a `kiln::check_result`. After a failure the test goes on. \usual \nowait
 #define KILN_CHECK(...) KILN_DETAIL_REPORT(BOOST_CHECK_MESSAGE, __VA_ARGS__)
-/// The same, but a failure ends the test.
+/// `KILN_CHECK`, but a failure ends the test. \usual \nowait
 #define KILN_REQUIRE(...) KILN_DETAIL_REPORT(BOOST_REQUIRE_MESSAGE, __VA_ARGS__)
 
-/// The statements that follow `count` use exactly so many distinct programs.
+/// The statements that follow `count` use exactly so many distinct programs. They run once, in a
+/// lambda that captures by reference. \runsblock
 #define KILN_CHECK_SHAPES(count, ...) KILN_CHECK(::kiln::check_shapes(count, [&] { __VA_ARGS__; }))
 
-/// They use exactly so many programs that this test case has not used before.
+/// The statements use exactly `count` programs that this test case has not used before. Its fixture
+/// counts as a part of it. \runsblock
 #define KILN_CHECK_COMPILES(count, ...)                                                            \
     KILN_CHECK(::kiln::check_compiles(::kiln::detail::running_test.counter(), count,               \
                                       [&] { __VA_ARGS__; }))
 
-/// They enqueue exactly so many kernels.
+/// The statements enqueue exactly `count` kernels. \runsblock
 #define KILN_CHECK_LAUNCHES(count, ...)                                                            \
     KILN_CHECK(::kiln::check_launches(count, [&] { __VA_ARGS__; }))
 
-/// `(actual, expected)`, as for `kiln::check_equal`.
+/// Reports kiln::check_equal() of `(actual, expected)`. \synonym
 #define KILN_CHECK_EQUAL(...) KILN_CHECK(::kiln::check_equal(__VA_ARGS__))
 
-/// `(actual, expected, rtol = 1e-5, atol = 1e-8)`, as for `kiln::check_close`.
+/// Reports kiln::check_close() of `(actual, expected, rtol = 1e-5, atol = 1e-8)`. \synonym
 #define KILN_CHECK_CLOSE(...) KILN_CHECK(::kiln::check_close(__VA_ARGS__))

@@ -60,6 +60,8 @@ concept ends_in_indexing =
 } // namespace detail
 
 /// The shape that arrays of these shapes broadcast to.
+/// \throws shape_error if they do not broadcast.
+/// \nowait
 template <std::convertible_to<shape>... More>
 [[nodiscard]] shape broadcast_shapes(const shape& first = {}, const shape& second = {},
                                      const shape& third = {}, const More&... more) {
@@ -67,7 +69,9 @@ template <std::convertible_to<shape>... More>
                                                         first, second, third, shape(more)...});
 }
 
-/// A tuple of the arguments, each broadcast to their common shape.
+/// A tuple of the arguments, each broadcast to their common shape. They are read-only.
+/// \throws shape_error if the shapes do not broadcast.
+/// \isview
 template <expression... X>
 [[nodiscard]] auto broadcast_arrays(X&&... x) {
     [[maybe_unused]] const shape common =
@@ -76,7 +80,7 @@ template <expression... X>
         kiln::broadcast_to(std::forward<X>(x), common)...};
 }
 
-/// The same for a range, as a vector.
+/// The same for a range, as a vector. \likewise
 template <detail::expression_range Range>
 [[nodiscard]] auto broadcast_arrays(const Range& range) {
     shape common;
@@ -88,15 +92,17 @@ template <detail::expression_range Range>
 }
 
 /// A tuple of coordinates, one for each vector, on the grid that the vectors span:
-/// `auto [x, y] = meshgrid(xs, ys)`. They are lazy values, which later writes to the vectors do
-/// not change.
+/// `auto [x, y] = meshgrid(xs, ys)`. They are lazy values, which later writes to the vectors do not
+/// change.
+/// \throws shape_error if an argument is not a vector; NumPy would flatten it.
+/// \lazy
 template <expression... Vectors>
 [[nodiscard]] auto meshgrid(const Vectors&... vectors) {
     return detail::grid_of(std::tie(vectors...), indexing::xy,
                            std::index_sequence_for<Vectors...>{});
 }
 
-/// The same with the order of the axes last: `meshgrid(xs, ys, indexing::ij)`.
+/// The same with the order of the axes last: `meshgrid(xs, ys, indexing::ij)`. \likewise
 template <class... Arguments>
     requires detail::ends_in_indexing<Arguments...>
 [[nodiscard]] auto meshgrid(const Arguments&... arguments) {
@@ -105,7 +111,7 @@ template <class... Arguments>
     return detail::grid_of(all, std::get<count>(all), std::make_index_sequence<count>{});
 }
 
-/// The same for a range of vectors, as a vector.
+/// The same for a range of vectors, as a vector. \likewise
 template <detail::expression_range Range>
 [[nodiscard]] auto meshgrid(const Range& vectors, indexing order = indexing::xy) {
     using part = detail::lazy<detail::value_of<detail::item_of<Range>>>;

@@ -57,24 +57,33 @@ concept lasting_array = any_view<X> || (std::is_lvalue_reference_v<X> && viewabl
 } // namespace detail
 
 /// The context that works on `queue`, in order with all else that is put there. The same queue
-/// gives the same context each time. A `boost::compute::command_queue` converts.
+/// gives the same context each time. A `boost::compute::command_queue` converts. The queue may be
+/// out of order. kiln keeps the contexts of the 32 queues that it used last, even if you hold
+/// nothing of theirs.
+/// \throws value_error if `queue` is null.
+/// \nowait
 [[nodiscard]] inline context context_of(cl_command_queue queue) {
     return detail::context_on_queue(queue);
 }
 
 /// The queue on which other code can use the arrays of `shared`, in order with kiln's statements.
+/// \usual \nowait
 [[nodiscard]] inline boost::compute::command_queue queue_of(const context& shared) {
     return boost::compute::command_queue{detail::shared_queue_of(shared)};
 }
 
-/// The same for the context of an array or a view.
+/// The same for the context of an array or a view. \likewise
 template <expression X>
 [[nodiscard]] boost::compute::command_queue queue_of(const X& x) {
     return boost::compute::command_queue{detail::shared_queue_of(detail::operand_of(x))};
 }
 
 /// A view of a range of buffer iterators or strided iterators, in `context_of(queue)`. Items such
-/// as `float4_` give a second axis. The view keeps the buffer alive.
+/// as `float4_` give a second axis. The view keeps the buffer alive. Nothing is copied, and views
+/// of one buffer may overlap.
+/// \throws value_error if the iterators are not a range of one buffer in the queue's OpenCL
+/// context, or if the buffer is `CL_MEM_READ_ONLY` and the elements are not const.
+/// \nowait
 template <detail::buffer_iterator Iterator>
 [[nodiscard]] auto as_view(const Iterator& first, const Iterator& last, cl_command_queue queue) {
     return detail::view_between<detail::element_in<typename Iterator::value_type>>(first, last,
@@ -82,6 +91,7 @@ template <detail::buffer_iterator Iterator>
 }
 
 /// The same for all of a `vector`, an `array` or a `mapped_view`; read-only if that is const.
+/// \likewise
 template <class Container>
     requires detail::buffer_iterator<decltype(std::declval<Container&>().begin())>
 [[nodiscard]] auto as_view(Container&& items, cl_command_queue queue) {
@@ -91,7 +101,7 @@ template <class Container>
         items.begin(), items.end(), queue);
 }
 
-/// The same for as many `T` as fit in a buffer or a sub-buffer. `T` may be const.
+/// The same for as many `T` as fit in a buffer or a sub-buffer. `T` may be const. \likewise
 template <class T>
     requires detail::element<std::remove_const_t<T>>
 [[nodiscard]] view<T> as_view(cl_mem buffer, cl_command_queue queue) {
@@ -99,6 +109,7 @@ template <class T>
         detail::view_of_buffer(queue, {buffer, detail::dtype_of<T>, !std::is_const_v<T>}));
 }
 
+/// The same for a `boost::compute::buffer`. \likewise
 template <class T>
     requires detail::element<std::remove_const_t<T>>
 [[nodiscard]] view<T> as_view(const boost::compute::buffer& buffer, cl_command_queue queue) {
@@ -106,15 +117,20 @@ template <class T>
 }
 
 /// The buffer that starts with the elements of `x` in C order, and may be longer. From now on, work
-/// on it in `queue_of(x)` and kiln's statements run in program order. A view that is not
-/// contiguous, or starts further on, is a `value_error`.
+/// on it in `queue_of(x)` and kiln's statements run in program order. The array has another buffer
+/// once it is swapped, moved from or given another shape.
+/// \throws value_error if `x` is not contiguous, or does not start where its buffer does.
+/// \nowait
 template <detail::viewable X>
 [[nodiscard]] boost::compute::buffer buffer_of(X&& x) {
     cl_mem buffer = detail::hand_over_start(detail::data_of(detail::ref_of(std::forward<X>(x))));
     return buffer != nullptr ? boost::compute::buffer{buffer} : boost::compute::buffer{};
 }
 
-/// The same as a first and a last iterator, for any contiguous view. They do not keep it alive.
+/// A first and a last iterator for a contiguous array or view, whose buffer it hands over as
+/// `buffer_of` does. They do not keep it alive.
+/// \throws value_error if `x` is not contiguous.
+/// \nowait
 template <expression X>
     requires detail::lasting_array<X>
 [[nodiscard]] auto iterators_of(X&& x) {
@@ -128,23 +144,27 @@ template <expression X>
 }
 
 /// A scalar for Boost.Compute's `bind`, lambdas and closures. It becomes an argument of the kernel,
-/// so all values share one build. Converting such a lambda to a `boost::compute::function` is a
-/// `value_error`.
+/// so all values share one build. It may also be a vector such as `float4_`.
+/// \throws value_error later, if such a lambda is converted to a `boost::compute::function`.
+/// \nowait
 template <class T>
 [[nodiscard]] auto argument(const T& value) {
     return detail::bases::kernel_argument<T, "value">{value};
 }
 
-/// The same, and the kernel calls it `arg_` and then `Name`.
+/// The same, and the kernel calls it `arg_` and then `Name`. \likewise
 template <detail::fixed_string Name, class T>
     requires detail::identifier<Name>
 [[nodiscard]] auto argument(const T& value) {
     return detail::bases::kernel_argument<T, Name>{value};
 }
 
-/// A first and a last iterator whose offset and stride are arguments of Boost.Compute's kernels.
-/// The elements of `x` must be evenly spaced in C order, or it is a `value_error`. It hands the
-/// buffer over as `iterators_of` does, and does not wait.
+/// A first and a last iterator whose offset and stride are arguments of Boost.Compute's kernels. It
+/// hands the buffer over as `iterators_of` does. `transform`, `reduce`, `accumulate`, `copy`,
+/// `fill`, `count_if` and `sort` take them. An algorithm that needs contiguous elements does not
+/// compile.
+/// \throws value_error unless the elements of `x` are evenly spaced in C order.
+/// \nowait
 template <expression X>
     requires detail::lasting_array<X>
 [[nodiscard]] auto argument_range(X&& x) {
@@ -154,7 +174,7 @@ template <expression X>
     return std::pair{first, first + count};
 }
 
-/// The same for a range of Boost.Compute's buffer iterators or strided iterators.
+/// The same for a range of Boost.Compute's buffer iterators or strided iterators. \usual \nowait
 template <class Iterator>
     requires detail::is_buffer_iterator<Iterator>
 [[nodiscard]] auto argument_range(const Iterator& first, const Iterator& last) {

@@ -31,19 +31,19 @@ struct stream_choice {
 
 /// What a device says about itself.
 struct device_info {
-    std::string name;
-    std::string platform;
-    std::string driver_version;
-    bool is_gpu = false;
-    bool is_cpu = false;
-    bool has_double = false;
-    bool shares_host_memory = false; ///< `map_to_host` then copies nothing.
-    int compute_units = 0;
-    std::uint64_t memory_bytes = 0;
-    std::uint64_t max_allocation_bytes = 0;
+    std::string name;                       ///< The device's own name.
+    std::string platform;                   ///< The name of its OpenCL platform.
+    std::string driver_version;             ///< As the driver gives it.
+    bool is_gpu = false;                    ///< Whether OpenCL calls it a GPU.
+    bool is_cpu = false;                    ///< Whether OpenCL calls it a CPU.
+    bool has_double = false;                ///< Whether it computes in `double`.
+    bool shares_host_memory = false;        ///< `map_to_host` then copies nothing.
+    int compute_units = 0;                  ///< Its cores or multiprocessors.
+    std::uint64_t memory_bytes = 0;         ///< All of its memory.
+    std::uint64_t max_allocation_bytes = 0; ///< The limit for one array.
 };
 
-/// Every OpenCL device, in the order that a numeric choice counts them.
+/// Every OpenCL device, in the order that a numeric choice counts them. \usual \nowait
 [[nodiscard]] std::vector<device_info> devices();
 
 /// The two styles of kernel that kiln generates. Either is correct on any device.
@@ -53,11 +53,12 @@ enum class kernel_form : std::uint8_t {
     cpu,       ///< Few work-items, each walking cache-sized tiles with vector types.
 };
 
-/// Set its members by name, since it may gain more: `{.fast_math = true}`.
+/// The options of a context. Set them by name, since there may be more later:
+/// `{.fast_math = true}`.
 struct context_options {
     /// Lets the compiler fuse, reorder and approximate, and assume that values are finite.
     bool fast_math = false;
-    kernel_form form = kernel_form::automatic;
+    kernel_form form = kernel_form::automatic; ///< The style of its kernels.
     /// How many device queues the main stream spreads independent statements over, from 1 to 64.
     int queues = 1;
 };
@@ -70,9 +71,12 @@ public:
     /// into `devices()`. If it is empty, `KILN_DEVICE` chooses, and then GPUs come first. Of the
     /// devices that match, it takes the first that can run kiln, and warns of those that it passes
     /// over.
+    /// \throws device_error if no device matches, or none that does can run kiln.
+    /// \throws value_error if `options.queues` or `KILN_KERNEL_FORM` has an impossible value.
+    /// \nowait
     explicit context(std::string_view device = {}, const context_options& options = {});
 
-    /// A new context on `devices()[index]`.
+    /// A new context on `devices()[index]`. \likewise
     template <detail::integer Index>
     explicit context(Index index, const context_options& options = {})
         : state_{open(detail::any_integer{index}.value, options)} {}
@@ -86,10 +90,10 @@ public:
     [[nodiscard]] const device_info& device() const noexcept;
 
     /// Waits for all the work that was issued to this context, on any stream, and for its
-    /// callbacks. Throws a failure that no other wait has reported.
+    /// callbacks. The context is usable afterwards, even if this throws. \unreported \waits
     void finish() const;
 
-    /// Returns the buffers that the pool is keeping to the driver. Waits.
+    /// Returns the buffers that the pool is keeping to the driver. \usual \waits
     void release_unused_memory() const;
 
     friend bool operator==(const context&, const context&) = default;
@@ -107,17 +111,22 @@ private:
 };
 
 /// Where this thread makes new arrays: the innermost scope's context, or else the default one,
-/// which starts on first use.
+/// which starts on first use. \usual \nowait
 [[nodiscard]] context current_context();
 
 /// Makes a context, or a stream and its context, current on this thread while it lives.
 class [[nodiscard]] scope {
 public:
+    /// Makes `chosen` current. The stream that an outer scope chose for it stays current.
     [[nodiscard]] explicit scope(const context& chosen) noexcept;
+    /// Makes `chosen` and its context current. A batch first issues the statements that it holds.
+    /// \throws value_error if that changes the stream inside a recording.
+    /// \nowait
     [[nodiscard]] explicit scope(const stream& chosen);
     scope(const scope&) = delete;
     scope& operator=(const scope&) = delete;
     /// Leaving a stream issues the statements that a batch is holding, which can throw.
+    /// \usual \nowait
     ~scope() noexcept(false);
 
 private:
@@ -128,8 +137,8 @@ private:
     scope* outer_ = nullptr;
 };
 
-/// Waits for all the work that was issued to any context, and for the callbacks whose events
-/// are due. Throws a failure that no other wait has reported.
+/// Waits for all the work that was issued to any context, and for the callbacks whose events are
+/// due. \unreported \waits
 void finish();
 
 } // namespace kiln

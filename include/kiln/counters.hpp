@@ -15,6 +15,7 @@ struct tally;
 /// Counts what this thread's statements do, from here on and while it lives. Counters nest.
 class [[nodiscard]] compile_counter {
 public:
+    /// Starts counting from 0. \usual \nowait
     [[nodiscard]] compile_counter();
     compile_counter(const compile_counter&) = delete;
     compile_counter& operator=(const compile_counter&) = delete;
@@ -29,9 +30,10 @@ public:
     /// Kernels enqueued.
     [[nodiscard]] std::size_t launches() const noexcept;
     /// The OpenCL C of each program that `shapes()` counts, in the order of first use.
+    /// \usual \nowait
     [[nodiscard]] std::vector<std::string> sources() const;
     /// Lists those programs from number `first` on, each with the nearest earlier one and how the
-    /// two differ.
+    /// two differ. \usual \nowait
     [[nodiscard]] std::string report(std::size_t first = 0) const;
 
 private:
@@ -43,6 +45,7 @@ private:
 /// untouched. Loading a program from disk counts as a compile.
 class [[nodiscard]] forbid_compiles {
 public:
+    /// Forbids compiles on this thread from here on.
     [[nodiscard]] forbid_compiles() noexcept;
     forbid_compiles(const forbid_compiles&) = delete;
     forbid_compiles& operator=(const forbid_compiles&) = delete;

@@ -55,21 +55,21 @@ auto full_like(const char* operation, const X& x, scalar value) {
 
 } // namespace detail
 
-/// An array whose elements are not initialised.
+/// An array whose elements are not initialised. \badshape \nowait
 template <detail::element T = double>
 [[nodiscard]] array<T> empty(const shape& extents) {
     return detail::access::make<array<T>>(
         detail::make_empty("empty", detail::dtype_of<T>, extents));
 }
 
-/// An array of zeros.
+/// An array of zeros. \badshape \nowait
 template <detail::element T = double>
 [[nodiscard]] array<T> zeros(const shape& extents) {
     return detail::access::make<array<T>>(
         detail::make_full("zeros", detail::dtype_of<T>, extents, detail::scalar{0}));
 }
 
-/// An array of ones.
+/// An array of ones. \badshape \nowait
 template <detail::element T = double>
 [[nodiscard]] array<T> ones(const shape& extents) {
     return detail::access::make<array<T>>(
@@ -77,7 +77,7 @@ template <detail::element T = double>
 }
 
 /// An array with `value` in every element. Without `T`, an integer gives int64, or uint64 if it is
-/// one.
+/// one. \badshape \badvalue \nowait
 template <class T = void, detail::number Value>
 [[nodiscard]] auto full(const shape& extents, Value value) {
     using result = detail::chosen_or<T, detail::natural_type<Value>>;
@@ -86,6 +86,7 @@ template <class T = void, detail::number Value>
 }
 
 /// As `empty`, with the shape and context of `x`, and its element type unless `T` is given.
+/// \usual \nowait
 template <class T = void, expression X>
 [[nodiscard]] auto empty_like(const X& x) {
     using result = detail::chosen_or<T, detail::value_of<X>>;
@@ -95,24 +96,30 @@ template <class T = void, expression X>
 }
 
 /// As `zeros`, with the shape and context of `x`, and its element type unless `T` is given.
+/// \usual \nowait
 template <class T = void, expression X>
 [[nodiscard]] auto zeros_like(const X& x) {
     return detail::full_like<T>("zeros_like", x, detail::scalar{0});
 }
 
 /// As `ones`, with the shape and context of `x`, and its element type unless `T` is given.
+/// \usual \nowait
 template <class T = void, expression X>
 [[nodiscard]] auto ones_like(const X& x) {
     return detail::full_like<T>("ones_like", x, detail::scalar{1});
 }
 
 /// As `full`, with the shape and context of `x`, and its element type unless `T` is given.
+/// \badvalue \nowait
 template <class T = void, expression X, detail::number Value>
 [[nodiscard]] auto full_like(const X& x, Value value) {
     return detail::full_like<T>("full_like", x, detail::scalar{value});
 }
 
-/// `start`, `start + step` and so on, short of `stop`.
+/// `start`, `start + step` and so on, short of `stop`. Without `T`, integers give int64, and
+/// otherwise the arguments give their floating type.
+/// \throws value_error if the range is not finite, as with a `step` of 0.
+/// \nowait
 template <class T = void, detail::real_number Start, detail::real_number Stop,
           detail::real_number Step = int>
     requires(!std::is_same_v<T, bool>)
@@ -123,7 +130,7 @@ template <class T = void, detail::real_number Start, detail::real_number Stop,
                            detail::scalar{step}));
 }
 
-/// 0, 1 and so on, short of `stop`.
+/// 0, 1 and so on, short of `stop`. \likewise
 template <class T = void, detail::real_number Stop>
     requires(!std::is_same_v<T, bool>)
 [[nodiscard]] auto arange(Stop stop) {
@@ -131,6 +138,8 @@ template <class T = void, detail::real_number Stop>
 }
 
 /// `count` evenly spaced values from `start` to `stop`, which is left out unless `endpoint`.
+/// \throws value_error if `count` is negative.
+/// \nowait
 template <detail::element T = double>
 [[nodiscard]] array<T> linspace(double start, double stop, detail::any_integer count = 50,
                                 bool endpoint = true) {
@@ -138,7 +147,7 @@ template <detail::element T = double>
         detail::make_linspace(detail::dtype_of<T>, start, stop, count.value, endpoint));
 }
 
-/// The same along a line in the complex plane.
+/// The same along a line in the complex plane. \likewise
 template <class T = void, detail::number Start, detail::number Stop,
           detail::complex_number Result = detail::chosen_or<T, detail::natural_type<Start, Stop>>>
     requires detail::complex_number<Start> || detail::complex_number<Stop>
@@ -150,6 +159,7 @@ template <class T = void, detail::number Start, detail::number Stop,
 }
 
 /// A matrix with ones on one diagonal (positive ones lie above the main one) and zeros elsewhere.
+/// \badshape \nowait
 template <detail::element T = double>
 [[nodiscard]] array<T> eye(detail::any_integer rows, detail::any_integer columns,
                            detail::any_integer diagonal = 0) {
@@ -157,14 +167,16 @@ template <detail::element T = double>
         detail::make_eye(detail::dtype_of<T>, rows.value, columns.value, diagonal.value));
 }
 
-/// The identity matrix.
+/// The identity matrix. \likewise
 template <detail::element T = double>
 [[nodiscard]] array<T> eye(detail::any_integer rows) {
     return eye<T>(rows, rows);
 }
 
-/// Copies a sized host range, in C order, into an array of this shape. One extent may be -1.
-/// Naming another `T` converts as `astype` does.
+/// Copies a sized host range, in C order, into an array of this shape. One extent may be -1. Naming
+/// another `T` converts as `astype` does.
+/// \throws shape_error if the number of values does not fit `extents`.
+/// \uploads
 template <class T = void, detail::host_range Range>
 [[nodiscard]] auto asarray(Range&& values, const shape& extents = {-1})
     -> array<detail::chosen_or<T, detail::range_element<Range>>> {
@@ -190,19 +202,19 @@ template <class T = void, detail::host_range Range>
     }
 }
 
-/// The same from a braced list.
+/// The same from a braced list. \likewise
 template <class T = void, detail::number Value>
 [[nodiscard]] auto asarray(std::initializer_list<Value> values, const shape& extents = {-1}) {
     return asarray<T>(std::span<const Value>{values}, extents);
 }
 
-/// An array of shape `{}` that holds `value`.
+/// An array of shape `{}` that holds `value`. \badvalue \nowait
 template <class T = void, detail::number Value>
 [[nodiscard]] auto asarray(Value value) {
     return full<T>({}, value);
 }
 
-/// A new array that holds the values of `x`.
+/// A new array that holds the values of `x`. Unlike NumPy's, it always copies. \usual \nowait
 template <class T = void, expression X>
 [[nodiscard]] array<detail::chosen_or<T, detail::value_of<X>>> asarray(const X& x) {
     return x;

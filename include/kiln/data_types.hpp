@@ -62,7 +62,8 @@ private:
 
 } // namespace detail
 
-/// The element type that arrays of these types promote to.
+/// The element type that arrays of these types promote to. For the type that a scalar gives, take
+/// the `value_type` of `x + 1`.
 template <detail::has_element_type First, detail::has_element_type... More>
 using result_type = detail::type_of<detail::common_type(
     std::array{detail::operand_type{detail::element_type<First>},
@@ -95,21 +96,23 @@ template <detail::has_element_type T>
 /// What `finfo` gives.
 template <class T>
 struct finfo_result {
+    /// The type that it describes.
     using dtype = T;
-    int bits;
-    T eps; ///< The step from 1 to the next value.
-    T max;
-    T min; ///< `-max`.
-    T smallest_normal;
+    int bits;          ///< The type's width.
+    T eps;             ///< The step from 1 to the next value.
+    T max;             ///< The greatest finite value.
+    T min;             ///< `-max`.
+    T smallest_normal; ///< The least positive value that has all its digits.
 };
 
 /// What `iinfo` gives.
 template <class T>
 struct iinfo_result {
+    /// The type that it describes.
     using dtype = T;
-    int bits;
-    T max;
-    T min;
+    int bits; ///< The type's width.
+    T max;    ///< The greatest value.
+    T min;    ///< The least value.
 };
 
 /// The limits of a floating type, or of the parts of a complex one.

@@ -74,8 +74,13 @@ inline constexpr dtype einsum_type = common_type(std::array{operand_type_of<X>()
 } // namespace detail
 
 /// NumPy's `einsum`, as a new array of the operands' common type: `einsum("bij,bjk->bik", x, y)`.
-/// Subscripts that are malformed do not compile, and shapes that do not fit them are a
-/// `shape_error`. It contracts two operands at a time with `matmul`, and does not wait.
+/// The subscripts are a constant, and malformed ones do not compile. They may have an ellipsis and
+/// repeated labels, and axes of extent 1 broadcast.
+///
+/// It contracts two operands at a time with `matmul`, in a greedy order that is not always the
+/// best. A step can keep 14 labels that both of its operands have.
+/// \throws shape_error if the shapes do not fit the subscripts.
+/// \nowait
 template <expression... X>
     requires(sizeof...(X) > 0)
 [[nodiscard]] auto einsum(detail::einsum_subscripts<sizeof...(X)> subscripts, X&&... operands) {

@@ -1,6 +1,16 @@
 // The elementwise functions. Each is lazy, broadcasts, and promotes types as NumPy 2 does. Any
 // operand may be a scalar, as long as one is not. Complex numbers are ordered by their real parts
 // and then by their imaginary ones, and on a branch cut the sign of a zero chooses the side.
+//
+// A C++ scalar takes the type of an array of its own kind or a wider one, so `floats * 0.5` stays
+// float. A `half`, `float` or `std::complex<float>` scalar keeps its precision beside integers.
+// Types for which NumPy raises `TypeError` do not compile.
+//
+// `+ - * /` and `sqrt` round as NumPy's do, if the device divides and takes roots exactly. The
+// others keep to OpenCL's bounds of a few units in the last place, or 16 for `pow` and `erf`. A
+// device may flush subnormals to zero. Nothing warns of overflow or of division by zero. `sqrt`,
+// `exp` and their kin give half for bools and 8-bit integers, float for 16 bits, and double for
+// more.
 #pragma once
 
 #include <cstdint>
@@ -35,151 +45,157 @@
 
 namespace kiln {
 
-/// `x + y`. Integers wrap; on bools it is "or".
+/// `x + y`. Integers wrap; on bools it is "or". \binary
 KILN_DETAIL_BINARY(add)
-/// `x - y`. Not for two bools.
+/// `x - y`. Not for two bools. \binary
 KILN_DETAIL_BINARY(subtract)
-/// `x * y`. Integers wrap; on bools it is "and".
+/// `x * y`. Integers wrap; on bools it is "and". A complex product uses no fused multiply-add.
+/// \binary
 KILN_DETAIL_BINARY(multiply)
-/// `x / y`. Two integers give a double.
+/// `x / y`. Two integers give a double. Complex numbers are divided by Smith's method. \anyscalar
 KILN_DETAIL_BINARY(divide)
-/// `x / y` rounded down. An integer divided by zero gives 0.
+/// `x / y` rounded down. An integer divided by zero gives 0. Not for complex numbers. \binary
 KILN_DETAIL_BINARY(floor_divide)
-/// `x % y`, with the sign of `y`. An integer modulo zero gives 0.
+/// `x % y`, with the sign of `y`. An integer modulo zero gives 0. Not for complex numbers. \binary
 KILN_DETAIL_BINARY(remainder)
-/// `x` to the power `y`. For integers, a negative scalar exponent is a `value_error`, and a
-/// negative element truncates towards zero.
+/// `x` to the power `y`. For integers, a negative element of `y` truncates towards zero, where
+/// NumPy raises an error. A complex power is made of products if `y` is whole and between -100 and
+/// 100.
+/// \throws value_error if `x` and `y` are integers and `y` is a negative scalar.
+/// \binary
 KILN_DETAIL_BINARY(pow)
-/// `x + y` on integers, held at the type's limits. A scalar may be any integer.
+/// `x + y` on integers, held at the type's limits. A scalar may be any integer. \anyscalar
 KILN_DETAIL_BINARY(add_sat)
-/// `x - y` on integers, held at the type's limits. A scalar may be any integer.
+/// `x - y` on integers, held at the type's limits. A scalar may be any integer. \anyscalar
 KILN_DETAIL_BINARY(sub_sat)
-/// `-x`. Not for bools.
+/// `-x`. Not for bools. \unary
 KILN_DETAIL_UNARY(negative)
-/// `+x`. Not for bools.
+/// `+x`. Not for bools. \unary
 KILN_DETAIL_UNARY(positive)
-/// The magnitude. The most negative integer stays as it is.
+/// The magnitude. The most negative integer stays as it is. \unary
 KILN_DETAIL_UNARY(abs)
-/// -1, 0 or 1, or NaN for NaN. For a complex number, `x / abs(x)` or 0.
+/// -1, 0 or 1, or NaN for NaN. For a complex number, `x / abs(x)` or 0. \unary
 KILN_DETAIL_UNARY(sign)
-/// `x * x`.
+/// `x * x`. \unary
 KILN_DETAIL_UNARY(square)
-/// `1 / x` in the type of `x`; an integer's truncates.
+/// `1 / x` in the type of `x`; an integer's truncates. \unary
 KILN_DETAIL_UNARY(reciprocal)
-/// The complex conjugate: for real numbers, `x`.
+/// The complex conjugate: for real numbers, `x`. \unary
 KILN_DETAIL_UNARY(conj)
-/// The real part: for real numbers, `x`.
+/// The real part: for real numbers, `x`. Unlike NumPy's, it is not a view. \unary
 KILN_DETAIL_UNARY(real)
-/// The imaginary part: for real numbers, zero.
+/// The imaginary part: for real numbers, zero. Unlike NumPy's, it is not a view. \unary
 KILN_DETAIL_UNARY(imag)
-/// The angle from the positive real axis, between -pi and pi.
+/// The angle from the positive real axis, between -pi and pi. \unary
 KILN_DETAIL_UNARY(angle)
-/// The larger of the two, or NaN if either is NaN.
+/// The larger of the two, or NaN if either is NaN. \binary
 KILN_DETAIL_BINARY(maximum)
-/// The smaller of the two, or NaN if either is NaN.
+/// The smaller of the two, or NaN if either is NaN. \binary
 KILN_DETAIL_BINARY(minimum)
-/// Rounds up.
+/// Rounds up. Not for complex numbers. \unary
 KILN_DETAIL_UNARY(ceil)
-/// Rounds down.
+/// Rounds down. Not for complex numbers. \unary
 KILN_DETAIL_UNARY(floor)
-/// Rounds towards zero.
+/// Rounds towards zero. Not for complex numbers. \unary
 KILN_DETAIL_UNARY(trunc)
-/// Rounds to the nearest integer, and halves to the even one.
+/// Rounds to the nearest integer, and halves to the even one. \unary
 KILN_DETAIL_UNARY(round)
-/// `x & y`.
+/// `x & y`. \binary
 KILN_DETAIL_BINARY(bitwise_and)
-/// `x | y`.
+/// `x | y`. \binary
 KILN_DETAIL_BINARY(bitwise_or)
-/// `x ^ y`.
+/// `x ^ y`. \binary
 KILN_DETAIL_BINARY(bitwise_xor)
-/// `~x`; on bools it is "not".
+/// `~x`; on bools it is "not". \unary
 KILN_DETAIL_UNARY(bitwise_invert)
-/// `x << y`. A count that is negative, or the type's width or more, gives 0.
+/// `x << y`. A count that is negative, or the type's width or more, gives 0. \binary
 KILN_DETAIL_BINARY(bitwise_left_shift)
-/// `x >> y`. A count that is negative, or the type's width or more, leaves only the sign.
+/// `x >> y`. A count that is negative, or the type's width or more, leaves only the sign. \binary
 KILN_DETAIL_BINARY(bitwise_right_shift)
-/// `x == y`. Integers of any two types compare exactly.
+/// `x == y`. Integers of any two types compare exactly. \anyscalar
 KILN_DETAIL_BINARY(equal)
-/// `x != y`.
+/// `x != y`. \anyscalar
 KILN_DETAIL_BINARY(not_equal)
-/// `x < y`.
+/// `x < y`. \anyscalar
 KILN_DETAIL_BINARY(less)
-/// `x <= y`.
+/// `x <= y`. \anyscalar
 KILN_DETAIL_BINARY(less_equal)
-/// `x > y`.
+/// `x > y`. \anyscalar
 KILN_DETAIL_BINARY(greater)
-/// `x >= y`.
+/// `x >= y`. \anyscalar
 KILN_DETAIL_BINARY(greater_equal)
-/// True where `x` is neither infinite nor NaN.
+/// True where `x` is neither infinite nor NaN. \unary
 KILN_DETAIL_UNARY(isfinite)
-/// True where `x` is infinite.
+/// True where `x` is infinite. For a complex number, one part is enough. \unary
 KILN_DETAIL_UNARY(isinf)
-/// True where `x` is NaN.
+/// True where `x` is NaN. For a complex number, one part is enough. \unary
 KILN_DETAIL_UNARY(isnan)
-/// True where the sign bit is set, as it is in -0.0.
+/// True where the sign bit is set, as it is in -0.0. Not for complex numbers. \unary
 KILN_DETAIL_UNARY(signbit)
-/// `x && y`: true where both are non-zero.
+/// `x && y`: true where both are non-zero. \anyscalar
 KILN_DETAIL_BINARY(logical_and)
-/// `x || y`: true where either is non-zero.
+/// `x || y`: true where either is non-zero. \anyscalar
 KILN_DETAIL_BINARY(logical_or)
-/// True where exactly one is non-zero.
+/// True where exactly one is non-zero. \anyscalar
 KILN_DETAIL_BINARY(logical_xor)
-/// `!x`: true where `x` is zero.
+/// `!x`: true where `x` is zero. \unary
 KILN_DETAIL_UNARY(logical_not)
-/// The square root, correctly rounded where the device can.
+/// The square root, correctly rounded where the device can. \unary
 KILN_DETAIL_UNARY(sqrt)
-/// e to the power `x`.
+/// e to the power `x`. \unary
 KILN_DETAIL_UNARY(exp)
-/// `exp(x) - 1`, accurate near zero.
+/// `exp(x) - 1`, accurate near zero. \unary
 KILN_DETAIL_UNARY(expm1)
-/// The natural logarithm.
+/// The natural logarithm. \unary
 KILN_DETAIL_UNARY(log)
-/// `log(1 + x)`, accurate near zero.
+/// `log(1 + x)`, accurate near zero. \unary
 KILN_DETAIL_UNARY(log1p)
-/// The logarithm to base 2.
+/// The logarithm to base 2. \unary
 KILN_DETAIL_UNARY(log2)
-/// The logarithm to base 10.
+/// The logarithm to base 10. \unary
 KILN_DETAIL_UNARY(log10)
-/// The sine of `x` radians.
+/// The sine of `x` radians. \unary
 KILN_DETAIL_UNARY(sin)
-/// The cosine of `x` radians.
+/// The cosine of `x` radians. \unary
 KILN_DETAIL_UNARY(cos)
-/// The tangent of `x` radians.
+/// The tangent of `x` radians. \unary
 KILN_DETAIL_UNARY(tan)
-/// The inverse sine.
+/// The inverse sine. \unary
 KILN_DETAIL_UNARY(asin)
-/// The inverse cosine.
+/// The inverse cosine. \unary
 KILN_DETAIL_UNARY(acos)
-/// The inverse tangent.
+/// The inverse tangent. \unary
 KILN_DETAIL_UNARY(atan)
-/// The hyperbolic sine.
+/// The hyperbolic sine. \unary
 KILN_DETAIL_UNARY(sinh)
-/// The hyperbolic cosine.
+/// The hyperbolic cosine. \unary
 KILN_DETAIL_UNARY(cosh)
-/// The hyperbolic tangent.
+/// The hyperbolic tangent. \unary
 KILN_DETAIL_UNARY(tanh)
-/// The inverse hyperbolic sine.
+/// The inverse hyperbolic sine. \unary
 KILN_DETAIL_UNARY(asinh)
-/// The inverse hyperbolic cosine.
+/// The inverse hyperbolic cosine. \unary
 KILN_DETAIL_UNARY(acosh)
-/// The inverse hyperbolic tangent.
+/// The inverse hyperbolic tangent. \unary
 KILN_DETAIL_UNARY(atanh)
-/// The error function.
+/// The error function. Not for complex numbers. \unary
 KILN_DETAIL_UNARY(erf)
-/// `1 - erf(x)`, accurate for large `x`.
+/// `1 - erf(x)`, accurate for large `x`. Not for complex numbers. \unary
 KILN_DETAIL_UNARY(erfc)
-/// The angle whose tangent is `x / y`, in the quadrant that their signs give.
+/// The angle whose tangent is `x / y`, in the quadrant that their signs give. Not for complex
+/// numbers. \anyscalar
 KILN_DETAIL_BINARY(atan2)
-/// `sqrt(x * x + y * y)`, without overflow on the way.
+/// `sqrt(x * x + y * y)`, without overflow on the way. Not for complex numbers. \anyscalar
 KILN_DETAIL_BINARY(hypot)
-/// The magnitude of `x` with the sign of `y`.
+/// The magnitude of `x` with the sign of `y`. Not for complex numbers. \anyscalar
 KILN_DETAIL_BINARY(copysign)
-/// The next representable value after `x` towards `y`.
+/// The next representable value after `x` towards `y`. From one half zero to the other it changes
+/// the sign, unlike NumPy. \anyscalar
 KILN_DETAIL_BINARY(nextafter)
-/// `log(exp(x) + exp(y))`, without overflow on the way.
+/// `log(exp(x) + exp(y))`, without overflow on the way. Not for complex numbers. \anyscalar
 KILN_DETAIL_BINARY(logaddexp)
 
-/// `x` where `condition` is non-zero, and `y` elsewhere. Both are computed everywhere.
+/// `x` where `condition` is non-zero, and `y` elsewhere. Both are computed everywhere. \binary
 template <class Condition, class X, class Y>
     requires detail::defined_for<detail::op::where, Condition, X, Y>
 [[nodiscard]] auto where(Condition&& condition, X&& x, Y&& y) {
@@ -201,6 +217,7 @@ inline constexpr bool is_integer_bound = is_integer(dtype_of<value_of<X>>) && !e
 } // namespace detail
 
 /// Rounds to `decimals` places after the point, or to tens, hundreds and so on if that is negative.
+/// \unary
 template <expression X>
 [[nodiscard]] auto round(X&& x, detail::any_integer decimals) {
     constexpr detail::dtype type =
@@ -209,8 +226,8 @@ template <expression X>
         detail::rounded_to_decimals(detail::operand_of(std::forward<X>(x)), decimals.value, type));
 }
 
-/// `minimum(maximum(x, low), high)`. Either bound may be `_`, or an integer scalar that is too
-/// far out to bind.
+/// `minimum(maximum(x, low), high)`. Either bound may be `_`, or an integer scalar that is too far
+/// out to bind. \binary
 template <expression X, class Low, class High>
     requires detail::defined_for<detail::op::clip, X, Low, High>
 [[nodiscard]] auto clip(X&& x, Low&& low, High&& high) {
@@ -218,6 +235,7 @@ template <expression X, class Low, class High>
                                           std::forward<High>(high));
 }
 
+/// The same with no upper bound. \likewise
 template <expression X, detail::operand_like Low>
 [[nodiscard]] auto clip(X&& x, Low&& low, detail::omitted_t /*high*/ = {}) {
     if constexpr (detail::is_integer_bound<X, Low>) {
@@ -228,6 +246,7 @@ template <expression X, detail::operand_like Low>
     }
 }
 
+/// The same with no lower bound. \likewise
 template <expression X, detail::operand_like High>
 [[nodiscard]] auto clip(X&& x, detail::omitted_t /*low*/, High&& high) {
     if constexpr (detail::is_integer_bound<X, High>) {
@@ -238,6 +257,7 @@ template <expression X, detail::operand_like High>
     }
 }
 
+/// `x` itself, since there is no bound. \unary
 template <expression X>
 [[nodiscard]] auto clip(X&& x, detail::omitted_t /*low*/ = {}, detail::omitted_t /*high*/ = {}) {
     return detail::converted<detail::value_of<X>>(std::forward<X>(x));
@@ -245,6 +265,7 @@ template <expression X>
 
 /// Converts each element to `T`. Integers wrap. A float truncates towards zero, saturates at the
 /// integer type's limits, and gives 0 for NaN. A complex number gives a real type its real part.
+/// \unary
 template <detail::element T, expression X>
 [[nodiscard]] auto astype(X&& x) {
     return detail::converted<T>(std::forward<X>(x));

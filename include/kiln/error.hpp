@@ -7,7 +7,7 @@
 
 namespace kiln {
 
-/// The base of every exception that kiln throws.
+/// The base of every exception that kiln throws, apart from `std::bad_alloc`.
 class error : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;
@@ -44,7 +44,8 @@ public:
     using error::error;
 };
 
-/// An allocation that the device cannot hold. The context stays usable.
+/// An array that the device or the host cannot hold, even with the pools emptied. The context stays
+/// usable, and earlier arrays are intact.
 class out_of_memory : public error {
 public:
     using error::error;
@@ -71,6 +72,7 @@ public:
 /// The OpenCL compiler rejected a program.
 class build_error : public error {
 public:
+    /// An error with this message, for this program and this log. \usual \nowait
     build_error(const std::string& message, std::string source, std::string log);
 
     /// The program's OpenCL C text.

@@ -12,7 +12,7 @@
 
 namespace kiln {
 
-/// A new array that holds the values of `x`.
+/// A new array that holds the values of `x`. \usual \nowait
 template <expression X>
 [[nodiscard]] array<detail::value_of<X>> eval(X&& x) {
     return std::forward<X>(x);
@@ -27,7 +27,7 @@ concept assignable_to = converts_to<Value, value_of<Target>> &&
 
 } // namespace detail
 
-/// `target = value`, which also takes a view into a named view.
+/// `target = value`, which also takes a view into a named view. \assigns \nowait
 template <detail::writable Target, detail::assignable_to<Target> Value>
 void assign(Target&& target, Value&& value) {
     detail::assign(detail::ref_of(std::forward<Target>(target)),
@@ -39,8 +39,9 @@ KILN_DETAIL_REFUSE(KILN_DETAIL_NARROWED, (detail::writable Target, detail::opera
 void assign(Target&&, const Value&) KILN_DETAIL_REFUSED;
 
 /// Several assignments as one statement, in which all reads precede all writes:
-/// `assign(std::tie(p, q), p + q, p - q)`. Targets of one shape share one kernel. Targets that
-/// overlap each other are a `value_error`.
+/// `assign(std::tie(p, q), p + q, p - q)`. Targets of one shape share one kernel.
+/// \throws value_error if two targets overlap.
+/// \likewise
 template <detail::writable... Targets, detail::operand_like... Values>
     requires(sizeof...(Targets) == sizeof...(Values)) &&
             (detail::assignable_to<Values, Targets> && ...)
@@ -58,7 +59,7 @@ void assign(std::tuple<Targets...> targets, Values&&... values) {
     detail::assign(where, what);
 }
 
-/// The values of `x` on the host, in C order. Waits for the device.
+/// The values of `x` on the host, in C order. \usual \waits
 template <expression X>
 [[nodiscard]] std::vector<detail::value_of<X>> to_vector(const X& x) {
     using value = detail::value_of<X>;

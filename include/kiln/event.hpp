@@ -43,14 +43,20 @@ public:
     /// An event that is complete already.
     event() noexcept = default;
 
-    /// Waits for the work, and throws its error if it failed.
+    /// Blocks until the work is complete.
+    /// \throws event_error or whatever else made the work fail.
+    /// \waits
     void wait() const;
 
-    /// Whether `wait` would return, or throw, at once.
+    /// Whether `wait` would return, or throw, at once. \usual \nowait
     [[nodiscard]] bool ready() const;
 
     /// Calls `function` on a thread of kiln's once this event is complete, and never if it fails.
-    /// The result is complete when the call has returned, and fails if it throws.
+    /// The result is complete when the call has returned, and fails if it throws. Callbacks run one
+    /// at a time, with no scope, in the order in which they become due. They may call kiln, but
+    /// must not read on a stream that waits for them.
+    /// \throws value_error inside a recording.
+    /// \nowait
     template <std::invocable Function>
     event then(Function function) const {
         return call(std::make_unique<detail::callback_of<Function>>(std::move(function)));
@@ -64,9 +70,11 @@ private:
     std::shared_ptr<const detail::event_body> body_;
 };
 
-/// An event that the host completes. If its last copy is destroyed first, it fails.
+/// An event that the host completes. If its last copy is destroyed first, it fails. Work that waits
+/// for it is kept on the host, with no limit on the amount.
 class user_event : public event {
 public:
+    /// An event that is not complete yet. \usual \nowait
     user_event();
 
     // No move: a user event always refers to its state.
@@ -75,9 +83,13 @@ public:
     ~user_event() = default;
 
     /// Completes it. Only the first call of `set` or `fail` has an effect.
+    /// \throws value_error inside a recording.
+    /// \nowait
     void set() const;
 
     /// Fails it and all that depends on it, with an `event_error` that quotes `reason`.
+    /// \throws value_error inside a recording.
+    /// \nowait
     void fail(std::string_view reason) const;
 
 private:

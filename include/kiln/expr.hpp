@@ -14,6 +14,10 @@ namespace kiln {
 /// Any expression with elements of type `T`. Like every expression, it has the value that its
 /// operands had when it was written, and a copy is cheap and independent. Unlike the others, it
 /// grows when it is assigned to, which suits a formula that a loop builds.
+///
+/// What operators and lazy functions give derives from this class. With `auto w = a * 8`, the first
+/// write to `w` makes it an array of its own. It keeps its element type, so assigning a wider kind
+/// of number to it does not compile.
 template <detail::element T>
 class expr : public detail::bases::members<expr<T>, T> {
     using own_type = expr;
@@ -22,17 +26,18 @@ public:
     /// An expression of shape `{0}`.
     expr() noexcept : tree_{one_leaf(), name()} {}
 
-    /// Any expression or scalar, converted to `T`.
+    /// Any expression or scalar, converted to `T`. \badvalue \lazy
     template <detail::converts_to<T> Value>
         requires(!std::is_same_v<std::remove_cvref_t<Value>, expr>)
     expr(Value&& value) // NOLINT(bugprone-forwarding-reference-overload): it takes no `expr`.
         : tree_{one_leaf(), name(), detail::ref_of(std::forward<Value>(value))} {}
 
+    /// An independent copy. \usual \lazy
     expr(const expr& other) : tree_{one_leaf(), name(), other.as_ref(false)} {}
     expr(expr&& other) noexcept : tree_{one_leaf(), name(), other.as_ref(true)} {}
     ~expr() = default;
 
-    /// Makes this name stand for another expression. No array is written.
+    /// Makes this name stand for another expression. No array is written. \usual \nowait
     // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): `rebind` takes the value first.
     expr& operator=(const expr& other) & {
         detail::rebind(tree_, other.as_ref(false));
@@ -43,15 +48,18 @@ public:
         return *this;
     }
 
-    /// The extents. If a mask has chosen the elements, the first call waits for their count.
+    /// The extents.
+    /// \usual \waitsif a mask has chosen the elements, and they have not been counted yet.
     [[nodiscard]] kiln::shape shape() const { return detail::shape_of(tree_); }
 
-    /// A new array with its values.
+    /// A new array with its values. \usual \nowait
     operator array<T>() const& { return array<T>(*this); }
+    /// The same for an expression that is not const. \likewise
     operator array<T>() & { return array<T>(*this); }
     KILN_DETAIL_CONVERT_TO_ARRAY(T, &&)
 
     /// Makes a named expression an array of its own, for a function that takes `array<T>&`.
+    /// \usual \nowait
     template <std::same_as<array<T>> Array>
     operator Array&() & {
         detail::data_of(as_ref(false));
@@ -184,6 +192,7 @@ auto converted(X&& x) {
 } // namespace detail
 
 /// Exchanges two named values, of which one at least is a typed expression. Each becomes an array.
+/// \usual \nowait
 template <class X, class Y>
     requires detail::writable<X&> && detail::writable<Y&> &&
              (!detail::any_view<X> && !detail::any_view<Y> && !std::is_same_v<X, Y>) &&

@@ -6,6 +6,13 @@
 //     fft(x, norm::ortho)    the norm comes last, or straight after the input
 //
 // Half, float and std::complex<float> are transformed in single precision, and all else in double.
+//
+// In `s`, -1 is the input's extent. `irfft` and `hfft` ignore the imaginary part of frequency 0,
+// and of `n / 2` if `n` is even. A complex input to `rfft` and its kin does not compile.
+//
+// VkFFT computes the transforms, and writes the sizes into its kernels. So each new combination of
+// direction, precision, axes and shape compiles a plan, which counts as one compile. New values,
+// strides and norms do not. A length with a prime factor above 13 takes at least twice the work.
 #pragma once
 
 #include <concepts>
@@ -16,6 +23,7 @@
 #include <kiln/expr.hpp>
 #include <kiln/slice.hpp>
 
+/// Fourier transforms, as in `numpy.fft`.
 namespace kiln::fft {
 
 /// Which direction divides by the number of points. With `ortho` both divide by its square root.
@@ -92,6 +100,7 @@ namespace kiln::fft {
             #name, is_inverse, std::forward<X>(x), detail::fourier::as_list(n), {axis}, false,     \
             scaling);                                                                              \
     }                                                                                              \
+    /** The same with no argument but the norm. \likewise */                                       \
     template <detail::fourier::input_of<detail::fourier::mapping::what> X>                         \
     [[nodiscard]] auto name(X&& x, norm scaling) {                                                 \
         return kiln::fft::name(std::forward<X>(x), _, -1, scaling);                                \
@@ -105,60 +114,64 @@ namespace kiln::fft {
         return detail::fourier::make_transform<detail::fourier::mapping::what>(                    \
             #name, is_inverse, std::forward<X>(x), s, along, true, scaling);                       \
     }                                                                                              \
+    /** The same with no argument but the norm. \likewise */                                       \
     template <detail::fourier::input_of<detail::fourier::mapping::what> X>                         \
     [[nodiscard]] auto name(X&& x, norm scaling) {                                                 \
         return kiln::fft::name(std::forward<X>(x), _, __VA_ARGS__, scaling);                       \
     }
 
-/// The transform of `n` points along `axis`.
+/// The transform of `n` points along `axis`. \transform
 KILN_DETAIL_ALONG_AXIS(fft, complex_to_complex, false)
-/// The inverse of `fft`.
+/// The inverse of `fft`. \transform
 KILN_DETAIL_ALONG_AXIS(ifft, complex_to_complex, true)
-/// The `n / 2 + 1` frequencies from 0 up in the transform of `n` real points.
+/// The `n / 2 + 1` frequencies from 0 up in the transform of `n` real points. \transform
 KILN_DETAIL_ALONG_AXIS(rfft, real_to_complex, false)
-/// The inverse of `rfft`: `n` real points, by default `2 * (m - 1)` for `m` frequencies.
+/// The inverse of `rfft`: `n` real points, by default `2 * (m - 1)` for `m` frequencies. \transform
 KILN_DETAIL_ALONG_AXIS(irfft, complex_to_real, true)
-/// The `n` real frequencies of a Hermitian signal, of which `x` is the first half.
+/// The `n` real frequencies of a Hermitian signal, of which `x` is the first half. \transform
 KILN_DETAIL_ALONG_AXIS(hfft, complex_to_real, false)
-/// The inverse of `hfft`.
+/// The inverse of `hfft`. \transform
 KILN_DETAIL_ALONG_AXIS(ihfft, real_to_complex, true)
 
 /// `fft` along several axes, with `s` points along each; by default all axes, or the last for `s`.
+/// \transform
 KILN_DETAIL_ALONG_AXES(fftn, complex_to_complex, false, _)
-/// The inverse of `fftn`.
+/// The inverse of `fftn`. \transform
 KILN_DETAIL_ALONG_AXES(ifftn, complex_to_complex, true, _)
-/// `rfft` along the axis that is named last, and `fft` along the others.
+/// `rfft` along the axis that is named last, and `fft` along the others. \transform
 KILN_DETAIL_ALONG_AXES(rfftn, real_to_complex, false, _)
-/// The inverse of `rfftn`.
+/// The inverse of `rfftn`. \transform
 KILN_DETAIL_ALONG_AXES(irfftn, complex_to_real, true, _)
 
-/// `fftn`, by default along the last two axes.
+/// `fftn`, by default along the last two axes. \transform
 KILN_DETAIL_ALONG_AXES(fft2, complex_to_complex, false, {-2, -1})
-/// The inverse of `fft2`.
+/// The inverse of `fft2`. \transform
 KILN_DETAIL_ALONG_AXES(ifft2, complex_to_complex, true, {-2, -1})
-/// `rfftn`, by default along the last two axes.
+/// `rfftn`, by default along the last two axes. \transform
 KILN_DETAIL_ALONG_AXES(rfft2, real_to_complex, false, {-2, -1})
-/// The inverse of `rfft2`.
+/// The inverse of `rfft2`. \transform
 KILN_DETAIL_ALONG_AXES(irfft2, complex_to_real, true, {-2, -1})
 
 #undef KILN_DETAIL_ALONG_AXIS
 #undef KILN_DETAIL_ALONG_AXES
 
 /// The frequency of each element of the `fft` of `n` points that lie `spacing` apart.
+/// \throws value_error unless `n` is positive and `spacing` is not 0.
+/// \nowait
 template <std::floating_point T = double>
 [[nodiscard]] array<T> fftfreq(detail::any_integer n, double spacing = 1) {
     return detail::access::make<array<T>>(
         detail::fourier::frequencies("fftfreq", detail::dtype_of<T>, n.value, spacing, false));
 }
 
-/// The same for `rfft`.
+/// The frequency of each element of `rfft`; it is like fftfreq() otherwise. \synonym
 template <std::floating_point T = double>
 [[nodiscard]] array<T> rfftfreq(detail::any_integer n, double spacing = 1) {
     return detail::access::make<array<T>>(
         detail::fourier::frequencies("rfftfreq", detail::dtype_of<T>, n.value, spacing, true));
 }
 
-/// `x` rolled so that frequency 0 is in the middle of these axes, by default of all. Lazy.
+/// `x` rolled so that frequency 0 is in the middle of these axes, by default of all. \badaxis \lazy
 template <expression X>
 [[nodiscard]] detail::lazy<detail::value_of<X>>
 fftshift(X&& x, const detail::fourier::optional_list<axes>& along = _) {
@@ -166,7 +179,7 @@ fftshift(X&& x, const detail::fourier::optional_list<axes>& along = _) {
         detail::fourier::shifted("fftshift", detail::operand_of(std::forward<X>(x)), along, 1));
 }
 
-/// The inverse of `fftshift`. Lazy.
+/// The inverse of `fftshift`. \badaxis \lazy
 template <expression X>
 [[nodiscard]] detail::lazy<detail::value_of<X>>
 ifftshift(X&& x, const detail::fourier::optional_list<axes>& along = _) {

@@ -26,11 +26,17 @@ node_ptr call_function(const ir::function_definition& called, std::span<const op
 
 } // namespace detail
 
+/// A function of single elements, in OpenCL C. See kiln::function<Result(Parameters...)>.
 template <class Signature>
 class function;
 
 /// A function of single elements, in OpenCL C, that fuses into expressions like any operator.
 /// Functions with the same name, text and types are one and the same to the cache.
+///
+/// It has 1 to 24 parameters. In the body a `half` is a `float`, and a complex number is a `float2`
+/// or a `double2`. The result must depend on the arguments alone, since kiln may compute an element
+/// twice. Only a function that calls `printf` runs exactly once for each element. Each distinct
+/// text is kept until the process ends, so pass values as arguments.
 template <class Result, class... Parameters>
 class function<Result(Parameters...)> {
     static_assert((detail::element<Result> && ... && detail::element<Parameters>),
@@ -42,6 +48,9 @@ class function<Result(Parameters...)> {
 public:
     /// `body` is the text between the braces, where the parameters are `x0`, `x1` and so on.
     /// `preamble` may define what it uses. `name` must be an identifier. Nothing is compiled yet.
+    /// Functions with the same preamble share it, and its macros reach no other code.
+    /// \throws value_error if `name` is not an identifier, or a text has a null character.
+    /// \nowait
     function(std::string_view name, std::string_view body, std::string_view preamble = {})
         : definition_{&detail::define_function(
               name, body, preamble,
@@ -49,6 +58,9 @@ public:
 
     /// The lazy result for each element. The arguments broadcast, and convert as an assignment
     /// does.
+    /// \throws build_error from the first statement that uses it, if the text does not compile. The
+    /// message quotes your line.
+    /// \binary
     template <detail::operand_like... Arguments>
         requires(sizeof...(Arguments) == sizeof...(Parameters)) &&
                 (detail::converts_to<Arguments, Parameters> && ...)

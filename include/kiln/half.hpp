@@ -9,6 +9,11 @@
 namespace kiln {
 
 /// An IEEE binary16 number, NumPy's `float16`. On the host it converts to `float` for arithmetic.
+/// Arrays of halves work on every device. Each elementwise operation runs in float and rounds its
+/// result. Reductions, products and scans round only at the end. `std::numeric_limits<half>` has
+/// its limits.
+///
+/// Since it converts both ways, `ready ? h : 0` is ambiguous: write `half{0}`.
 class half {
 public:
     half() = default;
@@ -43,10 +48,13 @@ public:
         return from_bits(static_cast<std::uint16_t>(bits_ ^ 0x8000U));
     }
 
-    /// Each rounds its result to a half.
+    /// Adds, and rounds the result to a half.
     constexpr half& operator+=(double other) noexcept { return *this = *this + other; }
+    /// Subtracts, and rounds the result to a half.
     constexpr half& operator-=(double other) noexcept { return *this = *this - other; }
+    /// Multiplies, and rounds the result to a half.
     constexpr half& operator*=(double other) noexcept { return *this = *this * other; }
+    /// Divides, and rounds the result to a half.
     constexpr half& operator/=(double other) noexcept { return *this = *this / other; }
 
 private:

@@ -16,8 +16,8 @@ namespace kiln {
 /// includes.
 template <detail::element Count, detail::element Edge>
 struct histogram_result {
-    array<Count> counts;
-    array<Edge> edges;
+    array<Count> counts; ///< One for each bin.
+    array<Edge> edges;   ///< One more than there are bins.
 };
 
 namespace detail {
@@ -50,15 +50,18 @@ histogram_result<Count, Edge> typed(binned result) {
 
 } // namespace detail
 
-/// How often each of 0, 1, ... occurs in the one-dimensional `x`, in at least `minlength` bins.
-/// Waits for the largest value. A negative one is a `value_error`.
+/// How often each of 0, 1, ... occurs in the vector `x`, in at least `minlength` bins.
+/// \throws shape_error unless `x` has one axis.
+/// \throws value_error if a value or `minlength` is negative.
+/// \waitsfor the largest value.
 template <detail::index_array X>
 [[nodiscard]] array<std::int64_t> bincount(const X& x, detail::any_integer minlength = 0) {
     return detail::access::make<array<std::int64_t>>(
         detail::bincount(detail::operand_of(x), nullptr, minlength.value));
 }
 
-/// The same with the sum of the `weights` in each bin, which have the shape of `x`.
+/// The same with the sum of the `weights` in each bin, which have the shape of `x`. On a device
+/// without `double`, use `add_at`. \badweights \likewise
 template <detail::index_array X, detail::real_expression Weights>
 [[nodiscard]] array<double> bincount(const X& x, const Weights& weights,
                                      detail::any_integer minlength = 0) {
@@ -67,14 +70,21 @@ template <detail::index_array X, detail::real_expression Weights>
         detail::bincount(detail::operand_of(x), &each, minlength.value));
 }
 
-/// Counts all of `x` into equal bins between its least and its greatest value, and waits for those.
+/// Counts all of `x` into equal bins between its least and its greatest value. The edges are float
+/// for half and float, and otherwise double. There is no `density`.
+/// \throws value_error if `bins` is less than 1, or the range is not finite or too narrow for so
+/// many.
+/// \waitsfor the least and the greatest value.
 template <detail::real_expression X>
 [[nodiscard]] auto histogram(const X& x, detail::any_integer bins = 10) {
     return detail::typed<std::int64_t, detail::edge_of<X>>(
         detail::histogram(detail::operand_of(x), nullptr, bins.value, std::nullopt));
 }
 
-/// The same over `range`, as in `{0, 1}`, without waiting. NaNs and values outside are left out.
+/// The same over `range`, as in `{0, 1}`. NaNs and values outside it are left out.
+/// \throws value_error if `bins` is less than 1, or `range` descends, is not finite or is too
+/// narrow.
+/// \waitsif the edges take more than 64 KiB.
 template <detail::real_expression X>
 [[nodiscard]] auto histogram(const X& x, detail::any_integer bins,
                              const detail::value_range& range) {
@@ -82,14 +92,18 @@ template <detail::real_expression X>
         detail::histogram(detail::operand_of(x), nullptr, bins.value, range));
 }
 
-/// Counts into the bins between the ascending `edges`, and waits to check their order.
+/// Counts into the bins between `edges`.
+/// \throws shape_error unless `edges` is a vector with some elements.
+/// \throws value_error if they descend.
+/// \waitsfor the edges, to check their order.
 template <detail::real_expression X, detail::real_expression Edges>
 [[nodiscard]] auto histogram(const X& x, const Edges& edges) {
     return detail::typed<std::int64_t, detail::value_of<Edges>>(
         detail::histogram(detail::operand_of(x), nullptr, detail::operand_of(edges)));
 }
 
-/// Each form takes `weights` of the shape of `x` last, and then sums those, in their own type.
+/// Sums `weights`, in their own type, into equal bins that span `x`.
+/// \badweights \badbins \waitsfor the least and the greatest value.
 template <detail::real_expression X, detail::weight_expression Weights>
 [[nodiscard]] auto histogram(const X& x, detail::any_integer bins, const Weights& weights) {
     const detail::operand each = detail::operand_of(weights);
@@ -97,6 +111,8 @@ template <detail::real_expression X, detail::weight_expression Weights>
         detail::histogram(detail::operand_of(x), &each, bins.value, std::nullopt));
 }
 
+/// Sums `weights` into equal bins over `range`.
+/// \badweights \badbins \waitsif the edges take more than 64 KiB.
 template <detail::real_expression X, detail::weight_expression Weights>
 [[nodiscard]] auto histogram(const X& x, detail::any_integer bins, const detail::value_range& range,
                              const Weights& weights) {
@@ -105,6 +121,8 @@ template <detail::real_expression X, detail::weight_expression Weights>
         detail::histogram(detail::operand_of(x), &each, bins.value, range));
 }
 
+/// Sums `weights` into the bins between `edges`.
+/// \badweights \badbins \waitsfor the edges, to check their order.
 template <detail::real_expression X, detail::real_expression Edges,
           detail::weight_expression Weights>
 [[nodiscard]] auto histogram(const X& x, const Edges& edges, const Weights& weights) {

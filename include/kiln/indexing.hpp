@@ -36,7 +36,8 @@ lazy<value_of<X>> expr_like(node_ptr root) {
 
 } // namespace detail
 
-/// The elements of `x` that `indices` number in C order, in the shape of `indices`. Lazy.
+/// The elements of `x` that `indices` number in C order, in the shape of `indices`. There is no
+/// `mode`. \badindices \lazy
 template <expression X, detail::integer_expression Indices>
 [[nodiscard]] auto take(X&& x, Indices&& indices) {
     return detail::expr_like<X>(detail::take(detail::operand_of(std::forward<X>(x)),
@@ -44,7 +45,8 @@ template <expression X, detail::integer_expression Indices>
                                              std::nullopt));
 }
 
-/// `x` indexed by `indices` along `axis`, whose place the axes of `indices` take. Lazy.
+/// `x` indexed by `indices` along `axis`, whose place the axes of `indices` take.
+/// \badaxis \badindices \lazy
 template <expression X, detail::integer_expression Indices>
 [[nodiscard]] auto take(X&& x, Indices&& indices, detail::any_integer axis) {
     return detail::expr_like<X>(detail::take(detail::operand_of(std::forward<X>(x)),
@@ -53,7 +55,9 @@ template <expression X, detail::integer_expression Indices>
 }
 
 /// Each line of `x` along `axis`, indexed by the matching line of `indices`. The two have the same
-/// rank, and broadcast along the other axes. Lazy.
+/// rank, and broadcast along the other axes.
+/// \throws shape_error if the ranks differ, or the other axes do not broadcast.
+/// \badaxis \badindices \lazy
 template <expression X, detail::integer_expression Indices>
 [[nodiscard]] auto take_along_axis(X&& x, Indices&& indices, detail::any_integer axis = -1) {
     return detail::expr_like<X>(
@@ -61,14 +65,14 @@ template <expression X, detail::integer_expression Indices>
                                 detail::operand_of(std::forward<Indices>(indices)), axis.value));
 }
 
-/// `x` with its elements moved `shift` places on in C order; the last come back first. Lazy.
+/// `x` with its elements moved `shift` places on in C order; the last come back first. \usual \lazy
 template <expression X>
 [[nodiscard]] auto roll(X&& x, detail::any_integer shift) {
     return detail::expr_like<X>(
         detail::roll(detail::operand_of(std::forward<X>(x)), shift.value, std::nullopt));
 }
 
-/// The same along one axis.
+/// The same along one axis. \badaxis \lazy
 template <expression X, detail::integer Shift, detail::integer Axis>
 [[nodiscard]] auto roll(X&& x, Shift shift, Axis axis) {
     return detail::expr_like<X>(detail::roll(detail::operand_of(std::forward<X>(x)),
@@ -77,13 +81,18 @@ template <expression X, detail::integer Shift, detail::integer Axis>
 }
 
 /// The same along several axes, with a shift for each or one for all: `roll(x, {1, -1}, {0, 1})`.
+/// \badaxis
+/// \throws value_error if the shifts do not pair up with the axes.
+/// \lazy
 template <expression X>
 [[nodiscard]] auto roll(X&& x, const shifts& by, const axes& along) {
     return detail::expr_like<X>(detail::roll(detail::operand_of(std::forward<X>(x)), by, along));
 }
 
 /// `target[index] += values`, except that repeated indices accumulate: NumPy's `add.at`. Integers
-/// repeat exactly; on a GPU, the last bits of a floating sum can differ from run to run.
+/// repeat exactly; on a GPU, the last bits of a floating sum can differ from run to run. Floats are
+/// summed in double if the device has it, and on a GPU also 64-bit atomics. It takes 8 bytes of
+/// scratch memory for each addition. \assigns \badindices \waitsif the index has a mask.
 template <detail::writable Target, detail::index_array Index, class Values>
     requires detail::defined_in_place<detail::op::add, Target, Values>
 void add_at(Target&& target, Index&& index, Values&& values) {
@@ -92,7 +101,7 @@ void add_at(Target&& target, Index&& index, Values&& values) {
                    detail::operand_of(std::forward<Values>(values)));
 }
 
-/// The same with an index of several entries: `add_at(m, std::tie(rows, cols), 1)`.
+/// The same with an index of several entries: `add_at(m, std::tie(rows, cols), 1)`. \likewise
 template <detail::writable Target, class... Index, class Values>
     requires detail::advanced_index<std::remove_cvref_t<Index>...> &&
              detail::defined_in_place<detail::op::add, Target, Values>

@@ -18,20 +18,23 @@ std::string explain(block body);
 
 } // namespace detail
 
-/// The OpenCL C that `eval(x)` runs on the device of its operands.
+/// The OpenCL C that `eval(x)` runs on the device of its operands. \usual \nowait
 template <expression X>
 [[nodiscard]] std::string source(const X& x) {
     return detail::source(detail::operand_of(x));
 }
 
 /// What `eval(x)` does: its kernels, its temporaries, and each argument's tag, type and value.
+/// \usual \nowait
 template <expression X>
 [[nodiscard]] std::string explain(const X& x) {
     return detail::explain(detail::operand_of(x));
 }
 
 /// The OpenCL C of each program that the statements of `body` would run, exactly as the driver gets
-/// it: `source([&] { v += 0.5; })`. No array changes. Reading on the host is a `value_error`.
+/// it: `source([&] { v += 0.5; })`. No array changes.
+/// \throws value_error if `body` reads on the host, or does anything else that `record` refuses.
+/// \nowait
 template <std::invocable Body>
     requires(!expression<Body>)
 [[nodiscard]] std::string source(Body&& body) {
@@ -40,6 +43,8 @@ template <std::invocable Body>
 }
 
 /// What the statements of `body` would do, one after another. It is like `source` otherwise.
+/// \throws value_error where `source` does.
+/// \nowait
 template <std::invocable Body>
     requires(!expression<Body>)
 [[nodiscard]] std::string explain(Body&& body) {

@@ -4,6 +4,9 @@
 //     concat({a, b * 2, 0})     braces, for pieces of one element type, and scalars
 //     concat(std::tie(a, n))    a tuple, whose types are promoted
 //     concat(pieces)            a range, such as a std::vector of arrays, views or expressions
+//
+// A scalar takes the type of the arrays, as in arithmetic. Each piece is one launch. All but
+// `append` are function objects, so they need their `kiln::` or a `using` declaration.
 #pragma once
 
 #include <array>
@@ -181,18 +184,21 @@ std::vector<Part> parts_of(X& x, const std::vector<axis_map>& maps) {
 } // namespace detail
 
 /// `concat(pieces, axis = 0)`: the pieces end to end along an axis that they have; their other
-/// extents must be equal. With `_` for the axis, each is flattened first.
+/// extents must be equal. With `_` for the axis, each is flattened first. \badaxis \joins
 inline constexpr detail::joiner<detail::join_kind::concat> concat{};
-/// `stack(pieces, axis = 0)`: pieces of one shape, side by side along a new axis.
+/// `stack(pieces, axis = 0)`: pieces of one shape, side by side along a new axis. \badaxis \joins
 inline constexpr detail::joiner<detail::join_kind::stack> stack{};
-/// `hstack(pieces)`: `concat` along axis 1, or along the only axis of vectors and scalars.
+/// `hstack(pieces)`: `concat` along axis 1, or along the only axis of vectors and scalars. \joins
 inline constexpr detail::joiner<detail::join_kind::hstack> hstack{};
-/// `vstack(pieces)`: `concat` along axis 0, with a vector as a row.
+/// `vstack(pieces)`: `concat` along axis 0, with a vector as a row. \joins
 inline constexpr detail::joiner<detail::join_kind::vstack> vstack{};
-/// `column_stack(pieces)`: `concat` along axis 1, with a vector as a column.
+/// `column_stack(pieces)`: `concat` along axis 1, with a vector as a column. \joins
 inline constexpr detail::joiner<detail::join_kind::column_stack> column_stack{};
 
 /// A new array of `x` and then `values` along `axis`; with no axis, both are flattened.
+/// \badaxis
+/// \throws shape_error if the other extents differ.
+/// \nowait
 template <expression X, detail::operand_like Values>
 [[nodiscard]] auto append(const X& x, const Values& values, detail::optional_axis axis = _) {
     constexpr detail::dtype type = detail::common_type(
@@ -203,12 +209,18 @@ template <expression X, detail::operand_like Values>
 }
 
 /// `x` at each index along `axis`, which the parts lack: the inverse of `stack`.
+/// \badaxis
+/// \throws value_error for more than 2^22 parts.
+/// \isview
 template <expression X>
 [[nodiscard]] std::vector<detail::part_of<X>> unstack(X&& x, detail::any_integer axis = 0) {
     return detail::parts_of<detail::part_of<X>>(x, detail::layer_maps(x.shape(), axis.value));
 }
 
-/// `x` in `count` equal parts along `axis`. A `value_error` if they cannot be equal.
+/// `x` in `count` equal parts along `axis`.
+/// \badaxis
+/// \throws value_error if the parts cannot be equal, or `count` is not from 1 to 2^22.
+/// \isview
 template <expression X, detail::integer Count>
 [[nodiscard]] std::vector<detail::part_of<X>> split(X&& x, Count count,
                                                     detail::any_integer axis = 0) {
@@ -218,6 +230,9 @@ template <expression X, detail::integer Count>
 }
 
 /// The slices of `x` along `axis` before, between and after the indices `cuts`.
+/// \badaxis
+/// \throws value_error for more than 2^22 parts.
+/// \isview
 template <expression X>
 [[nodiscard]] std::vector<detail::part_of<X>> split(X&& x, const std::vector<std::int64_t>& cuts,
                                                     detail::any_integer axis = 0) {
@@ -225,6 +240,9 @@ template <expression X>
 }
 
 /// `x` in `count` parts along `axis`, of which the first may be one longer than the rest.
+/// \badaxis
+/// \throws value_error unless `count` is from 1 to 2^22.
+/// \isview
 template <expression X, detail::integer Count>
 [[nodiscard]] std::vector<detail::part_of<X>> array_split(X&& x, Count count,
                                                           detail::any_integer axis = 0) {

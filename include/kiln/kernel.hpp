@@ -17,6 +17,7 @@ namespace kiln {
 template <class T>
 class local_memory {
 public:
+    /// Room for `count` elements.
     explicit local_memory(detail::any_integer count) noexcept : data_{count.value} {}
 
 private:
@@ -66,10 +67,22 @@ void launch_kernel(const codegen::user_kernel& code, const shape& counts, const 
 
 /// A hand-written kernel. It is compiled once for each context, at its first launch, and runs in
 /// order with kiln's statements. A pointer parameter sees its array or view in C order.
+///
+/// A `global T*` takes anything writable, and a `global const T*` or a `constant T*` any
+/// expression. A view that is not contiguous is copied before the launch, and back if the pointer
+/// is not to const. A `local T*` takes a `local_memory`. A number takes a scalar that fits it, and
+/// a `float2` or a `double2` a complex one.
+///
+/// A `float4*` takes floats, a `float2*` or a `float*` also complex floats, a `uchar*` bools, and a
+/// pointer to a struct any array. Nothing checks the kernel's own indices, and the pointer of an
+/// empty array must not be used.
 class kernel {
 public:
-    /// The kernel `name` of `source`. A `value_error` if there is none, or if it has a parameter
-    /// that kiln cannot pass.
+    /// The kernel `name` of `source`, which is OpenCL C 1.2 and may hold others too. No other
+    /// kernel may call it.
+    /// \throws value_error if there is no such kernel, or its parameters include an image, a
+    /// sampler, a struct by value or a preprocessor directive.
+    /// \nowait
     kernel(std::string_view name, std::string_view source)
         : code_{detail::define_kernel(name, source)} {}
 
@@ -79,13 +92,24 @@ public:
     ~kernel() = default;
 
     /// Enqueues exactly `items` work-items, in one to three dimensions. For kernels that make no
-    /// use of work-groups.
+    /// use of work-groups. `items[0]` goes with `get_global_id(0)`.
+    /// \throws value_error if the arguments do not match the parameters, or the kernel uses its
+    /// work-group.
+    /// \throws shape_error if `items` is no such range.
+    /// \throws build_error if the source does not compile.
+    /// \nowait
     template <detail::passable_to_kernel... Arguments>
     void launch(const shape& items, Arguments&&... arguments) const {
         enqueue(items, nullptr, std::forward<Arguments>(arguments)...);
     }
 
-    /// Enqueues `groups` work-groups of `group_size` work-items each.
+    /// Enqueues `groups` work-groups of `group_size` work-items each. PoCL compiles again for each
+    /// new size.
+    /// \throws value_error if the arguments do not match the parameters, or the device cannot hold
+    /// such groups or their local memory.
+    /// \throws shape_error unless both are ranges of the same one to three dimensions.
+    /// \throws build_error if the source does not compile.
+    /// \nowait
     template <detail::passable_to_kernel... Arguments>
     void launch_groups(const shape& groups, const shape& group_size,
                        Arguments&&... arguments) const {

@@ -1,5 +1,15 @@
 // Products of matrices, and in `kiln::linalg` their factorizations. Unlike `dot` and `vecdot`,
 // these run at once and give new arrays.
+//
+// Each function of `kiln::linalg` works on the matrices in the last two axes, and the other axes
+// broadcast. Integers and bools are taken as doubles, and halves as floats. One matrix that fails
+// spoils the result of its whole stack. The namespace also has `matmul`, `tensordot`,
+// `matrix_power`, `matrix_transpose`, `vecdot` and `vector_norm` from `kiln`.
+//
+// Eigenvalues and singular values need LAPACK, except for `eigh` of a small matrix and `svd` of one
+// with a short side. On a CPU that means up to 32. On a GPU it depends on the type and the local
+// memory, and is from 27 to 76. LAPACK takes sides of up to about 20,000 for `svd`, 26,000 for
+// `eigh` and 46,000 for `eig`.
 #pragma once
 
 #include <array>
@@ -28,13 +38,20 @@ using matrix_product_of = array<type_of<promote(dtype_of<value_of<X>>, dtype_of<
 
 /// NumPy's `x @ y`: the products of the matrices in the last two axes, with the other axes
 /// broadcast. A vector is a row on the left and a column on the right.
+/// \throws shape_error if an operand has no axis, or the shapes do not line up.
+/// \nowait
 template <expression X, expression Y>
 [[nodiscard]] detail::matrix_product_of<X, Y> matmul(X&& x, Y&& y) {
     return detail::access::make<detail::matrix_product_of<X, Y>>(detail::matmul(
         detail::operand_of(std::forward<X>(x)), detail::operand_of(std::forward<Y>(y))));
 }
 
-/// The sum of products over the last `count` axes of `x` and the first `count` of `y`.
+/// The sum of products over the last `count` axes of `x` and the first `count` of `y`. It has the
+/// type of `x * y`. Integers wrap, halves are multiplied as floats, and complex numbers are not
+/// conjugated.
+/// \throws shape_error if the extents of a pair of axes differ.
+/// \throws value_error if `count` is negative or more than an operand's axes.
+/// \nowait
 template <expression X, expression Y>
 [[nodiscard]] detail::matrix_product_of<X, Y> tensordot(X&& x, Y&& y,
                                                         detail::any_integer count = 2) {
@@ -45,6 +62,10 @@ template <expression X, expression Y>
 
 /// The sum of products over these pairs of axes. The result has the other axes of `x`, and then
 /// those of `y`.
+/// \throws shape_error if the extents of a pair differ.
+/// \badaxis
+/// \throws value_error if the lists differ in length, or name an axis twice.
+/// \nowait
 template <expression X, expression Y>
 [[nodiscard]] detail::matrix_product_of<X, Y> tensordot(X&& x, Y&& y, const axes& x_axes,
                                                         const axes& y_axes) {
@@ -53,8 +74,11 @@ template <expression X, expression Y>
                           detail::operand_of(std::forward<Y>(y)), x_axes, y_axes));
 }
 
-/// Each square matrix in the last two axes of `x`, raised to `exponent`. A negative one inverts as
-/// `linalg::inv` does, and is a `value_error` for integers and bools.
+/// Each square matrix in the last two axes of `x`, raised to `exponent` by repeated squaring. A
+/// negative one inverts first, as `linalg::inv` does.
+/// \notsquare
+/// \throws value_error if `exponent` is negative and `x` has integers or bools.
+/// \singular \waitsif `exponent` is 0, and two rows take more than 64 KiB.
 template <expression X>
 [[nodiscard]] array<detail::value_of<X>> matrix_power(X&& x, detail::any_integer exponent) {
     return detail::access::make<array<detail::value_of<X>>>(
@@ -63,21 +87,19 @@ template <expression X>
 
 } // namespace kiln
 
-// Each function of `kiln::linalg` works on the matrices in the last two axes, and the other axes
-// broadcast. Integers and bools are taken as doubles, and halves as floats. Shapes that do not fit
-// are a `shape_error` at once. A `linalg_error` is thrown when a result is read.
-//
-// None waits for the device, except where it calls LAPACK for a device that is no CPU. A build
-// without LAPACK throws `error` at once from a call that cannot do without it.
+/// Solvers and factorizations, as in `numpy.linalg`.
 namespace kiln::linalg {
 
 /// The half of a matrix that a function reads, with the diagonal.
 enum class triangle : std::uint8_t { lower, upper };
+/// The diagonal and what is below it.
 inline constexpr triangle lower = triangle::lower;
+/// The diagonal and what is above it.
 inline constexpr triangle upper = triangle::upper;
 
 /// Whether `solve_triangular` reads the diagonal, or takes it to be ones.
 enum class diagonal_kind : std::uint8_t { stored, unit };
+/// Tells `solve_triangular` to take the diagonal to be ones.
 inline constexpr diagonal_kind unit_diagonal = diagonal_kind::unit;
 
 /// Whether the Q of an m x n matrix has min(m, n) columns, or m.
@@ -88,6 +110,7 @@ enum class qr_mode : std::uint8_t { reduced, complete };
 class rtol {
 public:
     constexpr rtol() noexcept = default;
+    /// A cutoff of `share` times the largest singular value.
     constexpr explicit rtol(double share) noexcept : data_{share} {}
 
 private:
@@ -99,45 +122,47 @@ private:
 /// The norms of a matrix that no `ord` names: the root of the sum of its squared elements, and the
 /// sum of its singular values.
 enum class named_norm : std::uint8_t { frobenius, nuclear };
+/// The root of the sum of the squared elements.
 inline constexpr named_norm frobenius = named_norm::frobenius;
+/// The sum of the singular values.
 inline constexpr named_norm nuclear = named_norm::nuclear;
 
 /// What `qr` gives.
 template <class T>
 struct qr_result {
-    array<T> q;
-    array<T> r;
+    array<T> q; ///< The factor with orthonormal columns.
+    array<T> r; ///< The upper triangular factor.
 };
 
 /// What `eigh` and `eig` give. Column `i` of `eigenvectors` belongs to eigenvalue `i`.
 template <class Value, class T>
 struct eigen_result {
-    array<Value> eigenvalues;
-    array<T> eigenvectors;
+    array<Value> eigenvalues; ///< Along the last axis.
+    array<T> eigenvectors;    ///< In columns, each of length 1.
 };
 
 /// What `svd` gives.
 template <class Real, class T>
 struct svd_result {
-    array<T> u;
-    array<Real> s;
-    array<T> vh;
+    array<T> u;    ///< The left singular vectors, in columns.
+    array<Real> s; ///< The singular values, in descending order.
+    array<T> vh;   ///< The conjugates of the right singular vectors, in rows.
 };
 
 /// What `slogdet` gives.
 template <class Real, class T>
 struct slogdet_result {
-    array<T> sign;
-    array<Real> logabsdet;
+    array<T> sign;         ///< The determinant over its magnitude, or 0.
+    array<Real> logabsdet; ///< The logarithm of that magnitude.
 };
 
 /// What `lstsq` gives.
 template <class Real, class T>
 struct lstsq_result {
-    array<T> x;
-    array<Real> residuals; ///< The squared length of each column of `b - a x`.
-    array<std::int64_t> rank;
-    array<Real> s; ///< The singular values of `a`.
+    array<T> x;               ///< The solution.
+    array<Real> residuals;    ///< The squared length of each column of `b - a x`.
+    array<std::int64_t> rank; ///< The rank of `a`.
+    array<Real> s;            ///< The singular values of `a`.
 };
 
 } // namespace kiln::linalg
@@ -209,14 +234,14 @@ using kiln::vecdot;
 using kiln::vector_norm;
 
 /// The `x` for which `matmul(a, x)` is `b`, by elimination with pivoting. A `b` with one axis is a
-/// vector, and any other is a stack of matrices. A `linalg_error` if a pivot is exactly zero.
+/// vector, and any other is a stack of matrices. \badsystem \singular \nowait
 template <expression A, expression B>
 [[nodiscard]] array<detail::algebra::element<A, B>> solve(A&& a, B&& b) {
     return detail::algebra::to_array<detail::algebra::element<A, B>>(detail::algebra::solve(
         detail::operand_of(std::forward<A>(a)), detail::operand_of(std::forward<B>(b))));
 }
 
-/// `solve` with one `half` of `a`. A `linalg_error` if there is a zero on the diagonal.
+/// `solve` with one `half` of `a`. \badsystem \singular \nowait
 template <expression A, expression B>
 [[nodiscard]] array<detail::algebra::element<A, B>>
 solve_triangular(A&& a, B&& b, triangle half = upper, diagonal_kind kind = diagonal_kind::stored) {
@@ -226,6 +251,7 @@ solve_triangular(A&& a, B&& b, triangle half = upper, diagonal_kind kind = diago
 }
 
 /// `solve` with the matrix for which `cholesky(a, half)` gave `factor`.
+/// \badsystem \singular \nowait
 template <expression A, expression B>
 [[nodiscard]] array<detail::algebra::element<A, B>> cho_solve(A&& factor, B&& b,
                                                               triangle half = lower) {
@@ -233,14 +259,14 @@ template <expression A, expression B>
         detail::operand_of(std::forward<A>(factor)), detail::operand_of(std::forward<B>(b)), half));
 }
 
-/// The inverse. A `linalg_error` as for `solve`.
+/// The inverse. \notsquare \singular \nowait
 template <expression A>
 [[nodiscard]] array<detail::algebra::element<A>> inv(A&& a) {
     return detail::algebra::to_array<detail::algebra::element<A>>(
         detail::algebra::inverse("inv", detail::operand_of(std::forward<A>(a))));
 }
 
-/// The determinant. That of a singular matrix is 0, and no error.
+/// The determinant. That of a singular matrix is 0, and no error. \notsquare \nowait
 template <expression A>
 [[nodiscard]] array<detail::algebra::element<A>> det(A&& a) {
     return detail::algebra::to_array<detail::algebra::element<A>>(
@@ -248,7 +274,7 @@ template <expression A>
 }
 
 /// The sign of the determinant and the logarithm of its size, which do not overflow. They are 0 and
-/// minus infinity for a singular matrix.
+/// minus infinity for a singular matrix. \notsquare \nowait
 template <expression A, class T = detail::algebra::element<A>,
           class Real = detail::algebra::real_element<A>>
 [[nodiscard]] slogdet_result<Real, T> slogdet(A&& a) {
@@ -257,15 +283,18 @@ template <expression A, class T = detail::algebra::element<A>,
 }
 
 /// The lower triangular L for which the Hermitian `a` is `L L.H`, or with `upper` the U for which
-/// it is `U.H U`. It reads only that `half` of `a`. A `linalg_error` unless `a` is positive
-/// definite.
+/// it is `U.H U`. It reads only that `half` of `a`.
+/// \notsquare
+/// \throws linalg_error when the result is read, unless `a` is positive definite.
+/// \nowait
 template <expression A>
 [[nodiscard]] array<detail::algebra::element<A>> cholesky(A&& a, triangle half = lower) {
     return detail::algebra::to_array<detail::algebra::element<A>>(
         detail::algebra::cholesky(detail::operand_of(std::forward<A>(a)), half));
 }
 
-/// A Q with orthonormal columns and an upper triangular R, whose product is `a`.
+/// A Q with orthonormal columns and an upper triangular R, whose product is `a`. The signs of Q's
+/// columns may differ from NumPy's. \notmatrix \nowait
 template <expression A, class T = detail::algebra::element<A>>
 [[nodiscard]] qr_result<T> qr(A&& a, qr_mode mode = qr_mode::reduced) {
     auto [q, r] = detail::algebra::qr(detail::operand_of(std::forward<A>(a)), mode);
@@ -273,7 +302,7 @@ template <expression A, class T = detail::algebra::element<A>>
 }
 
 /// The eigenvalues, in ascending order, and orthonormal eigenvectors of the Hermitian matrix that
-/// has this `half` of `a`. A `linalg_error` if that is not finite. A large matrix needs LAPACK.
+/// has this `half` of `a`. The vectors' signs may differ from NumPy's. \notsquare \spectral
 template <expression A, class T = detail::algebra::element<A>,
           class Real = detail::algebra::real_element<A>>
 [[nodiscard]] eigen_result<Real, T> eigh(A&& a, triangle half = lower) {
@@ -281,22 +310,22 @@ template <expression A, class T = detail::algebra::element<A>,
     return {detail::algebra::to_array<Real>(w), detail::algebra::to_array<T>(v)};
 }
 
-/// Only the eigenvalues of `eigh`.
+/// Only the eigenvalues of eigh(). \synonym
 template <expression A, class Real = detail::algebra::real_element<A>>
 [[nodiscard]] array<Real> eigvalsh(A&& a, triangle half = lower) {
     return detail::algebra::to_array<Real>(
         detail::algebra::eigh(detail::operand_of(std::forward<A>(a)), half, false)[0]);
 }
 
-/// The eigenvalues, in no order, and right eigenvectors of length 1. Both are always complex. A
-/// `linalg_error` if `a` is not finite. It needs LAPACK.
+/// The eigenvalues, in no order, and right eigenvectors of length 1. Unlike NumPy's, both are
+/// always complex. It needs LAPACK at any size. \notsquare \spectral
 template <expression A, class Complex = detail::algebra::complex_element<A>>
 [[nodiscard]] eigen_result<Complex, Complex> eig(A&& a) {
     auto [w, v] = detail::algebra::eig(detail::operand_of(std::forward<A>(a)), true);
     return {detail::algebra::to_array<Complex>(w), detail::algebra::to_array<Complex>(v)};
 }
 
-/// Only the eigenvalues of `eig`.
+/// Only the eigenvalues of eig(). \synonym
 template <expression A, class Complex = detail::algebra::complex_element<A>>
 [[nodiscard]] array<Complex> eigvals(A&& a) {
     return detail::algebra::to_array<Complex>(
@@ -305,7 +334,8 @@ template <expression A, class Complex = detail::algebra::complex_element<A>>
 
 /// The singular values `s`, in descending order, and unitary `u` and `vh` for which `a` is
 /// `u diag(s) vh`. Without `full_matrices`, they have only a column and a row for each of `s`. A
-/// `linalg_error` if `a` is not finite. A matrix with two large sides needs LAPACK.
+/// matrix with two large sides needs LAPACK. The vectors' signs may differ from NumPy's.
+/// \notmatrix \spectral
 template <expression A, class T = detail::algebra::element<A>,
           class Real = detail::algebra::real_element<A>>
 [[nodiscard]] svd_result<Real, T> svd(A&& a, bool full_matrices = true) {
@@ -316,14 +346,15 @@ template <expression A, class T = detail::algebra::element<A>,
             detail::algebra::to_array<T>(vh)};
 }
 
-/// Only the singular values of `svd`.
+/// Only the singular values of svd(). \synonym
 template <expression A, class Real = detail::algebra::real_element<A>>
 [[nodiscard]] array<Real> svdvals(A&& a) {
     return detail::algebra::to_array<Real>(detail::algebra::svd(
         "svdvals", detail::operand_of(std::forward<A>(a)), detail::algebra::svd_vectors::none)[1]);
 }
 
-/// The Moore-Penrose pseudo-inverse. It fails where `svd` does.
+/// The Moore-Penrose pseudo-inverse. The default `cutoff` is the array API's, where NumPy's is
+/// 1e-15. \notmatrix \badcutoff \spectral
 template <expression A>
 [[nodiscard]] array<detail::algebra::element<A>> pinv(A&& a, rtol cutoff = {}) {
     return detail::algebra::to_array<detail::algebra::element<A>>(
@@ -331,7 +362,9 @@ template <expression A>
 }
 
 /// The shortest `x` that brings `matmul(a, x)` nearest to `b`, which is a vector or matrices as for
-/// `solve`. It fails where `svd` does.
+/// `solve`. Unlike NumPy's, it takes stacks, and gives `residuals` whatever the rank.
+/// \throws shape_error unless `a` ends in a matrix with as many rows as `b`.
+/// \badcutoff \spectral
 template <expression A, expression B, class T = detail::algebra::element<A, B>,
           class Real = detail::algebra::real_element<A, B>>
 [[nodiscard]] lstsq_result<Real, T> lstsq(A&& a, B&& b, rtol cutoff = {}) {
@@ -341,7 +374,7 @@ template <expression A, expression B, class T = detail::algebra::element<A, B>,
             detail::algebra::to_array<std::int64_t>(rank), detail::algebra::to_array<Real>(s)};
 }
 
-/// How many singular values are above the `cutoff`. It fails where `svd` does.
+/// How many singular values are above the `cutoff`. \notmatrix \badcutoff \spectral
 template <expression A>
 [[nodiscard]] array<std::int64_t> matrix_rank(A&& a, rtol cutoff = {}) {
     return detail::algebra::to_array<std::int64_t>(
@@ -349,33 +382,44 @@ template <expression A>
 }
 
 /// The norm of each matrix. `order` is `frobenius`, `nuclear`, or `ord` of 1, 2, infinity or their
-/// negatives; any other is a `value_error`. Those that need singular values fail where `svd` does.
+/// negatives. Only `nuclear`, 2 and -2 need singular values, and so LAPACK.
+/// \notmatrix
+/// \throws value_error for any other order.
+/// \spectral
 template <expression A, class Real = detail::algebra::real_element<A>>
 [[nodiscard]] array<Real> matrix_norm(A&& a, detail::algebra::norm_order order = frobenius) {
     return detail::algebra::to_array<Real>(
         detail::algebra::matrix_norm(detail::operand_of(std::forward<A>(a)), order, false));
 }
+/// The same, with the last two axes left in at extent 1. \likewise
 template <expression A, class Real = detail::algebra::real_element<A>>
 [[nodiscard]] array<Real> matrix_norm(A&& a, detail::algebra::norm_order order,
                                       detail::keepdims_t /*unused*/) {
     return detail::algebra::to_array<Real>(
         detail::algebra::matrix_norm(detail::operand_of(std::forward<A>(a)), order, true));
 }
+/// The Frobenius norm, with those axes left in. \notmatrix \nowait
 template <expression A>
 [[nodiscard]] auto matrix_norm(A&& a, detail::keepdims_t /*unused*/) {
     return linalg::matrix_norm(std::forward<A>(a), frobenius, keepdims);
 }
 
-/// The condition number in a norm of `matrix_norm`. That of a singular matrix is infinite. Only
-/// orders 2 and -2 take a matrix that is not square, and an empty one is a `value_error`.
+/// The condition number in a norm of `matrix_norm`. That of a singular matrix is infinite or very
+/// large.
+/// \throws shape_error unless `a` ends in a square matrix, or for orders 2 and -2 in any matrix.
+/// \throws value_error if that is empty, or the order is unknown.
+/// \spectral
 template <expression A, class Real = detail::algebra::real_element<A>>
 [[nodiscard]] array<Real> cond(A&& a, detail::algebra::norm_order order = ord(2)) {
     return detail::algebra::to_array<Real>(
         detail::algebra::cond(detail::operand_of(std::forward<A>(a)), order));
 }
 
-/// The matrix exponential. Outside a recording, it waits for the norms of matrices of a side
-/// above 32.
+/// The matrix exponential, by scaling and a Pade approximant of degree 13. Its error is small
+/// beside the norm of the result, so small elements may keep fewer digits than in SciPy.
+/// \notsquare
+/// \waitsif the side is above 32, to read the norms. In a recording it does not, and a large matrix
+/// is slow.
 template <expression A>
 [[nodiscard]] array<detail::algebra::element<A>> expm(A&& a) {
     return detail::algebra::to_array<detail::algebra::element<A>>(
@@ -383,7 +427,10 @@ template <expression A>
 }
 
 /// The cross products of the vectors along `axis` of each operand, where both must have 3 elements.
-/// It has the type of `x * y`. Lazy.
+/// It has the type of `x * y`.
+/// \badaxis
+/// \throws shape_error if an extent is not 3, or the other axes do not broadcast.
+/// \lazy
 template <expression X, expression Y>
     requires detail::defined_for<detail::op::subtract, X, Y>
 [[nodiscard]] detail::product_of<X, Y> cross(X&& x, Y&& y, detail::any_integer axis = -1) {
@@ -392,19 +439,21 @@ template <expression X, expression Y>
                                detail::operand_of(std::forward<Y>(y)), axis.value));
 }
 
-/// `kiln::diagonal` of the last two axes.
+/// kiln::diagonal() of the last two axes. \synonym
 template <expression X>
 [[nodiscard]] detail::part_of<X> diagonal(X&& x, detail::any_integer offset = 0) {
     return kiln::diagonal(std::forward<X>(x), offset, -2, -1);
 }
 
-/// `kiln::trace` of the last two axes. Lazy.
+/// kiln::trace() of the last two axes. \synonym
 template <class T = void, expression X>
 [[nodiscard]] auto trace(X&& x, detail::any_integer offset = 0) {
     return kiln::trace<T>(std::forward<X>(x), offset, -2, -1);
 }
 
-/// `kiln::outer`, and a `shape_error` unless both operands have one axis. Lazy.
+/// kiln::outer() of two vectors.
+/// \throws shape_error unless both have one axis.
+/// \lazy
 template <expression X, expression Y>
 [[nodiscard]] detail::product_of<X, Y> outer(X&& x, Y&& y) {
     detail::algebra::check_vectors("outer", x.shape(), y.shape());

@@ -25,20 +25,26 @@ view_data diagonal_of(const view_data& data, const axis_map& square);
 } // namespace detail
 
 /// `x` with its last two axes exchanged: NumPy's `x.mT`.
+/// \throws index_error if `x` has fewer than two axes.
+/// \isview
 template <expression X>
 [[nodiscard]] detail::part_of<X> matrix_transpose(X&& x) {
     return detail::make_part<detail::part_of<X>>(
         std::forward<X>(x), detail::swapped_axes_map("matrix_transpose", x.shape(), -2, -1));
 }
 
-/// `x` with zeros above a diagonal. Lazy.
+/// `x` with zeros above a diagonal. The matrices are in the last two axes.
+/// \throws shape_error if `x` has no axis.
+/// \lazy
 template <expression X>
 [[nodiscard]] detail::lazy<detail::value_of<X>> tril(X&& x, detail::any_integer offset = 0) {
     return detail::access::make<detail::lazy<detail::value_of<X>>>(detail::triangle_of(
         detail::triangle::lower, detail::operand_of(std::forward<X>(x)), offset.value));
 }
 
-/// `x` with zeros below a diagonal. Lazy.
+/// `x` with zeros below a diagonal. The matrices are in the last two axes.
+/// \throws shape_error if `x` has no axis.
+/// \lazy
 template <expression X>
 [[nodiscard]] detail::lazy<detail::value_of<X>> triu(X&& x, detail::any_integer offset = 0) {
     return detail::access::make<detail::lazy<detail::value_of<X>>>(detail::triangle_of(
@@ -46,7 +52,7 @@ template <expression X>
 }
 
 /// A diagonal of the matrices that two axes span, as the last axis. Of an array it is a view, which
-/// can be written.
+/// can be written. NumPy's is read-only. \badaxes \isview
 template <expression X>
 [[nodiscard]] detail::part_of<X> diagonal(X&& x, detail::any_integer offset = 0,
                                           detail::any_integer row_axis = 0,
@@ -57,7 +63,7 @@ template <expression X>
         true);
 }
 
-/// The `sum` along that diagonal. Lazy.
+/// The `sum` along that diagonal. \badaxes \lazy
 template <class T = void, expression X>
 [[nodiscard]] auto trace(X&& x, detail::any_integer offset = 0, detail::any_integer row_axis = 0,
                          detail::any_integer column_axis = 1) {
@@ -69,13 +75,16 @@ template <class T = void, expression X>
 
 /// A new array: the square matrix that has the vector `x` as a diagonal, or a diagonal of the
 /// matrix `x`.
+/// \throws shape_error unless `x` has one or two axes.
+/// \nowait
 template <expression X>
 [[nodiscard]] array<detail::value_of<X>> diag(X&& x, detail::any_integer offset = 0) {
     return detail::access::make<array<detail::value_of<X>>>(
         detail::diagonal_array(detail::operand_of(std::forward<X>(x)), offset.value));
 }
 
-/// The matrix of `x[i] * y[j]`. Lazy; an operand with several axes goes through `ravel` first.
+/// The matrix of `x[i] * y[j]`. An operand with several axes goes through `ravel` first.
+/// \usual \lazy
 template <expression X, expression Y>
 [[nodiscard]] detail::product_of<X, Y> outer(X&& x, Y&& y) {
     return detail::access::make<detail::product_of<X, Y>>(detail::outer_product(

@@ -2,6 +2,10 @@
 // once, gives a new array with the image's element type, and does not wait. `cval` is the value
 // around the image in the mode `constant`. A size or a sigma is one number, or one for each axis;
 // any other count of them is a `value_error`, as is a window of more than `max_window` elements.
+//
+// As in SciPy, integers are summed as doubles, and each pass truncates and wraps its result. Unlike
+// there, floats are summed in float, and there is no `origin`, `footprint`, `output` or `axes`. A
+// `cval` of NaN for an image of integers is a `value_error`.
 #pragma once
 
 #include <cstdint>
@@ -11,6 +15,7 @@
 
 #include <kiln/detail/listed.hpp>
 
+/// Filters of images, as in `scipy.ndimage`.
 namespace kiln::ndimage {
 
 /// What lies around the samples `a b c`.
@@ -31,8 +36,8 @@ inline constexpr std::int64_t max_window = 1 << 20;
 struct gaussian_options {
     /// Which derivative of the Gaussian to use, from 0 to 16: one number, or one for each axis.
     axes order = 0;
-    ndimage::mode mode = ndimage::mode::reflect;
-    double cval = 0;
+    ndimage::mode mode = ndimage::mode::reflect; ///< What lies around the image.
+    double cval = 0;                             ///< The value there, in the mode `constant`.
     /// The window reaches this many deviations to each side.
     double truncate = 4;
 };
@@ -80,7 +85,9 @@ array<value_of<X>> result_for(view_data data) {
 namespace kiln::ndimage {
 
 /// The sum of `weights` times the window of that shape around each element. Zero weights are left
-/// out. A `shape_error` unless `weights` has some elements, and as many axes as `image`.
+/// out.
+/// \throws shape_error unless `weights` has some elements, and as many axes as `image`.
+/// \badwindow \uploads
 template <detail::images::numeric X, detail::real_listed Weights = detail::braced>
 [[nodiscard]] auto correlate(const X& image, const Weights& weights, mode edge = mode::reflect,
                              double cval = 0) {
@@ -89,7 +96,7 @@ template <detail::images::numeric X, detail::real_listed Weights = detail::brace
         {edge, cval}));
 }
 
-/// `correlate` with the weights reversed along every axis.
+/// correlate() with the weights reversed along every axis. \synonym
 template <detail::images::numeric X, detail::real_listed Weights = detail::braced>
 [[nodiscard]] auto convolve(const X& image, const Weights& weights, mode edge = mode::reflect,
                             double cval = 0) {
@@ -99,7 +106,11 @@ template <detail::images::numeric X, detail::real_listed Weights = detail::brace
 }
 
 /// `image` blurred by a Gaussian of standard deviation `sigma`. An axis whose `sigma` is 0 is left
-/// alone. A `sigma` that is negative or NaN is a `value_error`.
+/// alone. So `{2, 2, 0}` blurs a colour picture. A flat area of integers keeps its value, where
+/// SciPy may give one less.
+/// \throws value_error if `sigma` or `truncate` is negative or NaN, or an order is not from 0 to
+/// 16.
+/// \badwindow \nowait
 template <detail::images::numeric X>
 [[nodiscard]] auto gaussian_filter(const X& image, const detail::images::deviations& sigma,
                                    const gaussian_options& options = {}) {
@@ -107,14 +118,15 @@ template <detail::images::numeric X>
         detail::images::gaussian(detail::operand_of(image), sigma, options));
 }
 
-/// The same with no option but the mode.
+/// The same with no option but the mode. \likewise
 template <detail::images::numeric X>
 [[nodiscard]] auto gaussian_filter(const X& image, const detail::images::deviations& sigma,
                                    mode edge, double cval = 0) {
     return ndimage::gaussian_filter(image, sigma, gaussian_options{.mode = edge, .cval = cval});
 }
 
-/// The mean of the window of `size` around each element.
+/// The mean of the window of `size` around each element. A NaN spoils only the windows that hold
+/// it. \badwindow \nowait
 template <detail::images::numeric X>
 [[nodiscard]] auto uniform_filter(const X& image, const shape& size = 3, mode edge = mode::reflect,
                                   double cval = 0) {
@@ -122,7 +134,8 @@ template <detail::images::numeric X>
         detail::images::uniform(detail::operand_of(image), size, {edge, cval}));
 }
 
-/// The middle element of each window, or the greater of the middle two; NaN if it has one.
+/// The middle element of each window, or the greater of the middle two; NaN if it has one. It makes
+/// a padded copy of the image. \badwindow \nowait
 template <detail::real_expression X>
 [[nodiscard]] auto median_filter(const X& image, const shape& size, mode edge = mode::reflect,
                                  double cval = 0) {
@@ -130,7 +143,7 @@ template <detail::real_expression X>
         detail::images::median(detail::operand_of(image), size, {edge, cval}));
 }
 
-/// The least element of each window; NaN if it has one.
+/// The least element of each window; NaN if it has one. \badwindow \nowait
 template <detail::real_expression X>
 [[nodiscard]] auto minimum_filter(const X& image, const shape& size, mode edge = mode::reflect,
                                   double cval = 0) {
@@ -138,7 +151,7 @@ template <detail::real_expression X>
         detail::images::extreme(detail::operand_of(image), size, false, {edge, cval}));
 }
 
-/// The greatest element of each window; NaN if it has one.
+/// The greatest element of each window; NaN if it has one. \badwindow \nowait
 template <detail::real_expression X>
 [[nodiscard]] auto maximum_filter(const X& image, const shape& size, mode edge = mode::reflect,
                                   double cval = 0) {
@@ -147,7 +160,7 @@ template <detail::real_expression X>
 }
 
 /// The difference `-1 0 1` along `axis`, smoothed by `1 2 1` along every other. As in SciPy, an
-/// integer result wraps, so convert an unsigned image first.
+/// integer result wraps, so convert an unsigned image first. \badaxis \nowait
 template <detail::images::numeric X>
 [[nodiscard]] auto sobel(const X& image, detail::any_integer axis = -1, mode edge = mode::reflect,
                          double cval = 0) {
@@ -156,8 +169,11 @@ template <detail::images::numeric X>
 }
 
 /// The image at the points whose places along axis `i` are `coordinates[i]`. `order` is 0 for the
-/// nearest element or 1 for linear interpolation; any other is a `value_error`. A `shape_error`
-/// unless the first extent of `coordinates` is the image's number of axes.
+/// nearest element or 1 for linear interpolation. A coordinate that is not finite gives `cval`. An
+/// integer result is rounded, and held at the type's limits.
+/// \throws shape_error unless the first extent of `coordinates` is the image's number of axes.
+/// \throws value_error for any other order, or an empty image.
+/// \nowait
 template <detail::real_expression X, detail::real_expression Coordinates>
 [[nodiscard]] auto map_coordinates(const X& image, const Coordinates& coordinates,
                                    detail::any_integer order, mode edge = mode::constant,

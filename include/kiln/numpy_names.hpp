@@ -13,6 +13,7 @@
 namespace kiln {
 
 #define KILN_DETAIL_ALIAS(alias, name)                                                             \
+    /** What NumPy calls kiln::name(). \synonym */                                                 \
     template <class... Operands>                                                                   \
         requires(sizeof...(Operands) == detail::info_of(detail::op::name).arity) &&                \
                 detail::defined_for<detail::op::name, Operands...>                                 \
@@ -55,17 +56,17 @@ view_data with_one_nan(view_data sorted, dtype type);
 
 } // namespace detail
 
-/// `concat`.
+/// What NumPy calls kiln::concat. \synonym
 inline constexpr detail::joiner<detail::join_kind::concat> concatenate{};
 
-/// `x` degrees in radians.
+/// `x` degrees in radians. \unary
 template <detail::real_expression X>
 [[nodiscard]] auto deg2rad(X&& x) {
     return kiln::multiply(kiln::astype<detail::floating_of<X>>(std::forward<X>(x)),
                           detail::half_turn / 180);
 }
 
-/// `x` radians in degrees.
+/// `x` radians in degrees. \unary
 template <detail::real_expression X>
 [[nodiscard]] auto rad2deg(X&& x) {
     return kiln::multiply(kiln::astype<detail::floating_of<X>>(std::forward<X>(x)),
@@ -73,6 +74,7 @@ template <detail::real_expression X>
 }
 
 /// A real `x` with `for_nan` in place of NaN, and the type's finite limits in place of infinities.
+/// \unary
 template <detail::real_expression X>
 [[nodiscard]] auto nan_to_num(X&& x, double for_nan = 0) {
     using limits = std::numeric_limits<detail::value_of<X>>;
@@ -85,19 +87,21 @@ template <detail::real_expression X>
     }
 }
 
-/// `eval`: a new array that holds the values of `x`.
+/// `eval`: a new array that holds the values of `x`. \usual \nowait
 template <expression X>
 [[nodiscard]] array<detail::value_of<X>> copy(X&& x) {
     return std::forward<X>(x);
 }
 
-/// `eye(rows)`.
+/// `eye(rows)`. \badshape \nowait
 template <detail::element T = double>
 [[nodiscard]] array<T> identity(detail::any_integer rows) {
     return kiln::eye<T>(rows);
 }
 
 /// `flip(x, 0)`.
+/// \throws index_error if `x` has no such axis.
+/// \isview
 template <expression X>
 [[nodiscard]] detail::part_of<X> flipud(X&& x) {
     const axes chosen{0};
@@ -106,6 +110,8 @@ template <expression X>
 }
 
 /// `flip(x, 1)`.
+/// \throws index_error if `x` has no such axis.
+/// \isview
 template <expression X>
 [[nodiscard]] detail::part_of<X> fliplr(X&& x) {
     const axes chosen{1};
@@ -113,28 +119,29 @@ template <expression X>
                                                  detail::flipped_map("fliplr", x.shape(), &chosen));
 }
 
-/// `x`, with an axis of extent 1 if it has none.
+/// `x`, with an axis of extent 1 if it has none. \usual \isview
 template <expression X>
 [[nodiscard]] detail::part_of<X> atleast_1d(X&& x) {
     return detail::make_part<detail::part_of<X>>(std::forward<X>(x),
                                                  detail::raised_rank_map(x.shape(), 1));
 }
 
-/// `x`, with leading axes of extent 1 until it has two.
+/// `x`, with leading axes of extent 1 until it has two. \usual \isview
 template <expression X>
 [[nodiscard]] detail::part_of<X> atleast_2d(X&& x) {
     return detail::make_part<detail::part_of<X>>(std::forward<X>(x),
                                                  detail::raised_rank_map(x.shape(), 2));
 }
 
-/// The numbers, in C order, of the non-zero elements of `x`. Waits for their count.
+/// The numbers, in C order, of the non-zero elements of `x`, as int64.
+/// \usual \waitsfor their count.
 template <expression X>
 [[nodiscard]] auto flatnonzero(X&& x) {
     return detail::access::make<array<std::int64_t>>(
         detail::flat_nonzero_indices(detail::operand_of(std::forward<X>(x))));
 }
 
-/// `unique_values`, except that all NaNs count as one value.
+/// unique_values(), except that all NaNs count as one value. There is no `axis`. \synonym
 template <expression X>
 [[nodiscard]] array<detail::value_of<X>> unique(X&& x) {
     return detail::access::make<array<detail::value_of<X>>>(detail::with_one_nan(

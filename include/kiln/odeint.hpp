@@ -1,5 +1,12 @@
 // Lets Boost.odeint's steppers take a `kiln::array` as their state. Each of their sums is one
 // statement, in which the step size is an argument.
+//
+// It needs Boost's headers, and you include the steppers yourself. The elements are floating or
+// complex, and a `float` state computes in `float`. A stepper for `array<T>` can also step a named
+// `view<T>` in place, if the system accepts both. The implicit steppers take only uBLAS types.
+//
+// Fixed steps never wait. Adaptive ones wait once for each attempt, to read the largest error of
+// the whole array, so all systems of an ensemble share one step size.
 #pragma once
 
 #include <tuple>

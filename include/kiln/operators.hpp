@@ -1,4 +1,8 @@
 // The operators: other spellings of the functions in elementwise.hpp, and compound assignment.
+//
+// `a += y` and its kin write in place, and never change the shape of `a`. As in NumPy, the result
+// must be of the kind that `a` holds: `int_array += 0.5` does not compile. Only an `expr<T>` grows
+// instead.
 #pragma once
 
 #include <type_traits>
@@ -8,6 +12,7 @@
 
 // The refusals keep a mistake to a few lines, where the compiler would list every operator.
 #define KILN_DETAIL_UNARY(symbol, name)                                                            \
+    /** The operator for kiln::name(). \unary */                                                   \
     template <class X>                                                                             \
         requires detail::defined_for<detail::op::name, X>                                          \
     [[nodiscard]] auto operator symbol(X&& x) {                                                    \
@@ -18,6 +23,7 @@
     void operator symbol(const X&) KILN_DETAIL_REFUSED;
 
 #define KILN_DETAIL_BINARY(symbol, name)                                                           \
+    /** The operator for kiln::name(). \synonym */                                                 \
     template <class X, class Y>                                                                    \
         requires detail::defined_for<detail::op::name, X, Y>                                       \
     [[nodiscard]] auto operator symbol(X&& x, Y&& y) {                                             \
@@ -32,6 +38,7 @@
     void operator symbol(detail::foreign_operand, detail::any_operand) KILN_DETAIL_REFUSED;
 
 #define KILN_DETAIL_COMPOUND(symbol, name)                                                         \
+    /** Applies kiln::name() in place. \assigns \nowait */                                         \
     template <detail::updatable Target, class Y>                                                   \
         requires detail::defined_in_place<detail::op::name, Target, Y>                             \
     Target operator symbol(Target&& target, Y&& y) {                                               \
@@ -98,8 +105,6 @@ KILN_DETAIL_BINARY(>=, greater_equal)
 KILN_DETAIL_BINARY(&&, logical_and)
 KILN_DETAIL_BINARY(||, logical_or)
 
-// `a += y` writes in place and never changes the shape of `a`. As in NumPy, the result must be of
-// the kind that `a` holds: `int_array += 0.5` does not compile. Only an `expr<T>` grows instead.
 KILN_DETAIL_COMPOUND(+=, add)
 KILN_DETAIL_COMPOUND(-=, subtract)
 KILN_DETAIL_COMPOUND(*=, multiply)

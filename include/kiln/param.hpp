@@ -43,18 +43,24 @@ private:
 
 /// A scalar that is read when a statement or `graph::run` is issued, rather than when the
 /// expression is written. It is as weak as a plain scalar. As with arrays, a copy is independent,
-/// and expressions and graphs follow a param that is moved.
+/// and expressions and graphs follow a param that is moved. An integer one can also be an index, or
+/// outside a recording the bound of a slice.
 template <detail::element T>
 class param : public detail::bases::operand_base {
 public:
+    /// The type of the value.
     using value_type = T;
 
+    /// A param of 0. \inrecord \nowait
     param() : param{T{}} {}
+    /// A param of `value`. \likewise
     explicit param(T value) : value_{value}, source_{detail::make_param(detail::scalar{value})} {}
+    /// An independent param of the same value. \likewise
     param(const param& other) : param{other.value_} {}
     param(param&& other) noexcept = default;
     ~param() = default;
 
+    /// Sets the value that later statements and replays read. \inrecord \nowait
     param& operator=(T value) {
         if (!source_) {
             source_ = detail::make_param(detail::scalar{value});
@@ -64,6 +70,7 @@ public:
         return *this;
     }
 
+    /// The same with the value of another param. \likewise
     param& operator=(const param& other) {
         if (this != &other) {
             *this = other.value_;
@@ -88,7 +95,7 @@ private:
     detail::node_ptr source_; ///< Null once moved from, when the param is a plain scalar.
 };
 
-/// Names a param in the generated kernel.
+/// Names a param in the generated kernel. \usual \nowait
 template <detail::fixed_string Name, class T>
     requires detail::identifier<Name>
 [[nodiscard]] detail::bases::tagged_param<T> tag(const param<T>& value) {

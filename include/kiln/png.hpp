@@ -16,16 +16,21 @@ void save_png(file_path path, const operand& value);
 
 } // namespace detail
 
-/// The samples of a picture, in the current context. The shape is `{height, width}` for grey, and
-/// otherwise has a last axis of 2 (grey and alpha), 3 (RGB) or 4 (RGBA). `T` must hold every value
-/// of the file's 8 or 16 bits. More than `max_pixels` are refused before memory is taken. Waits.
+/// The samples of a picture, as they are stored, in the current context. The shape is
+/// `{height, width}` for grey, and otherwise has a last axis of 2 (grey and alpha), 3 (RGB or a
+/// palette) or 4 (RGBA). Fewer than 8 bits are scaled to 8, and a transparent colour becomes an
+/// alpha channel. Gamma and colour profiles are ignored.
+/// \throws io_error if the file is unreadable or malformed, `T` cannot hold its 8 or 16 bits, or it
+/// has more than `max_pixels`. That is checked before memory is taken.
+/// \uploads
 template <detail::element T = std::uint8_t>
 [[nodiscard]] array<T> load_png(detail::file_path path, std::int64_t max_pixels = 1 << 28) {
     return detail::access::make<array<T>>(detail::load_png(path, detail::dtype_of<T>, max_pixels));
 }
 
-/// Writes a picture of 8 or 16 bits. A shape other than those of `load_png`, or than one channel in
-/// a last axis, is a `shape_error`. If it fails, an older file stays whole. Waits.
+/// Writes a picture of 8 bits for uint8, or 16 for uint16. If it fails, an older file stays whole.
+/// \throws shape_error unless the shape is one that `load_png` gives, or has a last axis of 1.
+/// \unwritable \waits
 template <expression X>
 void save_png(detail::file_path path, const X& x) {
     static_assert(std::same_as<detail::value_of<X>, std::uint8_t> ||

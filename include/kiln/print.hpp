@@ -15,13 +15,14 @@ std::ostream& print(std::ostream& out, const operand& value);
 
 } // namespace detail
 
-/// NumPy's `str(x)`. Past 1000 elements it shows, and downloads, only the edges. Waits.
+/// NumPy's `str(x)`. Past 1000 elements it shows, and downloads, only the edges. The locale does
+/// not affect it, and there are no options. \usual \waits
 template <expression X>
 [[nodiscard]] std::string to_string(const X& x) {
     return detail::format(detail::operand_of(x));
 }
 
-/// Writes `to_string(x)`.
+/// Writes `to_string(x)`. \usual \waits
 template <expression X>
 std::ostream& operator<<(std::ostream& out, const X& x) {
     return detail::print(out, detail::operand_of(x));

@@ -19,13 +19,14 @@ struct profile;
 
 /// The totals of one shape, or of one of "upload", "download", "copy", "fill" and "library call".
 struct profile_row {
-    std::string name;
-    std::size_t launches = 0;
+    std::string name;           ///< The statement, or the kind of transfer.
+    std::size_t launches = 0;   ///< How often it ran.
     double seconds = 0;         ///< On the device.
     std::uint64_t bytes = 0;    ///< Read and written, counting each element once a launch.
     double compile_seconds = 0; ///< On the host; 0 if the program was there already.
     std::string place{};        ///< The file and line that first needed the program, given `-g`.
 
+    /// `bytes` over `seconds`, or 0 if no time passed.
     [[nodiscard]] double gigabytes_per_second() const noexcept {
         return seconds > 0 ? static_cast<double>(bytes) / seconds / 1e9 : 0;
     }
@@ -33,11 +34,16 @@ struct profile_row {
 
 /// Records the work of all threads and streams in one context, from here on and while it lives.
 /// Profilers nest. Each report first waits for the work that has reached the device.
+///
+/// For scans, sorts, hand-written kernels and other libraries, `bytes` is the size of their
+/// buffers. If the driver gives no times, the host times the launches, which then run one at a
+/// time.
 class [[nodiscard]] profiler {
 public:
     /// Shows a stretch of host code in the trace, from its making to its end, on any thread.
     class [[nodiscard]] section {
     public:
+        /// Starts a section of this name. \usual \nowait
         [[nodiscard]] section(const profiler& owner, std::string_view name);
         section(const section&) = delete;
         section& operator=(const section&) = delete;
@@ -49,21 +55,23 @@ public:
         std::int64_t begin_;
     };
 
+    /// Starts recording the work of `watched`. \usual \nowait
     [[nodiscard]] explicit profiler(const context& watched = current_context());
     profiler(const profiler&) = delete;
     profiler& operator=(const profiler&) = delete;
     ~profiler();
 
-    /// The totals so far, the longest first.
+    /// The totals so far, the longest first. \usual \waits
     [[nodiscard]] std::vector<profile_row> rows() const;
 
-    /// The rows as text, for printing, with long names cut short.
+    /// The rows as text, for printing, with long names cut short. \usual \waits
     [[nodiscard]] std::string table() const;
 
     /// Every launch, transfer, compile and section, in the JSON that Perfetto and Chrome open.
+    /// \usual \waits
     [[nodiscard]] std::string trace() const;
 
-    /// Writes `trace()` to a file. Throws `io_error`.
+    /// Writes `trace()` to a file. \unwritable \waits
     void save_trace(detail::file_path path) const;
 
 private:

@@ -4,6 +4,11 @@
 //     sum(x, 0)          along one axis; sum(x, {0, 2}) along several
 //     sum(x, -1, keepdims)   with the reduced axes left in, at extent 1
 //     sum<double>(x)     converted to another type first; also prod, mean, var and std
+//
+// `{}` reduces no axis. Floats keep their type, and `var`, `std` and `vector_norm` of complex
+// numbers give the real one. The same device and layout give the same bits each time. A reduction
+// that has a name is stored when a second statement uses it, or the host reads it. Slicing one
+// still computes all of it, so slice its input. There is no `out`, `where` or `initial`.
 #pragma once
 
 #include <cstdint>
@@ -23,6 +28,7 @@ inline constexpr detail::keepdims_t keepdims{};
 /// For `var` and `std`: the divisor is the count minus this. NumPy calls it `ddof`.
 class correction {
 public:
+    /// Subtracts `amount` from the divisor; 1 gives the sample variance.
     constexpr explicit correction(double amount) noexcept : data_{amount} {}
 
 private:
@@ -31,9 +37,10 @@ private:
     double data_;
 };
 
-/// For `vector_norm`: the order, which may be infinite.
+/// For `vector_norm` and `linalg::matrix_norm`: the order, which may be infinite.
 class ord {
 public:
+    /// The norm of this order.
     constexpr explicit ord(double order) noexcept : data_{order} {}
 
 private:
@@ -155,6 +162,7 @@ using product_of = lazy<type_of<typing_of<op::multiply, X, Y>.result>>;
         return detail::make_reduction<detail::reduction::name, T>(std::forward<X>(x), nullptr,     \
                                                                   options...);                     \
     }                                                                                              \
+    /** The same along the `chosen` axes. \badaxes \likewise */                                    \
     template <detail::result_of<detail::reduction::name> T = void, expression X,                   \
               detail::option_of<detail::reduction::name>... Options>                               \
     [[nodiscard]] auto name(X&& x, const axes& chosen, Options... options) {                       \
@@ -163,32 +171,39 @@ using product_of = lazy<type_of<typing_of<op::multiply, X, Y>.result>>;
     }
 
 /// The sum, at least as accurate as a pairwise one. Bools and integers add up in 64 bits, and
-/// halves in float.
+/// halves in float. Floating sums are compensated unless the context has `fast_math`, so their last
+/// bits differ from NumPy's. \usual \lazy
 KILN_DETAIL_REDUCTION(sum)
-/// The product. Bools and integers multiply in 64 bits.
+/// The product. Bools and integers multiply in 64 bits. A floating product overflows or underflows
+/// only if its result does. \usual \lazy
 KILN_DETAIL_REDUCTION(prod)
-/// The least element, or NaN if there is one. A `value_error` if there are no elements.
+/// The least element, or NaN if any element is NaN. \nonempty \lazy
 KILN_DETAIL_REDUCTION(min)
-/// The greatest element, or NaN if there is one. A `value_error` if there are no elements.
+/// The greatest element, or NaN if any element is NaN. \nonempty \lazy
 KILN_DETAIL_REDUCTION(max)
-/// The average; a double for bools and integers.
+/// The average; a double for bools and integers. It is NaN if there are no elements. \usual \lazy
 KILN_DETAIL_REDUCTION(mean)
-/// The mean squared distance from the mean. It also takes a `correction`.
+/// The mean squared distance from the mean. It also takes a `correction`. It makes two passes, and
+/// is a double for bools and integers. \usual \lazy
 KILN_DETAIL_REDUCTION(var)
-/// The square root of `var`.
+/// The square root of `var`. Write `kiln::std`, even after `using namespace kiln`. \usual \lazy
 KILN_DETAIL_REDUCTION(std)
-/// Whether some element is non-zero.
+/// Whether some element is non-zero. \usual \lazy
 KILN_DETAIL_REDUCTION(any)
-/// Whether every element is non-zero.
+/// Whether every element is non-zero. \usual \lazy
 KILN_DETAIL_REDUCTION(all)
-/// Where the first least element or NaN is, counting through the reduced axes in C order.
+/// Where the first least element or NaN is, counting through the reduced axes in C order. It is an
+/// int64. \nonempty \lazy
 KILN_DETAIL_REDUCTION(argmin)
-/// Where the first greatest element or NaN is, counting through the reduced axes in C order.
+/// Where the first greatest element or NaN is, counting through the reduced axes in C order. It is
+/// an int64. \nonempty \lazy
 KILN_DETAIL_REDUCTION(argmax)
-/// The number of non-zero elements.
+/// The number of non-zero elements, as int64. \usual \lazy
 KILN_DETAIL_REDUCTION(count_nonzero)
-/// The Euclidean length, or the norm of order `ord`. Orders 0, 1, 2 and the two infinities are
-/// each a shape of their own, and all others share one.
+/// The Euclidean length, or the norm of order `ord`. Orders 0, 1, 2 and the two infinities are each
+/// a shape of their own, and all others share one.
+/// \throws value_error if the order is NaN.
+/// \lazy
 KILN_DETAIL_REDUCTION(vector_norm)
 
 #undef KILN_DETAIL_REDUCTION
@@ -202,6 +217,9 @@ void max(const X&, const Y&) KILN_DETAIL_REFUSED;
 
 /// The sum of `conj(x) * y` along `axis` of each, where their extents must be equal. Other axes
 /// broadcast.
+/// \badaxis
+/// \throws shape_error if the shapes do not fit.
+/// \lazy
 template <expression X, expression Y>
 [[nodiscard]] detail::product_of<X, Y> vecdot(X&& x, Y&& y, detail::any_integer axis = -1) {
     return detail::access::make<detail::product_of<X, Y>>(
@@ -210,14 +228,17 @@ template <expression X, expression Y>
 }
 
 /// NumPy's `dot`: the sum of products over the last axis of `x` and the last but one of `y`, or its
-/// only one.
+/// only one. It does not conjugate. For two matrices prefer `matmul`, since a lazy operand is
+/// computed again for each row or column that it meets.
+/// \throws shape_error if the extents of those axes differ.
+/// \lazy
 template <expression X, expression Y>
 [[nodiscard]] detail::product_of<X, Y> dot(X&& x, Y&& y) {
     return detail::access::make<detail::product_of<X, Y>>(detail::dot(
         detail::operand_of(std::forward<X>(x)), detail::operand_of(std::forward<Y>(y))));
 }
 
-/// True where `abs(x - y) <= atol + rtol * abs(y)`; infinities must be equal.
+/// True where `abs(x - y) <= atol + rtol * abs(y)`; infinities must be equal. \anyscalar
 template <class X, class Y>
     requires detail::defined_for<detail::op::equal, X, Y>
 [[nodiscard]] auto isclose(X&& x, Y&& y, double rtol = 1e-5, double atol = 1e-8,
@@ -227,7 +248,9 @@ template <class X, class Y>
                           detail::operand_of(std::forward<Y>(y)), rtol, atol, equal_nan));
 }
 
-/// Whether `isclose` holds everywhere. Waits.
+/// Whether `isclose` holds everywhere.
+/// \throws shape_error if the operands do not broadcast.
+/// \waits
 template <class X, class Y>
     requires detail::defined_for<detail::op::equal, X, Y>
 [[nodiscard]] bool allclose(const X& x, const Y& y, double rtol = 1e-5, double atol = 1e-8,
@@ -235,7 +258,7 @@ template <class X, class Y>
     return detail::allclose(detail::operand_of(x), detail::operand_of(y), rtol, atol, equal_nan);
 }
 
-/// Whether the shapes and all the elements are equal. Waits.
+/// Whether the shapes and all the elements are equal. \usual \waits
 template <expression X, expression Y>
 [[nodiscard]] bool array_equal(const X& x, const Y& y) {
     return detail::array_equal(detail::operand_of(x), detail::operand_of(y));

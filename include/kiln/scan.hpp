@@ -1,6 +1,11 @@
 // Running sums, products and extremes along an axis, and differences, which undo a running sum.
 // A sum or a product may name its type, as in `cumsum<float>(x)`, and then converts `x` to that
 // first.
+//
+// Each but `diff` gives a new array. Bools and integers accumulate in 64 bits, and wrap. Floats
+// keep their type and carry their rounding error along, so their last bits differ from NumPy's. A
+// product that overflows and then comes back into range is right again there. Near the type's
+// limit, a part of a sum can overflow where a plain loop would not.
 #pragma once
 
 #include <array>
@@ -15,7 +20,9 @@ namespace kiln {
 
 /// Whether a cumulative result starts with the value for no elements: 0 or 1.
 enum class scan_start : std::uint8_t { exclude_initial, include_initial };
+/// The result is as long as the input.
 inline constexpr scan_start exclude_initial = scan_start::exclude_initial;
+/// The result is one longer, and starts with 0 or 1.
 inline constexpr scan_start include_initial = scan_start::include_initial;
 
 namespace detail {
@@ -83,6 +90,7 @@ inline constexpr operand_type piece_type =
 } // namespace detail
 
 /// The running sums of `x` along `axis`; with `include_initial`, after a leading 0.
+/// \badaxis \nowait
 template <class T = void, expression X>
 [[nodiscard]] auto cumulative_sum(X&& x, detail::any_integer axis,
                                   scan_start first = exclude_initial) {
@@ -91,6 +99,8 @@ template <class T = void, expression X>
 }
 
 /// The running sums of `x`, which has at most one axis.
+/// \throws value_error if it has more.
+/// \nowait
 template <class T = void, expression X>
 [[nodiscard]] auto cumulative_sum(X&& x, scan_start first = exclude_initial) {
     return detail::scan<T>("cumulative_sum", detail::scan_kind::sum, std::forward<X>(x),
@@ -98,6 +108,7 @@ template <class T = void, expression X>
 }
 
 /// The running products of `x` along `axis`; with `include_initial`, after a leading 1.
+/// \badaxis \nowait
 template <class T = void, expression X>
 [[nodiscard]] auto cumulative_prod(X&& x, detail::any_integer axis,
                                    scan_start first = exclude_initial) {
@@ -106,37 +117,40 @@ template <class T = void, expression X>
 }
 
 /// The running products of `x`, which has at most one axis.
+/// \throws value_error if it has more.
+/// \nowait
 template <class T = void, expression X>
 [[nodiscard]] auto cumulative_prod(X&& x, scan_start first = exclude_initial) {
     return detail::scan<T>("cumulative_prod", detail::scan_kind::product, std::forward<X>(x),
                            detail::only_axis("cumulative_prod", x.shape()), first);
 }
 
-/// The running sums of all the elements of `x` in C order, on one axis.
+/// The running sums of all the elements of `x` in C order, on one axis. \usual \nowait
 template <class T = void, expression X>
 [[nodiscard]] auto cumsum(X&& x) {
     return detail::scan<T>("cumsum", detail::scan_kind::sum, std::forward<X>(x), std::nullopt);
 }
 
-/// The running sums of `x` along `axis`.
+/// The running sums of `x` along `axis`. \badaxis \nowait
 template <class T = void, expression X>
 [[nodiscard]] auto cumsum(X&& x, detail::any_integer axis) {
     return detail::scan<T>("cumsum", detail::scan_kind::sum, std::forward<X>(x), axis.value);
 }
 
-/// The running products of all the elements of `x` in C order, on one axis.
+/// The running products of all the elements of `x` in C order, on one axis. \usual \nowait
 template <class T = void, expression X>
 [[nodiscard]] auto cumprod(X&& x) {
     return detail::scan<T>("cumprod", detail::scan_kind::product, std::forward<X>(x), std::nullopt);
 }
 
-/// The running products of `x` along `axis`.
+/// The running products of `x` along `axis`. \badaxis \nowait
 template <class T = void, expression X>
 [[nodiscard]] auto cumprod(X&& x, detail::any_integer axis) {
     return detail::scan<T>("cumprod", detail::scan_kind::product, std::forward<X>(x), axis.value);
 }
 
 /// The greatest element so far along `axis`, or NaN from the first NaN on: `np.maximum.accumulate`.
+/// \badaxis \nowait
 template <detail::real_expression X>
 [[nodiscard]] auto cumulative_max(X&& x, detail::any_integer axis) {
     return detail::running_extreme("cumulative_max", detail::scan_kind::maximum, std::forward<X>(x),
@@ -144,6 +158,8 @@ template <detail::real_expression X>
 }
 
 /// The same for an `x` that has at most one axis.
+/// \throws value_error if it has more.
+/// \nowait
 template <detail::real_expression X>
 [[nodiscard]] auto cumulative_max(X&& x) {
     return detail::running_extreme("cumulative_max", detail::scan_kind::maximum, std::forward<X>(x),
@@ -151,6 +167,7 @@ template <detail::real_expression X>
 }
 
 /// The least element so far along `axis`, or NaN from the first NaN on: `np.minimum.accumulate`.
+/// \badaxis \nowait
 template <detail::real_expression X>
 [[nodiscard]] auto cumulative_min(X&& x, detail::any_integer axis) {
     return detail::running_extreme("cumulative_min", detail::scan_kind::minimum, std::forward<X>(x),
@@ -158,6 +175,8 @@ template <detail::real_expression X>
 }
 
 /// The same for an `x` that has at most one axis.
+/// \throws value_error if it has more.
+/// \nowait
 template <detail::real_expression X>
 [[nodiscard]] auto cumulative_min(X&& x) {
     return detail::running_extreme("cumulative_min", detail::scan_kind::minimum, std::forward<X>(x),
@@ -166,6 +185,9 @@ template <detail::real_expression X>
 
 /// Each element minus the one before it along `axis` (for bools, whether they differ), `times`
 /// over. The last difference is lazy; any before it are computed now.
+/// \badaxis
+/// \throws value_error if `times` is negative.
+/// \nowait
 template <expression X>
 [[nodiscard]] detail::lazy<detail::value_of<X>> diff(X&& x, detail::any_integer times = 1,
                                                      detail::any_integer axis = -1) {
@@ -174,7 +196,9 @@ template <expression X>
 }
 
 /// The same after `prepend` and `append` are joined to the ends of `axis`. Each is an array that
-/// fits there, a scalar, or `_` for nothing.
+/// fits there, a scalar, or `_` for nothing. The result has their promoted type.
+/// \throws shape_error if one does not fit.
+/// \likewise
 template <expression X, detail::end_piece Prepend, detail::end_piece Append = detail::omitted_t>
 [[nodiscard]] auto diff(X&& x, detail::any_integer times, detail::any_integer axis,
                         const Prepend& prepend, const Append& append = {}) {

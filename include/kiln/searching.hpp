@@ -19,7 +19,9 @@ node_ptr in_sorted_order(const operand& unsorted, const operand& sorter);
 std::vector<view_data> nonzero_indices(const operand& value);
 } // namespace detail
 
-/// For each axis, the indices of the non-zero elements of `x`, in C order. Waits for their count.
+/// For each axis, the indices of the non-zero elements of `x`, in C order.
+/// \throws value_error if `x` has no axis.
+/// \waitsfor their count.
 template <expression X>
 [[nodiscard]] std::vector<array<std::int64_t>> nonzero(const X& x) {
     std::vector<array<std::int64_t>> indices;
@@ -30,7 +32,12 @@ template <expression X>
 }
 
 /// For each of `values`, the index at which it would go into the one-dimensional, ascending
-/// `sorted`: before its equals, or with `side::right` after them.
+/// `sorted`: before its equals, or with `side::right` after them. NaN goes after every number, and
+/// integers of any types compare exactly. `values` may be a scalar, which keeps its own type as in
+/// NumPy: `0.7` is above `0.7F`.
+/// \throws shape_error unless `sorted` has one axis.
+/// \throws value_error if `values` is a param inside a recording.
+/// \nowait
 template <expression Sorted, detail::operand_like Values>
 [[nodiscard]] array<std::int64_t> searchsorted(const Sorted& sorted, const Values& values,
                                                side end = side::left) {
@@ -39,6 +46,9 @@ template <expression Sorted, detail::operand_like Values>
 }
 
 /// The same for an `x` that the indices `sorter` put in ascending order, as those of `argsort` do.
+/// A negative one counts from the end.
+/// \throws shape_error unless `sorter` has the shape of `x`.
+/// \badindices \likewise
 template <expression X, detail::operand_like Values, detail::integer_expression Sorter>
 [[nodiscard]] auto searchsorted(const X& x, const Values& values, side end, const Sorter& sorter) {
     return kiln::searchsorted(detail::expr_like<X>(detail::in_sorted_order(

@@ -12,6 +12,14 @@ namespace kiln {
 /// assigned to while it has no name. A mask's true elements are listed, which waits, the first time
 /// that their number is needed; `z[m] = f(z[m], c[m])` with one mask and an elementwise `f` never
 /// needs it.
+///
+/// The rules are NumPy's: index arrays broadcast together, and negative values count from the end.
+/// With a name it keeps its value, and writing to it does not compile; name `eval(m[rows])` for a
+/// copy. Where an index repeats, `+=` adds once; see add_at().
+///
+/// Only the device sees an index that is out of range. A write to it is dropped. Reading the array
+/// that the statement wrote, or anything computed from it, throws `index_error` until that is
+/// overwritten whole.
 template <detail::element T>
 class selection : public detail::bases::members<selection<T>, T> {
     using own_type = selection;
@@ -23,7 +31,9 @@ public:
 
     // NOLINTBEGIN(misc-unconventional-assign-operator): it writes through, and never rebinds.
 
-    /// Writes `value`, broadcast to this shape. Where indices repeat, one of their values wins.
+    /// Writes `value`, broadcast to this shape. Where indices repeat, one of their values wins. In
+    /// NumPy the last one does.
+    /// \assigns \badindices \waitsif it needs the count of a mask, which a scalar does not.
     template <detail::converts_to<T> Value>
     void operator=(Value&& value) && {
         detail::assign(*data_, detail::uncounted_ref_of(std::forward<Value>(value)));
@@ -38,6 +48,7 @@ public:
     // NOLINTEND(misc-unconventional-assign-operator)
 
     /// The extents.
+    /// \usual \waitsif a mask has chosen the elements, and they have not been counted yet.
     [[nodiscard]] kiln::shape shape() const {
         return detail::shape_of(*detail::values_of(*data_, false).expression);
     }

@@ -39,23 +39,31 @@ struct axis_list_base {};
 template <class Kind>
 class axis_list : axis_list_base {
 public:
+    /// The type of an entry.
     using value_type = std::int64_t;
+    /// A pointer to an entry, which is read-only.
     using const_iterator = const std::int64_t*;
+    /// A pointer to an entry, which is read-only.
     using iterator = const_iterator;
 
     constexpr axis_list() noexcept = default;
 
+    /// A list of one entry. \usual \nowait
     template <integer T>
     constexpr axis_list(T only) {
         push_back(only);
     }
 
+    /// The entries in braces.
+    /// \throws shape_error past `max_ndim` entries.
+    /// \nowait
     constexpr axis_list(std::initializer_list<any_integer> values) {
         for (const any_integer value : values) {
             push_back(value);
         }
     }
 
+    /// The entries of a range. \likewise
     template <integer_range Range>
         requires(!std::is_base_of_v<axis_list_base, Range>)
     constexpr axis_list(const Range& values) {
@@ -64,25 +72,34 @@ public:
         }
     }
 
+    /// Turns a shape into axes, or axes into a shape. \usual \nowait
     template <class Other>
     constexpr explicit axis_list(const axis_list<Other>& other)
         : axis_list(std::span{other.begin(), other.end()}) {}
 
     /// The number of entries.
     [[nodiscard]] constexpr std::size_t size() const noexcept { return count_; }
+    /// Whether there are no entries.
     [[nodiscard]] constexpr bool empty() const noexcept { return count_ == 0; }
+    /// The first entry.
     [[nodiscard]] constexpr const_iterator begin() const noexcept { return values_.data(); }
+    /// One past the last entry.
     [[nodiscard]] constexpr const_iterator end() const noexcept { return begin() + count_; }
 
-    /// An entry; negative positions count from the end. Throws `index_error` if there is none.
+    /// An entry; negative positions count from the end.
+    /// \throws index_error if there is none.
+    /// \nowait
     constexpr std::int64_t operator[](any_integer position) const {
         return values_[checked(position.value)];
     }
+    /// The same, for writing. \likewise
     constexpr std::int64_t& operator[](any_integer position) {
         return values_[checked(position.value)];
     }
 
-    /// Appends an entry. Throws `shape_error` past `max_ndim`.
+    /// Appends an entry.
+    /// \throws shape_error past `max_ndim` entries.
+    /// \nowait
     constexpr void push_back(any_integer value) {
         if (count_ == max_ndim) {
             throw_too_many_axes();
@@ -93,6 +110,7 @@ public:
     /// Removes every entry.
     constexpr void clear() noexcept { count_ = 0; }
 
+    /// Whether the entries are the same.
     friend constexpr bool operator==(const axis_list& left, const axis_list& right) noexcept {
         bool same = left.count_ == right.count_;
         for (std::size_t i = 0; same && i < left.count_; ++i) {
@@ -130,10 +148,13 @@ public:
     using axis_list::axis_list;
 };
 
-/// The list as Python writes a tuple: `(2, 3)`, `(5,)`, `()`.
+/// The list as Python writes a tuple: `(2, 3)`, `(5,)`, `()`. \usual \nowait
 [[nodiscard]] std::string to_string(const shape& extents);
+/// The same for axes. \likewise
 [[nodiscard]] std::string to_string(const axes& chosen);
+/// Writes `to_string(extents)`. \usual \nowait
 std::ostream& operator<<(std::ostream& out, const shape& extents);
+/// The same for axes. \likewise
 std::ostream& operator<<(std::ostream& out, const axes& chosen);
 
 } // namespace kiln

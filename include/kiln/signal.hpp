@@ -1,7 +1,11 @@
-// Recursive filters, as in `scipy.signal`. Each runs at once, gives a new array, and does not wait.
-// Coefficients are real, and may be on the device, in a host range or in braces. The result has the
-// type that they, the signal and the state promote to: at least float, and double for integers.
-// A leading `a` of 0 is a `value_error` on the host, and on the device gives no finite output.
+// Recursive filters, as in `scipy.signal`. Each runs at once, and gives a new array. Coefficients
+// are real, and may be on the device, in a host range or in braces. The result has the type that
+// they, the signal and the state promote to: at least float, and double for integers. So double
+// coefficients make a float signal double. A leading `a` of 0 on the device gives no finite output.
+//
+// Channels run side by side, and long ones are cut into chunks. A filter cannot be cut if it is
+// unstable or badly conditioned, or if `a` has more than 17 coefficients. Each channel then
+// takes one work-item, which is slow on a GPU. So give a narrow filter of high order as sections.
 #pragma once
 
 #include <cstdint>
@@ -76,10 +80,15 @@ auto filter_with_state(State&& state, const Filter& filter) {
 
 } // namespace detail
 
+/// Recursive filters, as in `scipy.signal`.
 namespace signal {
 
-/// Filters `x` along `axis`, from rest, by `a[0] y[n] + a[1] y[n - 1] + ... = b[0] x[n] +
-/// b[1] x[n - 1] + ...`. A `shape_error` unless `b` and `a` are scalars or non-empty vectors.
+/// Filters `x` along `axis`, from rest, by
+/// `a[0] y[n] + a[1] y[n - 1] + ... = b[0] x[n] + b[1] x[n - 1] + ...`.
+/// \badaxis
+/// \throws shape_error unless `b` and `a` are scalars or vectors with some elements.
+/// \throws value_error if `a[0]` is on the host and is 0.
+/// \uploads
 template <detail::real_listed_or_scalar B = detail::braced,
           detail::real_listed_or_scalar A = detail::braced, expression X>
 [[nodiscard]] auto lfilter(const B& b, const A& a, const X& x, detail::any_integer axis = -1) {
@@ -91,8 +100,10 @@ template <detail::real_listed_or_scalar B = detail::braced,
             .output);
 }
 
-/// The same from `state`, which is SciPy's `zi` and is overwritten with its `zf`. It must have the
-/// shape of `x`, with the filter's order along `axis`; otherwise that is a `shape_error`.
+/// The same from `state`, which is SciPy's `zi` and is overwritten with its `zf`. An empty `x`
+/// leaves it as it is.
+/// \throws shape_error unless `state` has the shape of `x`, with the filter's order along `axis`.
+/// \likewise
 template <detail::real_listed_or_scalar B = detail::braced,
           detail::real_listed_or_scalar A = detail::braced, expression X,
           detail::filter_state<X> State>
@@ -107,8 +118,11 @@ template <detail::real_listed_or_scalar B = detail::braced,
         });
 }
 
-/// Filters `x` along `axis`, from rest, by each second-order section of `sos` in turn. A section is
-/// a row `b0 b1 b2 a0 a1 a2`; any other shape is a `shape_error`.
+/// Filters `x` along `axis`, from rest, by each second-order section of `sos` in turn.
+/// \badaxis
+/// \throws shape_error unless `sos` has one or more rows `b0 b1 b2 a0 a1 a2`.
+/// \throws value_error if the first `a0` is on the host and is 0.
+/// \uploads
 template <detail::real_listed Sos = detail::braced, expression X>
 [[nodiscard]] auto sosfilt(const Sos& sos, const X& x, detail::any_integer axis = -1) {
     constexpr detail::dtype type = detail::filtered_type<Sos, X>;
@@ -120,6 +134,8 @@ template <detail::real_listed Sos = detail::braced, expression X>
 
 /// The same from `state`, which is SciPy's `zi` and is overwritten with its `zf`. It must have an
 /// axis for the sections, and then the shape of `x` with 2 along `axis`.
+/// \throws shape_error if it has any other shape.
+/// \likewise
 template <detail::real_listed Sos = detail::braced, expression X, detail::filter_state<X> State>
 [[nodiscard]] auto sosfilt(const Sos& sos, const X& x, State&& state,
                            detail::any_integer axis = -1) {

@@ -77,10 +77,16 @@ inline constexpr detail::newaxis_t newaxis{};
 inline constexpr detail::ellipsis_t ellipsis{};
 
 /// Python's `slice`: `slice(2, 8)` is `2:8`, `slice(_, _, -1)` is `::-1`, `slice(3)` is `:3`.
+/// Bounds past the ends are clipped, and a stop of `SIZE_MAX` means the end.
+///
+/// A bound may also be an integer `param`, except in a recording, or an integer value on the
+/// device. Such a value is read as by `item()`, which waits.
 class slice {
 public:
     constexpr slice() noexcept = default;
+    /// `:stop`.
     constexpr explicit slice(detail::slice_stop stop) noexcept : stop_{stop} {}
+    /// `start:stop:step`, where `_` leaves one out.
     constexpr slice(detail::slice_bound start, detail::slice_stop stop,
                     detail::slice_bound step = {}) noexcept
         : start_{start}, stop_{stop}, step_{step} {}

@@ -1,4 +1,9 @@
-// Stable sorting along an axis. NaNs go last in both directions, and -0.0 equals 0.0.
+// Stable sorting along an axis. NaNs go last in both directions, and -0.0 equals 0.0. Complex
+// numbers go by their real parts, and then by their imaginary ones.
+//
+// Rows of more than a few thousand elements need scratch memory: a copy of `x` for `sort`, and two
+// copies and 8 bytes an element for `argsort`. Any axis but the last costs a transposing copy each
+// way. `top_k` and `partition` sort whole rows, and cost as much as that does.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +15,9 @@ namespace kiln {
 
 /// The direction of a sort. In both, equal elements keep their order.
 enum class sort_order : std::uint8_t { ascending, descending };
+/// The least element comes first.
 inline constexpr sort_order ascending = sort_order::ascending;
+/// The greatest element comes first.
 inline constexpr sort_order descending = sort_order::descending;
 
 namespace detail {
@@ -27,11 +34,11 @@ std::pair<view_data, view_data> first_in_order(const operand& value, std::int64_
 /// What `top_k` gives.
 template <detail::element T>
 struct top_k_result {
-    array<T> values;
+    array<T> values;             ///< In their sorted order.
     array<std::int64_t> indices; ///< Along the axis.
 };
 
-/// A copy of `x` that is sorted along `axis`.
+/// A copy of `x` that is sorted along `axis`. \badaxis \toolong \nowait
 template <expression X>
 [[nodiscard]] array<detail::value_of<X>> sort(X&& x, detail::any_integer axis = -1,
                                               sort_order direction = ascending) {
@@ -39,13 +46,13 @@ template <expression X>
         detail::sorted_values(detail::operand_of(std::forward<X>(x)), axis.value, direction));
 }
 
-/// A copy of `x` that is sorted along its last axis.
+/// A copy of `x` that is sorted along its last axis. \likewise
 template <expression X>
 [[nodiscard]] array<detail::value_of<X>> sort(X&& x, sort_order direction) {
     return kiln::sort(std::forward<X>(x), -1, direction);
 }
 
-/// The indices along `axis` that sort `x`.
+/// The indices along `axis` that sort `x`. \badaxis \toolong \nowait
 template <expression X>
 [[nodiscard]] array<std::int64_t> argsort(X&& x, detail::any_integer axis = -1,
                                           sort_order direction = ascending) {
@@ -53,14 +60,17 @@ template <expression X>
         detail::sorted_indices(detail::operand_of(std::forward<X>(x)), axis.value, direction));
 }
 
-/// The indices along the last axis that sort `x`.
+/// The indices along the last axis that sort `x`. \likewise
 template <expression X>
 [[nodiscard]] array<std::int64_t> argsort(X&& x, sort_order direction) {
     return kiln::argsort(std::forward<X>(x), -1, direction);
 }
 
 /// The `k` greatest elements along `axis`, greatest first; with `ascending`, the least. They are
-/// the first `k` of `sort`. A `value_error` unless `k` is from 0 to the axis's extent.
+/// the first `k` of `sort`. So it gives a NaN only when the numbers run out.
+/// \badaxis
+/// \throws value_error unless `k` is from 0 to the axis's extent.
+/// \toolong \nowait
 template <expression X>
 [[nodiscard]] top_k_result<detail::value_of<X>> top_k(X&& x, detail::any_integer k,
                                                       detail::any_integer axis = -1,
@@ -71,7 +81,7 @@ template <expression X>
             detail::access::make<array<std::int64_t>>(std::move(indices))};
 }
 
-/// The same along the last axis.
+/// The same along the last axis. \likewise
 template <expression X>
 [[nodiscard]] top_k_result<detail::value_of<X>> top_k(X&& x, detail::any_integer k,
                                                       sort_order direction) {
@@ -79,7 +89,10 @@ template <expression X>
 }
 
 /// A copy of `x` in which element `kth` along `axis` is where a sort would put it, with none
-/// greater before it and none less after it. A `kth` that is out of range is a `value_error`.
+/// greater before it and none less after it.
+/// \badaxis
+/// \throws value_error if `kth` is out of range.
+/// \toolong \nowait
 template <expression X>
 [[nodiscard]] array<detail::value_of<X>> partition(X&& x, detail::any_integer kth,
                                                    detail::any_integer axis = -1) {
@@ -87,7 +100,7 @@ template <expression X>
         detail::partitioned(detail::operand_of(std::forward<X>(x)), kth.value, axis.value, false));
 }
 
-/// The indices along `axis` that partition `x`.
+/// The indices along `axis` that give the result of partition(). \synonym
 template <expression X>
 [[nodiscard]] array<std::int64_t> argpartition(X&& x, detail::any_integer kth,
                                                detail::any_integer axis = -1) {

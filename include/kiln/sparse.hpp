@@ -12,12 +12,13 @@
 
 namespace kiln {
 
+/// Sparse matrices, as in `scipy.sparse`.
 namespace sparse {
 
 /// When `cg` stops, and how it iterates.
 struct cg_options {
     double rtol = 1e-5; ///< It has converged once `|b - m x| <= max(rtol |b|, atol)`.
-    double atol = 0;
+    double atol = 0;    ///< The absolute tolerance; see `rtol`.
     std::optional<std::int64_t> maxiter{}; ///< If not set, ten times the number of rows.
     bool jacobi = true;                    ///< Whether the diagonal is the preconditioner.
 };
@@ -101,15 +102,22 @@ sparse::cg_result<T> result_from(cg_outcome outcome) {
 
 namespace sparse {
 
-/// A matrix that stores only some entries, row by row. It never changes, so copies share it.
+/// A matrix that stores only some entries, row by row. It never changes, so copies share it. `T` is
+/// an integer of 32 or 64 bits, `float`, `double` or complex. Its rows, columns and entries must
+/// each number less than 2^31 - 1.
 template <detail::sparse_element T>
 class csr {
 public:
+    /// The type of an entry.
     using value_type = T;
 
-    /// Row `i` has `data[k]` in column `indices[k]`, for `k` from `indptr[i]` up to `indptr[i +
-    /// 1]`. Columns may come in any order, and repeats add up. It copies and checks the arrays, and
-    /// so waits. A mistake is a `shape_error`, a `value_error` or an `index_error`.
+    /// Copies and checks three arrays, expressions or host ranges. Row `i` has `data[k]` in column
+    /// `indices[k]`, for `k` from `indptr[i]` up to `indptr[i + 1]`. Columns may come in any order,
+    /// and repeats add up.
+    /// \throws shape_error if the lengths do not fit the shape or each other.
+    /// \throws value_error if `indptr` decreases, or does not go from 0 to the number of entries.
+    /// \throws index_error if a column is out of range.
+    /// \waits
     template <detail::sparse_values<T> Data, detail::sparse_indices Indices,
               detail::sparse_indices Indptr>
     csr(const Data& data, const Indices& indices, const Indptr& indptr, const kiln::shape& extents)
@@ -128,15 +136,15 @@ public:
     /// The number of stored entries.
     [[nodiscard]] std::int64_t nnz() const noexcept { return arrays().data.layout.shape[0]; }
 
-    /// The stored values.
+    /// The stored values. \usual \nowait
     [[nodiscard]] view<const T> data() const {
         return detail::access::make<view<const T>>(arrays().data);
     }
-    /// The column of each.
+    /// The column of each stored value. \usual \nowait
     [[nodiscard]] view<const std::int32_t> indices() const {
         return detail::access::make<view<const std::int32_t>>(arrays().indices);
     }
-    /// Where each row starts, and where the last one ends.
+    /// Where each row starts, and where the last one ends. \usual \nowait
     [[nodiscard]] view<const std::int32_t> indptr() const {
         return detail::access::make<view<const std::int32_t>>(arrays().indptr);
     }
@@ -156,8 +164,10 @@ private:
 template <class Data, class Indices, class Indptr>
 csr(const Data&, const Indices&, const Indptr&, const shape&) -> csr<typename Data::value_type>;
 
-/// The matrix that has `data[k]` at `(rows[k], columns[k])`. Repeats add up, in their order. It
-/// throws and waits as the constructor does.
+/// The matrix that has `data[k]` at `(rows[k], columns[k])`. Repeats add up, in their order.
+/// \throws shape_error if the lengths differ.
+/// \throws index_error if a row or a column is out of range.
+/// \waits
 template <detail::sparse_element T, detail::sparse_values<T> Data, detail::sparse_indices Rows,
           detail::sparse_indices Columns>
 [[nodiscard]] csr<T> from_triplets(const Data& data, const Rows& rows, const Columns& columns,
@@ -169,14 +179,21 @@ template <detail::sparse_element T, detail::sparse_values<T> Data, detail::spars
 }
 
 /// A matrix that SciPy's `save_npz` wrote in the format csr, csc or coo. `T` must hold every value
-/// of its type. A file that is unreadable or malformed is an `io_error`. Waits.
+/// of its type.
+/// \throws io_error if the file is unreadable or malformed, `T` is too narrow, or kiln was built
+/// without libzip.
+/// \waits
 template <detail::sparse_element T>
 [[nodiscard]] csr<T> load_npz(detail::file_path path) {
     return detail::access::make<csr<T>>(detail::load_csr(path, detail::dtype_of<T>));
 }
 
-/// Solves `m x = b` for a Hermitian, positive definite `m`, starting from zeros. Shapes that do not
-/// fit are a `shape_error`, and negative options a `value_error`. Waits.
+/// Solves `m x = b` for a Hermitian, positive definite `m`, starting from zeros. Failing to
+/// converge is no error. As in SciPy, the residual is updated rather than computed afresh, so near
+/// the precision of `T` the true one can be larger. Its square must fit `T`.
+/// \throws shape_error unless `m` is square, with a row for each element of the vector `b`.
+/// \throws value_error if an option is negative.
+/// \waitsfor the residual, every eight iterations.
 template <class T, expression B>
     requires(detail::is_inexact(detail::dtype_of<detail::sparse_product_of<T, B>>))
 [[nodiscard]] auto cg(const csr<T>& m, const B& b, const cg_options& options = {}) {
@@ -184,7 +201,7 @@ template <class T, expression B>
         *detail::access::data_of(m), detail::operand_of(b), nullptr, options));
 }
 
-/// The same, starting from `x0`.
+/// The same, starting from `x0`. \likewise
 template <class T, expression B, expression Start>
     requires(detail::is_inexact(detail::dtype_of<detail::sparse_product_of<T, B>>) &&
              detail::converts_to<Start, detail::sparse_product_of<T, B>>)
@@ -197,21 +214,25 @@ template <class T, expression B, expression Start>
 
 } // namespace sparse
 
-/// `m @ x`, for a vector or a dense matrix; other shapes are a `shape_error`. The result is lazy,
-/// and nothing waits.
+/// `m @ x`, for a vector or a dense matrix, in their promoted type. For `x @ m`, multiply by the
+/// transpose. The bits are the same on every run. It fuses into its statement if the rows are short
+/// and about equally long, as on a mesh.
+/// \throws shape_error unless `x` is a vector or a matrix with a row for each column of `m`.
+/// \lazy
 template <class T, expression X>
 [[nodiscard]] detail::lazy<detail::sparse_product_of<T, X>> matmul(const sparse::csr<T>& m, X&& x) {
     return detail::access::make<detail::lazy<detail::sparse_product_of<T, X>>>(
         detail::csr_product(*detail::access::data_of(m), detail::operand_of(std::forward<X>(x))));
 }
 
-/// A new matrix, with its columns in order and its repeats added up. Waits.
+/// The transpose as a new matrix, with its columns in order and its repeats added up. It takes a
+/// sort, so keep it if you need it again. \usual \waits
 template <class T>
 [[nodiscard]] sparse::csr<T> transpose(const sparse::csr<T>& m) {
     return detail::access::make<sparse::csr<T>>(detail::csr_transpose(*detail::access::data_of(m)));
 }
 
-/// A new array of the entries at `(i, i + offset)`. It does not wait.
+/// A new array of the entries at `(i, i + offset)`. \usual \nowait
 template <class T>
 [[nodiscard]] array<T> diagonal(const sparse::csr<T>& m, detail::any_integer offset = 0) {
     return detail::access::make<array<T>>(

@@ -92,6 +92,7 @@ inline constexpr dtype covariance_type = promote(promoted_type<X...>, dtype::flo
         return detail::make_nan_reduction<detail::reduction::name, T>(                             \
             "nan" #name, std::forward<X>(x), detail::options_from(nullptr, options...));           \
     }                                                                                              \
+    /** The same along the `chosen` axes. \badaxes \likewise */                                    \
     template <detail::result_of<detail::reduction::name> T = void, expression X,                   \
               detail::option_of<detail::reduction::name>... Options>                               \
     [[nodiscard]] auto nan##name(X&& x, const axes& chosen, Options... options) {                  \
@@ -99,41 +100,49 @@ inline constexpr dtype covariance_type = promote(promoted_type<X...>, dtype::flo
             "nan" #name, std::forward<X>(x), detail::options_from(&chosen, options...));           \
     }
 
-/// `nansum`: the `sum` of the elements that are not NaN, or 0 if there are none. Lazy.
+/// The `sum` of the elements that are not NaN, or 0 if there are none. \usual \lazy
 KILN_DETAIL_NAN_REDUCTION(sum)
-/// `nanprod`: their `prod`, or 1 if there are none.
+/// The `prod` of the elements that are not NaN, or 1 if there are none. \usual \lazy
 KILN_DETAIL_NAN_REDUCTION(prod)
-/// `nanmean`: their `mean`, or NaN if there are none.
+/// The `mean` of the elements that are not NaN, or NaN if there are none. \usual \lazy
 KILN_DETAIL_NAN_REDUCTION(mean)
-/// `nanvar`: their `var`, or NaN unless there are more than the `correction`.
+/// The `var` of the elements that are not NaN, or NaN unless they outnumber the `correction`.
+/// \usual \lazy
 KILN_DETAIL_NAN_REDUCTION(var)
-/// `nanstd`: the square root of `nanvar`.
+/// The square root of `nanvar`. \usual \lazy
 KILN_DETAIL_NAN_REDUCTION(std)
-/// `nanmin`: their `min`, or NaN if all are NaN. A `value_error` if there are no elements.
+/// The least element that is not NaN, or NaN if all are. \nonempty \lazy
 KILN_DETAIL_NAN_REDUCTION(min)
-/// `nanmax`: their `max`, or NaN if all are NaN. A `value_error` if there are no elements.
+/// The greatest element that is not NaN, or NaN if all are. \nonempty \lazy
 KILN_DETAIL_NAN_REDUCTION(max)
 
 #undef KILN_DETAIL_NAN_REDUCTION
 
 /// A new array of the middle element, or the mean of the middle two. It is NaN if any element is,
-/// or if there are none, and a double for bools and integers.
+/// or if there are none, and a double for bools and integers. It sorts a copy of `x`.
+/// \toolong \nowait
 template <expression X, detail::option_of<detail::reduction::mean>... Options>
 [[nodiscard]] auto median(X&& x, Options... options) {
     return detail::make_median(std::forward<X>(x), detail::options_from(nullptr, options...));
 }
+/// The same along the `chosen` axes. \badaxes \likewise
 template <expression X, detail::option_of<detail::reduction::mean>... Options>
 [[nodiscard]] auto median(X&& x, const axes& chosen, Options... options) {
     return detail::make_median(std::forward<X>(x), detail::options_from(&chosen, options...));
 }
 
-/// As `median`, the share `q` (0 to 1) of the way from the least element to the greatest, on a
-/// straight line between the two nearest.
+/// A new array of the value at the share `q` of the way from the least element to the greatest. It
+/// lies on a straight line between the two nearest, which is the only method. Where `q` falls
+/// exactly on an element, that is the result, even beside an infinity. Types and NaNs are as for
+/// `median`.
+/// \throws value_error unless `q` is from 0 to 1.
+/// \toolong \nowait
 template <detail::real_expression X, detail::option_of<detail::reduction::mean>... Options>
 [[nodiscard]] auto quantile(X&& x, double q, Options... options) {
     return detail::make_quantile("quantile", std::forward<X>(x), q, 1,
                                  detail::options_from(nullptr, options...));
 }
+/// The same along the `chosen` axes. \badaxes \likewise
 template <detail::real_expression X, detail::option_of<detail::reduction::mean>... Options>
 [[nodiscard]] auto quantile(X&& x, double q, const axes& chosen, Options... options) {
     return detail::make_quantile("quantile", std::forward<X>(x), q, 1,
@@ -141,25 +150,31 @@ template <detail::real_expression X, detail::option_of<detail::reduction::mean>.
 }
 
 /// `quantile` with `q` from 0 to 100.
+/// \throws value_error if `q` is out of that range.
+/// \toolong \nowait
 template <detail::real_expression X, detail::option_of<detail::reduction::mean>... Options>
 [[nodiscard]] auto percentile(X&& x, double q, Options... options) {
     return detail::make_quantile("percentile", std::forward<X>(x), q, 100,
                                  detail::options_from(nullptr, options...));
 }
+/// The same along the `chosen` axes. \badaxes \likewise
 template <detail::real_expression X, detail::option_of<detail::reduction::mean>... Options>
 [[nodiscard]] auto percentile(X&& x, double q, const axes& chosen, Options... options) {
     return detail::make_quantile("percentile", std::forward<X>(x), q, 100,
                                  detail::options_from(&chosen, options...));
 }
 
-/// `quantile` for each of `q`, from one sort. The axes of `q` come first in the result. `q` is a
-/// braced list, a host range, or an array, which is read on the host and so waits.
+/// `quantile` for each of `q`, from one sort. `q` is a braced list, a host range or an array, and
+/// its axes come first in the result.
+/// \throws value_error unless each is from 0 to 1.
+/// \toolong \waitsif `q` is on the device.
 template <detail::real_expression X, detail::real_listed Q = detail::braced,
           detail::option_of<detail::reduction::mean>... Options>
 [[nodiscard]] auto quantile(X&& x, const Q& q, Options... options) {
     return detail::make_quantiles("quantile", std::forward<X>(x), q, 1,
                                   detail::options_from(nullptr, options...));
 }
+/// The same along the `chosen` axes. \badaxes \likewise
 template <detail::real_expression X, detail::real_listed Q = detail::braced,
           detail::option_of<detail::reduction::mean>... Options>
 [[nodiscard]] auto quantile(X&& x, const Q& q, const axes& chosen, Options... options) {
@@ -167,13 +182,16 @@ template <detail::real_expression X, detail::real_listed Q = detail::braced,
                                   detail::options_from(&chosen, options...));
 }
 
-/// The same with `q` from 0 to 100.
+/// `percentile` for each of `q`, from one sort. The axes of `q` come first in the result.
+/// \throws value_error unless each is from 0 to 100.
+/// \toolong \waitsif `q` is on the device.
 template <detail::real_expression X, detail::real_listed Q = detail::braced,
           detail::option_of<detail::reduction::mean>... Options>
 [[nodiscard]] auto percentile(X&& x, const Q& q, Options... options) {
     return detail::make_quantiles("percentile", std::forward<X>(x), q, 100,
                                   detail::options_from(nullptr, options...));
 }
+/// The same along the `chosen` axes. \badaxes \likewise
 template <detail::real_expression X, detail::real_listed Q = detail::braced,
           detail::option_of<detail::reduction::mean>... Options>
 [[nodiscard]] auto percentile(X&& x, const Q& q, const axes& chosen, Options... options) {
@@ -181,22 +199,27 @@ template <detail::real_expression X, detail::real_listed Q = detail::braced,
                                   detail::options_from(&chosen, options...));
 }
 
-/// `mean`.
+/// The `mean`, since there are no weights. \usual \lazy
 template <expression X, detail::option_of<detail::reduction::mean>... Options>
 [[nodiscard]] auto average(X&& x, Options... options) {
     return kiln::mean(std::forward<X>(x), options...);
 }
+/// The same along the `chosen` axes. \badaxes \likewise
 template <expression X, detail::option_of<detail::reduction::mean>... Options>
 [[nodiscard]] auto average(X&& x, const axes& chosen, Options... options) {
     return kiln::mean(std::forward<X>(x), chosen, options...);
 }
 
-/// The sum of `x * weights` over the sum of `weights`. These have the shape of `x`, or its extents
-/// along the `chosen` axes; any other is a `shape_error`. Lazy.
+/// The sum of `x * weights` over the sum of `weights`. Weights that sum to 0 give NaN or infinity,
+/// where NumPy raises an error. \badweights \lazy
 template <expression X, expression Weights, detail::option_of<detail::reduction::mean>... Options>
 [[nodiscard]] auto average(const X& x, const Weights& weights, Options... options) {
     return detail::make_average(x, weights, detail::options_from(nullptr, options...));
 }
+/// The same along the `chosen` axes, as a lazy result.
+/// \badaxes
+/// \throws shape_error unless `weights` has the shape of `x`, or its extents along those axes.
+/// \uploads
 template <expression X, detail::listed Weights = detail::braced,
           detail::option_of<detail::reduction::mean>... Options>
 [[nodiscard]] auto average(const X& x, const axes& chosen, const Weights& weights,
@@ -205,7 +228,9 @@ template <expression X, detail::listed Weights = detail::braced,
 }
 
 /// A new matrix with the covariance of each two rows of `x`, in double precision; for one row or a
-/// vector, a single value. More than two axes are a `shape_error`.
+/// vector, a single value. For variables in columns, pass `transpose(x)`. There are no weights.
+/// \throws shape_error if there are more than two axes.
+/// \nowait
 template <expression X>
 [[nodiscard]] auto cov(const X& x, correction lost = correction{1}) {
     constexpr detail::dtype type = detail::covariance_type<X>;
@@ -214,6 +239,8 @@ template <expression X>
 }
 
 /// The same for the rows of `x` and then those of `y`, which must be as long.
+/// \throws shape_error if they are not.
+/// \likewise
 template <expression X, expression Y>
 [[nodiscard]] auto cov(const X& x, const Y& y, correction lost = correction{1}) {
     constexpr detail::dtype type = detail::covariance_type<X, Y>;
@@ -222,13 +249,15 @@ template <expression X, expression Y>
         detail::covariance(detail::operand_of(x), &more, type, detail::access::data_of(lost)));
 }
 
-/// As `cov`, Pearson's coefficient of correlation. It is NaN for a row that is constant.
+/// Pearson's coefficient of correlation for each two rows, laid out as by cov(). It is NaN for a
+/// row that is constant. \synonym
 template <expression X>
 [[nodiscard]] auto corrcoef(const X& x) {
     constexpr detail::dtype type = detail::covariance_type<X>;
     return detail::access::make<array<detail::type_of<type>>>(
         detail::correlation_coefficients(detail::operand_of(x), nullptr, type));
 }
+/// The same for the rows of `x` and then those of `y`. \likewise
 template <expression X, expression Y>
 [[nodiscard]] auto corrcoef(const X& x, const Y& y) {
     constexpr detail::dtype type = detail::covariance_type<X, Y>;

@@ -10,7 +10,7 @@
 
 namespace kiln {
 
-/// Set its members by name, since it may gain more: `{.queues = 4}`.
+/// The options of a stream. Set them by name, since there may be more later: `{.queues = 4}`.
 struct stream_options {
     /// How many device queues the stream spreads independent statements over, from 1 to 64.
     int queues = 1;
@@ -18,17 +18,20 @@ struct stream_options {
 
 /// A queue of work in one context; a `scope` sends a thread's statements to it. Work on different
 /// streams may overlap, and kiln orders whatever touches the same array. Copies refer to the same
-/// stream, any thread may use it, and its work outlives it.
+/// stream, any thread may use it, and its work outlives it. Streams that write different parts of
+/// one array take turns, so give each its own array.
 class stream {
 public:
-    /// A new stream of the current context.
+    /// A new stream of the current context. \usual \nowait
     stream() : stream{current_context()} {}
 
     /// The same with a name, which a profiler shows.
+    /// \throws value_error unless `options.queues` is from 1 to 64.
+    /// \nowait
     explicit stream(std::string_view name, const stream_options& options = {})
         : stream{current_context(), name, options} {}
 
-    /// A new stream of `owner`.
+    /// A new stream of `owner`. \likewise
     explicit stream(const kiln::context& owner, std::string_view name = {},
                     const stream_options& options = {});
 
@@ -36,6 +39,7 @@ public:
     stream(const stream&) = default;
     ~stream() = default;
 
+    /// Makes this refer to the same stream as `other`.
     stream& operator=(stream other) noexcept {
         queue_.swap(other.queue_);
         std::swap(context_, other.context_);
@@ -47,15 +51,20 @@ public:
     /// What a profiler calls it.
     [[nodiscard]] const std::string& name() const noexcept;
 
-    /// Makes later work on this stream start after `awaited`. The host does not wait.
+    /// Makes later work on this stream start after `awaited`, which may belong to another context.
+    /// If that fails, the work is cancelled until a call has thrown its error. \inrecord \nowait
     void wait(const event& awaited) const;
 
     /// An event that is complete when all the work issued to this stream so far is.
+    /// \inrecord \nowait
     event mark() const;
 
-    /// Waits for the work issued to this stream, and throws if any of it was cancelled.
+    /// Waits for the work that was issued to this stream.
+    /// \throws event_error or whatever else cancelled some of it.
+    /// \waits
     void finish() const;
 
+    /// Whether the two are the same stream.
     friend bool operator==(const stream& left, const stream& right) noexcept {
         return left.queue_ == right.queue_;
     }
@@ -71,8 +80,8 @@ private:
     std::shared_ptr<detail::runtime::stream_state> queue_;
 };
 
-/// Where this thread's statements in the current context go: the stream of the innermost scope
-/// that names one, or else the context's main stream.
+/// Where this thread's statements in the current context go: the stream of the innermost scope that
+/// names one, or else the context's main stream. \usual \nowait
 [[nodiscard]] stream current_stream();
 
 } // namespace kiln

@@ -53,15 +53,16 @@ private:
 
 } // namespace detail
 
-/// Names a scalar in the generated kernel and in `explain`. The name is part of the shape; one
-/// name on two different values in a statement is a `value_error`.
+/// Names a scalar in the generated kernel and in `explain`. The name is part of the shape; one name
+/// on two different values in a statement is a `value_error`. `Name` must be an identifier, and one
+/// that the kernel already uses gets the prefix `tag_`.
 template <detail::fixed_string Name, detail::number T>
     requires detail::identifier<Name>
 [[nodiscard]] detail::bases::tagged_scalar<T> tag(T value) noexcept {
     return {value, Name.text.data()};
 }
 
-/// The same for an array, a view or an intermediate result.
+/// The same for an array, a view or an intermediate result. \usual \lazy
 template <detail::fixed_string Name, expression X>
     requires detail::identifier<Name>
 [[nodiscard]] detail::lazy<detail::value_of<X>> tag(X&& x) {

@@ -13,11 +13,13 @@ namespace kiln {
 
 /// The verdict of a check. It converts to `bool`, and prints as its message.
 struct [[nodiscard]] check_result {
-    bool passed = false;
+    bool passed = false; ///< Whether the check held.
     std::string message; ///< What was expected and, after a failure, what happened.
 
+    /// Whether it passed.
     explicit operator bool() const noexcept { return passed; }
 
+    /// Writes the message. \usual \nowait
     friend std::ostream& operator<<(std::ostream& out, const check_result& result) {
         return out << result.message;
     }
@@ -42,7 +44,7 @@ concept expected_values = expression<T> || host_range<const T&>;
 
 } // namespace detail
 
-/// Runs `block`, and passes if it uses exactly so many distinct programs, cached or not.
+/// Runs `block`, and passes if it uses exactly so many distinct programs, cached or not. \runsblock
 template <class Block>
 check_result check_shapes(std::size_t expected, Block&& block) {
     const compile_counter counter;
@@ -52,6 +54,7 @@ check_result check_shapes(std::size_t expected, Block&& block) {
 
 /// Runs `block`, and passes if it uses exactly so many programs that `whole_test` has not seen.
 /// With that counter made first in a test, they are what would compile if the test ran alone.
+/// \runsblock
 template <class Block>
 check_result check_compiles(const compile_counter& whole_test, std::size_t expected,
                             Block&& block) {
@@ -61,7 +64,8 @@ check_result check_compiles(const compile_counter& whole_test, std::size_t expec
                                whole_test, before);
 }
 
-/// Runs `block`, and passes if it enqueues exactly so many kernels.
+/// Runs `block`, and passes if it enqueues exactly so many kernels. Those of a reduction or a sort
+/// depend on its size and on the device. \runsblock
 template <class Block>
 check_result check_launches(std::size_t expected, Block&& block) {
     const compile_counter counter;
@@ -70,7 +74,10 @@ check_result check_launches(std::size_t expected, Block&& block) {
 }
 
 /// Passes if the shapes are equal and `|actual - expected| <= atol + rtol * |expected|` everywhere.
-/// A NaN matches a NaN. A host range is read in C order, and needs only the right size. Waits.
+/// A NaN matches a NaN. A host range is read in C order, and needs only the right size. An array of
+/// shape `{}` stands for every element, and 64-bit integers are compared exactly.
+/// \throws value_error if a tolerance is negative or NaN.
+/// \waits
 template <expression Actual, detail::expected_values Expected>
 check_result check_close(const Actual& actual, const Expected& expected, double rtol = 1e-5,
                          double atol = 1e-8) {
@@ -85,20 +92,20 @@ check_result check_close(const Actual& actual, const Expected& expected, double 
 }
 
 /// The same for a braced list, or one number for every element. They are first rounded to the type
-/// of `actual`, if that is not an integer.
+/// of `actual`, if that is not an integer. \likewise
 template <expression Actual>
 check_result check_close(const Actual& actual, const detail::nested_list& expected,
                          double rtol = 1e-5, double atol = 1e-8) {
     return detail::check_values(detail::operand_of(actual), expected, {rtol, atol});
 }
 
-/// `check_close` with no tolerance.
+/// `check_close` with no tolerance. \usual \waits
 template <expression Actual, detail::expected_values Expected>
 check_result check_equal(const Actual& actual, const Expected& expected) {
     return check_close(actual, expected, 0, 0);
 }
 
-/// The same for a braced list or a number.
+/// The same for a braced list or a number. \likewise
 template <expression Actual>
 check_result check_equal(const Actual& actual, const detail::nested_list& expected) {
     return check_close(actual, expected, 0, 0);

@@ -11,7 +11,7 @@
 
 namespace kiln {
 
-/// The options of `loadtxt`, in NumPy's order: `{.delimiter = ',', .skiprows = 1}`.
+/// The options of `loadtxt`, in NumPy's order: `{.skiprows = 1, .ndmin = 2}`.
 struct loadtxt_options {
     char comments = '#';       ///< Starts a comment, unless it is 0.
     char delimiter = 0;        ///< A space stands for any white space. With 0, the data decide.
@@ -27,9 +27,9 @@ struct savetxt_options {
     /// `%`, an optional width and precision, and one of `d i e f g s`. With `s`, a number gets the
     /// fewest digits that read back exactly.
     std::string fmt = "%.18e";
-    char delimiter = ' ';
-    std::string header{};
-    std::string footer{};
+    char delimiter = ' ';        ///< Goes between the numbers of a row.
+    std::string header{};        ///< Lines before the table.
+    std::string footer{};        ///< Lines after the table.
     std::string comments = "# "; ///< Goes before each line of the header and the footer.
 };
 
@@ -40,16 +40,27 @@ void save_text(file_path path, const operand& value, const savetxt_options& opti
 
 } // namespace detail
 
-/// The numbers of a text file, with a row for each line, in the current context. It passes over
-/// titles and a header. A ragged or ambiguous file is an `io_error` that names the line, and an
-/// impossible option a `value_error`. Waits.
+/// The numbers of a text file, with a row for each line, in the current context. The locale does
+/// not affect it. It takes more than NumPy does: UTF-8 or UTF-16, any line ends, quoted fields,
+/// blank lines, empty columns at the right, decimal commas, and up to 1000 lines of titles. Numbers
+/// are as Python writes them, with `nan`, `inf` and `(1+2j)`. For a delimiter it looks for
+/// semicolons, tabs, commas and spaces, in that order.
+///
+/// A header of numbers alone is read as a row, so it needs `skiprows`. Unless `decimal` is a comma,
+/// a single column with decimal commas is read as two, and `1.250` as a fraction.
+/// \throws io_error with the line, if the file is unreadable, ragged or ambiguous, or a column that
+/// is read has text or an empty field.
+/// \throws value_error if an option is impossible.
+/// \uploads
 template <detail::element T = double>
 [[nodiscard]] array<T> loadtxt(detail::file_path path, const loadtxt_options& options = {}) {
     return detail::access::make<array<T>>(detail::load_text(path, detail::dtype_of<T>, options));
 }
 
-/// Writes a line for each row of `x`, which must have one or two axes or is a `shape_error`. A
-/// format that does not fit is a `value_error`. If it fails, an older file stays whole. Waits.
+/// Writes a line for each row of `x`, whatever the locale. If it fails, an older file stays whole.
+/// \throws shape_error unless `x` has one or two axes.
+/// \throws value_error if the format is malformed, or does not fit the elements.
+/// \unwritable \waits
 template <expression X>
 void savetxt(detail::file_path path, const X& x, const savetxt_options& options = {}) {
     detail::save_text(path, detail::operand_of(x), options);

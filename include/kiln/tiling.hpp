@@ -1,5 +1,6 @@
 // Larger arrays made of copies of an array's elements. Each is lazy, and fuses with what is around
-// it and with what it reads.
+// it and with what it reads. Each read works out an address, so prefer broadcasting where it does
+// the job, and store a padded array that a stencil reads several times.
 #pragma once
 
 #include <cstdint>
@@ -41,13 +42,18 @@ public:
     /// No pairs yet, for `push_back`.
     constexpr pad_widths() noexcept = default;
 
+    /// The same width on every side. \usual \nowait
     template <detail::integer T>
     constexpr pad_widths(T each) : pad_widths(each, each) {}
 
+    /// These widths before and after every axis. \likewise
     constexpr pad_widths(detail::any_integer before, detail::any_integer after) {
         push_back({before, after});
     }
 
+    /// A pair for each axis.
+    /// \throws shape_error past `max_ndim` pairs.
+    /// \nowait
     constexpr pad_widths(std::initializer_list<detail::pad_pair> pairs) {
         for (const detail::pad_pair& one : pairs) {
             push_back(one);
@@ -55,6 +61,8 @@ public:
     }
 
     /// Appends the pair for the next axis.
+    /// \throws shape_error past `max_ndim` pairs.
+    /// \nowait
     constexpr void push_back(const detail::pad_pair& next) {
         data_.before.push_back(next.before);
         data_.after.push_back(next.after);
@@ -88,19 +96,28 @@ auto pad_with(X&& x, const pad_widths& widths, pad_mode mode, const scalar& cons
 
 /// All of `x`, `times[i]` times over along each axis. The shorter of `times` and the shape of `x`
 /// gets leading ones.
+/// \throws value_error if a count is negative.
+/// \lazy
 template <expression X>
 [[nodiscard]] auto tile(X&& x, const shape& times) {
     return detail::expr_like<X>(detail::tiled(detail::operand_of(std::forward<X>(x)), times));
 }
 
 /// Each element of `x`, `times` times over along `axis`; with no axis, of the flattened `x`.
+/// \badaxis
+/// \throws value_error if `times` is negative.
+/// \lazy
 template <expression X, detail::integer Times>
 [[nodiscard]] auto repeat(X&& x, Times times, detail::optional_axis axis = _) {
     return detail::expr_like<X>(detail::repeated(detail::operand_of(std::forward<X>(x)),
                                                  detail::any_integer{times}.value, axis.value));
 }
 
-/// The same with a count for each element, or one for all. Waits for their total.
+/// The same with a count for each element, or one for all. It stores an index for each copy.
+/// \badaxis
+/// \throws value_error if a count is negative.
+/// \throws shape_error if the counts do not fit the elements.
+/// \waitsfor their total.
 template <expression X, detail::index_array Counts>
 [[nodiscard]] auto repeat(X&& x, Counts&& counts, detail::optional_axis axis = _) {
     return detail::expr_like<X>(detail::repeated(detail::operand_of(std::forward<X>(x)),
@@ -109,12 +126,15 @@ template <expression X, detail::index_array Counts>
 }
 
 /// `x` inside a border, which may be wider than `x` is.
+/// \throws value_error if a width is negative, the pairs do not fit the axes, or a mode other than
+/// `constant` pads an empty axis.
+/// \lazy
 template <expression X>
 [[nodiscard]] auto pad(X&& x, const pad_widths& widths, pad_mode mode = pad_mode::constant) {
     return detail::pad_with(std::forward<X>(x), widths, mode, detail::scalar{0});
 }
 
-/// `x` inside a border of `value`.
+/// `x` inside a border of `value`. \badvalue \likewise
 template <expression X, detail::number Value>
 [[nodiscard]] auto pad(X&& x, const pad_widths& widths, Value value) {
     return detail::pad_with(std::forward<X>(x), widths, pad_mode::constant, detail::scalar{value});

@@ -34,6 +34,7 @@ namespace bases {
 template <class T>
 class host_elements_owner {
 public:
+    /// The element type.
     using value_type = std::remove_const_t<T>;
 
     host_elements_owner() noexcept = default;
@@ -46,16 +47,26 @@ public:
     }
     ~host_elements_owner() = default;
 
+    /// The number of elements.
     [[nodiscard]] std::size_t size() const noexcept { return size_; }
+    /// Whether there are no elements.
     [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
 
+    /// A pointer to the first element.
     [[nodiscard]] T* data() noexcept { return static_cast<T*>(first_.get()); }
+    /// A pointer to the first element.
     [[nodiscard]] const T* data() const noexcept { return static_cast<T*>(first_.get()); }
+    /// A pointer to the first element.
     [[nodiscard]] T* begin() noexcept { return data(); }
+    /// A pointer to the first element.
     [[nodiscard]] const T* begin() const noexcept { return data(); }
+    /// A pointer past the last element.
     [[nodiscard]] T* end() noexcept { return data() + size_; }
+    /// A pointer past the last element.
     [[nodiscard]] const T* end() const noexcept { return data() + size_; }
+    /// An element. The index is not checked.
     T& operator[](std::size_t index) noexcept { return data()[index]; }
+    /// An element. The index is not checked.
     const T& operator[](std::size_t index) const noexcept { return data()[index]; }
 
 protected:
@@ -79,7 +90,9 @@ public:
     /// No elements.
     pinned_buffer() noexcept = default;
 
-    /// `count` zeros, for transfers with the arrays of `owner`.
+    /// `count` zeros, for transfers with the arrays of `owner`. It is slow to make, so keep it.
+    /// \throws value_error if `count` is negative.
+    /// \waitsfor the driver to map the memory.
     template <detail::integer Count>
     explicit pinned_buffer(Count count, const context& owner = current_context())
         : detail::bases::host_elements_owner<T>{detail::pin(owner, detail::dtype_of<T>, count),
@@ -103,8 +116,10 @@ private:
               detail::element_count(data.layout.shape)} {}
 };
 
-/// Copies `host`, in C order, into an array or a view with as many elements. It does not wait, so
-/// `host` must stay alive and unchanged until the event is complete.
+/// Copies the contiguous range `host`, in C order, into an array or a view. `host` must stay alive
+/// and unchanged until the event is complete.
+/// \throws shape_error if the numbers of elements differ.
+/// \inrecord \nowait
 template <detail::writable Target, detail::lasting_memory<const detail::value_of<Target>> Host>
 event upload(Target&& target, Host&& host) {
     using value = detail::value_of<Target>;
@@ -115,8 +130,10 @@ event upload(Target&& target, Host&& host) {
         elements.data(), elements.size());
 }
 
-/// Copies the values of `x`, in C order, into `host`, which has as many elements. It does not wait,
-/// so `host` must stay alive and unused until the event is complete.
+/// Copies the values of `x`, in C order, into the contiguous range `host`. That must stay alive and
+/// unused until the event is complete. The event also reports a bad value in an index array.
+/// \throws shape_error if the numbers of elements differ.
+/// \inrecord \nowait
 template <expression X, detail::lasting_memory<detail::value_of<X>> Host>
 event download(Host&& host, const X& x) {
     const std::span<detail::value_of<X>> elements = host;
@@ -125,7 +142,10 @@ event download(Host&& host, const X& x) {
 
 /// Waits for the work on a contiguous array or view, and lends its elements to the host: with no
 /// copy if the device shares the host's memory, and read-only if `x` is. Meanwhile a statement that
-/// writes the array, or reads it while the host may write, throws `value_error`.
+/// writes the array, or reads it while the host may write, throws `value_error`. Expressions from
+/// before the call keep their values.
+/// \throws value_error if `x` is not contiguous.
+/// \waits
 template <detail::viewable X>
 auto map_to_host(X&& x) {
     const detail::operand_ref source = detail::ref_of(std::forward<X>(x));

@@ -3,9 +3,12 @@
 
 #include <string_view>
 
-/// Code that works with one version works with every later one of the same major number.
+/// The first number of the version. Code that works with one version works with every later one of
+/// the same major number.
 #define KILN_VERSION_MAJOR 1
+/// The second number of the version.
 #define KILN_VERSION_MINOR 0
+/// The third number of the version.
 #define KILN_VERSION_PATCH 0
 
 /// The version as one number, for `#if`: 1.2.3 is 10203.
@@ -14,6 +17,7 @@
 #define KILN_DETAIL_QUOTE(text) #text
 #define KILN_DETAIL_DIGITS(number) KILN_DETAIL_QUOTE(number)
 
+/// NumPy-style arrays on any OpenCL device.
 namespace kiln {
 
 /// The version of these headers, as in "1.2.3".

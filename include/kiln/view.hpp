@@ -13,12 +13,14 @@
 // elements where they mean to move views. The copy assignment is `volatile` to let the templates
 // match.
 #define KILN_DETAIL_WRITE_THROUGH(self)                                                            \
+    /** Writes `value` through to the storage, broadcast to this shape. \assigns \nowait */        \
     template <detail::converts_to<std::remove_const_t<T>> Value>                                   \
         requires(!std::is_const_v<T> && !detail::any_view<Value>)                                  \
     const self& operator=(Value&& value) const& {                                                  \
         detail::assign(as_ref(false), detail::ref_of(std::forward<Value>(value)));                 \
         return *this;                                                                              \
     }                                                                                              \
+    /** A view that has no name also takes another view. \likewise */                              \
     template <detail::converts_to<std::remove_const_t<T>> Value>                                   \
         requires(!std::is_const_v<T>)                                                              \
     const self& operator=(Value&& value) const&& {                                                 \
@@ -39,6 +41,13 @@ namespace kiln {
 
 /// Some of an array's elements, in any order. A view shares the storage and keeps it alive. Like
 /// `std::span`, it is read-only when `T` is const, whether or not the view itself is.
+///
+/// It follows the elements, and not the variable: after `swap(a, b)`, an earlier view of `a` shows
+/// `b`. Once `a` has taken another shape, that view keeps the old elements.
+///
+/// Assignment writes through, and a view that has a name takes no other view: write
+/// `row(ellipsis) = other`. With an integer for every axis, `auto t = a(i, j)` is a value, and
+/// writing to it throws `value_error`. Name `a(i, j, ellipsis)` for a view of one element.
 template <class T>
     requires detail::element<std::remove_const_t<T>>
 class view : public detail::bases::members<view<T>, std::remove_const_t<T>> {
@@ -50,7 +59,7 @@ public:
     view() noexcept = default;
 
     /// A view of all of an array, an expression or another view. That of an expression stays lazy
-    /// until one of the two is written.
+    /// until one of the two is written. \usual \nowait
     template <expression Source>
         requires std::is_same_v<detail::value_of<Source>, element> &&
                  (!std::is_same_v<std::remove_cvref_t<Source>, view>) &&
@@ -137,6 +146,8 @@ private:
 
 /// Exchanges the elements of two views of one shape, as in `swap(a[i], a[j])`. One at least must
 /// have no name, since two names could also mean that the views change places.
+/// \throws shape_error if the shapes differ.
+/// \nowait
 template <detail::any_view X, detail::any_view Y>
     requires detail::writable<X> && detail::writable<Y> &&
              std::is_same_v<detail::value_of<X>, detail::value_of<Y>> &&

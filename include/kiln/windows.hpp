@@ -26,14 +26,16 @@ view_data correlation(const operand& x, const operand& y, convolve_mode mode);
 } // namespace detail
 
 /// Every window of shape `window` in `x`, as a read-only view. The first axes of the result give a
-/// window's place, and the last ones the place within it. A `value_error` if a window does not fit.
+/// window's place, and the last ones the place within it.
+/// \throws value_error unless `window` has an extent for each axis, and fits.
+/// \isview
 template <expression X>
 [[nodiscard]] detail::read_only_part_of<X> sliding_window_view(X&& x, const shape& window) {
     return detail::make_part<detail::read_only_part_of<X>>(
         std::forward<X>(x), detail::sliding_window_map(x.shape(), window, nullptr));
 }
 
-/// The same with an extent of `window` for each of the axes `along`.
+/// The same with an extent of `window` for each of the axes `along`. \badaxis \likewise
 template <expression X>
 [[nodiscard]] detail::read_only_part_of<X> sliding_window_view(X&& x, const shape& window,
                                                                const axes& along) {
@@ -41,8 +43,15 @@ template <expression X>
         std::forward<X>(x), detail::sliding_window_map(x.shape(), window, &along));
 }
 
-/// A new array with the convolution of two vectors, in their promoted type. Long floating ones go
-/// through Fourier transforms. An empty one is a `value_error`, and a matrix a `shape_error`.
+/// A new array with the convolution of two vectors, in their promoted type. Either may be the
+/// longer one. Integers are exact.
+///
+/// Floating vectors go through Fourier transforms if the shorter has more than 2048 elements, or in
+/// a large job more than 80 on a GPU and 160 on a CPU. The rounding error is then in proportion to
+/// the largest values nearby. A NaN reaches only the results that it does in NumPy.
+/// \throws shape_error unless both are vectors.
+/// \throws value_error if one is empty.
+/// \uploads
 template <detail::listed X, detail::listed Y = detail::braced>
 [[nodiscard]] auto convolve(const X& x, const Y& y, convolve_mode mode = convolve_mode::full) {
     return detail::access::make<array<detail::type_of<detail::promoted_type<X, Y>>>>(
@@ -50,7 +59,7 @@ template <detail::listed X, detail::listed Y = detail::braced>
                             detail::operand_of(detail::on_device(y)), mode));
 }
 
-/// As `convolve`, the sums of `x[n + k] * conj(y[n])` for each shift `k`.
+/// The sums of `x[n + k] * conj(y[n])` for each shift `k`, computed as by convolve(). \synonym
 template <detail::listed X, detail::listed Y = detail::braced>
 [[nodiscard]] auto correlate(const X& x, const Y& y, convolve_mode mode = convolve_mode::valid) {
     return detail::access::make<array<detail::type_of<detail::promoted_type<X, Y>>>>(

@@ -1,10 +1,10 @@
-# Checks of the project itself: its folders, its manual and its reference. They run no kernel.
+# Checks of the project itself: its folders and its manual. They run no kernel. `./dev docs` runs
+# the check of the reference, which needs Doxygen.
 if(NOT KILN_PYTHON)
     return()
 endif()
 
-foreach(check IN ITEMS layers pages reference)
+foreach(check IN ITEMS layers pages settings)
     kiln_register_test(structure.${check}
-        COMMAND ${KILN_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/check_${check}.py
-        ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
+        COMMAND ${KILN_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/check_${check}.py)
 endforeach()

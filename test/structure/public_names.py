@@ -32,7 +32,7 @@ class Entity:
 
 def preprocessed():
     """All the headers with their macros expanded, and without those of any other library."""
-    seen = set()
+    seen = {INCLUDE / "kiln/mpi/refused.hpp"}  # No call of its functions compiles.
 
     def inlined(path):
         if path in seen or not path.is_file():

@@ -149,10 +149,8 @@ struct on_one_device {
 
 namespace bases {
 
-// `x(...)` takes NumPy's basic indices, which are integers, `slice`, `_`, `newaxis` and `ellipsis`,
-// and among them integer arrays and masks. `x[...]` takes one such index, or a literal in NumPy's
-// own syntax, which is parsed at compile time: `m["1:-1, ::2"]`.
 #define KILN_DETAIL_INDEXING(Self, Home, qualifier)                                                \
+    /** Indexing by integers, `slice`, `_`, `newaxis` and `ellipsis`. \badindex \isview */         \
     template <basic_index... Index>                                                                \
     auto operator()(const Index&... index) qualifier {                                             \
         return Home::template select < (integer<Index> && ...)                                     \
@@ -160,16 +158,21 @@ namespace bases {
                    : spelling::mixed > (static_cast<Self qualifier>(*this),                        \
                                         std::array<subscript, sizeof...(Index)>{index...});        \
     }                                                                                              \
+    /** Indexing with integer arrays and masks among the entries; see kiln::selection.             \
+        \badindex \waitsif a mask must be counted. Otherwise the result is lazy. */                \
     template <class... Index>                                                                      \
         requires(Home::template is_advanced<Index...>)                                             \
     auto operator()(Index&&... index) qualifier {                                                  \
         return Home::choose(static_cast<Self qualifier>(*this), std::forward<Index>(index)...);    \
     }                                                                                              \
+    /** The same as `x(index)`. \synonym */                                                        \
     template <class Index>                                                                         \
         requires basic_index<Index> || (Home::template is_advanced<Index>)                         \
     auto operator[](Index&& index) qualifier {                                                     \
         return static_cast<Self qualifier>(*this)(std::forward<Index>(index));                     \
     }                                                                                              \
+    /** Indexing by a literal such as `m["1:-1, ::2"]`. A malformed one does not compile.          \
+        \badindex \isview */                                                                       \
     auto operator[](const index_literal& index) qualifier {                                        \
         return index.with_entries([this](std::span<const subscript> entries) {                     \
             return Home::template select<spelling::literal>(static_cast<Self qualifier>(*this),    \
@@ -193,22 +196,29 @@ namespace bases {
 template <class Self, class T, class Home = on_one_device>
 class members : public Home::base {
 public:
+    /// The element type.
     using value_type = T;
 
     /// The number of axes.
+    /// \usual \waitsif a mask has chosen the elements, and they have not been counted yet.
     [[nodiscard]] int ndim() const noexcept(knows_its_shape<Self>) {
         return ndim_of(self().shape());
     }
 
     /// The number of elements.
+    /// \usual \waitsif a mask has chosen the elements, and they have not been counted yet.
     [[nodiscard]] std::int64_t size() const noexcept(knows_its_shape<Self>) {
         return element_count(self().shape());
     }
 
-    /// The only element, read from the device. Waits. Throws `value_error` unless `size()` is 1.
+    /// The only element, read from the device.
+    /// \throws value_error unless `size()` is 1.
+    /// \waits
     [[nodiscard]] T item() const { return only_element("item"); }
 
-    /// The truth of the only element. Waits. Throws `value_error` unless `size()` is 1.
+    /// Whether the only element is non-zero.
+    /// \throws value_error unless `size()` is 1.
+    /// \waits
     explicit operator bool() const { return only_element("bool") != T{}; }
 
     KILN_DETAIL_ALL_INDEXING(Self, Home)
@@ -237,6 +247,7 @@ private:
 // The conversion to `array<T>`, and the refusal of one to `array<T>&`. They have one qualifier, so
 // that the first wins for being no template: g++ would warn of any other way to choose.
 #define KILN_DETAIL_CONVERT_TO_ARRAY(T, qualifier)                                                 \
+    /** A new array with its values. \usual \nowait */                                             \
     operator ::kiln::array<T>() qualifier {                                                        \
         return ::kiln::array<T>(static_cast<own_type qualifier>(*this));                           \
     }                                                                                              \

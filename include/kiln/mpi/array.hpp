@@ -166,11 +166,12 @@ public:
     /// The extents of the whole, over all ranks.
     [[nodiscard]] kiln::shape shape() const noexcept { return sharding::global_shape(held()); }
 
-    /// The ranks that it is split over.
+    /// The ranks that it is split over. \usual \nowait
     [[nodiscard]] mpi::communicator communicator() const {
         return access::make<mpi::communicator>(sharding::channel_of(held()));
     }
 
+    /// Does not compile, and says to use `gather` or `local`. \usual \nowait
     template <class Other>
     operator kiln::array<Other>() const {
         static_assert(sharding::is_supported<Other>,
@@ -210,8 +211,9 @@ void write(Target&& where, Value&& value) {
 
 namespace kiln::mpi {
 
-/// An array whose rows are shared out among ranks, in order. It is a value, like `kiln::array`.
-/// One of shape `{}` has no rows, so every rank holds it.
+/// An array whose rows are shared out among ranks, in order. It is a value, like `kiln::array`. One
+/// of shape `{}` has no rows, so every rank holds it. A result is shared out like its first sharded
+/// operand, if their numbers of rows are equal.
 template <detail::element T>
 class array : public detail::bases::sharded_members<array<T>, T> {
 public:
@@ -220,6 +222,7 @@ public:
 
     /// Evaluates `value`. If that is local, it must be the same on all the ranks of `world()`, and
     /// each computes its own rows only.
+    /// \usual \waitsif `value` is local, or it needs rows from other ranks.
     template <detail::sharding::any_expression Value>
         requires detail::sharding::converts_to<Value, T> &&
                  (!std::is_same_v<std::remove_cvref_t<Value>, array>)
@@ -228,6 +231,7 @@ public:
         : data_{detail::sharding::evaluate(detail::sharding::term_of(value), detail::dtype_of<T>)} {
     }
 
+    /// A copy of the elements. \usual \nowait
     array(const array& other)
         : data_{other.data_ ? detail::sharding::evaluate(other.data_, detail::dtype_of<T>)
                             : nullptr} {}
@@ -235,6 +239,7 @@ public:
     ~array() = default;
 
     /// Writes in place if the shapes are equal, and otherwise takes new storage. A scalar fills.
+    /// \namesake
     template <detail::sharding::converts_to<T> Value>
         requires(!std::is_same_v<std::remove_cvref_t<Value>, array>)
     array& operator=(Value&& value) {
@@ -242,6 +247,7 @@ public:
         return *this;
     }
 
+    /// The same for another array. \likewise
     array& operator=(const array& other) {
         if (this != &other) {
             detail::sharding::write(*this, other);
@@ -250,16 +256,19 @@ public:
     }
 
     /// The same, but it leaves `other` empty, and takes its storage if no view could tell.
+    /// \likewise
     // NOLINTNEXTLINE(performance-noexcept-move-constructor): it may have to write in place.
     array& operator=(array&& other) {
         detail::sharding::move_assign(data_, other.data_);
         return *this;
     }
 
-    /// This rank's rows, as a plain view. There may be none.
+    /// This rank's rows, as a plain view. There may be none. Any code may use it, but a value made
+    /// from it cannot join a sharded statement. \usual \nowait
     [[nodiscard]] kiln::view<T> local() {
         return detail::access::make<kiln::view<T>>(detail::sharding::own_rows(data_));
     }
+    /// The same, read-only. \likewise
     [[nodiscard]] kiln::view<const T> local() const {
         return detail::access::make<kiln::view<const T>>(detail::sharding::own_rows(data_));
     }
@@ -269,7 +278,9 @@ public:
         return detail::sharding::first_own_row(data_);
     }
 
+    /// Exchanges the storage of two arrays.
     void swap(array& other) noexcept { data_.swap(other.data_); }
+    /// Exchanges the storage of two arrays.
     friend void swap(array& left, array& right) noexcept { left.swap(right); }
 
 private:
@@ -301,7 +312,7 @@ public:
     /// A view of shape `{0}`.
     view() noexcept = default;
 
-    /// A view of all of an array, a named result or another view.
+    /// A view of all of an array, a named result or another view. \namesake
     template <sharded Source>
         requires std::is_same_v<detail::value_of<Source>, element> &&
                  (!std::is_same_v<std::remove_cvref_t<Source>, view>) &&
@@ -321,6 +332,7 @@ public:
     // NOLINTBEGIN(misc-unconventional-assign-operator): these write through, and never rebind.
 
     /// Writes `value` through to the ranks that hold these elements, broadcast to this shape.
+    /// \namesake
     template <detail::sharding::converts_to<element> Value>
         requires(!std::is_const_v<T> && !detail::sharding::any_view<Value>)
     const view& operator=(Value&& value) const& {
@@ -328,7 +340,7 @@ public:
         return *this;
     }
 
-    /// Only a view that has no name takes another view.
+    /// Only a view that has no name takes another view. \likewise
     template <detail::sharding::converts_to<element> Value>
         requires(!std::is_const_v<T>)
     const view& operator=(Value&& value) const&& {
@@ -367,20 +379,23 @@ view(array<T>&) -> view<T>;
 template <class T>
 view(const array<T>&) -> view<const T>;
 
-/// Any computation on sharded arrays that has not run. It follows the rules of `kiln::expr`.
+/// Any computation on sharded arrays that has not run. It follows the rules of `kiln::expr`. Unlike
+/// that, one that has a name is evaluated when it is sliced, and preserving its value copies the
+/// rank's whole share.
 template <detail::element T>
 class expr : public detail::bases::sharded_members<expr<T>, T> {
 public:
     /// An expression of shape `{0}`.
     expr() noexcept = default;
 
-    /// Any sharded or local expression, or a scalar, converted to `T`.
+    /// Any sharded or local expression, or a scalar, converted to `T`. \namesake
     template <detail::sharding::converts_to<T> Value>
         requires(!std::is_same_v<std::remove_cvref_t<Value>, expr>)
     expr(Value&& value) // NOLINT(bugprone-forwarding-reference-overload): it takes no `expr`.
         : data_{detail::sharding::convert(detail::sharding::term_of(std::forward<Value>(value)),
                                           detail::dtype_of<T>)} {}
 
+    /// An independent copy. \usual \lazy
     expr(const expr& other) : data_{other.as_ref(false)} {}
     expr(expr&&) noexcept = default;
     ~expr() = default;
@@ -393,11 +408,13 @@ public:
         return *this;
     }
 
-    /// A new array with its values.
+    /// A new array with its values. \namesake
     operator array<T>() const& { return array<T>(*this); }
+    /// The same for an expression that is not const. \likewise
     operator array<T>() & { return array<T>(*this); }
 
     /// Makes a named expression an array of its own, for a function that takes `array<T>&`.
+    /// \namesake
     template <std::same_as<array<T>> Array>
     operator Array&() & {
         if (data_) {

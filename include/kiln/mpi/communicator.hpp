@@ -16,6 +16,7 @@
 #include <kiln/context.hpp>
 #include <kiln/detail/sharding.hpp>
 
+/// Arrays that are split along their first axis over MPI ranks.
 namespace kiln::mpi {
 
 /// What one rank has sent for sharded arrays.
@@ -28,7 +29,10 @@ struct traffic {
 /// A group of ranks. Copies are the same group. kiln's messages never meet the program's own.
 class communicator {
 public:
-    /// The ranks of an MPI intracommunicator, all of which must call this the first time.
+    /// The ranks of an MPI intracommunicator, all of which must call this the first time. kiln
+    /// keeps two duplicates of it until MPI ends.
+    /// \throws value_error if MPI is not running, or `ranks` is null or an intercommunicator.
+    /// \waitsfor the other ranks, the first time.
     explicit communicator(MPI_Comm ranks);
 
     /// This process's number, from 0.
@@ -36,7 +40,8 @@ public:
     /// The number of ranks.
     [[nodiscard]] int size() const noexcept;
 
-    /// Returns once every rank has called it. It does not wait for the devices.
+    /// Returns once every rank has called it.
+    /// \usual \waitsfor the other ranks, but not for the devices.
     void barrier() const;
 
     /// What this rank has sent so far.
@@ -53,19 +58,25 @@ private:
 };
 
 /// All the ranks of the job.
+/// \throws value_error if MPI is not running.
+/// \waitsfor the other ranks, the first time.
 [[nodiscard]] communicator world();
 
 /// Starts MPI, unless the program has, and makes a device current on this thread while it lives.
-/// From then on an uncaught exception names its rank and ends the whole job.
+/// From then on an uncaught exception names its rank and ends the whole job. One thread at a time
+/// may use sharded arrays.
 class [[nodiscard]] environment {
 public:
     /// `device` is as for `context`. The ranks of one machine take in turn the devices of that
     /// kind, unless it is an index.
+    /// \throws error if it starts an MPI that lacks `MPI_THREAD_SERIALIZED`.
+    /// \throws device_error if no device matches.
+    /// \waitsfor the other ranks.
     [[nodiscard]] explicit environment(std::string_view device = {},
                                        const context_options& options = {});
     environment(const environment&) = delete;
     environment& operator=(const environment&) = delete;
-    /// Ends MPI if this started it. It throws only as a `scope` does.
+    /// Ends MPI if this started it. \usual \waitsfor the other ranks, if it ends MPI.
     ~environment() noexcept(false);
 
     /// Where this rank's device is in `devices()`.

@@ -62,6 +62,7 @@ using mapped_value = value_of<std::invoke_result_t<const Function&, plain_of<Ope
 
 #define KILN_DETAIL_NAMED(name, code)                                                              \
     namespace mpi {                                                                                \
+    /** kiln::name() for sharded values. \namesake */                                              \
     template <class... X>                                                                          \
         requires detail::sharding::defined_for<detail::op::code, X...>                             \
     [[nodiscard]] auto name(X&&... x) {                                                            \
@@ -79,6 +80,7 @@ using mapped_value = value_of<std::invoke_result_t<const Function&, plain_of<Ope
 #define KILN_DETAIL_ROW(name, arity, rule, ...) KILN_DETAIL_CHOOSE(KILN_DETAIL_RULE_##rule)(name)
 
 #define KILN_DETAIL_UNARY(symbol)                                                                  \
+    /** The operator for a sharded value. \namesake */                                             \
     template <class X>                                                                             \
         requires detail::sharding::defined_for<detail::sharding::spelled(#symbol, 1), X>           \
     [[nodiscard]] auto operator symbol(X&& x) {                                                    \
@@ -86,6 +88,7 @@ using mapped_value = value_of<std::invoke_result_t<const Function&, plain_of<Ope
     }
 
 #define KILN_DETAIL_BINARY(symbol)                                                                 \
+    /** The operator for sharded values. Local arrays and scalars broadcast. \namesake */          \
     template <class X, class Y>                                                                    \
         requires detail::sharding::defined_for<detail::sharding::spelled(#symbol, 2), X, Y>        \
     [[nodiscard]] auto operator symbol(X&& x, Y&& y) {                                             \
@@ -95,6 +98,7 @@ using mapped_value = value_of<std::invoke_result_t<const Function&, plain_of<Ope
 
 #define KILN_DETAIL_COMPOUND(symbol)                                                               \
     KILN_DETAIL_BINARY(symbol)                                                                     \
+    /** Updates a sharded array or view in place. \badoperands \exchanges */                       \
     template <class Target, class Y>                                                               \
         requires detail::sharding::updatable<detail::sharding::spelled(#symbol, 2), Target, Y>     \
     Target operator symbol##=(Target&& target, Y&& y) {                                            \
@@ -121,6 +125,10 @@ KILN_DETAIL_COMPOUND(<<) KILN_DETAIL_COMPOUND(>>)
 
 /// Applies any code for one device to sharded values: `function` gets the same rows of each, as
 /// plain expressions, and must compute each row of its result from that row of its arguments alone.
+/// The result is lazy. `function` is also called on a row of zeros, to learn the result's shape.
+/// \throws shape_error if the operands differ in their number of rows, or `function` changes that
+/// number.
+/// \waitsif `function` does.
 template <class Function, sharded... X>
     requires(sizeof...(X) > 0)
 [[nodiscard]] auto map_rows(Function function, X&&... x) {
@@ -137,7 +145,7 @@ template <class Function, sharded... X>
                                    std::array{detail::sharding::term_of(std::forward<X>(x))...}));
 }
 
-/// `clip` with no upper bound.
+/// `clip` with no upper bound. \namesake
 template <sharded X, detail::sharding::any_operand Low>
 [[nodiscard]] auto clip(X&& x, Low&& low, detail::omitted_t /*high*/ = {}) {
     if constexpr (detail::is_integer_bound<X, detail::sharding::plain_of<Low>>) {
@@ -148,7 +156,7 @@ template <sharded X, detail::sharding::any_operand Low>
     }
 }
 
-/// `clip` with no lower bound.
+/// `clip` with no lower bound. \likewise
 template <sharded X, detail::sharding::any_operand High>
 [[nodiscard]] auto clip(X&& x, detail::omitted_t /*low*/, High&& high) {
     if constexpr (detail::is_integer_bound<X, detail::sharding::plain_of<High>>) {
@@ -159,14 +167,14 @@ template <sharded X, detail::sharding::any_operand High>
     }
 }
 
-/// Converts each element to `T`.
+/// Converts each element to `T`. \namesake
 template <detail::element T, sharded X>
 [[nodiscard]] auto astype(X&& x) {
     return detail::access::make<detail::sharding::lazy<T>>(detail::sharding::convert(
         detail::sharding::term_of(std::forward<X>(x)), detail::dtype_of<T>));
 }
 
-/// Names a sharded array or an intermediate result in the kernel.
+/// Names a sharded array or an intermediate result in the kernel. \namesake
 template <detail::fixed_string Name, sharded X>
     requires detail::identifier<Name>
 [[nodiscard]] auto tag(X&& x) {
@@ -174,14 +182,16 @@ template <detail::fixed_string Name, sharded X>
         detail::sharding::tagged(detail::sharding::term_of(std::forward<X>(x)), Name.text.data()));
 }
 
-/// `x` moved along these axes, with what leaves at one end coming back at the other.
+/// `x` moved along these axes, with what leaves at one end coming back at the other. \namesake
 template <sharded X>
 [[nodiscard]] auto roll(X&& x, const shifts& by, const axes& along) {
     return detail::access::make<detail::sharding::lazy<detail::value_of<X>>>(
         detail::sharding::rolled(detail::sharding::term_of(std::forward<X>(x)), by, &along));
 }
 
-/// The same for an `x` of one axis. With more it is a `value_error`.
+/// The same for an `x` of one axis.
+/// \throws value_error if it has more.
+/// \lazy
 template <sharded X>
 [[nodiscard]] auto roll(X&& x, detail::any_integer shift) {
     return detail::access::make<detail::sharding::lazy<detail::value_of<X>>>(
@@ -189,7 +199,7 @@ template <sharded X>
                                  nullptr));
 }
 
-/// `x` with axis `order[i]` as its axis `i`. The split axis must stay first.
+/// `x` with axis `order[i]` as its axis `i`. The split axis must stay first. \namesake
 template <sharded X>
 [[nodiscard]] auto permute_dims(X&& x, const axes& order) {
     using namespace detail::sharding;
@@ -198,13 +208,13 @@ template <sharded X>
     });
 }
 
-/// NumPy's name for `permute_dims`.
+/// NumPy's name for `permute_dims`. \namesake
 template <sharded X>
 [[nodiscard]] auto transpose(X&& x, const axes& order) {
     return mpi::permute_dims(std::forward<X>(x), order);
 }
 
-/// `x` with its axes reversed, which is a `value_error` if that moves the split axis.
+/// `x` with its axes reversed, which is a `value_error` if that moves the split axis. \likewise
 template <sharded X>
 [[nodiscard]] auto transpose(X&& x) {
     using namespace detail::sharding;

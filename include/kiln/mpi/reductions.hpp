@@ -35,6 +35,7 @@ using product_of = lazy<value_of<detail::product_of<plain_of<X>, plain_of<Y>>>>;
 // one, it is a sharded expression.
 #define KILN_DETAIL_REDUCTION(name)                                                                \
     namespace mpi {                                                                                \
+    /** kiln::name() over all ranks, as a plain expression. \reduces \waits */                     \
     template <sharded X, detail::option_of<detail::reduction::name>... Options>                    \
         requires requires(detail::sharding::plain_of<X> plain) { kiln::name(plain); }              \
     [[nodiscard]] auto name(X&& x, Options... options) {                                           \
@@ -42,6 +43,8 @@ using product_of = lazy<value_of<detail::product_of<plain_of<X>, plain_of<Y>>>>;
         return as_local<reduced_value<detail::reduction::name, X>>(                                \
             reduced_along<detail::reduction::name>(std::forward<X>(x), nullptr, options...));      \
     }                                                                                              \
+    /** The same along the `chosen` axes, as a sharded expression. \reduces \badaxes               \
+        \waitsif they include the split axis. Otherwise the result is lazy. */                     \
     template <sharded X, detail::option_of<detail::reduction::name>... Options>                    \
         requires requires(detail::sharding::plain_of<X> plain) { kiln::name(plain); }              \
     [[nodiscard]] auto name(X&& x, const axes& chosen, Options... options) {                       \
@@ -74,6 +77,9 @@ namespace mpi {
 
 /// NumPy's `dot`. A sharded vector `y` is gathered, at once, for a matrix `x`; a sharded matrix `y`
 /// needs a vector `x`.
+/// \throws shape_error if the shapes do not line up.
+/// \throws value_error if every rank would need all of a sharded matrix.
+/// \waitsif it sums over the split axis, or gathers `y`.
 template <class X, class Y>
     requires detail::sharding::sharded_pair<X, Y>
 [[nodiscard]] auto dot(X&& x, Y&& y) {
@@ -83,6 +89,10 @@ template <class X, class Y>
 }
 
 /// The sum of `conj(x) * y` along `axis` of each.
+/// \throws shape_error if the shapes do not fit.
+/// \badaxis
+/// \throws value_error if `axis` of the two does not line up when they broadcast.
+/// \waitsif `axis` is the split one.
 template <class X, class Y>
     requires detail::sharding::sharded_pair<X, Y>
 [[nodiscard]] auto vecdot(X&& x, Y&& y, detail::any_integer axis = -1) {
@@ -91,7 +101,9 @@ template <class X, class Y>
                                  detail::sharding::term_of(std::forward<Y>(y)), axis.value));
 }
 
-/// `kiln::allclose` over all ranks. Waits.
+/// `kiln::allclose` over all ranks.
+/// \throws shape_error if the operands do not broadcast.
+/// \waits
 template <class X, class Y>
     requires detail::sharding::defined_for<detail::op::equal, X, Y>
 [[nodiscard]] bool allclose(const X& x, const Y& y, double rtol = 1e-5, double atol = 1e-8,
@@ -102,7 +114,7 @@ template <class X, class Y>
         .item();
 }
 
-/// Whether the shapes and all the elements are equal, over all ranks. Waits.
+/// Whether the shapes and all the elements are equal, over all ranks. \usual \waits
 template <class X, class Y>
     requires detail::sharding::sharded_pair<X, Y>
 [[nodiscard]] bool array_equal(const X& x, const Y& y) {

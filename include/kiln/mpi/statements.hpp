@@ -13,13 +13,13 @@ namespace kiln {
 
 namespace mpi {
 
-/// A new sharded array that holds the values of `x`.
+/// A new sharded array that holds the values of `x`. \usual \exchanges
 template <sharded X>
 [[nodiscard]] array<detail::value_of<X>> eval(const X& x) {
     return x;
 }
 
-/// `target = value`, which also takes a view into a named view.
+/// `target = value`, which also takes a view into a named view. \assigns \exchanges
 template <detail::sharding::writable Target,
           detail::sharding::converts_to<detail::value_of<Target>> Value>
 void assign(Target&& target, Value&& value) {
@@ -28,6 +28,8 @@ void assign(Target&& target, Value&& value) {
 
 /// Several assignments as one statement, in which all reads precede all writes. Targets whose rows
 /// lie alike share one exchange of halos.
+/// \throws value_error if two targets overlap.
+/// \likewise
 template <detail::sharding::writable... Targets, detail::sharding::any_operand... Values>
     requires(sizeof...(Targets) == sizeof...(Values) && sizeof...(Targets) > 0) &&
             (detail::sharding::converts_to<Values, detail::value_of<Targets>> && ...)
@@ -41,22 +43,25 @@ void assign(std::tuple<Targets...> targets, Values&&... values) {
     detail::sharding::assign(std::apply(list, std::move(targets)), what);
 }
 
-/// The whole of `x` as a local array, on every rank.
+/// The whole of `x` as a local array, on every rank. It passes through the host's memory.
+/// \throws value_error if `x` has 2^31 rows or more.
+/// \waits
 template <sharded X>
 [[nodiscard]] auto gather(const X& x) {
     return detail::access::make<kiln::array<detail::value_of<X>>>(
         detail::sharding::gather(detail::sharding::term_of(x), std::nullopt));
 }
 
-/// The whole of `x` on the rank `root`. The others get an array of shape `{0}`.
+/// The whole of `x` on the rank `root`. The others get an array of shape `{0}`. \badroot \waits
 template <sharded X>
 [[nodiscard]] auto gather(const X& x, int root) {
     return detail::access::make<kiln::array<detail::value_of<X>>>(
         detail::sharding::gather(detail::sharding::term_of(x), root));
 }
 
-/// Writes `x` as one .npy file, each rank its own rows. If that fails, every rank throws `io_error`
-/// and an older file stays whole.
+/// Writes `x` as one .npy file, each rank its own rows. If that fails, an older file stays whole.
+/// \throws io_error on every rank, if one of them fails.
+/// \waits
 template <sharded X>
 void save(detail::file_path path, const X& x) {
     detail::sharding::save(path.text, detail::sharding::term_of(x));

@@ -11,6 +11,10 @@
 // device may flush subnormals to zero. Nothing warns of overflow or of division by zero. `sqrt`,
 // `exp` and their kin give half for bools and 8-bit integers, float for 16 bits, and double for
 // more.
+//
+// Complex functions have the special values and the branch cuts of C and NumPy. Each part is within
+// 16 units in its last place, or for `expm1`, `log1p` and `pow` in that of the larger part. The
+// error of `pow` grows with the exponent. Where one part is NaN, the other's sign is unspecified.
 #pragma once
 
 #include <cstdint>

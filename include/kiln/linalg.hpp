@@ -1,5 +1,5 @@
-// Products of matrices, and in `kiln::linalg` their factorizations. Unlike `dot` and `vecdot`,
-// these run at once and give new arrays.
+// Products of matrices, and in `kiln::linalg` their factorizations. A function runs at once and
+// gives new arrays, unless its entry says that it is lazy or gives a view.
 //
 // Each function of `kiln::linalg` works on the matrices in the last two axes, and the other axes
 // broadcast. Integers and bools are taken as doubles, and halves as floats. One matrix that fails
@@ -39,7 +39,7 @@ using matrix_product_of = array<type_of<promote(dtype_of<value_of<X>>, dtype_of<
 /// NumPy's `x @ y`: the products of the matrices in the last two axes, with the other axes
 /// broadcast. A vector is a row on the left and a column on the right.
 /// \throws shape_error if an operand has no axis, or the shapes do not line up.
-/// \nowait
+/// \lazy
 template <expression X, expression Y>
 [[nodiscard]] detail::product_of<X, Y> matmul(X&& x, Y&& y) {
     return detail::access::make<detail::product_of<X, Y>>(detail::matmul(

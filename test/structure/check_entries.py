@@ -11,7 +11,6 @@ from xml.etree import ElementTree
 from project import conclude
 from public_names import public_entities, public_macros
 
-CLASSES = {"class", "struct"}
 BOTH = "Exceptions and waits"
 
 
@@ -60,9 +59,7 @@ def scope_of(compound):
 
 def entry_faults(compounds):
     for compound in compounds:
-        is_class = compound.get("kind") in {*CLASSES, "concept"}
-        if is_class and "::detail" in scope_of(compound):
-            continue  # Public classes list the members that they inherit from it.
+        is_class = compound.get("kind") in ("class", "struct", "concept")
         if is_class and not text_of(compound, "briefdescription"):
             yield f"{scope_of(compound)} does not say what it is"
         seen = set()

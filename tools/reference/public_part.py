@@ -14,7 +14,7 @@ DETAIL = re.compile(r"^namespace ((?:kiln::)?detail)(\S*) \{$.*?^\} // namespace
 MACRO = r"^#define (?:[^\n]*\\\n)*[^\n]*$"
 # The classes in `detail` from which public classes inherit members.
 BASE = (
-    r"^template [^\n]*\n"
+    r"^(?:///[^\n]*\n)*template [^\n]*\n"
     r"class (?:members|sharded_members|axis_list|host_elements_owner) .*?^\};$"
 )
 # What nobody can call or look up, or Doxygen cannot parse.

@@ -192,7 +192,7 @@ namespace bases {
                        !(any_index<Index> && ...) && !Home::template is_advanced<Index...>)        \
     void operator()(const Index&...) const& KILN_DETAIL_REFUSED;
 
-/// `Self` supplies `shape()`.
+/// The members that arrays, views and expressions have in common. `Self` supplies `shape()`.
 template <class Self, class T, class Home = on_one_device>
 class members : public Home::base {
 public:

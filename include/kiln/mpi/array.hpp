@@ -158,8 +158,8 @@ struct over_ranks {
 
 namespace kiln::detail::bases {
 
-/// What the three classes have in common. Shapes and indices are those of the whole, and `item`
-/// gives its element to every rank.
+/// What sharded arrays, views and expressions have in common. Shapes and indices are those of the
+/// whole, and `item` gives its element to every rank.
 template <class Self, class T>
 class sharded_members : public members<Self, T, sharding::over_ranks> {
 public:

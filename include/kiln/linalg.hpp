@@ -37,7 +37,9 @@ using matrix_product_of = array<type_of<promote(dtype_of<value_of<X>>, dtype_of<
 } // namespace detail
 
 /// NumPy's `x @ y`: the products of the matrices in the last two axes, with the other axes
-/// broadcast. A vector is a row on the left and a column on the right.
+/// broadcast. A vector is a row on the left and a column on the right. It has the type of
+/// `x * y`. Integers wrap, halves are multiplied as floats, and complex numbers are not conjugated.
+/// It fuses with what follows it. One that has a name is computed once, when it is first used.
 /// \throws shape_error if an operand has no axis, or the shapes do not line up.
 /// \lazy
 template <expression X, expression Y>

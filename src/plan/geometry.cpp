@@ -92,11 +92,13 @@ row_shape shape_of_rows(const iteration& loops, int64_t turns, int64_t group) {
     const int64_t width = loops.extents[0];
     const int64_t height = loops.extents[1];
     if (is_transposed(loops) && width >= warp) {
-        // A warp of 8 by 4 touches few cache lines in either order. Few rows leave room for more.
+        // A warp of 8 by 4 touches few cache lines in either order. Rows that start anywhere in a
+        // line waste less with 16 by 2, and few rows leave room for more.
+        const int64_t least = loops.walks.back().strides[1] % 8 == 0 ? 8 : 16;
         const auto room =
             static_cast<std::uint64_t>(std::min(group / height, divide_up(width, turns)));
         return {std::min(std::max<int64_t>(static_cast<int64_t>(std::bit_floor(room)),
-                                           getenv("TX") ? atoi(getenv("TX")) : 8),
+                                           least),
                          group),
                 true};
     }

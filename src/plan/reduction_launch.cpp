@@ -43,6 +43,8 @@ reduction_geometry reduction_planner::prepare(const group& work, reduction_mode 
 
     const ir::operand_set used =
         sinks_.slots_of(work.members) | (combines ? 0 : sinks_.reads_of(work.members));
+    ir::operand_set in_passes = 0;
+    for_each_member(work.members, [&](int member) { in_passes |= sinks_.reads_of(sinks_.in_pass(sinks_[member].pass)); });
     const std::size_t count = work_->operands.size();
     launch_operands_ = work_->operands;
     launch_layouts_.resize(count + 2);
@@ -71,6 +73,8 @@ reduction_geometry reduction_planner::prepare(const group& work, reduction_mode 
                 largest = ir::distinct_elements(own);
                 leader = slot;
             }
+        } else if (!ir::contains(in_passes, static_cast<int>(slot))) {
+            operand.source = no_source;
         } else if (operand.role != op::position &&
                    (!has_memory(operand) || element_count(whole.shape) == 0 ||
                     &whole == &moved_[slot])) {

@@ -51,44 +51,39 @@ bool overlaps_itself(const pattern& form, std::span<const place> places) {
     return false;
 }
 
-/// The buffers that steps have used since the groups of a grid last waited for each other.
+/// The memory that steps have used since the groups of a grid last waited for each other.
 class grid_hazards {
 public:
-    /// Notes a step, and returns whether it has to wait first. The steps that are not wide all run
-    /// in one group, so they never wait for each other.
-    bool add(const ir::step_kind& kind, const std::uint32_t* row) {
-        uses own;
-        for (const ir::instruction& one : kind.operands) {
-            const ir::bit_set bit =
-                one.code != op::position ? 1U << row[kind.first_buffer + one.slot] : 0;
-            (one.code == op::store ? own.written : own.read) |= bit;
+    /// Notes a step of so many `lines`, and returns whether it has to wait first. The steps that are
+    /// not wide all run in one group, so they never wait for each other.
+    bool add(std::span<const slab_access> accesses, std::int64_t lines, bool is_wide) {
+        constexpr std::size_t most_uses = 128;
+        const std::size_t earlier = uses_.size();
+        bool waits = earlier > most_uses;
+        for (const slab_access& one : accesses) {
+            const use own{one.buffer, one.writes, is_wide, one.first, one.last + (lines - 1) * one.pitch};
+            waits = waits || std::ranges::any_of(std::span{uses_}.first(earlier), [&](const use& other) {
+                return other.buffer == own.buffer && (other.writes || own.writes) &&
+                       (other.is_wide || is_wide) && other.first <= own.last && own.first <= other.last;
+            });
+            uses_.push_back(own);
         }
-        for (int slot = 0; slot < kind.gathered; ++slot) {
-            (slot == kind.code.scattered_buffer() ? own.written : own.read) |=
-                1U << row[kind.first_gathered + 2 * slot];
-        }
-        const bool is_wide = (row[0] & head::is_wide) != 0;
-        const bool waits = wide_.conflict_with(own) || (is_wide && narrow_.conflict_with(own));
         if (waits) {
-            *this = {};
+            uses_.erase(uses_.begin(), uses_.begin() + static_cast<std::ptrdiff_t>(earlier));
         }
-        uses& same = is_wide ? wide_ : narrow_;
-        same = {same.read | own.read, same.written | own.written};
         return waits;
     }
 
 private:
-    struct uses {
-        ir::bit_set read = 0;
-        ir::bit_set written = 0;
-
-        [[nodiscard]] bool conflict_with(const uses& next) const noexcept {
-            return ((written & (next.read | next.written)) | (read & next.written)) != 0;
-        }
+    struct use {
+        int buffer;
+        bool writes;
+        bool is_wide;
+        std::int64_t first;
+        std::int64_t last;
     };
 
-    uses wide_;
-    uses narrow_;
+    std::vector<use> uses_;
 };
 
 /// The word with the extent of a row's outermost axis.
@@ -180,8 +175,9 @@ void step_writer::write_in_order(int copies, const ir::target& device) {
                 time += next.plan->cost;
             }
             std::uint32_t* const row = write_row(next);
-            if (is_grid && hazards.add(*next.own->kind, row)) {
-                row[0] |= head::waits;
+            if (is_grid) {
+                describe(next, &next.plan->words[next.own->first_word]);
+                row[0] |= hazards.add(accesses_, std::max(row[outer_word(row)], 1U), (row[0] & head::is_wide) != 0) ? head::waits : 0;
             }
         }
         result.copies.push_back({result.rows() - first, 0, (copy_ + 1) * statements, first});
@@ -289,7 +285,7 @@ void step_writer::describe(const listed_step& next, const std::uint32_t* row) {
         const place& where = places[owner.form->operands.size() + slot];
         const ir::buffer_operand& gathered = owner.form->buffers[slot];
         const std::int64_t size = size_of(gathered.type);
-        accesses_.push_back({where.buffer + 1, false, where.offset * size,
+        accesses_.push_back({where.buffer + 1, number == kind.code.scattered_buffer(), where.offset * size,
                              (where.offset + gathered.reach.last + 1) * size - 1, 0});
     }
     const std::size_t outer = outer_word(row);
@@ -308,7 +304,7 @@ void step_writer::describe(const listed_step& next, const std::uint32_t* row) {
             if (axis == outer && stride >= 0) {
                 made.pitch = stride;
             } else {
-                (stride < 0 ? made.first : made.last) += stride * (row[axis] - 1);
+                (stride < 0 ? made.first : made.last) += stride * (std::max(row[axis], 1U) - 1);
             }
         }
         const std::int64_t size = size_of(one.type);

@@ -62,18 +62,18 @@ static inline $T @checked_index($T index, $T extent, $T site, global long* fault
 }
 
 //@ divide_by
-// Divides `*number` by `divisor[0]`, and returns the remainder. Where the numbers are below 2^31,
+// Divides `*number` by `divisor.x`, and returns the remainder. Where the numbers are below 2^31,
 // the host adds a multiplier and a shift, and the masks let the compiler multiply in 32 bits.
-static inline $T @divide_by($T* number, global const long* restrict divisor)
+static inline $T @divide_by($T* number, long3 divisor)
 {
     const $T whole = *number;
-    if (divisor[1] == 0) {
-        *number = whole / divisor[0];
-        return whole - *number * divisor[0];
+    if (divisor.y == 0) {
+        *number = whole / divisor.x;
+        return whole - *number * divisor.x;
     }
-    const $U outer = ($unsigned(whole) & 0xffffffffUL) * (ulong)(uint)divisor[1] >> divisor[2];
+    const $U outer = ($unsigned(whole) & 0xffffffffUL) * (ulong)(uint)divisor.y >> divisor.z;
     *number = $wrap(outer);
-    return whole - $wrap((outer & 0xffffffffUL) * (ulong)(uint)divisor[0]);
+    return whole - $wrap((outer & 0xffffffffUL) * (ulong)(uint)divisor.x);
 }
 
 //@ unravel
@@ -82,10 +82,13 @@ static inline $T @divide_by($T* number, global const long* restrict divisor)
 static inline $T @unravel(global const long* restrict axes, $T flat)
 {
     $T address = ($T)(0);
-    for (; axes[0] != 0; axes += 4) {
-        address += @divide_by(&flat, axes) * axes[3];
+    for (;; axes += 4) {
+        const long4 axis = *(global const long4*)axes;
+        if (axis.x == 0) {
+            return address + flat * axis.w;
+        }
+        address += @divide_by(&flat, axis.xyz) * axis.w;
     }
-    return address + flat * axes[3];
 }
 
 //@ unravel_padded
@@ -96,7 +99,7 @@ static inline $T @unravel_padded(global const long* restrict axes, $T flat)
     $T address = ($T)(0);
     for (;; axes += 9) {
         const long extent = axes[0], stride = axes[3], before = axes[4], length = axes[5];
-        $T place = (extent != 0 ? @divide_by(&flat, axes) : flat) - before;
+        $T place = (extent != 0 ? @divide_by(&flat, vload3(0, axes)) : flat) - before;
         if ($any($unsigned(place) >= ($U)(length))) {
             const long period = axes[6], mirror = axes[7], mark = axes[8];
             address |= $unsigned(place) >= ($U)(length) ? ($T)(mark) : ($T)(0);

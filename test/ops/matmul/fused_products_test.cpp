@@ -75,7 +75,7 @@ BOOST_AUTO_TEST_CASE(a_layer_compiles_once_for_every_size_and_layout) {
     const bool is_gpu = kiln::current_context().device().is_gpu;
     const auto check = [&](auto zero) {
         using type = decltype(zero);
-        check_layer<type>(2, 3, 4, 0);
+        check_layer<type>(2, 3, 4, 15);
         const kiln::forbid_compiles guard;
         for (unsigned way = 0; way < 16; ++way) {
             check_layer<type>(64 + way % 3, 72 - way % 5, 128, way);

@@ -111,7 +111,7 @@ private:
     }
 
     void define_program_words() {
-        for (const char* name : {"locate_kept", "find_matrix", "find_sum", "finish_sum", "slabs_by_depth"}) {
+        for (const char* name : {"locate_kept", "fetch_operand", "find_matrix", "find_sum", "finish_sum", "slabs_by_depth"}) {
             writer_.define(name, std::string{snippet(name, dtype::boolean)});
         }
         std::vector<int> all(names_.size());
@@ -124,6 +124,8 @@ private:
         writer_.define("pack", "4");
         writer_.define("quad_bits", writer_.expand("$pack_bits", {summed_, {}}));
         writer_.define("pack", concat(sizes_.pack));
+        // NVIDIA's compiler ignores the limit on registers in a kernel that names its group's size.
+        writer_.define_condition("if_unlimited", sizes_.register_limit == 0);
         writer_.require("whole_group");
         writer_.require("unrolled");
     }
@@ -158,11 +160,12 @@ private:
 
     std::string write_tiles(program_text& program, ir::entry kind, const char* name,
                             const ir::product_blocking::tile& tile) {
-        const int padding = sizes_.multiplies == method::halves ? 0 : 4;
-        const int y_start = sizes_.step * (tile.rows + padding);
-        const int slab_size = y_start + sizes_.step * (tile.columns + padding);
+        const auto room_for = [&](int side) {
+            return sizes_.multiplies == method::halves ? side * (sizes_.step + 8) : sizes_.step * (side + 4);
+        };
+        const int y_start = room_for(tile.rows);
+        const int slab_size = y_start + room_for(tile.columns);
         const int rows_that_fit = 2 * slab_size * size_of(staged_) / size_of(summed_) / tile.columns;
-        const int warp_rows = tile.rows > tile.columns ? 4 : 2;
         define_factor(0, tile.rows, 0);
         define_factor(1, tile.columns, y_start);
         writer_.define("tile_rows", concat(tile.rows));
@@ -170,9 +173,8 @@ private:
         writer_.define("y_start", concat(y_start));
         writer_.define("slab_size", concat(slab_size));
         writer_.define("band_rows", concat(std::bit_floor(static_cast<unsigned>(std::min(rows_that_fit, tile.rows)))));
-        writer_.define("warp_rows", concat(warp_rows));
-        writer_.define("blocks_down", concat(tile.rows / warp_rows / 16));
-        writer_.define("blocks_across", concat(tile.columns * warp_rows / 64));
+        writer_.define("blocks_down", concat(tile.rows / 32));
+        writer_.define("blocks_across", concat(tile.columns / 32));
         writer_.define("start_sums", std::string{own_snippet("start")});
         writer_.define("multiply_slabs", std::string{own_snippet("multiply")});
         writer_.define("put_sums", std::string{own_snippet("put")});

@@ -202,6 +202,7 @@ private:
         writer_.define("operand_count", concat(all.size()));
         writer_.define("slot_count",
                        concat(ir::reduction_blocking::slots_each * reductions.size()));
+        writer_.define("unroll", concat(sizes_.reduction.unroll));
         writer_.define("group", concat(ir::reduction_blocking::group));
         writer_.define_list("all_paired", reductions_in(paired()));
         writer_.define_list("all_operands", std::move(all));

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <cstdlib>
 
 #include "ir/extract.hpp"
 
@@ -58,10 +57,10 @@ product_blocking product_blocking_for(const formula& code, const product_parts& 
     const bool has_cores = device.warp == 32 && largest_group == 256;
     if (has_cores && type == dtype::float32 && std::ranges::all_of(parts.factors, is_widened_half)) {
         const std::array halved{all[parts.factors[0]].inputs[0], all[parts.factors[1]].inputs[0]};
-        return {halves, halved, 16, 32, 8, {64, 64}, {{getenv("HR") ? 128 : 256, 128}}, 2.5, getenv("HR") ? 128 : 255};
+        return {halves, halved, 16, 32, 8, {64, 64}, {{128, 128}}, 2.5, 128};
     }
     if (has_cores && type == dtype::float64) {
-        return {doubles, parts.factors, 16, 8, 2, {64, 64}, {{128, getenv("DC") ? 64 : 128}}, 1.4, getenv("DC") ? 128 : 255};
+        return {doubles, parts.factors, 16, 8, 2, {64, 64}, {{128, 128}}, 1.4, 255};
     }
 
     const int most_across = device.has_little_local_memory && size_of(type) > 8 ? 8 : 16;
@@ -70,12 +69,12 @@ product_blocking product_blocking_for(const formula& code, const product_parts& 
     if (across < 4) {
         return {scalars, parts.factors, across, 4, 4, {4 * across, 4 * across}, {}, 1, 0};
     }
-    product_blocking result{scalars, parts.factors, across, 16, 1, {4 * across, 4 * across}, {}, 1.4, 128};
+    product_blocking result{scalars, parts.factors, across, 16, 1, {4 * across, 4 * across}, {}, 1.4, device.warp > 1 ? 255 : 0};
     if (across == 16 && size_of(type) == 4 && !device.has_little_local_memory) {
         result.wide = {128, 128};
     }
     // Local memory holds two slabs of each factor.
-    const int room = (device.has_little_local_memory ? 16 : getenv("FS") ? 48 : 32) << 10;
+    const int room = (device.has_little_local_memory ? 16 : has_cores ? 48 : 32) << 10;
     const int side = result.wide.value_or(result.narrow).rows;
     while (4 * result.step * (side + 4) * size_of(type) > room) {
         result.step /= 2;

@@ -180,7 +180,7 @@ void check_matmul(int rows, int depth, int columns) {
     const floats y =
         table({depth, columns}, [&](int i) { return small(i / columns + 1) * small(i % columns); });
     const double inner = sum_of(depth, [&](int k) { return small(k) * small(k + 1); });
-    expect(matmul(x, y), rows * columns,
+    expect(eval(matmul(x, y)), rows * columns,
            [&](int i) { return small(i / columns) * inner * small(i % columns); });
 }
 

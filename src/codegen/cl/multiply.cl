@@ -71,10 +71,10 @@ UNROLLED for (int i = 0; i < $tile_rows / $items_across; ++i) {
 
 //@ cores_start
 // NVIDIA's tensor cores multiply blocks of 16 rows by 8 columns, of which each work-item of a warp
-// keeps four sums. The group's eight warps lie in $warp_rows rows.
+// keeps four sums. The group's eight warps lie in two rows.
 const int lane = item % 32;
-const int own_row = item / 32 % $warp_rows * ($tile_rows / $warp_rows);
-const int own_column = item / 32 / $warp_rows * ($tile_columns * $warp_rows / 8);
+const int own_row = item / 32 % 2 * ($tile_rows / 2);
+const int own_column = item / 64 * ($tile_columns / 4);
 summed sums[$blocks_down][$blocks_across][4] = {0};
 
 //@ cores_put
@@ -105,11 +105,11 @@ UNROLLED for (int p = 0; p < $step; p += 8) {
 }
 
 //@ halves_helpers
-// A slab keeps its packs as they were loaded. Those of a row change places, so that the packs of
-// eight rows lie in different banks.
+// A slab keeps its packs as they were loaded. A spare pack in each row puts the packs of eight rows
+// in different banks.
 static inline int place_of_pack(int side, int2 at, bool is_deep)
 {
-    return is_deep ? at.x * $step + (at.y ^ (at.x / 2 % 4 * 8)) : at.y * side + (at.x ^ (at.y % 8 * 8));
+    return is_deep ? at.x * ($step + 8) + at.y : at.y * (side + 8) + at.x;
 }
 
 __attribute__((always_inline)) void put_pack(local staged* slab, int side, int2 at, bool is_deep, staged_pack values)
@@ -117,31 +117,34 @@ __attribute__((always_inline)) void put_pack(local staged* slab, int side, int2 
     *(local uint4*)(slab + place_of_pack(side, at, is_deep)) = values.bits;
 }
 
-// A warp reads the 16 by 16 elements from `at` on, as the tensor cores want them. In PTX, the
-// character 0100 starts an instruction's condition.
-__attribute__((always_inline)) uint4 read_block(local const staged* slab, int side, int2 at, int is_deep)
+// A warp reads four blocks of 8 by 8 as the tensor cores want them. `at` is this work-item's block.
+static inline uint4 read_blocks(local const staged* slab, int side, int2 at, bool is_deep)
 {
-    const int lane = get_local_id(0) % 32;
-    at += (int2)(lane / 8 % 2 * 8, lane / 16 * 8) + (is_deep ? (int2)(lane % 8, 0) : (int2)(0, lane % 8));
+    const int line = get_local_id(0) % 8;
+    const uint address = (size_t)(slab + place_of_pack(side, at + (is_deep ? (int2)(line, 0) : (int2)(0, line)), is_deep));
     uint a, b, c, d;
-    asm volatile("{ .reg .pred p; setp.ne.s32 p, %5, 0;"
-                 "\100p ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-                 "\100!p ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4]; }"
-                 : "=r"(a), "=r"(b), "=r"(c), "=r"(d)
-                 : "r"((uint)(size_t)(slab + place_of_pack(side, at, is_deep))), "r"(is_deep) : "memory");
+    if (is_deep) {
+        asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];" : "=r"(a), "=r"(b), "=r"(c), "=r"(d) : "r"(address) : "memory");
+    } else {
+        asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];" : "=r"(a), "=r"(b), "=r"(c), "=r"(d) : "r"(address) : "memory");
+    }
     return (uint4)(a, b, c, d);
 }
 
 //@ halves_multiply
-UNROLLED for (int p = 0; p < $step; p += 16) {
-    uint4 b[$blocks_across / 2];
-    UNROLLED for (int j = 0; j < $blocks_across / 2; ++j) b[j] = read_block(y_slab, $tile_columns, (int2)(own_column + 16 * j, p), y_is_deep);
-    UNROLLED for (int i = 0; i < $blocks_down; ++i) {
-        const uint4 a = read_block(x_slab, $tile_rows, (int2)(own_row + 16 * i, p), x_is_deep);
-        UNROLLED for (int j = 0; j < $blocks_across; ++j) {
-            asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-                : "+f"(sums[i][j][0]), "+f"(sums[i][j][1]), "+f"(sums[i][j][2]), "+f"(sums[i][j][3])
-                : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(j % 2 ? b[j / 2].y : b[j / 2].x), "r"(j % 2 ? b[j / 2].w : b[j / 2].z));
+// Each of the four layouts gets its own copy, with constant addresses.
+UNROLLED for (int layout = 0; layout < 4; ++layout) {
+    if (layout != x_is_deep + 2 * y_is_deep) continue;
+    UNROLLED for (int p = 0; p < $step; p += 16) {
+        uint4 b[$blocks_across / 2];
+        UNROLLED for (int j = 0; j < $blocks_across / 2; ++j) b[j] = read_blocks(y_slab, $tile_columns, (int2)(own_column + 16 * j + (lane & 16) / 2, p + (lane & 8)), layout / 2);
+        UNROLLED for (int i = 0; i < $blocks_down; ++i) {
+            const uint4 a = read_blocks(x_slab, $tile_rows, (int2)(own_row + 16 * i + (lane & 8), p + (lane & 16) / 2), layout % 2);
+            UNROLLED for (int j = 0; j < $blocks_across; ++j) {
+                asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+                    : "+f"(sums[i][j][0]), "+f"(sums[i][j][1]), "+f"(sums[i][j][2]), "+f"(sums[i][j][3])
+                    : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(j % 2 ? b[j / 2].z : b[j / 2].x), "r"(j % 2 ? b[j / 2].w : b[j / 2].y));
+            }
         }
     }
 }

@@ -9,22 +9,14 @@
 // and `_outer.y` along the stack's last axis. The range's second dimension cuts the depth into parts.
 // multiply.cl has the ways to multiply two slabs.
 
-//@ fetch
-// `room` is what is left of the factor's side and depth from the first pack on. Zeros lie beyond it.
-__attribute__((always_inline)) void @fetch(@pack* packs, int count, global const $T* at, long2 stride,
-                                           bool is_deep, bool is_whole, int2 gap, int2 room)
+//@ gather_pack
+// A pack of any layout. `room` is what is left of the factor's side and depth, and zeros lie beyond.
+static inline $pack_bits @gather_pack(global const $T* at, long2 stride, bool is_deep, int2 room)
 {
-    const long jump = gap.x * stride.x + gap.y * stride.y;
-    if (is_whole) {
-        UNROLLED for (int k = 0; k < count; ++k) packs[k].bits = *(global const $pack_bits*)(at + k * jump);
-        return;
-    }
-    UNROLLED for (int k = 0; k < count; ++k, at += jump, room -= gap) {
-        const int length = is_deep ? (room.x > 0 ? room.y : 0) : (room.y > 0 ? room.x : 0);
-        UNROLLED for (int e = 0; e < $pack; ++e) {
-            packs[k].elements[e] = e < length ? at[e * (is_deep ? stride.y : stride.x)] : ($T)(0);
-        }
-    }
+    const int length = is_deep ? (room.x > 0 ? room.y : 0) : (room.y > 0 ? room.x : 0);
+    @pack made;
+    UNROLLED for (int e = 0; e < $pack; ++e, at += is_deep ? stride.y : stride.x) made.elements[e] = e < length ? *at : ($T)(0);
+    return made.bits;
 }
 
 //@ open_factor
@@ -35,17 +27,25 @@ const int ${f}_room = min($extent - $first, (long)$side);
 $loads: const long2 ${f}_${name}_stride = (long2)(${name}_stride$along, ${name}_outer.x);
 $loads: global const $T* ${f}_$name = $name + ${name}_index + ($first + ${f}_own.x) * ${f}_${name}_stride.x + (begin + ${f}_own.y) * ${f}_${name}_stride.y;
 $loads: const bool ${f}_${name}_is_packed = ${f}_room == $side && @lies_in_packs(${f}_$name, ${f}_is_deep ? ${f}_${name}_stride.yx : ${f}_${name}_stride);
+$loads: const long ${f}_${name}_gap = ${f}_gap.x * ${f}_${name}_stride.x + ${f}_gap.y * ${f}_${name}_stride.y;
 $loads: @pack ${f}_${name}_packs[$packs];
 
 //@ lies_in_packs
 #define @lies_in_packs(at, stride) ((stride).x == 1 && (stride).y % $pack == 0 && (size_t)(at) % sizeof(@pack) == 0)
 
+//@ fetch_operand
+if (${f}_${name}_is_packed && left >= $step) {
+    UNROLLED for (int k = 0; k < $packs; ++k) ${f}_${name}_packs[k].bits = *(global const $pack_bits*)(${f}_$name + k * ${f}_${name}_gap);
+} else {
+    UNROLLED for (int k = 0; k < $packs; ++k) ${f}_${name}_packs[k].bits = @gather_pack(${f}_$name + k * ${f}_${name}_gap, ${f}_${name}_stride, ${f}_is_deep, (int2)(${f}_room, left) - ${f}_own - k * ${f}_gap);
+}
+
 //@ fetch_factor
-$loads: @fetch(${f}_${name}_packs, $packs, ${f}_$name, ${f}_${name}_stride, ${f}_is_deep, ${f}_${name}_is_packed && left >= $step, ${f}_gap, (int2)(${f}_room, left) - ${f}_own);
+$loads: $fetch_operand
 $loads: ${f}_$name += $step * ${f}_${name}_stride.y;
 
 //@ stage_loaded
-$loads: UNROLLED for (int k = 0; k < $packs; ++k) put_pack(slabs[turn] + $start, $side, ${f}_own + k * ${f}_gap, ${f}_is_deep, ${f}_${name}_packs[k]);
+$loads: UNROLLED for (int k = 0; k < $packs; ++k) put_pack(slabs + turn * $slab_size + $start, $side, ${f}_own + k * ${f}_gap, ${f}_is_deep, ${f}_${name}_packs[k]);
 
 //@ stage_computed
 UNROLLED for (int k = 0; k < $packs; ++k) {
@@ -57,7 +57,7 @@ UNROLLED for (int k = 0; k < $packs; ++k) {
         $compute;
         values.elements[e] = at.y + (${f}_is_deep ? e : 0) < left ? factor_value : (staged)(0);
     }
-    put_pack(slabs[turn] + $start, $side, at, ${f}_is_deep, values);
+    put_pack(slabs + turn * $slab_size + $start, $side, at, ${f}_is_deep, values);
 }
 
 //@ find_matrix
@@ -84,11 +84,11 @@ if (active) {
 
 //@ product
 // Tiles of $tile_rows by $tile_columns.
-WHOLE_GROUP
+$if_unlimited: WHOLE_GROUP
 kernel void $entry(
     $parameters)
 {
-    local staged slabs[2][$slab_size] __attribute__((aligned(64)));
+    local staged slabs[2 * $slab_size] __attribute__((aligned(64)));
     const int item = get_local_id(0);
     const uint across = (columns + $tile_columns - 1) / $tile_columns, down = (rows + $tile_rows - 1) / $tile_rows;
     const uint tile = get_group_id(0), matrix = tile / across / down;
@@ -108,7 +108,7 @@ kernel void $entry(
             $fetch_y
         }
         if (left < depth) {
-            local const staged* x_slab = slabs[turn ^ 1];
+            local const staged* x_slab = slabs + (turn ^ 1) * $slab_size;
             local const staged* y_slab = x_slab + $y_start;
             $multiply_slabs
         }

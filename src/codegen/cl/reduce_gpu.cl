@@ -47,20 +47,20 @@ for (int distance = 1; distance < $unroll; distance *= 2) {
 }
 
 //@ best_turn
-// The merge of `count` states whose numbers are evenly spaced, with no comparison of the numbers.
-__attribute__((always_inline)) $state ${name}_best(const $state* turns, int count)
+// The merge of $unroll states whose numbers are evenly spaced, with no comparison of the numbers.
+static inline $state ${name}_best(const $state* turns)
 {
-    const long spacing = turns[min(1, count - 1)].number - turns[0].number;
+    const long spacing = turns[1].number - turns[0].number;
     $T best = turns[0].value;
     int best_turn = 0;
     if (spacing >= 0) {
         #pragma unroll
-        for (int turn = 1; turn < count; ++turn) {
+        for (int turn = 1; turn < $unroll; ++turn) {
             if (${name}_beats(turns[turn].value, best)) best = turns[turn].value, best_turn = turn;
         }
     } else {
         #pragma unroll
-        for (int turn = 1; turn < count; ++turn) {
+        for (int turn = 1; turn < $unroll; ++turn) {
             if (!${name}_beats(best, turns[turn].value)) best = turns[turn].value, best_turn = turn;
         }
     }
@@ -150,7 +150,7 @@ for (long row = first_row + (id >> row_shift & (group_rows - 1)); row < end_row;
             $stores: ${name}_at += ${name}_step;
         }
         $if_folding: $fold_turns
-        $picked: ${name}_turns[0] = ${name}_best(${name}_turns, $unroll);
+        $picked: ${name}_turns[0] = ${name}_best(${name}_turns);
         $reductions: ${name}_total = ${name}_add(${name}_total, ${name}_turns[0], &${name}_error);
     }
 

@@ -189,42 +189,7 @@ kernel void cholesky_rows(TEAM_PARAMETERS, int side, int chunk, long width, MATR
     }
 }
 
-// One round of a tournament for the pivots of a panel of `side` columns. A job eliminates `chunk`
-// of the `total` candidate rows, and lists its pivots' rows in `winners`. In the first round, the
-// candidates are all the rows.
-WHOLE_GROUP
-kernel void choose_pivots(TEAM_PARAMETERS, int side, int chunk, long total, int is_first,
-                          MATRICES(panel), global const int* candidates, global int* winners,
-                          long list_pitch)
-{
-    OPEN(panel);
-    FOR_EACH_TEAM {
-        const team t = THIS_TEAM;
-        // An extra column numbers the rows. Rows of zeros fill the last chunk, and never win.
-        const tile a = {t.room, chunk, side + 1, (side + 1) | 1};
-#define CANDIDATE(i) (is_first ? top + (i) : candidates[matrix * list_pitch + top + (i)])
-        EACH_LANE {
-            const long matrix = matrix_of(t, lane), top = chunk_of(t, lane) * chunk;
-            const int last = min(total - top, (long)chunk) - 1;
-            EACH_ELEMENT(chunk, side, false,
-                         const $T value = ELEMENT(panel, matrix, CANDIDATE(min(i, last)), j);
-                         PUT(SCRATCH, &AT(a, i, j), lane, i <= last ? value : ($T)0))
-        }
-        EACH(i, 0, chunk) {
-            AT(a, i, side) = from_real((part)i);
-        }
-        SYNC;
-        eliminate(t, a, side, side, (SCRATCH part*)(t.room + chunk * a.pitch));
-        EACH_LANE {
-            const long matrix = matrix_of(t, lane), top = chunk_of(t, lane) * chunk;
-            EACH(k, 0, has_job(t, lane) ? min(total - top, (long)side) : 0) {
-                const part row = size_of(AT(a, k, side));
-                winners[matrix * list_pitch + chunk_of(t, lane) * side + k] =
-                    CANDIDATE((int)LANE_OF(row, lane));
-            }
-        }
-    }
-}
+#include "tournament_$form"
 
 // Brings the `side` rows of `winners` to the top, in any order. Each that is not there changes
 // places with one that has lost, and negates it.

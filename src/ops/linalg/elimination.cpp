@@ -191,8 +191,10 @@ void eliminator::triangulate(const matrices& work, const matrices& pivots) const
 /// columns, and then from each chunk of the winners. A search down a whole column for each pivot
 /// would need a launch for each column, or leave the panel to one work-group.
 void eliminator::raise_pivots(const matrices& rest, std::int64_t side) const {
-    std::int64_t chunk = 2 * side;
-    while (chunk < std::min<std::int64_t>(rest.rows, 256) &&
+    const plan::library_program& program = teams_.program();
+    const bool in_teams = program.device().cpu_form;
+    std::int64_t chunk = in_teams ? 2 * side : size_of(job_.type()) > 8 ? 128 : 256;
+    while (in_teams && chunk < std::min<std::int64_t>(rest.rows, 256) &&
            teams_.fits(elimination_room(2 * chunk, side + 1))) {
         chunk *= 2;
     }
@@ -203,15 +205,19 @@ void eliminator::raise_pivots(const matrices& rest, std::int64_t side) const {
         const std::int64_t rows = std::min(chunk, total);
         storage_ptr winners =
             job_.context().allocate(job_.operation(), rest.count * pitch * sizeof(std::int32_t));
-        teams_.launch("choose_pivots", {rest.count, rows, elimination_room(rows, side + 1), chunks},
-                      static_cast<int>(side), static_cast<int>(rows), total, int{!candidates},
-                      to_read(rest), plan::input(candidates),
-                      runtime::argument::output(winners.get(), winners->size), pitch);
+        const auto chosen = runtime::argument::output(winners.get(), winners->size);
+        if (in_teams) {
+            teams_.launch("choose_pivots", {rest.count, rows, elimination_room(rows, side + 1), chunks},
+                          static_cast<int>(side), static_cast<int>(rows), total, int{!candidates},
+                          to_read(rest), plan::input(candidates), chosen, pitch);
+        } else {
+            launch_with(program, "choose_pivots", rest.count * chunks, chunks, static_cast<int>(side), total,
+                        int{!candidates}, to_read(rest), plan::input(candidates), chosen, pitch);
+        }
         total = (chunks - 1) * side + std::min(side, total - (chunks - 1) * chunk);
         candidates = std::move(winners);
     }
-    const plan::library_program& program = teams_.program();
-    const int strip = program.device().cpu_form ? 1024 : 1;
+    const int strip = in_teams ? 1024 : 1;
     launch_with(program, "raise_pivots",
                 groups_for(program, rest.count * side * divide_up(rest.columns, strip)), rest.count,
                 static_cast<int>(side), rest.columns, strip, to_update(rest),

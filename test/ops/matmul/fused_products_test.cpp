@@ -25,21 +25,10 @@ array<T> numbers(const shape& extents, unsigned seed) {
     return kiln::asarray(values, extents);
 }
 
-/// The product of two matrices on the host, as floats.
+/// The product of two matrices as floats, by the kernels of an ordinary sum.
 template <class X, class Y>
 array<float> reference(const X& x, const Y& y) {
-    const auto left = kiln::to_vector(x);
-    const auto right = kiln::to_vector(y);
-    const std::int64_t depth = x.shape()[1];
-    const std::int64_t columns = y.shape()[1];
-    std::vector<float> sums(static_cast<std::size_t>(x.shape()[0] * columns));
-    for (std::int64_t i = 0; i < std::ssize(left); ++i) {
-        for (std::int64_t j = 0; j < columns; ++j) {
-            sums[i / depth * columns + j] +=
-                static_cast<float>(left[i]) * static_cast<float>(right[i % depth * columns + j]);
-        }
-    }
-    return kiln::asarray(sums, {x.shape()[0], columns});
+    return kiln::sum(kiln::astype<float>(x)(_, _, newaxis) * kiln::astype<float>(y), 1);
 }
 
 /// A matrix in one of four layouts: by rows or by columns, and aligned or not.
@@ -75,7 +64,7 @@ BOOST_AUTO_TEST_CASE(a_layer_compiles_once_for_every_size_and_layout) {
     const bool is_gpu = kiln::current_context().device().is_gpu;
     const auto check = [&](auto zero) {
         using type = decltype(zero);
-        check_layer<type>(2, 3, 4, 15);
+        check_layer<type>(2, 3, 4, 0);
         const kiln::forbid_compiles guard;
         for (unsigned way = 0; way < 16; ++way) {
             check_layer<type>(64 + way % 3, 72 - way % 5, 128, way);

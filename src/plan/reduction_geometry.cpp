@@ -265,8 +265,16 @@ void choose_tile(const reduction_request& request, reduction_geometry& planned) 
     if (is_crossed(request.loops, planned.inner[0], planned.inner[1]) || planned.inner[0] > 0) {
         widest = set.height >= 16 ? 128 : 1024;
     }
+    // Columns that are enough for every core need no parts, and so no second launch.
+    const int64_t cores = request.device.compute_units;
+    if (set.x_is_kept != 0 && set.width >= 64 * cores && set.width * set.height >= 65536) {
+        widest = std::min(widest, round_up(divide_up(set.width, cores), vector));
+    }
     set.tile_width = std::clamp<int64_t>(set.width, 1, widest);
     set.tile_height = area / std::max(set.tile_width, vector);
+    if (set.x_is_kept != 0 && set.tile_width > 128) {
+        set.tile_height = 16; // The prefetcher follows no more rows than this.
+    }
     set.tile_height = std::max<int64_t>(std::min(set.tile_height, set.height), 1);
     // Within a tile, indices have 32 bits.
     for (const walk& operand : request.loops.walks) {
@@ -315,7 +323,8 @@ reduction_geometry plan_for_cpu(const reduction_request& request) {
     const int64_t wanted_items =
         std::clamp<int64_t>(elements / 32768, 1, 8 * int64_t{request.device.compute_units});
     const int64_t kept_tiles = set.kept_across * set.kept_down * kept_planes;
-    if (2 * kept_tiles <= wanted_items) {
+    const bool fills_cores = kept_tiles % request.device.compute_units == 0 && elements < 1 << 22;
+    if (2 * kept_tiles <= wanted_items && !fills_cores) {
         planned.parts =
             std::min({divide_up(wanted_items, kept_tiles), set.reduced_tiles, request.most_parts});
     }

@@ -96,7 +96,23 @@ static inline $T @pow($T x, $T y)
     if (!$any(y != ($T)(2))) {
         return x * x;
     }
-    return y == ($T)(2) ? x * x : pow(x, y);
+    // The other multiples of a half up to 3 take a few roundings, and a tenth of the time.
+    const $T size = fabs(y), whole = trunc(size);
+    $T quick = whole > ($T)(0) ? x : ($T)(1);
+    quick *= whole > ($T)(1) ? x : ($T)(1);
+    quick *= whole > ($T)(2) ? x : ($T)(1);
+    if ($any(size != whole)) {
+        quick *= size != whole ? sqrt(x) : ($T)(1);
+    }
+    if ($any(y < ($T)(0))) {
+        quick = y < ($T)(0) ? ($T)(1) / quick : quick;
+    }
+#define IS_QUICK (size <= ($T)(3) && size + size == trunc(size + size) && fabs(x) > ($T)(0x1p-40f) && fabs(x) < ($T)(0x1p40f))
+    if (!$any(!IS_QUICK)) {
+        return quick;
+    }
+    return y == ($T)(2) ? x * x : IS_QUICK ? quick : pow(x, y);
+#undef IS_QUICK
 }
 
 //@ left_shift integer

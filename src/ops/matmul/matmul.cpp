@@ -73,15 +73,19 @@ public:
         return stored(convert(operation_, value, type_), value);
     }
 
-    /// `value` as a factor of a lazy product with `other`. A vector reads each of its elements once,
+    /// `value`, through `map`, as a factor of a lazy product with `other`. A vector reads each of its elements once,
     /// and the GPU form's tiles a few times, so cheap arithmetic there need not be stored.
-    [[nodiscard]] node_ptr lazy_factor(const operand& value, const operand& other) const {
+    [[nodiscard]] node_ptr lazy_factor(const operand& value, const operand& other, const axis_map& map) const {
+        if (value.data != nullptr && value.expression == nullptr && value.type.type == staged_) {
+            return make_load(staged_, mapped(*value.data, map));
+        }
         node_ptr whole = convert(operation_, value, type_);
         const bool is_read_once = shape_of(other).size() == 1;
-        const bool fuses = is_read_once || (!context_.device().target.cpu_form && is_cheap(*whole));
-        return fuses || (value.data != nullptr && value.type.type == staged_)
-                   ? whole
-                   : make_load(staged_, stored(std::move(whole), value));
+        if (!is_read_once && (whole->code != op::load || type_ != staged_) &&
+            (context_.device().target.cpu_form || !is_cheap(*whole))) {
+            return make_load(staged_, mapped(stored(std::move(whole), value), map));
+        }
+        return mapped(operand_of(whole), map);
     }
 
     /// Halves are multiplied as floats, and only the finished `product` is rounded.
@@ -327,8 +331,8 @@ node_ptr matmul(const operand& x, const operand& y) {
     extents.push_back(left.size() > 1 ? left[-2] : 1);
     extents.push_back(right.size() > 1 ? right[-1] : 1);
     job.check_size(extents);
-    const node_ptr first = mapped(operand_of(job.lazy_factor(x, y)), product_map(left, right, true));
-    const node_ptr second = mapped(operand_of(job.lazy_factor(y, x)), product_map(right, left, false));
+    const node_ptr first = job.lazy_factor(x, y, product_map(left, right, true));
+    const node_ptr second = job.lazy_factor(y, x, product_map(right, left, false));
     return job.rounded(lazy_product("matmul", first, second));
 }
 

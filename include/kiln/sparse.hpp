@@ -174,8 +174,8 @@ template <detail::sparse_element T, detail::sparse_values<T> Data, detail::spars
                                    const shape& extents) {
     return detail::access::make<csr<T>>(detail::csr_from_triplets(
         "from_triplets", detail::dtype_of<T>, detail::operand_of(detail::sparse_operand(data)),
-        detail::operand_of(detail::sparse_operand(rows)), detail::operand_of(detail::sparse_operand(columns)),
-        extents));
+        detail::operand_of(detail::sparse_operand(rows)),
+        detail::operand_of(detail::sparse_operand(columns)), extents));
 }
 
 /// A matrix that SciPy's `save_npz` wrote in the format csr, csc or coo. `T` must hold every value

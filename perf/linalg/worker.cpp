@@ -5,9 +5,9 @@
 #include <chrono>
 #include <filesystem>
 #include <iostream>
+#include <stdexcept>
 #include <string>
 #include <vector>
-#include <stdexcept>
 
 #include <kiln/kiln.hpp>
 
@@ -40,9 +40,9 @@ arrays<T> factor(const std::string& name, const kiln::array<T>& a, const kiln::a
         auto [q, r] = linalg::qr(a);
         return listed(std::move(q), std::move(r));
     }
-    return listed(name == "solve"      ? linalg::solve(a, b)
-                  : name == "inv"      ? linalg::inv(a)
-                                       : linalg::cholesky(a));
+    return listed(name == "solve" ? linalg::solve(a, b)
+                  : name == "inv" ? linalg::inv(a)
+                                  : linalg::cholesky(a));
 }
 
 template <class T>
@@ -97,6 +97,8 @@ int main() {
     std::string type;
     std::int64_t count = 0;
     for (std::string folder; std::getline(std::cin >> name >> type >> count >> std::ws, folder);) {
-        (type == "float32" ? measure<float> : type == "float64" ? measure<double> : measure<kiln::half>)(name, count, folder);
+        (type == "float32"   ? measure<float>
+         : type == "float64" ? measure<double>
+                             : measure<kiln::half>)(name, count, folder);
     }
 }

@@ -132,7 +132,11 @@ template <class PositionOf>
     case op::load:
     case op::position:
         return statement_.add_operand(
-            {next.data.memory.get(), &next.data.layout, next.type, next.code, {},
+            {next.data.memory.get(),
+             &next.data.layout,
+             next.type,
+             next.code,
+             {},
              next.code == op::load ? static_cast<std::uint32_t>(next.data.token) : 0});
     case op::buffer:
         return statement_.add_buffer({next.data.memory.get(), next.reach, next.type});

@@ -12,8 +12,8 @@
 #include "array/birth.hpp"
 #include "ir/layout.hpp"
 #include "ir/scalar.hpp"
-#include "plan/context_state.hpp"
 #include "ir/statement.hpp"
+#include "plan/context_state.hpp"
 
 namespace kiln::detail {
 
@@ -58,9 +58,9 @@ struct node {
     const char* tag = nullptr;
     /// Of a load that another thread's write has preserved: a view of what it read at first.
     view_ref origin;
-    std::uint64_t version = 0;      ///< With an `origin`: a token of that write.
-    bool is_inherited = false;      ///< The tag was given to an expression that this is a part of.
-    bool holds_reduction = false;   ///< Under it, or in it.
+    std::uint64_t version = 0;    ///< With an `origin`: a token of that write.
+    bool is_inherited = false;    ///< The tag was given to an expression that this is a part of.
+    bool holds_reduction = false; ///< Under it, or in it.
     ir::product_kind product = ir::product_kind::none;
 
     bool holds_param = false; ///< So its value is not fixed yet.

@@ -38,7 +38,7 @@ void replacement_watch::check() const {
                           "graph::run, or use a plain scalar");
     }
     // What is only inspected is never replayed, so a refused move does no harm there.
-    if (offender_ && (!is_inspecting || emptied_ != nullptr)) {
+    if (offender_ && !is_inspecting) {
         fail<value_error>("record: an array of shape ", *offender_,
                           " that is older than the recording was moved or swapped, which a replay "
                           "cannot repeat; write into it instead, as in a[\"...\"] = b, or record a "
@@ -65,6 +65,9 @@ void replacement_watch::note_offender(const view_ref& older) noexcept {
 view_ref replacement_watch::take(view_ref& source) noexcept {
     // The source of a construction may be about to die, as when a vector grows.
     if (is_older(source.get())) {
+        if (is_inspecting) {
+            return source; // Nothing will be written, so the two can share it.
+        }
         note_offender(source);
         emptied_ = &source;
         contents_ = source;

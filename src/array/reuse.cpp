@@ -12,8 +12,8 @@
 #include "array/current.hpp"
 #include "array/graph_lock.hpp"
 #include "array/ownership.hpp"
-#include "support/recycler.hpp"
 #include "ir/reduction.hpp"
+#include "support/recycler.hpp"
 
 namespace kiln::detail {
 
@@ -72,7 +72,8 @@ void evaluate_repeats(std::span<node* const> roots, const node* owner) {
         node* product = nullptr;
         walkers::borrow()->search(roots, [&](node& next) {
             const bool is_long = weight_of(next) >= long_expression;
-            const bool is_product = is_reduction(next.code) && next.product == ir::product_kind::matmul;
+            const bool is_product =
+                is_reduction(next.code) && next.product == ir::product_kind::matmul;
             const bool is_repeated = (is_reduction(next.code) || (is_long && next.is_named)) &&
                                      next.uses++ > 0 && (owner == nullptr || !own.includes(next));
             if ((is_repeated || (is_product && (product != nullptr || !own.includes(next)))) &&

@@ -11,8 +11,8 @@ namespace kiln::detail {
 
 /// To be called before each statement. It evaluates the reductions, and the long named expressions,
 /// that an earlier statement has computed already. A product of matrices is too dear to compute
-/// twice, so it is evaluated unless it is the statement's own and its only reduction. `roots` has an
-/// entry for each reference that the statement holds.
+/// twice, so it is evaluated unless it is the statement's own and its only reduction. `roots` has
+/// an entry for each reference that the statement holds.
 void evaluate_repeats(std::span<node* const> roots);
 
 /// Whether a graph is a stencil, and too long to copy. A short one is quicker than a temporary.

@@ -7,13 +7,13 @@
 #include "codegen/meta_kernel.hpp"
 #include "codegen/names.hpp"
 #include "codegen/parameters.hpp"
+#include "codegen/products.hpp"
 #include "codegen/reductions.hpp"
 #include "codegen/skeleton.hpp"
 #include "codegen/snippets.hpp"
 #include "codegen/values.hpp"
 #include "ir/reduction.hpp"
 #include "support/text.hpp"
-#include "codegen/products.hpp"
 
 namespace kiln::detail::codegen {
 

@@ -31,12 +31,14 @@ public:
         std::vector<std::string> parts{write_factor(0), write_factor(1), write_finish()};
         std::erase(parts, "");
         define_program_words();
-        parts.push_back(writer_.expand("typedef $T staged;\ntypedef @pack staged_pack;", {staged_, {}}));
+        parts.push_back(
+            writer_.expand("typedef $T staged;\ntypedef @pack staged_pack;", {staged_, {}}));
         parts.push_back(write_arithmetic());
         parts.push_back(writer_.expand(own_snippet("helpers"), {staged_, {}}));
         parts.push_back(write_tiles(program, ir::entry::product, "product", sizes_.narrow));
         if (sizes_.wide) {
-            parts.push_back(write_tiles(program, ir::entry::wide_product, "wide_product", *sizes_.wide));
+            parts.push_back(
+                write_tiles(program, ir::entry::wide_product, "wide_product", *sizes_.wide));
         }
         add_entry(program, ir::entry::add_parts, "add_parts");
         parts.push_back(expand("add_parts"));
@@ -66,7 +68,8 @@ private:
         for (const int position : positions) {
             if (const ir::instruction& one = at(position);
                 one.has_layout() && one.code == role.value_or(one.code)) {
-                found.push_back({one.type, {{"name", names_[position]}, {"slot", concat(one.slot)}}});
+                found.push_back(
+                    {one.type, {{"name", names_[position]}, {"slot", concat(one.slot)}}});
             }
         }
         return found;
@@ -111,7 +114,8 @@ private:
     }
 
     void define_program_words() {
-        for (const char* name : {"locate_kept", "fetch_operand", "find_matrix", "find_sum", "finish_sum", "slabs_by_depth"}) {
+        for (const char* name : {"locate_kept", "fetch_operand", "find_matrix", "find_sum",
+                                 "finish_sum", "slabs_by_depth"}) {
             writer_.define(name, std::string{snippet(name, dtype::boolean)});
         }
         std::vector<int> all(names_.size());
@@ -161,18 +165,22 @@ private:
     std::string write_tiles(program_text& program, ir::entry kind, const char* name,
                             const ir::product_blocking::tile& tile) {
         const auto room_for = [&](int side) {
-            return sizes_.multiplies == method::halves ? side * (sizes_.step + 8) : sizes_.step * (side + 4);
+            return sizes_.multiplies == method::halves ? side * (sizes_.step + 8)
+                                                       : sizes_.step * (side + 4);
         };
         const int y_start = room_for(tile.rows);
         const int slab_size = y_start + room_for(tile.columns);
-        const int rows_that_fit = 2 * slab_size * size_of(staged_) / size_of(summed_) / tile.columns;
+        const int rows_that_fit =
+            2 * slab_size * size_of(staged_) / size_of(summed_) / tile.columns;
         define_factor(0, tile.rows, 0);
         define_factor(1, tile.columns, y_start);
         writer_.define("tile_rows", concat(tile.rows));
         writer_.define("tile_columns", concat(tile.columns));
         writer_.define("y_start", concat(y_start));
         writer_.define("slab_size", concat(slab_size));
-        writer_.define("band_rows", concat(std::bit_floor(static_cast<unsigned>(std::min(rows_that_fit, tile.rows)))));
+        writer_.define(
+            "band_rows",
+            concat(std::bit_floor(static_cast<unsigned>(std::min(rows_that_fit, tile.rows)))));
         writer_.define("blocks_down", concat(tile.rows / 32));
         writer_.define("blocks_across", concat(tile.columns / 32));
         writer_.define("start_sums", std::string{own_snippet("start")});
@@ -183,12 +191,14 @@ private:
     }
 
     void add_entry(program_text& program, ir::entry kind, const char* name) {
-        constexpr std::string_view shared = " active outputs reduced_table_axes kept_table_axes length "
-                                            "length_each length_parts rows ";
+        constexpr std::string_view shared =
+            " active outputs reduced_table_axes kept_table_axes length "
+            "length_each length_parts rows ";
         std::vector<parameter> list;
         for (int slot = 0; slot < std::ssize(ir::setting_table); ++slot) {
             const ir::setting_info& setting = ir::setting_table[slot];
-            if (setting.form == ir::setting_info::used_by::product || is_among(setting.name, shared)) {
+            if (setting.form == ir::setting_info::used_by::product ||
+                is_among(setting.name, shared)) {
                 list.push_back({role::setting, slot, setting.type, setting.name});
             }
         }
@@ -198,7 +208,8 @@ private:
             list.push_back({role::stride, slot, "long2", operand + "_stride"});
             list.push_back({role::outer_stride, slot, "long2", operand + "_outer"});
         });
-        define_entry(writer_, program.entries.emplace_back(entry_point{kind, name, std::move(list)}));
+        define_entry(writer_,
+                     program.entries.emplace_back(entry_point{kind, name, std::move(list)}));
     }
 
     const ir::formula& code_;

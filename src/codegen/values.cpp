@@ -4,9 +4,9 @@
 
 #include "codegen/functions.hpp"
 #include "codegen/snippets.hpp"
+#include "ir/extract.hpp"
 #include "ir/function.hpp"
 #include "support/text.hpp"
-#include "ir/extract.hpp"
 
 namespace kiln::detail::codegen {
 
@@ -189,13 +189,15 @@ compute_function write_compute(const ir::formula& code, const value_names& names
 }
 
 compute_function write_cone(const ir::formula& code, const value_names& names,
-                            std::vector<int> stores, meta_kernel& writer, std::string_view function) {
+                            std::vector<int> stores, meta_kernel& writer,
+                            std::string_view function) {
     ir::formula kept;
     value_names kept_names;
     std::vector<int> moved_to(names.size());
     for (const int position : ir::cone_of(code, std::move(stores))) {
         ir::instruction& copy = kept.instructions.emplace_back(code.instructions[position]);
-        std::ranges::transform(copy.inputs, copy.inputs.begin(), [&](int input) { return moved_to[input]; });
+        std::ranges::transform(copy.inputs, copy.inputs.begin(),
+                               [&](int input) { return moved_to[input]; });
         moved_to[position] = static_cast<int>(kept_names.size());
         kept_names.push_back(names[position]);
     }

@@ -21,7 +21,8 @@ compute_function write_compute(const ir::formula& code, const value_names& names
 
 /// The same for the `stores` of `code` and what they need.
 compute_function write_cone(const ir::formula& code, const value_names& names,
-                            std::vector<int> stores, meta_kernel& writer, std::string_view function);
+                            std::vector<int> stores, meta_kernel& writer,
+                            std::string_view function);
 
 /// The text in the table of operations for `code` on values of `type`.
 const char* spelling_of(op code, dtype type);

@@ -13,7 +13,8 @@ using position_test = std::function<bool(int position)>;
 
 /// The positions of `roots` and of all that they need, in order. The inputs of an instruction for
 /// which `stops` is true are not followed.
-std::vector<int> cone_of(const formula& code, std::vector<int> roots, const position_test& stops = {});
+std::vector<int> cone_of(const formula& code, std::vector<int> roots,
+                         const position_test& stops = {});
 
 /// Appends the cone of `roots` to `part`, with its tags, operands and scalars. Where an instruction
 /// `is_replaced`, `replace` appends something else, such as the load of a temporary, and returns

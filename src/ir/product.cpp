@@ -24,9 +24,8 @@ std::optional<product_parts> find_product(const formula& code) {
             return std::nullopt;
         }
     }
-    return {{static_cast<int>(sum - all.begin()),
-             sum->inputs[0],
-             {terms.inputs[0], terms.inputs[1]}}};
+    return {
+        {static_cast<int>(sum - all.begin()), sum->inputs[0], {terms.inputs[0], terms.inputs[1]}}};
 }
 
 formula as_tiles(formula code, const product_parts& parts) {
@@ -55,7 +54,8 @@ product_blocking product_blocking_for(const formula& code, const product_parts& 
     }
     const int largest_group = std::min({256, device.max_group_size, device.max_group_extents[0]});
     const bool has_cores = device.warp == 32 && largest_group == 256;
-    if (has_cores && type == dtype::float32 && std::ranges::all_of(parts.factors, is_widened_half)) {
+    if (has_cores && type == dtype::float32 &&
+        std::ranges::all_of(parts.factors, is_widened_half)) {
         const std::array halved{all[parts.factors[0]].inputs[0], all[parts.factors[1]].inputs[0]};
         return {halves, halved, 16, 32, 8, {64, 64}, {{128, 128}}, 2.5, 128};
     }
@@ -64,12 +64,21 @@ product_blocking product_blocking_for(const formula& code, const product_parts& 
     }
 
     const int most_across = device.has_little_local_memory && size_of(type) > 8 ? 8 : 16;
-    const int across = std::min(
-        static_cast<int>(std::bit_floor(static_cast<unsigned>(std::sqrt(largest_group)))), most_across);
+    const int across =
+        std::min(static_cast<int>(std::bit_floor(static_cast<unsigned>(std::sqrt(largest_group)))),
+                 most_across);
     if (across < 4) {
         return {scalars, parts.factors, across, 4, 4, {4 * across, 4 * across}, {}, 1, 0};
     }
-    product_blocking result{scalars, parts.factors, across, 16, 1, {4 * across, 4 * across}, {}, 1.4, device.warp > 1 ? 255 : 0};
+    product_blocking result{scalars,
+                            parts.factors,
+                            across,
+                            16,
+                            1,
+                            {4 * across, 4 * across},
+                            {},
+                            1.4,
+                            device.warp > 1 ? 255 : 0};
     if (across == 16 && size_of(type) == 4 && !device.has_little_local_memory) {
         result.wide = {128, 128};
     }

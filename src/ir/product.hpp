@@ -2,9 +2,9 @@
 // second program, of tiles. Its formula is the same, with `op::matmul` for the multiplication.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
-#include <algorithm>
 
 #include "ir/target.hpp"
 
@@ -48,7 +48,7 @@ struct product_blocking {
     tile narrow;
     std::optional<tile> wide; ///< For products that are large enough to fill the device with them.
     double narrow_cost;       ///< Of an element, where one of a wide tile costs 1.
-    int register_limit; ///< For each work-item, or 0 for none.
+    int register_limit;       ///< For each work-item, or 0 for none.
 };
 
 product_blocking product_blocking_for(const formula& code, const product_parts& parts,

@@ -88,7 +88,7 @@ struct strided_operand {
     dtype type;
     op role;
     product_kind product = product_kind::none;
-    std::uint32_t token = 0;        ///< The low bits of a load's.
+    std::uint32_t token = 0; ///< The low bits of a load's.
     storage_use use = storage_use::read;
     int source = 0;
 };

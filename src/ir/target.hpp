@@ -31,7 +31,8 @@ struct target {
     friend bool operator==(const target&, const target&) = default;
 };
 
-/// The most terms for which a reduction inside a batch's run beats a kernel that is made for the job.
+/// The most terms for which a reduction inside a batch's run beats a kernel that is made for the
+/// job.
 constexpr std::int64_t most_terms_in_a_batch(const target& device) noexcept {
     return device.has_grid_barrier ? 1 << 20 : 1 << 16;
 }

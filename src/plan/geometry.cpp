@@ -97,10 +97,9 @@ row_shape shape_of_rows(const iteration& loops, int64_t turns, int64_t group) {
         const int64_t least = loops.walks.back().strides[1] % 8 == 0 ? 8 : 16;
         const auto room =
             static_cast<std::uint64_t>(std::min(group / height, divide_up(width, turns)));
-        return {std::min(std::max<int64_t>(static_cast<int64_t>(std::bit_floor(room)),
-                                           least),
-                         group),
-                true};
+        return {
+            std::min(std::max<int64_t>(static_cast<int64_t>(std::bit_floor(room)), least), group),
+            true};
     }
     if (height >= turns) {
         // Turns in neighbouring rows share what a stencil or a broadcast reads.

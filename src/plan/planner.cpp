@@ -130,7 +130,8 @@ void planner::protect(const ir::statement& work, bool is_one_kernel) {
 }
 
 const planned_program& planner::find_tiles() {
-    if (const auto parts = tiles_program_.text == nullptr ? ir::find_product(reducing_->code) : std::nullopt) {
+    if (const auto parts =
+            tiles_program_.text == nullptr ? ir::find_product(reducing_->code) : std::nullopt) {
         tiles_program_ = wanted_.user->program_for(ir::as_tiles(reducing_->code, *parts));
     }
     return tiles_program_;

@@ -59,7 +59,7 @@ private:
     reduction_planner reductions_;
     const ir::statement* reducing_ = nullptr;
     planned_program reducing_program_{};
-    planned_program tiles_program_{}; ///< Of its product, once that has been asked for.
+    planned_program tiles_program_{};      ///< Of its product, once that has been asked for.
     std::array<int, purposes> reserved_{}; ///< The temporary for each purpose, or 0.
     std::vector<std::int64_t> wide_table_;
 };

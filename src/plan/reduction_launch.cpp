@@ -44,7 +44,9 @@ reduction_geometry reduction_planner::prepare(const group& work, reduction_mode 
     const ir::operand_set used =
         sinks_.slots_of(work.members) | (combines ? 0 : sinks_.reads_of(work.members));
     ir::operand_set in_passes = 0;
-    for_each_member(work.members, [&](int member) { in_passes |= sinks_.reads_of(sinks_.in_pass(sinks_[member].pass)); });
+    for_each_member(work.members, [&](int member) {
+        in_passes |= sinks_.reads_of(sinks_.in_pass(sinks_[member].pass));
+    });
     const std::size_t count = work_->operands.size();
     launch_operands_ = work_->operands;
     launch_layouts_.resize(count + 2);

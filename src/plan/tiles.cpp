@@ -4,8 +4,8 @@
 
 #include "ir/extract.hpp"
 #include "ir/layout.hpp"
-#include "plan/reduction_planner.hpp"
 #include "ir/product.hpp"
+#include "plan/reduction_planner.hpp"
 
 namespace kiln::detail::plan {
 
@@ -32,7 +32,8 @@ void bring_forward(iteration& loops, int place, ir::operand_set still) {
     int best = -1;
     for (int axis = place; axis < loops.ndim; ++axis) {
         bool suits = best < 0 || loops.extents[axis] > loops.extents[best];
-        for_each_member(still, [&](int slot) { suits = suits && loops.walks[slot].strides[axis] == 0; });
+        for_each_member(still,
+                        [&](int slot) { suits = suits && loops.walks[slot].strides[axis] == 0; });
         best = suits ? axis : best;
     }
     if (best < 0) {
@@ -79,7 +80,8 @@ reduction_geometry spread_tiles(const iteration& loops, const ir::product_blocki
         return matrices * divide_up(set.rows, tile.rows) * divide_up(set.columns, tile.columns);
     };
     const auto time = [&](const ir::product_blocking::tile& tile) {
-        return static_cast<double>(divide_up(count(tile), device.compute_units) * tile.rows * tile.columns);
+        return static_cast<double>(divide_up(count(tile), device.compute_units) * tile.rows *
+                                   tile.columns);
     };
     const bool is_wide = sizes.wide && time(*sizes.wide) < sizes.narrow_cost * time(sizes.narrow);
     const int64_t tiles = count(is_wide ? *sizes.wide : sizes.narrow);
@@ -87,11 +89,14 @@ reduction_geometry spread_tiles(const iteration& loops, const ir::product_blocki
 
     // Too few tiles to occupy the device share out the depth. A kernel counts a part in 32 bits.
     constexpr int64_t least_depth = 256;
-    const int64_t wanted = std::min((is_wide ? 1 : 3) * device.compute_units / tiles, set.length / least_depth);
-    set.length_each = round_up(divide_up(set.length, std::max(wanted, divide_up(set.length, 1 << 30))), sizes.step);
+    const int64_t wanted =
+        std::min((is_wide ? 1 : 3) * device.compute_units / tiles, set.length / least_depth);
+    set.length_each = round_up(
+        divide_up(set.length, std::max(wanted, divide_up(set.length, 1 << 30))), sizes.step);
     set.length_parts = divide_up(set.length, set.length_each);
     const int64_t group = int64_t{sizes.items_across} * sizes.items_across;
-    planned.global = {static_cast<std::size_t>(tiles * group), static_cast<std::size_t>(set.length_parts), 1};
+    planned.global = {static_cast<std::size_t>(tiles * group),
+                      static_cast<std::size_t>(set.length_parts), 1};
     planned.local[0] = static_cast<std::size_t>(group);
     return planned;
 }
@@ -106,9 +111,11 @@ std::optional<reduction_planner::alignment> reduction_planner::align_stores() co
     const std::optional<alignment> axes = align(std::countr_zero(results), extents);
     bool fits = element_count(extents) == ir::distinct_elements(original(0));
     for_each_member(results, [&](int slot) { fits = fits && align(slot, extents) == axes; });
-    for_each_member(sinks_.stores(), [&](int store) { fits = fits && original(store).shape == extents; });
-    for_each_member(reads & sinks_[0].reads,
-                    [&](int slot) { fits = fits && ir::distinct_elements(*originals_[slot]) == 1; });
+    for_each_member(sinks_.stores(),
+                    [&](int store) { fits = fits && original(store).shape == extents; });
+    for_each_member(reads & sinks_[0].reads, [&](int slot) {
+        fits = fits && ir::distinct_elements(*originals_[slot]) == 1;
+    });
     return fits ? axes : std::nullopt;
 }
 
@@ -119,11 +126,14 @@ void reduction_planner::lay_out_tiles(const std::array<ir::operand_set, 2>& fact
     const int ndim = ndim_of(extents);
     const int64_t depth = std::exchange(extents[ndim - 1], 1);
     const ir::operand_set own = sinks_[0].reads | (stores ? 0 : sinks_.slots_of(1));
-    const ir::operand_set later =
-        stores ? (sinks_.reads_of(sinks_.stores()) & ~sinks_.results_of(1)) | sinks_.slots_of(sinks_.stores()) : 0;
+    const ir::operand_set later = stores
+                                      ? (sinks_.reads_of(sinks_.stores()) & ~sinks_.results_of(1)) |
+                                            sinks_.slots_of(sinks_.stores())
+                                      : 0;
     const int store_ndim = ndim_of(original(sinks_.size() - 1).shape);
     launch_operands_ = work_->operands;
-    launch_operands_.push_back({nullptr, nullptr, dtype::int64, op::position}); // No table lists the last.
+    launch_operands_.push_back(
+        {nullptr, nullptr, dtype::int64, op::position}); // No table lists the last.
     launch_layouts_.assign(launch_operands_.size(), {extents});
     for (int slot = 0; slot < std::ssize(launch_operands_); ++slot) {
         ir::strided_operand& operand = launch_operands_[slot];
@@ -136,8 +146,9 @@ void reduction_planner::lay_out_tiles(const std::array<ir::operand_set, 2>& fact
         for (int axis = 0; axis < ndim; ++axis) {
             launch_layouts_[slot].strides[axis] =
                 ir::contains(own, slot) ? ir::broadcast_stride(*whole, axis, ndim)
-                : stores && (*stores)[axis] >= 0 ? ir::broadcast_stride(*whole, (*stores)[axis], store_ndim)
-                                       : 0;
+                : stores && (*stores)[axis] >= 0
+                    ? ir::broadcast_stride(*whole, (*stores)[axis], store_ndim)
+                    : 0;
         }
     }
     merge_axes(loops_, extents, launch_operands_, sinks_[stores ? sinks_.size() - 1 : 0].slot);
@@ -156,7 +167,8 @@ void reduction_planner::lay_out_tiles(const std::array<ir::operand_set, 2>& fact
 
 bool reduction_planner::try_tiles(bool with_stores) {
     const std::optional<ir::product_parts> parts =
-        setting_.device->cpu_form || work_->operands[sinks_[0].slot].product == ir::product_kind::none ||
+        setting_.device->cpu_form ||
+                work_->operands[sinks_[0].slot].product == ir::product_kind::none ||
                 element_count(original(0).shape) == 0
             ? std::nullopt
             : ir::find_product(work_->code);
@@ -180,7 +192,9 @@ bool reduction_planner::try_tiles(bool with_stores) {
             for (int slot = 0; slot < std::ssize(reads.operands); ++slot) {
                 const op role = work_->operands[slot].role;
                 reads.operands[slot].role =
-                    role == op::load && ir::contains(sinks_[0].reads, slot) != of_factors ? op::position : role;
+                    role == op::load && ir::contains(sinks_[0].reads, slot) != of_factors
+                        ? op::position
+                        : role;
             }
             setting_.backend->protect(reads, !of_factors);
             reads.buffers.clear();
@@ -198,8 +212,10 @@ bool reduction_planner::try_tiles(bool with_stores) {
         return true;
     }
     const int partials = setting_.backend->reserve(
-        partials_purpose, set.length_parts * set.outputs * size_of(work_->operands[sinks_[0].slot].type));
-    // The first launch leaves the destinations alone, so that a failure between the two spoils none.
+        partials_purpose,
+        set.length_parts * set.outputs * size_of(work_->operands[sinks_[0].slot].type));
+    // The first launch leaves the destinations alone, so that a failure between the two spoils
+    // none.
     std::vector<ir::strided_operand> inputs = launch_operands_;
     for (int slot = 0; slot < std::ssize(inputs); ++slot) {
         inputs[slot].source = ir::contains(sinks_[0].reads, slot) ? inputs[slot].source : no_source;
@@ -209,7 +225,9 @@ bool reduction_planner::try_tiles(bool with_stores) {
     set.active = active;
     planned.kernel = ir::entry::add_parts;
     planned.local[0] = std::min<std::size_t>(planned.local[0], 64);
-    planned.global = {static_cast<std::size_t>(round_up(set.outputs, static_cast<int64_t>(planned.local[0]))), 1, 1};
+    planned.global = {
+        static_cast<std::size_t>(round_up(set.outputs, static_cast<int64_t>(planned.local[0]))), 1,
+        1};
     setting_.backend->launch({planned, loops_, launch_operands_, partials, {}});
     return true;
 }

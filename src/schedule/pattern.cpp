@@ -35,8 +35,8 @@ pattern::pattern(const recipe& its_formula, const ir::statement& work, const ir:
       cannot_reside{formula.cannot_reside} {
     operands.reserve(work.operands.size());
     for (const ir::strided_operand& given : work.operands) {
-        operand& kept = operands.emplace_back(
-            operand{*given.where, given.type, given.role, given.product});
+        operand& kept =
+            operands.emplace_back(operand{*given.where, given.type, given.role, given.product});
         kept.where.offset = 0;
         if (element_count(kept.where.shape) > 0) {
             kept.reach = ir::footprint_of(kept.where);
@@ -91,8 +91,7 @@ bool pattern::matches(const ir::statement& work) const noexcept {
         const layout& known = operands[i].where;
         const layout& given = *work.operands[i].where;
         const int ndim = ndim_of(known.shape);
-        if (ndim != ndim_of(given.shape) ||
-            operands[i].product != work.operands[i].product) {
+        if (ndim != ndim_of(given.shape) || operands[i].product != work.operands[i].product) {
             return false;
         }
         for (int axis = 0; axis < ndim; ++axis) {

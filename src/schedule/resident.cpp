@@ -54,18 +54,21 @@ bool overlaps_itself(const pattern& form, std::span<const place> places) {
 /// The memory that steps have used since the groups of a grid last waited for each other.
 class grid_hazards {
 public:
-    /// Notes a step of so many `lines`, and returns whether it has to wait first. The steps that are
-    /// not wide all run in one group, so they never wait for each other.
+    /// Notes a step of so many `lines`, and returns whether it has to wait first. The steps that
+    /// are not wide all run in one group, so they never wait for each other.
     bool add(std::span<const slab_access> accesses, std::int64_t lines, bool is_wide) {
         constexpr std::size_t most_uses = 128;
         const std::size_t earlier = uses_.size();
         bool waits = earlier > most_uses;
         for (const slab_access& one : accesses) {
-            const use own{one.buffer, one.writes, is_wide, one.first, one.last + (lines - 1) * one.pitch};
-            waits = waits || std::ranges::any_of(std::span{uses_}.first(earlier), [&](const use& other) {
-                return other.buffer == own.buffer && (other.writes || own.writes) &&
-                       (other.is_wide || is_wide) && other.first <= own.last && own.first <= other.last;
-            });
+            const use own{one.buffer, one.writes, is_wide, one.first,
+                          one.last + (lines - 1) * one.pitch};
+            waits = waits ||
+                    std::ranges::any_of(std::span{uses_}.first(earlier), [&](const use& other) {
+                        return other.buffer == own.buffer && (other.writes || own.writes) &&
+                               (other.is_wide || is_wide) && other.first <= own.last &&
+                               own.first <= other.last;
+                    });
             uses_.push_back(own);
         }
         if (waits) {
@@ -177,7 +180,10 @@ void step_writer::write_in_order(int copies, const ir::target& device) {
             std::uint32_t* const row = write_row(next);
             if (is_grid) {
                 describe(next, &next.plan->words[next.own->first_word]);
-                row[0] |= hazards.add(accesses_, std::max(row[outer_word(row)], 1U), (row[0] & head::is_wide) != 0) ? head::waits : 0;
+                row[0] |= hazards.add(accesses_, std::max(row[outer_word(row)], 1U),
+                                      (row[0] & head::is_wide) != 0)
+                              ? head::waits
+                              : 0;
             }
         }
         result.copies.push_back({result.rows() - first, 0, (copy_ + 1) * statements, first});
@@ -285,7 +291,8 @@ void step_writer::describe(const listed_step& next, const std::uint32_t* row) {
         const place& where = places[owner.form->operands.size() + slot];
         const ir::buffer_operand& gathered = owner.form->buffers[slot];
         const std::int64_t size = size_of(gathered.type);
-        accesses_.push_back({where.buffer + 1, number == kind.code.scattered_buffer(), where.offset * size,
+        accesses_.push_back({where.buffer + 1, number == kind.code.scattered_buffer(),
+                             where.offset * size,
                              (where.offset + gathered.reach.last + 1) * size - 1, 0});
     }
     const std::size_t outer = outer_word(row);

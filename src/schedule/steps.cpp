@@ -6,13 +6,13 @@
 #include <cstring>
 #include <optional>
 
+#include "ir/product.hpp"
 #include "ir/reduction.hpp"
 #include "ir/shape.hpp"
 #include "plan/iteration.hpp"
 #include "schedule/cost.hpp"
 #include "support/arithmetic.hpp"
 #include "support/recycler.hpp"
-#include "ir/product.hpp"
 
 namespace kiln::detail::schedule {
 

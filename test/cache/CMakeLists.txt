@@ -7,6 +7,7 @@ kiln_add_test(disk_cache INTERNAL)
 kiln_add_test(explanations INTERNAL)
 
 target_compile_definitions(disk_cache_test PRIVATE
+    KILN_HAS_VKFFT=$<BOOL:${kiln_has_vkfft}>
     CACHE_USER="$<TARGET_FILE:cache_user>"
     EXIT_FROM_LIBRARY="$<TARGET_FILE:exit_from_library>")
 add_dependencies(disk_cache_test cache_user exit_from_library)

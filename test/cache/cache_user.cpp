@@ -13,6 +13,7 @@
 #include <vector>
 
 #include <CL/cl.h>
+#include <complex>
 #include <dlfcn.h>
 #include <unistd.h>
 
@@ -33,6 +34,13 @@ void expect(const ints& actual, const std::vector<int>& expected) {
 }
 
 void add() { expect(ints{1, 2, 3} + 10, {11, 12, 13}); }
+
+void transform() {
+    using complex = std::complex<float>;
+    const kiln::array<complex> ones = kiln::asarray(std::vector<complex>(4, 1));
+    all_right =
+        all_right && kiln::to_vector(kiln::fft::fft(ones)) == std::vector<complex>{4, 0, 0, 0};
+}
 
 void add_in(const kiln::context_options& options) {
     const kiln::scope on{kiln::context{"", options}};
@@ -111,6 +119,7 @@ const std::map<std::string, void (*)()> steps{
      [] {
          expect(ints{1, 2, 3} * 10, {10, 20, 30});
      }},
+    {"transform", transform},
     {"add_in_new_context", [] { add_in({}); }},
     {"add_with_fast_math", [] { add_in({.fast_math = true}); }},
     {"add_in_threads", add_in_threads},

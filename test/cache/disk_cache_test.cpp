@@ -362,3 +362,10 @@ BOOST_AUTO_TEST_CASE(the_log_says_where_a_program_came_from_and_is_silent_unless
 }
 
 BOOST_AUTO_TEST_SUITE_END()
+
+#if KILN_HAS_VKFFT
+BOOST_FIXTURE_TEST_CASE(the_kernels_of_a_transform_are_kept_too, fresh_cache) {
+    BOOST_TEST(counts("transform") == one_built);
+    BOOST_TEST(counts("transform") == one_loaded);
+}
+#endif

@@ -110,3 +110,15 @@ BOOST_AUTO_TEST_CASE(messages_about_compiles_name_the_users_line) {
     BOOST_TEST(mentions(message, place(line)), message);
 }
 #endif
+
+BOOST_AUTO_TEST_CASE(swaps_and_moves_that_are_only_read_change_no_array) {
+    kiln::array<float> v{1, 2, 3};
+    kiln::array<float> z{4, 5, 6};
+    static_cast<void>(kiln::explain([&] {
+        std::swap(v, z);
+        const kiln::array<float> taken = std::move(z);
+        v += taken;
+    }));
+    BOOST_TEST(holds(v, {1, 2, 3}));
+    BOOST_TEST(holds(z, {4, 5, 6})); // NOLINT(bugprone-use-after-move): the move never ran.
+}

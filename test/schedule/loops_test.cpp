@@ -93,7 +93,7 @@ BOOST_AUTO_TEST_CASE(a_few_reductions_along_any_axes_of_any_layout) {
     check({3, 4, 2, 5}, {1, 3}, 8);
 }
 
-BOOST_AUTO_TEST_CASE(scatters_sums_at_indices_and_small_products_end_no_run) {
+BOOST_AUTO_TEST_CASE(scatters_and_small_sums_at_indices_scans_and_products_end_no_run) {
     const auto program = [](const ints& order, const ints& labels) {
         return [&](doubles& a) {
             for (int trip = 0; trip < 4; ++trip) {
@@ -101,6 +101,7 @@ BOOST_AUTO_TEST_CASE(scatters_sums_at_indices_and_small_products_end_no_run) {
                 a(0)[order] = next;
                 kiln::add_at(a(2), labels, a(0));
                 kiln::add_at(a, labels, 1);
+                a(1) = kiln::cumsum(a(0)) + kiln::cumulative_max(a, 0)(2);
                 a = kiln::matmul(a, a) % 7;
             }
         };

@@ -207,12 +207,14 @@ void eliminator::raise_pivots(const matrices& rest, std::int64_t side) const {
             job_.context().allocate(job_.operation(), rest.count * pitch * sizeof(std::int32_t));
         const auto chosen = runtime::argument::output(winners.get(), winners->size);
         if (in_teams) {
-            teams_.launch("choose_pivots", {rest.count, rows, elimination_room(rows, side + 1), chunks},
+            teams_.launch("choose_pivots",
+                          {rest.count, rows, elimination_room(rows, side + 1), chunks},
                           static_cast<int>(side), static_cast<int>(rows), total, int{!candidates},
                           to_read(rest), plan::input(candidates), chosen, pitch);
         } else {
-            launch_with(program, "choose_pivots", rest.count * chunks, chunks, static_cast<int>(side), total,
-                        int{!candidates}, to_read(rest), plan::input(candidates), chosen, pitch);
+            launch_with(program, "choose_pivots", rest.count * chunks, chunks,
+                        static_cast<int>(side), total, int{!candidates}, to_read(rest),
+                        plan::input(candidates), chosen, pitch);
         }
         total = (chunks - 1) * side + std::min(side, total - (chunks - 1) * chunk);
         candidates = std::move(winners);

@@ -12,12 +12,12 @@
 #include "array/assign.hpp"
 #include "array/current.hpp"
 #include "array/staging.hpp"
+#include "ir/axis_map.hpp"
 #include "ir/reduction.hpp"
 #include "ir/shape.hpp"
 #include "ops/matmul/multiplier.hpp"
 #include "ops/reduction/reduce.hpp"
 #include "support/text.hpp"
-#include "ir/axis_map.hpp"
 
 namespace kiln::detail {
 
@@ -35,7 +35,8 @@ bool is_cheap(node& value) {
     int loads = 0;
     const graph_lock lock;
     graph_walker{}.search(std::array{&value}, [&](const node& one) {
-        const bool is_costly = one.code == op::position || one.code == op::buffer || one.code == op::call;
+        const bool is_costly =
+            one.code == op::position || one.code == op::buffer || one.code == op::call;
         loads += is_costly ? most_loads + 1 : one.code == op::load ? 1 : 0;
         return true;
     });
@@ -73,9 +74,11 @@ public:
         return stored(convert(operation_, value, type_), value);
     }
 
-    /// `value`, through `map`, as a factor of a lazy product with `other`. A vector reads each of its elements once,
-    /// and the GPU form's tiles a few times, so cheap arithmetic there need not be stored.
-    [[nodiscard]] node_ptr lazy_factor(const operand& value, const operand& other, const axis_map& map) const {
+    /// `value`, through `map`, as a factor of a lazy product with `other`. A vector reads each of
+    /// its elements once, and the GPU form's tiles a few times, so cheap arithmetic there need not
+    /// be stored.
+    [[nodiscard]] node_ptr lazy_factor(const operand& value, const operand& other,
+                                       const axis_map& map) const {
         if (value.data != nullptr && value.expression == nullptr && value.type.type == staged_) {
             return make_load(staged_, mapped(*value.data, map));
         }
@@ -93,8 +96,9 @@ public:
         return convert(operation_, operand_of(product), type_);
     }
     [[nodiscard]] view_data rounded(const view_data& product) const {
-        return type_ == staged_ ? product
-                                : evaluate_in(operation_, context_, *rounded(make_load(staged_, product)));
+        return type_ == staged_
+                   ? product
+                   : evaluate_in(operation_, context_, *rounded(make_load(staged_, product)));
     }
 
     void check_size(const shape& extents) const {
@@ -113,7 +117,8 @@ public:
         if (element_count(extents) == 0 || depth.extent == 0) {
             kept.add({element_count(extents)});
         }
-        for (int axis = 0; axis < ndim_of(extents) && kept.volume() > 0 && depth.extent > 0; ++axis) {
+        for (int axis = 0; axis < ndim_of(extents) && kept.volume() > 0 && depth.extent > 0;
+             ++axis) {
             const auto [x_stride, y_stride] = along(axis);
             kept.add({extents[axis], x_stride, y_stride, order.strides[axis]});
         }
@@ -137,7 +142,8 @@ private:
     [[nodiscard]] view_data stored(node_ptr value, const operand& source) const {
         value = convert(operation_, operand_of(value), staged_);
         const std::array held{value.get(), source.owner.get()};
-        return evaluate_in(operation_, context_, *value, std::span{held}.first(source.owner ? 2 : 1));
+        return evaluate_in(operation_, context_, *value,
+                           std::span{held}.first(source.owner ? 2 : 1));
     }
 
     [[nodiscard]] view_data reduce(const view_data& x, const view_data& y,
@@ -153,23 +159,26 @@ private:
             append(depth);
             return make_load(staged_, walk);
         };
-        return evaluate_in(operation_, context_,
-                           *lazy_product(operation_, walking(x, &product_axis::x),
-                                         walking(y, &product_axis::y)));
+        return evaluate_in(
+            operation_, context_,
+            *lazy_product(operation_, walking(x, &product_axis::x), walking(y, &product_axis::y)));
     }
 
     /// A reduction has no room for the depth beside `max_ndim` other axes, so the first is a loop.
-    [[nodiscard]] view_data multiply_widest(view_data x, view_data y, const plan::product_axes& kept,
+    [[nodiscard]] view_data multiply_widest(view_data x, view_data y,
+                                            const plan::product_axes& kept,
                                             const product_axis& depth) const {
         const product_axis& first = kept.all().front();
         plan::product_axes rest;
-        std::ranges::for_each(kept.all().subspan(1), [&](const product_axis& axis) { rest.add(axis); });
+        std::ranges::for_each(kept.all().subspan(1),
+                              [&](const product_axis& axis) { rest.add(axis); });
         const view_data result = allocate_array(operation_, context_, staged_, {kept.volume()});
         for (std::int64_t turn = 0; turn < first.extent; ++turn) {
             view_data part = reduce(x, y, rest, depth);
             part.layout = ir::contiguous_layout({rest.volume()});
             const view_data place{result.memory, {part.layout.shape, {1}, turn * rest.volume()}};
-            assign(std::array{destination{staged_, &place, nullptr}}, std::array{operand_of(part, staged_)});
+            assign(std::array{destination{staged_, &place, nullptr}},
+                   std::array{operand_of(part, staged_)});
             x.layout.offset += first.x;
             y.layout.offset += first.y;
         }
@@ -325,7 +334,8 @@ node_ptr matmul(const operand& x, const operand& y) {
     const multiplier job{"matmul", x, y};
     if (std::max(ndim_of(left), ndim_of(right)) == max_ndim) {
         const view_data first = job.factor(x);
-        return job.rounded(make_load(job.type(), multiply_stacks(job, first, job.factor(y), batch)));
+        return job.rounded(
+            make_load(job.type(), multiply_stacks(job, first, job.factor(y), batch)));
     }
     shape extents = batch;
     extents.push_back(left.size() > 1 ? left[-2] : 1);

@@ -6,12 +6,12 @@
 #include <utility>
 
 #include "device/storage_lock.hpp"
+#include "ir/product.hpp"
+#include "ir/reduction.hpp"
 #include "ops/matmul/host_blas.hpp"
+#include "plan/runner.hpp"
 #include "support/arithmetic.hpp"
 #include "support/text.hpp"
-#include "ir/product.hpp"
-#include "plan/runner.hpp"
-#include "ir/reduction.hpp"
 
 namespace kiln::detail::plan {
 
@@ -95,12 +95,14 @@ ir::statement tiled_statement(dtype type, const std::array<ir::strided_operand, 
                               bool subtracts) {
     const auto& [x, y, sum, result, target] = operands;
     ir::statement work;
-    const int terms = work.add({op::matmul, type, 0, 0, {work.add_operand(x), work.add_operand(y)}});
+    const int terms =
+        work.add({op::matmul, type, 0, 0, {work.add_operand(x), work.add_operand(y)}});
     int value = work.add_operand(result, work.add_operand(sum, terms));
     if (is_inexact(type)) {
         const int before = work.add_operand({target.memory, target.where, type, op::load});
         const int rest = work.add({op::subtract, type, 0, 0, {before, value}});
-        const int wanted = work.add_scalar({ir::encode("matmul", scalar{subtracts}, dtype::boolean), dtype::boolean});
+        const int wanted = work.add_scalar(
+            {ir::encode("matmul", scalar{subtracts}, dtype::boolean), dtype::boolean});
         value = work.add({op::where, type, 0, 0, {wanted, rest, value}});
     }
     work.add_operand(target, value);
@@ -112,7 +114,8 @@ template <class Use>
 void with_statement(const matrix_product& product, const product_axis& stack,
                     const std::array<std::int64_t, 3>& offsets, bool subtracts, const Use& use) {
     const std::array axes{stack, product.rows, product.columns, product.depth};
-    const auto walk = [&](std::int64_t product_axis::*stride, std::int64_t offset, std::size_t count) {
+    const auto walk = [&](std::int64_t product_axis::*stride, std::int64_t offset,
+                          std::size_t count) {
         layout where{{}, {}, offset};
         for (const product_axis& axis : std::span{axes}.first(count)) {
             where.strides[where.shape.size()] = axis.*stride;
@@ -130,7 +133,8 @@ void with_statement(const matrix_product& product, const product_axis& stack,
         type,
         {{{product.x.memory, &x, type, op::load},
           {product.y.memory, &y, type, op::load},
-          {nullptr, &sums, type, type == dtype::boolean ? op::max : op::sum, ir::product_kind::matmul},
+          {nullptr, &sums, type, type == dtype::boolean ? op::max : op::sum,
+           ir::product_kind::matmul},
           {nullptr, &results, type, op::result},
           {product.result.memory, &target, type, op::store, {}, 0, product.result.use}}},
         subtracts);
@@ -163,11 +167,13 @@ void matrix_multiplier::run(const plan::matrix_product& product, bool subtracts)
     } else {
         const std::span stacks = product.batches.all();
         matrix_product part = product;
-        product.for_each_place(stacks.first(std::max<std::size_t>(stacks.size(), 1) - 1), [&](auto... offsets) {
-            with_statement(part, stacks.empty() ? product_axis{} : stacks.back(), {offsets...}, subtracts,
-                           [&](ir::statement& work) { plan::run(program_.context(), work); });
-            part.result.use = std::min(part.result.use, ir::storage_use::write_part);
-        });
+        product.for_each_place(
+            stacks.first(std::max<std::size_t>(stacks.size(), 1) - 1), [&](auto... offsets) {
+                with_statement(part, stacks.empty() ? product_axis{} : stacks.back(), {offsets...},
+                               subtracts,
+                               [&](ir::statement& work) { plan::run(program_.context(), work); });
+                part.result.use = std::min(part.result.use, ir::storage_use::write_part);
+            });
     }
 }
 

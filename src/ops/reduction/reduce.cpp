@@ -299,7 +299,7 @@ node_ptr dot(const operand& x, const operand& y) {
         return contract_along("dot", x, -1, y, -1, 0);
     }
     return as_product(contract_along("dot", x, x_ndim - 1, y, std::max(y_ndim - 2, 0), y_ndim - 1),
- ir::product_kind::dot);
+                      ir::product_kind::dot);
 }
 
 node_ptr closeness(const char* operation, const operand& x, const operand& y, double rtol,

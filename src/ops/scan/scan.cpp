@@ -6,6 +6,7 @@
 
 #include <kiln/creation.hpp>
 #include <kiln/error.hpp>
+#include <kiln/reductions.hpp>
 
 #include "array/apply.hpp"
 #include "array/assign.hpp"
@@ -149,6 +150,31 @@ view_data with_initial(const char* operation, const operand& value, int axis, in
     return padded;
 }
 
+/// A scan in which each element reduces all those up to its own. It is quadratic, but a statement.
+node_ptr as_reduction(scan_kind what, const view_data& input, dtype type, dtype result,
+                      const slabs& whole) {
+    const shape extents{whole.outer, whole.length, whole.inner,
+                        std::max<std::int64_t>(whole.length, 1)};
+    const auto walk = [&](std::int64_t own, std::int64_t other) {
+        const layout where{
+            extents, {whole.length * whole.inner, own, 1, other}, input.layout.offset};
+        return convert("scan", operand_of(make_load(type, {input.memory, where, new_token()})),
+                       result);
+    };
+    const node_ptr is_earlier =
+        combine(op::greater_equal, make_position({extents, {0, 1, 0, -1}}), 0);
+    const node_ptr neutral = what == scan_kind::sum || what == scan_kind::product
+                                 ? make_scalar("scan", scalar{what == scan_kind::product}, result)
+                                 : walk(whole.inner, 0);
+    static constexpr std::array reductions{reduction::sum, reduction::prod, reduction::min,
+                                           reduction::max};
+    const axes last{-1};
+    return reduce(reductions[static_cast<std::size_t>(what)],
+                  operand_of(make_operation("scan", op::where, result, is_earlier,
+                                            walk(0, whole.inner), neutral)),
+                  result, {&last});
+}
+
 } // namespace
 
 std::optional<std::int64_t> only_axis(const char* operation, const shape& extents) {
@@ -173,20 +199,28 @@ view_data scanned(const char* operation, scan_kind what, const operand& value,
     const dtype type = value.type.type;
     const dtype result = is_sum || what == scan_kind::product ? scan_type(type) : type;
     context_state& context = context_or_current(context_of(value));
-    static constexpr std::array names{"cumulative_sum", "cumulative_prod", "cumulative_min",
-                                      "cumulative_max"};
-    const plan::library_program program{context,
-                                        {names[static_cast<std::size_t>(what)], {type, result}}};
-
     const view_data input = first == include_initial
                                 ? with_initial(operation, value, along, is_sum ? 0 : 1)
                                 : contiguous(operation, context, value, type);
     const std::int64_t count = element_count(input.layout.shape);
     const shape extents = is_flat ? shape{count} : input.layout.shape;
+    const slabs whole = slabs_around(extents, along);
+    // A reduction's product of floats would not overflow where the running one does.
+    if ((what != scan_kind::product || !is_inexact(type)) &&
+        is_quicker_as_statement(context, count, whole.length)) {
+        view_data output =
+            evaluate_in(operation, context, *as_reduction(what, input, type, result, whole));
+        output.layout = ir::contiguous_layout(extents);
+        return output;
+    }
+    static constexpr std::array names{"cumulative_sum", "cumulative_prod", "cumulative_min",
+                                      "cumulative_max"};
+    const plan::library_program program{context,
+                                        {names[static_cast<std::size_t>(what)], {type, result}}};
     view_data output = allocate_array(operation, context, result, extents);
     if (count > 0) {
-        const runtime::storage_lock whole{plan::input(input.memory)};
-        scanner{operation, program, input, output, slabs_around(extents, along)}.run();
+        const runtime::storage_lock atomic{plan::input(input.memory)};
+        scanner{operation, program, input, output, whole}.run();
     }
     return output;
 }

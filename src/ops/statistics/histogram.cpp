@@ -44,21 +44,30 @@ public:
 
     [[nodiscard]] context_state& context() const noexcept { return context_; }
 
-    /// The least and the greatest value, from one pass. Waits. There must be values.
-    [[nodiscard]] std::vector<scalar> extremes() const {
+    /// The least and the greatest value, from one pass. Waits. There must be values. The same
+    /// statement, and so the same program, converts them into `integers`, if that is given.
+    [[nodiscard]] std::vector<scalar> extremes(const view_data* integers = nullptr) const {
         const dtype type = values_.type.type;
         const view_data both = allocate_array(operation_, context_, type, {2});
         const view_data first = part_of_array(both, 0);
         const view_data second = part_of_array(both, 1);
-        assign(std::array{destination{type, &first, nullptr}, destination{type, &second, nullptr}},
-               std::array{operand_of(reduce(reduction::min, values_, type, {})),
-                          operand_of(reduce(reduction::max, values_, type, {}))});
+        const std::array targets{destination{type, &first, nullptr},
+                                 destination{type, &second, nullptr},
+                                 destination{dtype::int64, integers, nullptr}};
+        const std::array sources{operand_of(reduce(reduction::min, values_, type, {})),
+                                 operand_of(reduce(reduction::max, values_, type, {})),
+                                 operand_of(convert(operation_, values_, type))};
+        const std::size_t count = integers != nullptr ? 3 : 2;
+        assign(std::span{targets}.first(count), std::span{sources}.first(count));
         return scalars_of(operand_of(both, type));
     }
 
     /// `bin_of` gives each value's bin as an int64, or -1 for none.
     [[nodiscard]] view_data sum(node& bin_of, std::int64_t bins, dtype type) const {
-        const view_data places = evaluate_in(operation_, context_, bin_of);
+        return sum(evaluate_in(operation_, context_, bin_of), bins, type);
+    }
+
+    [[nodiscard]] view_data sum(const view_data& places, std::int64_t bins, dtype type) const {
         const operand like = operand_of(places, dtype::int64);
         view_data sums = make_full(operation_, type, {bins}, scalar{0}, &like);
         accumulate(context_, {sums.memory.get(), {0, bins - 1}, type}, places,
@@ -137,8 +146,9 @@ view_data bincount(const operand& values, const operand* weights, std::int64_t l
     }
     const tally job{name, values, weights};
     std::int64_t bins = least_bins;
+    const view_data places = allocate_array(name, job.context(), dtype::int64, shape_of(values));
     if (shape_of(values)[0] > 0) {
-        const std::vector<scalar> extremes = job.extremes();
+        const std::vector<scalar> extremes = job.extremes(&places);
         if (ir::integer_of(extremes[0]) < 0) {
             fail<value_error>(name, ": the value ", ir::to_text(extremes[0]), " is negative");
         }
@@ -148,8 +158,7 @@ view_data bincount(const operand& values, const operand* weights, std::int64_t l
         }
         bins = std::max(bins, static_cast<std::int64_t>(ir::integer_of(extremes[1])) + 1);
     }
-    return job.sum(*convert(name, values, dtype::int64), bins,
-                   weights != nullptr ? dtype::float64 : dtype::int64);
+    return job.sum(places, bins, weights != nullptr ? dtype::float64 : dtype::int64);
 }
 
 binned histogram(const operand& values, const operand* weights, std::int64_t bins,

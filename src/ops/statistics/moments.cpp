@@ -73,7 +73,8 @@ scatter_matrix scatter_of(const char* operation, const operand& x, const operand
     const node_ptr product =
         matmul(left, is_complex(type) ? operand_of(combine(op::conj, make_load(type, turned)))
                                       : operand_of(turned, type));
-    return {evaluate_in(operation, context_or_current(product->context), *product), centred.layout.shape[1]};
+    return {evaluate_in(operation, context_or_current(product->context), *product),
+            centred.layout.shape[1]};
 }
 
 /// Evaluates a square matrix. As in NumPy, one of a single element loses its axes.

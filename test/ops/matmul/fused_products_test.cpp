@@ -35,7 +35,8 @@ array<float> reference(const X& x, const Y& y) {
 template <class T>
 kiln::view<T> laid_out(std::int64_t rows, std::int64_t columns, unsigned way) {
     const std::int64_t skip = way / 2 % 2;
-    array<T> whole = numbers<T>(way % 2 == 0 ? shape{rows, columns + skip} : shape{columns, rows + skip}, way);
+    array<T> whole =
+        numbers<T>(way % 2 == 0 ? shape{rows, columns + skip} : shape{columns, rows + skip}, way);
     const kiln::view<T> part = whole(_, slice(skip, _));
     return way % 2 == 0 ? part : kiln::view<T>{kiln::transpose(part)};
 }
@@ -69,7 +70,8 @@ BOOST_AUTO_TEST_CASE(a_layer_compiles_once_for_every_size_and_layout) {
         for (unsigned way = 0; way < 16; ++way) {
             check_layer<type>(64 + way % 3, 72 - way % 5, 128, way);
             // Only so many tiles make a GPU choose the wide ones.
-            check_layer<type>(is_gpu ? 2048 + way % 3 * 8 : 256, is_gpu ? 72 + way / 8 * 5 : 40, is_gpu ? 2048 - way % 5 : 128, way);
+            check_layer<type>(is_gpu ? 2048 + way % 3 * 8 : 256, is_gpu ? 72 + way / 8 * 5 : 40,
+                              is_gpu ? 2048 - way % 5 : 128, way);
         }
         check_layer<type>(20, 1100, 30, 1);
         check_layer<type>(300, 70, 1, 0);
@@ -138,8 +140,10 @@ BOOST_AUTO_TEST_CASE(slices_sums_and_chains_of_products) {
     const auto w = numbers({20, 33}, 2);
     const array<float> whole = reference(x, w);
     BOOST_TEST(kiln::check_equal(kiln::eval(matmul(x, w)["1:, ::-2"] + 1), whole["1:, ::-2"] + 1));
-    BOOST_TEST(kiln::check_equal(kiln::eval(kiln::transpose(matmul(x, w)) + 1), kiln::transpose(whole) + 1));
-    BOOST_TEST(kiln::check_equal(kiln::eval(matmul(x, w) + kiln::ones<float>({2, 1, 1})), whole + kiln::ones<float>({2, 1, 1})));
+    BOOST_TEST(kiln::check_equal(kiln::eval(kiln::transpose(matmul(x, w)) + 1),
+                                 kiln::transpose(whole) + 1));
+    BOOST_TEST(kiln::check_equal(kiln::eval(matmul(x, w) + kiln::ones<float>({2, 1, 1})),
+                                 whole + kiln::ones<float>({2, 1, 1})));
     BOOST_TEST(kiln::check_equal(kiln::sum(matmul(x, w), 1), kiln::sum(whole, 1)));
     BOOST_TEST(kiln::check_equal(matmul(x, w) + matmul(2 * x, w), 3 * whole));
     BOOST_TEST(kiln::check_equal(matmul(matmul(x, w), x), reference(whole, x)));

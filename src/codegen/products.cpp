@@ -172,12 +172,12 @@ private:
         const int slab_size = y_start + room_for(tile.columns);
         const int rows_that_fit =
             2 * slab_size * size_of(staged_) / size_of(summed_) / tile.columns;
+        writer_.define("slab_size", concat(slab_size));
         define_factor(0, tile.rows, 0);
         define_factor(1, tile.columns, y_start);
         writer_.define("tile_rows", concat(tile.rows));
         writer_.define("tile_columns", concat(tile.columns));
         writer_.define("y_start", concat(y_start));
-        writer_.define("slab_size", concat(slab_size));
         writer_.define(
             "band_rows",
             concat(std::bit_floor(static_cast<unsigned>(std::min(rows_that_fit, tile.rows)))));

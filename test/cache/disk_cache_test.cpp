@@ -365,7 +365,7 @@ BOOST_AUTO_TEST_SUITE_END()
 
 #if KILN_HAS_VKFFT
 BOOST_FIXTURE_TEST_CASE(the_kernels_of_a_transform_are_kept_too, fresh_cache) {
-    BOOST_TEST(counts("transform") == one_built);
-    BOOST_TEST(counts("transform") == one_loaded);
+    BOOST_TEST(counts("transform") == "compiles 3, from source 3");
+    BOOST_TEST(counts("transform") == "compiles 3, from source 0");
 }
 #endif

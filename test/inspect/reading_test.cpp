@@ -20,7 +20,6 @@ bool mentions(const std::string& text, const std::string& part) {
 /// What the driver gets for `body`, when it really runs.
 template <class Body>
 std::string sources_run_by(const Body& body) {
-    const kiln::compile_counter counter;
     body();
     std::string all;
     for (const std::string& source : counter.sources()) {
@@ -67,6 +66,7 @@ BOOST_AUTO_TEST_CASE(a_callable_shows_statements_batches_and_library_operations)
         fresh = u + 1;
         longer = u - 1;
     };
+    const kiln::compile_counter counter; // Reading a library operation compiles its program.
     const std::string text = kiln::source(body);
     const std::string words = kiln::explain(body);
     BOOST_TEST(holds(u, {4, 1, 3, 2}));

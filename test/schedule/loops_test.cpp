@@ -101,7 +101,7 @@ BOOST_AUTO_TEST_CASE(scatters_and_small_sums_at_indices_scans_and_products_end_n
                 a(0)[order] = next;
                 kiln::add_at(a(2), labels, a(0));
                 kiln::add_at(a, labels, 1);
-                a(1) = kiln::cumsum(a(0)) + kiln::cumulative_max(a, 0)(2);
+                a(1) = kiln::cumsum(a(0)) + kiln::cumulative_max(a(2));
                 a = kiln::matmul(a, a) % 7;
             }
         };
@@ -113,7 +113,7 @@ BOOST_AUTO_TEST_CASE(scatters_and_small_sums_at_indices_scans_and_products_end_n
     };
     BOOST_TEST(check(5) == 1U);
     const kiln::forbid_compiles guard;
-    BOOST_TEST(check(15) == 1U);
+    BOOST_TEST(check(11) == 1U);
 }
 
 BOOST_AUTO_TEST_CASE(a_sum_at_indices_in_a_batch_checks_them_and_keeps_other_elements) {

@@ -25,12 +25,13 @@ constinit thread_local std::size_t largest_group = SIZE_MAX;
 /// That of the plan that this thread is making.
 constinit thread_local const kiln::detail::vkfft::program_builder* builder = nullptr;
 
-/// Takes the place of creating a program and of building it, so that the disk cache serves.
+/// Takes the place of creating a program and of building it, so that the disk cache serves. VkFFT
+/// only borrows the program, which its kernel then keeps alive.
 cl_program built_program(cl_context /*context*/, cl_uint /*count*/, const char** source,
                          const std::size_t* /*length*/, cl_int* status) {
     cl_program made = (*builder)(*source);
-    *status = made != nullptr ? clRetainProgram(made) : CL_BUILD_PROGRAM_FAILURE;
-    return *status == CL_SUCCESS ? made : nullptr;
+    *status = made != nullptr ? CL_SUCCESS : CL_BUILD_PROGRAM_FAILURE;
+    return made;
 }
 
 /// Lowers `largest_group` if the kernel cannot run in the group that VkFFT has written it for.
@@ -75,6 +76,7 @@ cl_int limited_device_info(cl_device_id device, cl_device_info name, std::size_t
 
 #define clCreateProgramWithSource built_program
 #define clBuildProgram(...) CL_SUCCESS
+#define clReleaseProgram(program) CL_SUCCESS
 #define clCreateKernel create_fitting_kernel
 #define clGetDeviceInfo limited_device_info
 // VkFFT switches the whole process to the C locale while it prints a kernel, and switches back
@@ -85,6 +87,7 @@ cl_int limited_device_info(cl_device_id device, cl_device_info name, std::size_t
 #undef setlocale
 #undef clGetDeviceInfo
 #undef clCreateKernel
+#undef clReleaseProgram
 #undef clBuildProgram
 #undef clCreateProgramWithSource
 

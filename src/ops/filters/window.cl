@@ -161,6 +161,18 @@ kernel void fold_long_windows(global const $T* restrict in, long offset, global 
 
 #define SHARE 8
 
+// The taps of one row, where none reaches past its ends. A constant `gap` saves an address for each load.
+#define FOLD_INSIDE(gap) \
+    global const $T* run = from + start; \
+    _Pragma("unroll 2") for (long tap = 0; tap < taps; ++tap, run += inner) { \
+        const $T1 weight = WEIGHT(row_tap, tap); \
+        const bool is_skipped = skips_zeros && IS_ZERO(weight); \
+        UNROLLED for (int k = 0; k < SHARE; ++k) { \
+            const $T1 x = run[k * (gap)]; \
+            totals[k] = is_skipped ? totals[k] : FOLD(totals[k], x, weight); \
+        } \
+    }
+
 // A work-item makes SHARE elements that lie `pitch` apart, and its neighbours make those between.
 // The windows of a group overlap, so most loads come from its cache.
 kernel void fold_windows(WINDOW_PARAMETERS)
@@ -183,6 +195,14 @@ kernel void fold_windows(WINDOW_PARAMETERS)
             const long size = source < 0 ? 0 : length * inner;
             global const $T* from = in + offset + source * size;
             long start = first - before * inner;
+            if (start >= 0 && start + (taps - 1) * inner + (SHARE - 1) * pitch < size) {
+                if (pitch == 32) {
+                    FOLD_INSIDE(32)
+                } else {
+                    FOLD_INSIDE(pitch)
+                }
+                continue;
+            }
             for (long tap = 0; tap < taps; ++tap, start += inner) {
                 const $T1 weight = WEIGHT(row_tap, tap);
                 if (skips_zeros && IS_ZERO(weight)) {

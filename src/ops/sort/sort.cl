@@ -62,30 +62,6 @@ global uint* table_entry(global uint* table, long row, uint chunk, uint chunks)
     return table + (row * (chunks + 1) + chunk) * DIGITS;
 }
 
-// Replaces each count by the sum over the earlier chunks, and writes the totals.
-kernel void sum_counts(global uint* table, long rows, uint chunks)
-{
-    FOR_EACH(i, rows * DIGITS) {
-        global uint* counts = table_entry(table, i / DIGITS, 0, chunks) + i % DIGITS;
-        uint sum = 0;
-        for (uint chunk = 0; chunk < chunks; chunk += 16) {
-            uint batch[16];
-            UNROLLED
-            for (int k = 0; k < 16; ++k) {
-                batch[k] = chunk + k < chunks ? counts[(chunk + k) * DIGITS] : 0;
-            }
-            UNROLLED
-            for (int k = 0; k < 16; ++k) {
-                if (chunk + k < chunks) {
-                    counts[(chunk + k) * DIGITS] = sum;
-                }
-                sum += batch[k];
-            }
-        }
-        counts[chunks * DIGITS] = sum;
-    }
-}
-
 // What the kernels of a pass share. A group takes one chunk of one row.
 #define PASS_PARAMETERS \
     global const $K* in, long offset, global uint* table, long length, long chunk, uint chunks, \

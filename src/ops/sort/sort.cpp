@@ -2,6 +2,7 @@
 #include "ops/sort/sort.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 
 #include <kiln/error.hpp>
@@ -64,6 +65,8 @@ void radix_sort(const sort_job& job) {
     };
     constexpr std::int64_t digits = 256;
     const storage_ptr table = allocate(job.rows * (chunks + 1) * digits * 4);
+    const auto segments = static_cast<std::int32_t>(std::bit_floor(static_cast<std::uint64_t>(
+        std::clamp<std::int64_t>(chunks / 4, 1, std::min(program.sizes().group, 64)))));
 
     // A pass's output is released once the next has read it, so the pool alternates two buffers.
     const std::int64_t count = job.rows * job.length;
@@ -77,8 +80,8 @@ void radix_sort(const sort_job& job) {
                            8 * pass, outputs...);
         };
         launch("count_digits");
-        program.launch_each("sum_counts", job.rows * digits, table, job.rows,
-                            static_cast<std::uint32_t>(chunks));
+        program.launch_each("sum_counts", job.rows * digits * segments, table, job.rows,
+                            static_cast<std::uint32_t>(chunks), segments);
 
         const int passes_left = job.element_bytes - 1 - pass;
         const bool is_last = passes_left == 0;

@@ -112,3 +112,18 @@ kernel void scatter_pairs(PASS_PARAMETERS, global $K* out, INDEX_PARAMETERS)
         }
     }
 }
+
+// Replaces each count by the sum over the earlier chunks, and writes the totals.
+kernel void sum_counts(global uint* table, long rows, uint chunks, int segments)
+{
+    FOR_EACH(i, rows * DIGITS) {
+        global uint* counts = table_entry(table, i / DIGITS, 0, chunks) + i % DIGITS;
+        uint sum = 0;
+        for (uint chunk = 0; chunk < chunks; ++chunk) {
+            const uint count = counts[chunk * DIGITS];
+            counts[chunk * DIGITS] = sum;
+            sum += count;
+        }
+        counts[chunks * DIGITS] = sum;
+    }
+}

@@ -125,6 +125,38 @@ kernel void count_digits(PASS_PARAMETERS)
     }
 }
 
+// Replaces each count by the sum over the earlier chunks, and writes the totals. The chunks of a digit
+// are cut into `segments`, each for a work-item of one group.
+WHOLE_GROUP
+kernel void sum_counts(global uint* table, long rows, uint chunks, int segments)
+{
+    local uint sums[$group];
+    const int item = get_local_id(0), across = $group / segments, segment = item / across;
+    const long i = (long)get_group_id(0) * across + item % across;
+    global uint* counts = table_entry(table, i / DIGITS, 0, chunks) + i % DIGITS;
+    const uint each = (chunks + segments - 1) / segments;
+    const uint first = min(segment * each, chunks), end = min(first + each, chunks);
+    uint sum = 0;
+    #pragma unroll 8
+    for (uint chunk = first; chunk < end; ++chunk) {
+        sum += counts[chunk * DIGITS];
+    }
+    sums[item] = sum;
+    LOCAL_BARRIER;
+    sum = 0;
+    for (int earlier = item % across; earlier < item; earlier += across) {
+        sum += sums[earlier];
+    }
+    for (uint chunk = first; chunk < end; ++chunk) {
+        const uint count = counts[chunk * DIGITS];
+        counts[chunk * DIGITS] = sum;
+        sum += count;
+    }
+    if (segment == segments - 1) {
+        counts[chunks * DIGITS] = sum;
+    }
+}
+
 // Where in the row this chunk's first element of each of a work-item's own digits goes.
 __attribute__((always_inline)) void find_starts(global uint* table, long row, uint number, uint chunks,
                                                 local uint* sums, local uint* starts)

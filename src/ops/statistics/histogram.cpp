@@ -54,9 +54,10 @@ public:
         const std::array targets{destination{type, &first, nullptr},
                                  destination{type, &second, nullptr},
                                  destination{dtype::int64, integers, nullptr}};
-        const std::array sources{operand_of(reduce(reduction::min, values_, type, {})),
-                                 operand_of(reduce(reduction::max, values_, type, {})),
-                                 operand_of(convert(operation_, values_, type))};
+        const node_ptr whole = convert(operation_, values_, type);
+        const node_ptr least = reduce(reduction::min, operand_of(whole), type, {});
+        const node_ptr greatest = reduce(reduction::max, operand_of(whole), type, {});
+        const std::array sources{operand_of(least), operand_of(greatest), operand_of(whole)};
         const std::size_t count = integers != nullptr ? 3 : 2;
         assign(std::span{targets}.first(count), std::span{sources}.first(count));
         return scalars_of(operand_of(both, type));

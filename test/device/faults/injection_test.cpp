@@ -294,16 +294,11 @@ BOOST_AUTO_TEST_CASE(a_call_of_the_host) {
 
 #if KILN_HAS_VKFFT
 BOOST_AUTO_TEST_CASE(another_librarys_launches) {
-    const auto transform = [](stage& /*given*/) {
+    walk({.faults = {fault::refusal, fault::crash}}, [](stage& /*given*/) {
         using complex = std::complex<float>;
         const auto spectrum = kiln::fft::fft(kiln::full<complex>({4}, 1));
         expect(to_vector(spectrum) == std::vector<complex>{4, 0, 0, 0});
-    };
-    walk({.faults = {fault::refusal, fault::crash}}, transform);
-    walk({.is_cold = true,
-          .only = [](std::string_view function) { return function == "clRetainProgram"; },
-          .faults = {fault::refusal}},
-         transform);
+    });
 }
 #endif
 

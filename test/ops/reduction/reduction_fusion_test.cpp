@@ -218,5 +218,5 @@ BOOST_AUTO_TEST_CASE(the_source_and_the_explanation_show_the_reduction) {
     BOOST_TEST(kiln::source(e).find("double") == std::string::npos);
     const std::string report = kiln::explain(e);
     BOOST_TEST(report.find("gain") != std::string::npos);
-    BOOST_TEST(temporary_bytes(report) <= 8);
+    BOOST_TEST(report.find("temporaries: 0") != std::string::npos);
 }

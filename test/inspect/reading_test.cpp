@@ -20,6 +20,7 @@ bool mentions(const std::string& text, const std::string& part) {
 /// What the driver gets for `body`, when it really runs.
 template <class Body>
 std::string sources_run_by(const Body& body) {
+    const kiln::compile_counter counter;
     body();
     std::string all;
     for (const std::string& source : counter.sources()) {
@@ -76,7 +77,6 @@ BOOST_AUTO_TEST_CASE(a_callable_shows_statements_batches_and_library_operations)
          {"part 1, one statement", "out0 = x0 + (x1 * s0)", "fused: 2 statements", "sort"}) {
         BOOST_TEST(mentions(words, part), words << " lacks " << part);
     }
-    const kiln::compile_counter counter;
     body();
     const std::vector<std::string> really = counter.sources();
     for (const char* kind : {"x0 + (x1 * s0)", "sum(", "rolled", "// sort"}) {

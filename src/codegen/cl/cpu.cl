@@ -24,9 +24,10 @@ typedef struct __attribute__((packed)) { $T value; } @unaligned;
 //@ copy_tile
 __attribute__((noinline)) void @copy_tile(global $S* to, int2 to_step, global const $S* from, int2 from_step, int2 size) {
     if (size.x < 8) to_step = to_step.yx, from_step = from_step.yx, size = size.yx;
-    for (int y = 0; y < size.y; ++y, to += to_step.y, from += from_step.y) {
+    const int run = abs(from_step.x + to_step.x) > abs(from_step.y + to_step.y) ? 8 : size.x; // So few cache lines stay at hand.
+    for (int first = 0; first < size.x; first += run) for (long y = 0; y < size.y; ++y) {
         #pragma clang loop vectorize(disable) unroll_count(4)
-        for (long x = 0; x < size.x; ++x) to[x * to_step.x] = from[x * from_step.x];
+        for (long x = first; x < min(first + run, size.x); ++x) to[x * to_step.x + y * to_step.y] = from[x * from_step.x + y * from_step.y];
     }
 }
 

@@ -48,6 +48,11 @@ void check_options(const loadtxt_options& options) {
 std::string text_of(input_file& file) {
     std::string text(file.size(), '\0');
     text.resize(file.read(std::as_writable_bytes(std::span{text})));
+    // The files of /proc give their size as 0.
+    std::array<char, 4096> more{};
+    while (const std::size_t count = file.read(std::as_writable_bytes(std::span{more}))) {
+        text.append(more.data(), count);
+    }
     if (!text.starts_with("\xff\xfe") && !text.starts_with("\xfe\xff")) {
         text.erase(0, text.starts_with("\xef\xbb\xbf") ? 3 : 0);
         return text;
@@ -74,6 +79,22 @@ std::string with_point(std::string_view field) {
 }
 
 bool is_blank(std::string_view field) { return field.empty() || field == "-"; }
+
+/// Whether the first line of `text` has `delimiter` outside its quotes, whatever separates those.
+bool has_unquoted(std::string_view text, char delimiter) {
+    constexpr std::string_view before_a_quote = ";\t, \"";
+    for (std::size_t at = 0; at < text.size() && text[at] != '\n' && text[at] != '\r'; ++at) {
+        if (text[at] == delimiter) {
+            return true;
+        }
+        if (text[at] == '"' &&
+            (at == 0 || before_a_quote.find(text[at - 1]) != std::string_view::npos)) {
+            const std::size_t closing = text.find('"', at + 1);
+            at = closing != std::string_view::npos ? closing : at;
+        }
+    }
+    return false;
+}
 
 /// Where the table starts, and how its fields are separated.
 struct table_start {
@@ -128,11 +149,15 @@ public:
     }
 
 private:
-    /// Splits the line. A line with no other delimiter in it takes the last one.
+    /// If so, `splitter` holds the line. A line with no other delimiter in it takes the last one.
     bool is_delimited(field_splitter& splitter, text_cursor at) const {
+        const bool is_last = &splitter == &splitters_.back();
+        if (!is_last && !has_unquoted(at.rest, splitter.delimiter())) {
+            return false;
+        }
         splitter.split(at);
         const std::vector<std::string_view>& fields = splitter.fields();
-        return &splitter == &splitters_.back() || splitter.filled() > 1 ||
+        return is_last || splitter.filled() > 1 ||
                (fields.size() > 1 && fields[0].find(',') == std::string_view::npos);
     }
 

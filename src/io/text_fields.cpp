@@ -18,6 +18,22 @@ bool starts_with_error_value(std::string_view text) noexcept {
     return std::ranges::any_of(values, [&](const char* one) { return text.starts_with(one); });
 }
 
+/// Whether a digit follows whatever signs, bounds and currencies stand at the front, in UTF-8.
+bool has_digit_first(std::string_view text) noexcept {
+    constexpr std::array<std::string_view, 24> marks{
+        "+",      "-",      ".",      ",",      "(",      "<",      ">",      "=",
+        "~",      "'",      " ",      "$",      "\u00a0", "\u00a3", "\u00a5", "\u00b1",
+        "\u2013", "\u202f", "\u20ac", "\u2212", "\u2248", "\u2264", "\u2265", "\ufeff"};
+    for (;;) {
+        const auto* const mark = std::ranges::find_if(
+            marks, [&](std::string_view one) { return text.starts_with(one); });
+        if (mark == marks.end()) {
+            return !text.empty() && text[0] >= '0' && text[0] <= '9';
+        }
+        text.remove_prefix(mark->size());
+    }
+}
+
 std::string_view trimmed(std::string_view text) noexcept {
     const auto is_space = [](char letter) { return letter == ' ' || letter == '\t'; };
     while (!text.empty() && is_space(text.front())) {
@@ -156,11 +172,9 @@ std::optional<long double> whole_number_in(std::string_view field) noexcept {
 }
 
 bool resembles_value(std::string_view field) noexcept {
-    constexpr std::array<std::string_view, 7> missing{"NA",   "N/A",  "n/a", "null",
-                                                      "NULL", "None", "?"};
-    const std::size_t start = field.find_first_not_of("+-.($");
-    return (start != std::string_view::npos && field[start] >= '0' && field[start] <= '9') ||
-           real_in(field) || starts_with_error_value(field) ||
+    constexpr std::array<std::string_view, 12> missing{
+        "NA", "N/A", "n/a", "n.a.", "<NA>", "NaT", "null", "NULL", "None", "\\N", "?", "."};
+    return has_digit_first(field) || real_in(field) || starts_with_error_value(field) ||
            std::ranges::find(missing, field) != missing.end();
 }
 

@@ -79,6 +79,7 @@ BOOST_AUTO_TEST_CASE(a_table_loads_however_it_was_saved) {
              "1.5,-2\n3,400\n"s,
              "# first\n\n1.5 -2 # \"second\n   \n3 400#third\n\n"s,
              "x,y\n1.5,-2\n3,400\n"s,
+             "\"x\",\"y;\"\n1.5,-2\n3,400\n"s,
              "sep=;\nLänge (m);\"a; \"\"b\"\"\nc\"\n1.5;-2\n3;400\n"s,
              "2024 totals,\nExported,2024-05-01\n\nx,y\n-,s\n1.5,-2\n3,400\n"s,
              "Run 7 of 9\n1.5 -2\n3 400\n"s,
@@ -123,6 +124,12 @@ BOOST_AUTO_TEST_CASE(a_faulty_first_row_is_not_taken_for_a_header) {
     BOOST_TEST(refuses("x,y\n1,2x\n3,4\n", "line 2, column 2"));
     BOOST_TEST(refuses("x,y\nNA,NA\n3,4\n", "line 2, column 1"));
     BOOST_TEST(refuses("x,y\n-,-\n3,4\n", "line 2, column 1"));
+    for (const std::string first :
+         {"\u22121.5", "<0.5", ">= 9", "\u00a01", "\u20ac5", "<NA>", "."}) {
+        BOOST_TEST(refuses("x\n" + first + "\n2.5\n", "line 2, column 1", {.delimiter = ','}),
+                   first);
+    }
+    BOOST_TEST(refuses("\u22121.5\n2.5\n", "line 1, column 1"));
     BOOST_TEST(refuses("O.5,2\n3,4\n", "line 1, column 1"));
     BOOST_TEST(refuses(",5\n3,4\n", "line 1, column 1: \"\" is empty"));
     BOOST_TEST(refuses("id,2020,2021\n1,2,3\n", "skiprows"));
@@ -152,6 +159,17 @@ BOOST_AUTO_TEST_CASE(options_choose_rows_and_columns) {
     BOOST_TEST(refuses("1,2\n", "\"1,2\" is not a number", {.delimiter = ';', .decimal = '.'}));
     BOOST_TEST(throws<kiln::value_error>([&] { return loadtxt(file, {.skiprows = -1}); }, "(-1)"));
     BOOST_TEST(throws<kiln::value_error>([&] { return loadtxt(file, {.delimiter = '#'}); }, "##"));
+}
+
+BOOST_AUTO_TEST_CASE(a_delimiter_in_quotes_does_not_count) {
+    for (const char* const text :
+         {"1,\"a; b\",2\n3,\"\"\"c\"\"\td\",4\n", "1 \"a, b\" 2\n3 \"c;\" 4\n"}) {
+        BOOST_TEST(holds(loadtxt(holding(text), {.usecols = {0, 2}}), {1, 2, 3, 4}), text);
+    }
+}
+
+BOOST_AUTO_TEST_CASE(a_file_that_hides_its_size_is_read_to_its_end) {
+    BOOST_TEST(loadtxt("/proc/self/statm").shape() == shape{7});
 }
 
 BOOST_AUTO_TEST_CASE(shapes_are_numpys) {

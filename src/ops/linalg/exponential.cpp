@@ -26,12 +26,36 @@ constexpr auto pade_coefficients = [] {
     return all;
 }();
 
-/// How often each matrix must be halved to come within reach.
+/// How often each matrix must be halved to come within reach. Each needless halving loses a bit of
+/// the diagonal, and a triangular matrix can have powers far smaller than those of its norm. So the
+/// measure is the larger root of the norms of the fourth and sixth powers (Al-Mohy and Higham,
+/// 2009). Those of the magnitudes bound them, and take only products with a vector.
 tensor halvings_of(const tensor& a) {
-    const node_ptr norm =
-        norm_along(std::numeric_limits<double>::infinity(), norm_along(1, a.load(), -2), -1);
+    const auto largest = [](const node_ptr& sums) {
+        return norm_along(std::numeric_limits<double>::infinity(), sums, -1);
+    };
+    const tensor first = evaluate(norm_along(1, a.load(), -2));
+    const tensor norm = evaluate(largest(first.load()));
+    const node_ptr divisor = norm.expanded(-1).expanded(-1).load();
+    const node_ptr sizes = combine(op::divide, combine(op::abs, a.load()), divisor);
+    // Element k has the column sums of power k + 1 of `sizes`, times `norm`.
+    std::vector<tensor> sums{first};
+    while (sums.size() < 6) {
+        const node_ptr terms = combine(op::multiply, sums.back().expanded(-1).load(), sizes);
+        sums.push_back(evaluate(reduce_along(reduction::sum, terms, -2)));
+    }
+    // What has underflowed counts as this much.
+    const double least = needs_double(a.type) ? std::numeric_limits<double>::min()
+                                              : std::numeric_limits<float>::min();
+    const auto root = [&](int power) {
+        const node_ptr share =
+            combine(op::divide, evaluate(largest(sums[power - 1].load())).load(), norm.load());
+        return combine(op::pow, combine(op::maximum, share, least), 1.0 / power);
+    };
+    const node_ptr size =
+        combine(op::multiply, norm.load(), combine(op::maximum, root(4), root(6)));
     const node_ptr count =
-        combine(op::ceil, combine(op::log2, combine(op::divide, norm, pade_reach)));
+        combine(op::ceil, combine(op::log2, combine(op::divide, size, pade_reach)));
     return evaluate(
         combine(op::where, combine(op::isfinite, count), combine(op::maximum, count, 0), 0));
 }

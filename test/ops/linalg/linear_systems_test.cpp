@@ -193,6 +193,21 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(each_exponential_is_scaled_for_itself, T, two_type
     }
 }
 
+BOOST_AUTO_TEST_CASE(a_large_corner_does_not_swamp_the_diagonal_of_an_exponential) {
+    const auto check = []<class T>(T corner, double tolerance) {
+        const kiln::array<T> a{{1, corner}, {0, 1}};
+        for (const bool is_lower : {false, true}) {
+            const std::vector<T> got =
+                is_lower ? kiln::to_vector(kiln::transpose(linalg::expm(kiln::transpose(a))))
+                         : kiln::to_vector(linalg::expm(a));
+            BOOST_TEST(std::abs(got[0] / std::exp(1.0) - 1) < tolerance);
+            BOOST_TEST(std::abs(got[1] / (corner * std::exp(1.0)) - 1) < tolerance);
+        }
+    };
+    check(1e18, 1e-6);
+    check(1e8F, 1e-2);
+}
+
 BOOST_AUTO_TEST_CASE(small_inputs_of_every_kernel) {
     check_all(trial<float>{repeated(regular_kinds, 11)}, 3);
     check_solve(trial<float>{{matrix_kind::random}}, 34, 1);

@@ -190,7 +190,7 @@ template <detail::sparse_element T>
 
 /// Solves `m x = b` for a Hermitian, positive definite `m`, starting from zeros. Failing to
 /// converge is no error. As in SciPy, the residual is updated rather than computed afresh, so near
-/// the precision of `T` the true one can be larger. Its square must fit `T`.
+/// the precision of `T` the true one can be larger.
 /// \throws shape_error unless `m` is square, with a row for each element of the vector `b`.
 /// \throws value_error if an option is negative.
 /// \waitsfor the residual, every eight iterations.

@@ -2,8 +2,10 @@
 //
 // Its scalars stay on the device, which also sees that it has converged and then leaves `x` alone.
 // So the host need only look every few iterations, and the result does not depend on when it does.
+#include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 
 #include <kiln/error.hpp>
 #include <kiln/reductions.hpp>
@@ -15,6 +17,7 @@
 #include "device/deferral.hpp"
 #include "ir/scalar.hpp"
 #include "ops/sparse/matrix.hpp"
+#include "ops/statistics/scalars.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail {
@@ -27,19 +30,24 @@ constexpr std::int64_t cg_period = 8;
 class cg_solver {
 public:
     /// It starts with `r = b`, and measures that as iteration 0.
-    cg_solver(const csr_matrix& matrix, const operand& b, bool uses_jacobi)
+    cg_solver(const csr_matrix& matrix, const operand& b, const sparse::cg_options& options)
         : matrix_{matrix}, type_{promote(matrix.type, b.type.type)}, real_{real_type(type_)},
-          r_{evaluated(convert("cg", b, type_))}, x_{filled(type_, r_.layout.shape, 0)},
-          p_{filled(type_, r_.layout.shape, 0)}, q_{filled(type_, r_.layout.shape, 0)},
-          weights_{uses_jacobi ? inverse_diagonal() : ones()}, pq_{filled(real_, {}, 0)},
+          r_{evaluated(convert("cg", b, type_))}, unit_{unit_for(options.atol)},
+          x_{filled(type_, r_.layout.shape, 0)}, p_{filled(type_, r_.layout.shape, 0)},
+          q_{filled(type_, r_.layout.shape, 0)},
+          weights_{options.jacobi ? inverse_diagonal() : ones()}, pq_{filled(real_, {}, 0)},
           rz_{filled(real_, {cg_period}, 0)}, rr_{filled(real_, {cg_period}, 0)} {
+        r_ = scaled(r_, 1 / unit_);
         measure(0);
     }
 
-    [[nodiscard]] const view_data& x() const noexcept { return x_; }
+    /// The vectors and the residuals count in this power of two, so that their squares stay in
+    /// range.
+    [[nodiscard]] double unit() const noexcept { return unit_; }
+    [[nodiscard]] view_data solution() const { return scaled(x_, unit_); }
 
     void start_from(const operand& guess) {
-        x_ = evaluated(convert("cg", guess, type_));
+        x_ = scaled(evaluated(convert("cg", guess, type_)), 1 / unit_);
         multiply(x_);
         store(r_, combine(op::subtract, load(r_), load(q_)));
         measure(0);
@@ -89,6 +97,19 @@ private:
 
     [[nodiscard]] view_data evaluated(const node_ptr& value) const {
         return evaluate_in("cg", *matrix_.context, *value);
+    }
+
+    [[nodiscard]] view_data scaled(const view_data& vector, double factor) const {
+        return evaluated(combine(op::multiply, load(vector), factor));
+    }
+
+    /// Near the largest element of `r`, or near `atol` if that is more.
+    [[nodiscard]] double unit_for(double atol) const {
+        const node_ptr norm = reduce(reduction::vector_norm, operand_of(r_, type_), real_,
+                                     {.order = std::numeric_limits<double>::infinity()});
+        const double size = std::max(ir::real_of(scalars_of(operand_of(norm))[0]), atol);
+        const int most = real_ == dtype::float64 ? 1000 : 120;
+        return size > 0 ? std::ldexp(1.0, std::clamp(std::ilogb(size), -most, most)) : 1;
     }
 
     [[nodiscard]] view_data filled(dtype type, const shape& extents, int value) const {
@@ -149,7 +170,8 @@ private:
     const csr_matrix& matrix_;
     dtype type_;
     dtype real_;
-    view_data r_;       ///< The residual.
+    view_data r_; ///< The residual.
+    double unit_;
     view_data x_;       ///< The solution so far.
     view_data p_;       ///< The direction.
     view_data q_;       ///< The matrix times that.
@@ -186,9 +208,10 @@ cg_outcome conjugate_gradient(const csr_matrix& matrix, const operand& b, const 
     runtime::settle_deferred("cg");
     // A batch would combine the statements differently for each size and number of iterations.
     const runtime::deferring_to none{nullptr};
-    cg_solver solver{matrix, b, options.jacobi};
+    cg_solver solver{matrix, b, options};
     std::array squares = solver.read_squares();
-    const double tolerance = std::max(options.rtol * std::sqrt(squares[0]), options.atol);
+    const double tolerance =
+        std::max(options.rtol * std::sqrt(squares[0]), options.atol / solver.unit());
     const double limit = solver.rounded(tolerance * tolerance);
     // As in SciPy, the solution for a zero `b` is zero, whatever the guess.
     if (start != nullptr && squares[0] != 0) {
@@ -200,7 +223,8 @@ cg_outcome conjugate_gradient(const csr_matrix& matrix, const operand& b, const 
     for (std::int64_t k = 0, issued = 0;; ++k) {
         const double square = squares[k % cg_period];
         if (!std::isfinite(square) || square <= limit || k == most) {
-            return {solver.x(), std::isfinite(square) && square <= limit, k, std::sqrt(square)};
+            return {solver.solution(), std::isfinite(square) && square <= limit, k,
+                    std::sqrt(square) * solver.unit()};
         }
         if (k == issued) {
             for (; issued < std::min(k + cg_period, most); ++issued) {

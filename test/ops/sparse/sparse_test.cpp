@@ -340,6 +340,20 @@ BOOST_AUTO_TEST_CASE(cg_solves_and_says_whether_it_did) {
     kiln::batch([&] { BOOST_TEST(cg(large, ones).converged); });
 }
 
+BOOST_AUTO_TEST_CASE(cg_takes_the_same_steps_at_any_scale) {
+    const array<float> b = kiln::asarray(small_numbers(50, 6));
+    const csr<float> m = chain(50, -1.0F, 20);
+    const auto usual = cg(m, b);
+    for (const float scale : {0x1p-90F, 0x1p90F}) {
+        const auto solved = cg(m, b * scale);
+        BOOST_TEST(solved.converged);
+        BOOST_TEST(solved.residual == usual.residual * scale);
+        BOOST_TEST(holds(solved.x / scale, kiln::to_vector(usual.x)));
+        BOOST_TEST(cg(m, b * scale, solved.x, {.rtol = 1e-3}).iterations == 0);
+    }
+    BOOST_TEST(cg(m, b * 1e-18F, usual.x * 1e3F, {.atol = 1}).converged);
+}
+
 BOOST_AUTO_TEST_CASE(cg_solves_a_hermitian_system) {
     const auto b = small_numbers<std::complex<float>>(40, 3);
     const auto m = chain(40, std::complex{0.0F, 1.0F});

@@ -173,9 +173,10 @@ public:
     }
 
     /// A new array of numbers below the integer `from`, or of elements or rows of the array `from`.
-    /// Without `replace` none is chosen twice. `from` may also be a host range.
+    /// Without `replace` none is chosen twice, and even a few cost a sort of all. `from` may also
+    /// be a host range.
     /// \throws shape_error if an extent is negative, or the array has no axis.
-    /// \throws value_error if there are too few to choose from.
+    /// \throws value_error if there are too few to choose from, or 2^32 or more without `replace`.
     /// \uploads
     template <detail::population From>
     [[nodiscard]] detail::chosen_array<From> choice(const From& from, const shape& extents,

@@ -99,17 +99,22 @@ node_ptr weighted_places(const random_state_ptr& state, context_state& context,
 
     view_data places;
     if (replace) {
+        // With a largest weight of 1, the total neither overflows nor is subnormal.
+        const node_ptr largest = reduce(reduction::max, operand_of(chances), real, {});
+        const view_data shares = evaluate_in(name, context, *combine(op::divide, chances, largest));
         const view_data sums =
-            scanned(name, scan_kind::sum, operand_of(stored, real), 0, exclude_initial);
+            scanned(name, scan_kind::sum, operand_of(shares, real), 0, exclude_initial);
         const node_ptr total =
             make_load(real, mapped(sums, index_map({population}, std::array{subscript{-1}})));
         const node_ptr points =
             combine(op::multiply, draw_uniform(state, real, 0, 1, extents), total);
         places = sorted_places(operand_of(sums, real), operand_of(points), side::right);
     } else {
-        // Each runs a race, in an exponential time at its own rate.
-        const node_ptr times = combine(op::divide, draw_exponential(state, real, 1, {population}),
-                                       combine(op::abs, chances));
+        // Each runs a race, in an exponential time at its own rate. Without the logarithms, the
+        // time of a tiny weight would overflow, and tie with that of a zero.
+        const node_ptr times =
+            combine(op::subtract, combine(op::log, draw_exponential(state, real, 1, {population})),
+                    combine(op::log, chances));
         places =
             leading(sort_rows(name, context, operand_of(times), population, {.order = true}).order,
                     extents);

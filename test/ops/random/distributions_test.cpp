@@ -161,6 +161,14 @@ BOOST_AUTO_TEST_CASE(choice_follows_its_chances_with_and_without_replacement) {
     BOOST_TEST(holds(rng.choice(1, {1, 2}), {0, 0}));
 }
 
+BOOST_AUTO_TEST_CASE(weights_of_any_size_keep_their_proportions) {
+    generator rng{7};
+    BOOST_TEST(holds(rng.choice(3, {2}, false, {-0.0, 1e-320, 1}), {2, 1}));
+    BOOST_TEST(holds(rng.choice(3, {8}, true, {0, 5e-324, 0}), std::vector<std::int64_t>(8, 1)));
+    check_counts(rng.choice(2, {samples}, true, {1e308, 1e308}), 0, 1,
+                 [](std::int64_t /*k*/) { return -std::log(2); });
+}
+
 BOOST_AUTO_TEST_CASE(each_replay_of_a_graph_draws_as_a_plain_call_would) {
     generator recorded{4};
     generator plain{4};

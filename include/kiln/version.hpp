@@ -5,7 +5,7 @@
 
 /// The first number of the version. Code that works with one version works with every later one of
 /// the same major number.
-#define KILN_VERSION_MAJOR 1
+#define KILN_VERSION_MAJOR 2
 /// The second number of the version.
 #define KILN_VERSION_MINOR 0
 /// The third number of the version.

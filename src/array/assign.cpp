@@ -248,11 +248,9 @@ void assign(std::span<const destination> targets, std::span<const operand> value
         if (space->outputs[i].target == targets[i].data) {
             continue;
         }
-        view_data& made = *replacement++;
-        const view_state* const old = targets[i].state;
-        if (!is_inspecting || (old != nullptr && !old->born.precedes_deferral())) {
-            *targets[i].resizable = hold(std::move(made));
-        }
+        view_ref made = hold(std::move(*replacement++));
+        note_replacement(targets[i].state, made);
+        *targets[i].resizable = std::move(made);
     }
 }
 

@@ -28,6 +28,9 @@ replacement_watch::~replacement_watch() {
     for (moved_array& one : moved_) {
         relocate(*one.state, std::move(one.home));
     }
+    for (const auto& [fresh, old] : replaced_) {
+        take_place_of(*fresh, old.get());
+    }
     innermost = outer_;
     is_recording = outer_ != nullptr;
 }
@@ -106,6 +109,16 @@ void replacement_watch::note_move(view_state& state, dtype type) {
     }
 }
 
+void replacement_watch::note_replacement(view_state* old, const view_ref& fresh) {
+    const auto earlier =
+        std::ranges::find(replaced_, old, [](const auto& one) { return one.first.get(); });
+    if (earlier != replaced_.end()) {
+        earlier->first = fresh;
+    } else if (old == nullptr || old->born.token < first_token_) {
+        replaced_.emplace_back(fresh, old != nullptr ? view_ref::share(old) : view_ref{});
+    }
+}
+
 view_ref take_while_recording(view_ref& source) noexcept { return innermost->take(source); }
 
 void swap_while_recording(view_ref& first, view_ref& second) noexcept {
@@ -123,6 +136,12 @@ bool refuses_move(view_ref& target, const view_ref& source, bool is_in_place) no
 void note_move(view_state& state, dtype type) {
     if (is_recording) {
         innermost->note_move(state, type);
+    }
+}
+
+void note_replacement(view_state* old, const view_ref& fresh) {
+    if (is_inspecting) {
+        innermost->note_replacement(old, fresh);
     }
 }
 

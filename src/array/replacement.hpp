@@ -33,6 +33,7 @@ public:
     bool refuses_move(view_ref& target, const view_ref& source, bool is_in_place) noexcept;
     void swap(view_ref& first, view_ref& second) noexcept;
     void note_move(view_state& state, dtype type);
+    void note_replacement(view_state* old, const view_ref& fresh);
 
     bool saw_param_set = false;
 
@@ -52,6 +53,8 @@ private:
     const view_ref* emptied_ = nullptr;
     view_ref contents_;
     std::vector<moved_array> moved_;
+    /// The states that have taken the place of older arrays', and what each goes back to.
+    std::vector<std::pair<view_ref, view_ref>> replaced_;
 };
 
 void note_param_was_set() noexcept;
@@ -65,6 +68,10 @@ bool refuses_move(view_ref& target, const view_ref& source, bool is_in_place) no
 
 /// To be called before a statement moves an array to other storage, behind its views' backs.
 void note_move(view_state& state, dtype type);
+
+/// To be called before `fresh` takes the place of an array's state, which may be null. If the
+/// statement is only inspected, `fresh` becomes the old array again afterwards.
+void note_replacement(view_state* old, const view_ref& fresh);
 
 /// Throws `value_error` if a recording forbids giving `target` new storage, of shape `wanted`.
 void check_replaceable(const view_state* target, const shape& wanted);

@@ -196,6 +196,12 @@ void move_assign(view_ref& target, view_ref& source, dtype type) {
     if (&target == &source) {
         return;
     }
+    if (is_inspecting && source && !is_older_than_recording(source.get()) &&
+        shape_of(target) != shape_of(source)) {
+        note_replacement(target.get(), source);
+        target = std::move(source);
+        return;
+    }
     if (!target && is_inspecting) {
         return;
     }

@@ -40,6 +40,16 @@ void join_ring(view_state& added, view_state& member) noexcept {
     added.born = member.born;
 }
 
+void leave_ring(view_state& state) noexcept {
+    if (storage* const memory = state.data.memory.get();
+        memory != nullptr && memory->views == &state) {
+        memory->views = state.next != &state ? state.next : nullptr;
+    }
+    state.next->previous = state.previous;
+    state.previous->next = state.next;
+    state.next = state.previous = &state;
+}
+
 template <class Visit>
 void for_each_in_ring(view_state& first, const Visit& visit) {
     view_state* member = &first;
@@ -82,13 +92,7 @@ void release(view_state* state) noexcept {
     }
     {
         const graph_lock lock;
-        if (storage* const memory = state->data.memory.get();
-            memory != nullptr && memory->views == state) {
-            memory->views = state->next != state ? state->next : nullptr;
-        }
-        state->next->previous = state->previous;
-        state->previous->next = state->next;
-        state->next = state->previous = state;
+        leave_ring(*state);
         state->value = {};
     }
     state->whole = {};
@@ -290,6 +294,16 @@ void note_other_thread(const view_state& state) noexcept {
     const graph_lock lock;
     if (state.data.memory) {
         state.data.memory->has_several_threads = true;
+    }
+}
+
+void take_place_of(view_state& state, view_state* other) noexcept {
+    const storage_ptr own = state.data.memory; // It must not die under the lock.
+    const graph_lock lock;
+    leave_ring(state);
+    state.data = data_in(other);
+    if (other != nullptr) {
+        join_ring(state, *other);
     }
 }
 

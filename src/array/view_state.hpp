@@ -90,6 +90,8 @@ view_state* open_for_writing(const char* operation, const operand_ref& target,
 bool can_move(const storage* memory) noexcept;
 /// The same, for a `target` that must be all of its array.
 bool can_move(const view_data& target, dtype type) noexcept;
+/// Makes the plain `state` a view of all that `other` is, or of nothing if that is null.
+void take_place_of(view_state& state, view_state* other) noexcept;
 /// Gives `state`, and all that refer to its array, other storage with the same layout.
 void relocate(view_state& state, storage_ptr memory) noexcept;
 

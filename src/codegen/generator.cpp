@@ -1,6 +1,7 @@
 #include "codegen/generator.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include <kiln/error.hpp>
 
@@ -86,7 +87,7 @@ std::string write_elementwise(program_text& program, const ir::formula& code,
                            make_entry(ir::entry::strided, "strided", code, names)};
     }
 
-    meta_kernel writer{device.cpu_form ? program.sizes.vector : 1};
+    meta_kernel writer{device.cpu_form ? program.sizes.vector : 1, device.prefetches};
     const compute_function compute = write_compute(code, names, writer);
     const std::size_t arithmetic_helpers = writer.helpers().size();
 
@@ -100,6 +101,10 @@ std::string write_elementwise(program_text& program, const ir::formula& code,
     if (device.cpu_form) {
         writer.require("usually");
         writer.require("is_dense");
+        writer.define(
+            "transpose_tile",
+            std::string{writer.width() > 1 ? snippet("transpose_tile", dtype::boolean) : ""});
+        writer.define("rounds", concat(std::countr_zero(static_cast<unsigned>(writer.width()))));
         writer.define("open_load", std::string{snippet("open_load", dtype::boolean)});
     } else {
         writer.require("unrolled_loop");

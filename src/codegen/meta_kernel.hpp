@@ -10,6 +10,7 @@
 //   $any(x < y)        whether a comparison holds in any lane
 //   $least_sign        -1, or 0 if $T is unsigned
 //   x$reversed         x with its lanes in reverse order
+//   $prefetch(at)      asks a CPU for the cache line at `at`, which need not exist
 //   $pack_bits         one type as large as $pack elements
 //   @name              the snippet `name` for this type, which is added to the program once
 //
@@ -40,8 +41,9 @@ struct bindings {
 
 class meta_kernel {
 public:
-    /// Values have `width` elements.
-    explicit meta_kernel(int width) : width_{width} {}
+    /// Values have `width` elements. Only some compilers have a built-in that `prefetches`.
+    explicit meta_kernel(int width, bool prefetches = false)
+        : width_{width}, words_{{"prefetch", prefetches ? "__builtin_prefetch" : "(void)"}} {}
 
     /// Defines a placeholder for all later text.
     void define(const std::string& word, std::string text) { words_[word] = std::move(text); }

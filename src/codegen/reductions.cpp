@@ -18,7 +18,7 @@ public:
     reduction_writer(const ir::formula& code, const value_names& names, const ir::blocking& sizes,
                      const ir::target& device)
         : code_{code}, names_{names}, sizes_{sizes}, device_{device}, cpu_form_{device.cpu_form},
-          writer_{cpu_form_ ? sizes.vector : 1} {
+          writer_{cpu_form_ ? sizes.vector : 1, device.prefetches} {
         sinks_.find(code);
         for (int position = 0; position < std::ssize(names); ++position) {
             if (at(position).has_layout()) {

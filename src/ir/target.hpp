@@ -23,6 +23,8 @@ struct target {
     bool has_little_local_memory = false;
     int max_argument_bytes = 1024;
     int max_arguments = 128;
+    /// CPU form: whether the compiler has `__builtin_prefetch`.
+    bool prefetches = false;
     /// GPU form: the work-items that can exchange registers through inline PTX; or else 1.
     int warp = 1;
     /// GPU form: whether work-groups may wait for each other within a kernel.

@@ -122,3 +122,27 @@ BOOST_AUTO_TEST_CASE(swaps_and_moves_that_are_only_read_change_no_array) {
     BOOST_TEST(holds(v, {1, 2, 3}));
     BOOST_TEST(holds(z, {4, 5, 6})); // NOLINT(bugprone-use-after-move): the move never ran.
 }
+
+BOOST_AUTO_TEST_CASE(later_statements_see_a_new_shape_that_no_array_keeps) {
+    const kiln::array<float> a{1, 2, 3};
+    kiln::array<float> fresh;
+    kiln::array<float> other{7};
+    const auto of_other = other[":"];
+    const std::string words = kiln::explain([&] {
+        fresh = a * 8;
+        fresh += a;
+        other = a(kiln::slice(2)) + 1;
+        other = fresh + other(0);
+        other -= a;
+        other = kiln::sort(a(kiln::slice(2)));
+        other *= a(kiln::slice(2));
+        other = a(kiln::slice(0)) + 1;
+    });
+    BOOST_TEST(mentions(words, "out0 = x0 - x1"), words);
+    BOOST_TEST(fresh.shape() == kiln::shape{0});
+    BOOST_TEST(kiln::to_vector(fresh + 1).empty());
+    other += 1;
+    BOOST_TEST(holds(of_other, {8}));
+    fresh = a + a;
+    BOOST_TEST(holds(fresh, {2, 4, 6}));
+}

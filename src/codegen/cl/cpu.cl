@@ -1,11 +1,11 @@
 // The CPU form of an elementwise program: a few work-items, each walking tiles with one vector
 // loop. An operand that the loop cannot reach in place is staged through a slot of scratch memory,
-// which stays in the cache. The last vector of a line overlaps the one before it.
+// which stays in the cache. The last vector of a line overlaps the one before it. The kernel
+// only calls a function, since PoCL would compile a kernel's own body three times over.
 
 //@ run
 #define ${entry}_PARAMETERS \
     $continued_parameters
-// PoCL would compile a kernel's own body three times over, and compiles this function once.
 __attribute__((noinline)) void run_$entry(size_t item, size_t items, ${entry}_PARAMETERS)
 
 //@ usually
@@ -23,12 +23,20 @@ typedef struct __attribute__((packed)) { $T value; } @unaligned;
 
 //@ copy_tile
 __attribute__((noinline)) void @copy_tile(global $S* to, int2 to_step, global const $S* from, int2 from_step, int2 size) {
+    $transpose_tile
     if (size.x < 8) to_step = to_step.yx, from_step = from_step.yx, size = size.yx;
-    const int run = abs(from_step.x + to_step.x) > abs(from_step.y + to_step.y) ? 8 : size.x; // So few cache lines stay at hand.
-    for (int first = 0; first < size.x; first += run) for (long y = 0; y < size.y; ++y) {
+    for (int y = 0; y < size.y; ++y, to += to_step.y, from += from_step.y) {
         #pragma clang loop vectorize(disable) unroll_count(4)
-        for (long x = first; x < min(first + run, size.x); ++x) to[x * to_step.x + y * to_step.y] = from[x * from_step.x + y * from_step.y];
+        for (long x = 0; x < size.x; ++x) to[x * to_step.x] = from[x * from_step.x];
     }
+}
+
+//@ transpose_tile
+if (to_step.x == 1 && from_step.y == 1 && all(size % $width == 0)) for (; size.x > 0; size.x -= $width, to += $width, from += $width * from_step.x) for (long y = 0; y < size.y; y += $width) {
+    $T rows[5 * $width]; // A transposed square: each round deals out the even and the odd elements of two rows.
+    _Pragma("nounroll") for (long k = 0; k < $width; ++k) rows[k] = @read(from + k * from_step.x + y), $prefetch((void*)(size_t)(from + (k + $width) * from_step.x + y));
+    _Pragma("nounroll") for (uint k = 0; k < $rounds * $width; k += 2) rows[(k + k / $width * $width) / 2 + $width] = ($T)(rows[k].even, rows[k + 1].even), rows[(k + k / $width * $width + 3 * $width) / 2] = ($T)(rows[k].odd, rows[k + 1].odd);
+    _Pragma("nounroll") for (long k = 0; k < $width; ++k) @write(to + (y + k) * to_step.y, rows[$rounds * $width + k]);
 }
 
 //@ is_dense
@@ -41,7 +49,7 @@ typedef struct { global const $S *line, *staged; int step, pitch; } @cursor;
 
 //@ take
 static inline $T @take(@cursor from, long i) {
-    if (usually(from.step == 1)) return @read(from.line + i);
+    if (from.step == 1) return @read(from.line + i);
     return from.step == 0 ? ($T)(*from.line) : @read(from.line - i - ($width - 1))$reversed;
 }
 
@@ -55,7 +63,7 @@ static inline $T @positions(long first, int3 stride, int i, int length, int colu
 }
 
 //@ open_load
-global const $S* const ${name}_source = $name + ${name}_index;
+global const $S* const ${name}_source = $name + ${name}_offset + ${name}_index;
 const bool ${name}_is_staged = ${name}_at.staged == ${name}_source && all(size == last_size); // As a broadcast is.
 ${name}_at = (@cursor){${name}_source, 0, ${name}_stride.x, ${name}_stride.y};
 if (!is_dense(${name}_stride) && (length < $width || lines < size.y || abs(${name}_stride.x) > 1)) {
@@ -68,7 +76,6 @@ if (!is_dense(${name}_stride) && (length < $width || lines < size.y || abs(${nam
 // Any layout. Each work-item takes a run of tiles of `step.x` by `step.y` elements.
 $run
 {
-    $arrays: $name += ${name}_offset;
     scratch += item * $operand_count * slot_bytes;
     $loads: @cursor ${name}_at = {0};
     const uint across = (extent.x + step.x - 1) / step.x, down = (extent.y + step.y - 1) / step.y;
@@ -81,7 +88,7 @@ $run
         size = min(step, extent.xy - (int2)(x, y));
         const int lines = size.x < $short_row ? 1 : size.y, length = size.x * size.y / lines;
         $loads: $open_load
-        $stores: global $S* const ${name}_first = is_dense(${name}_stride) ? $name + ${name}_index : (global $S*)(scratch + $slot * slot_bytes);
+        $stores: global $S* const ${name}_first = is_dense(${name}_stride) ? $name + ${name}_offset + ${name}_index : (global $S*)(scratch + $slot * slot_bytes);
         for (int line = 0; line < lines; ++line) {
             $stores: global $S* ${name}_line = ${name}_first + line * (is_dense(${name}_stride) ? ${name}_stride.y : size.x);
             $stores: $T ${name}_value = 0; // It is stored only after the next vector has been read.
@@ -98,7 +105,7 @@ $run
             $stores: @write(${name}_line + i, ${name}_value);
             $loads: ${name}_at.line += ${name}_at.pitch;
         }
-        $stores: if (!is_dense(${name}_stride)) @copy_tile($name + ${name}_index, ${name}_stride.xy, ${name}_first, (int2)(1, size.x), size);
+        $stores: if (!is_dense(${name}_stride)) @copy_tile($name + ${name}_offset + ${name}_index, ${name}_stride.xy, ${name}_first, (int2)(1, size.x), size);
     }
 }
 kernel void tiled(tiled_PARAMETERS) { run_tiled(get_global_id(0), get_global_size(0), $arguments); }

@@ -152,6 +152,7 @@ const int last_x = max(size.x - $width, 0);
 $operands: const bool ${name}_dense = size.x >= $width && ${name}_stride.x == 1;
 
 //@ read_vectors
+$loads: $prefetch((void*)((size_t)($name + ${name}_at + row * ${name}_stride.y + at) + (x_is_kept ? 0 : 2048)));
 $loads: const $T ${name}_value = @read_at($name + ${name}_at + row * ${name}_stride.y, at, ${name}_dense, ${name}_stride.x, size.x);
 $positions: const $T ${name}_value = @count_along(${name}_at + row * ${name}_stride.y, ${name}_stride.x, at, size.x);
 

@@ -29,7 +29,7 @@ using plan::product_axis;
 bool is_cheap(node& value) {
     constexpr int most_weight = 12;
     constexpr int most_loads = 3;
-    if (value.holds_reduction || value.holds_param || value.weight > most_weight) {
+    if (value.holds_reduction || value.weight > most_weight) {
         return false;
     }
     int loads = 0;
@@ -86,7 +86,14 @@ public:
         const bool is_read_once = shape_of(other).size() == 1;
         if (!is_read_once && (whole->code != op::load || type_ != staged_) &&
             (context_.device().target.cpu_form || !is_cheap(*whole))) {
-            return make_load(staged_, mapped(stored(std::move(whole), value), map));
+            if (!whole->holds_param) {
+                return make_load(staged_, mapped(stored(std::move(whole), value), map));
+            }
+            // A param is read when the statement runs. A reduction along no axes is stored only
+            // then.
+            const axes none;
+            whole = convert(operation_, operand_of(whole), staged_);
+            whole = detail::reduce(reduction::max, operand_of(whole), staged_, {&none});
         }
         return mapped(operand_of(whole), map);
     }

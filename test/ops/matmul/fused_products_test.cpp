@@ -148,3 +148,16 @@ BOOST_AUTO_TEST_CASE(slices_sums_and_chains_of_products) {
     BOOST_TEST(kiln::check_equal(matmul(x, w) + matmul(2 * x, w), 3 * whole));
     BOOST_TEST(kiln::check_equal(matmul(matmul(x, w), x), reference(whole, x)));
 }
+
+BOOST_AUTO_TEST_CASE(a_param_in_a_factor_is_read_when_the_statement_runs) {
+    const auto x = numbers({33, 20}, 1);
+    const auto w = numbers({20, 33}, 2);
+    kiln::param<float> gain{1};
+    const auto left = matmul(x * gain, w);
+    const auto right = matmul(x(0), w * gain + kiln::zeros<float>({1}) * kiln::sum(w));
+    const auto with_vector = matmul(x, w(_, 0) * gain);
+    gain = 5;
+    BOOST_TEST(kiln::check_equal(left, 5 * reference(x, w)));
+    BOOST_TEST(kiln::check_equal(right, 5 * reference(x, w)(0)));
+    BOOST_TEST(kiln::check_equal(with_vector, 5 * reference(x, w)(_, 0)));
+}

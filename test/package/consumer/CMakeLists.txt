@@ -6,7 +6,7 @@ if(KILN_URL)
     FetchContent_Declare(kiln GIT_REPOSITORY ${KILN_URL} GIT_TAG main)
     FetchContent_MakeAvailable(kiln)
 else()
-    find_package(kiln 1.0 REQUIRED)
+    find_package(kiln 2.0 REQUIRED)
 endif()
 
 add_executable(consumer main.cpp)

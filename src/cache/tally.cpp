@@ -86,6 +86,9 @@ void cache::count_use(const record_ptr& program) {
 
 void cache::count_compile(const record_ptr& program, const record_ptr& nearest,
                           bool is_from_source) {
+    if (stored != nullptr) {
+        stored->push_back(program);
+    }
     for (tally* one = innermost; one != nullptr; one = one->outer) {
         const std::size_t position = one->add(program);
         if (nearest) {

@@ -79,7 +79,7 @@ BOOST_AUTO_TEST_CASE(a_callable_shows_statements_batches_and_library_operations)
     }
     body();
     const std::vector<std::string> really = counter.sources();
-    for (const char* kind : {"x0 + (x1 * s0)", "sum(", "rolled", "// sort"}) {
+    for (const char* kind : {"x0 + (x1 * s0)", "sum(", "void rolled(", "// sort"}) {
         const auto found =
             std::ranges::find_if(really, [&](const auto& one) { return mentions(one, kind); });
         BOOST_TEST((found != really.end() && mentions(text, *found)), kind);

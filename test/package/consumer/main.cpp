@@ -3,7 +3,7 @@
 
 #include <kiln/kiln.hpp>
 
-static_assert(KILN_VERSION_MAJOR == 1 && KILN_VERSION >= 10000);
+static_assert(KILN_VERSION_MAJOR == 2 && KILN_VERSION >= 20000);
 
 int main() {
     std::cout << kiln::version << '\n';

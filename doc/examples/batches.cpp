@@ -33,8 +33,8 @@ void residing() {
 }
 
 void replaying() {
-    const auto a = kiln::ones<float>({1'000'000});
-    auto c = kiln::zeros<float>({1'000'000});
+    const auto a = kiln::ones<float>({5'000'000});
+    auto c = kiln::zeros<float>({5'000'000});
     auto peak = kiln::zeros<float>({});
     kiln::param<float> gain{1.0F};
     const kiln::graph g = kiln::record([&] {

@@ -28,8 +28,9 @@ std::optional<product_parts> find_product(const formula& code) {
         {static_cast<int>(sum - all.begin()), sum->inputs[0], {terms.inputs[0], terms.inputs[1]}}};
 }
 
-formula as_tiles(formula code, const product_parts& parts) {
+formula as_tiles(formula code, const product_parts& parts, int largest_group) {
     code.instructions[parts.multiplication].code = op::matmul;
+    code.instructions[parts.multiplication].slot = largest_group;
     return code;
 }
 
@@ -52,7 +53,9 @@ product_blocking product_blocking_for(const formula& code, const product_parts& 
     for (const int position : cone_of(code, {parts.multiplication})) {
         widest = std::max(widest, all[position].code == op::load ? size_of(all[position].type) : 0);
     }
-    const int largest_group = std::min({256, device.max_group_size, device.max_group_extents[0]});
+    const int given = all[parts.multiplication].slot;
+    const int largest_group =
+        std::min({given > 0 ? given : 256, device.max_group_size, device.max_group_extents[0]});
     const bool has_cores = device.warp == 32 && largest_group == 256;
     if (has_cores && type == dtype::float32 &&
         std::ranges::all_of(parts.factors, is_widened_half)) {

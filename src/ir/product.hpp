@@ -21,8 +21,9 @@ struct product_parts {
 /// arrays and scalars.
 std::optional<product_parts> find_product(const formula& code);
 
-/// The formula of the tiles for `code`.
-formula as_tiles(formula code, const product_parts& parts);
+/// The formula of the tiles for `code`, for work-groups of at most `largest_group`, unless that is
+/// 0.
+formula as_tiles(formula code, const product_parts& parts, int largest_group);
 
 /// Whether each element of a factor is used often enough for tiles to beat a fused reduction.
 constexpr bool suits_tiles(std::int64_t rows, std::int64_t columns) noexcept {

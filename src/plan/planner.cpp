@@ -29,13 +29,19 @@ void planner::add(ir::statement& work) {
         }
     } else if (fits_one_reduction(work, device)) {
         reducing_ = &work;
-        reducing_program_ = wanted_.user->program_for(work.code);
-        tiles_program_ = ir::holds(work.code, op::matmul) ? reducing_program_ : planned_program{};
-        // Sizes choose between the two programs of a `matmul`, so it asks for both.
-        if (!device.cpu_form && std::ranges::count(work.operands, ir::product_kind::matmul,
-                                                   &ir::strided_operand::product) != 0) {
-            find_tiles();
+        reducing_program_ = tiles_program_ = {};
+        const bool has_only_tiles = ir::holds(work.code, op::matmul);
+        if (!has_only_tiles) {
+            reducing_program_ = wanted_.user->program_for(work.code);
         }
+        // Sizes choose between the two programs of a `matmul`, so it asks for both.
+        const bool is_matmul =
+            !device.cpu_form && std::ranges::count(work.operands, ir::product_kind::matmul,
+                                                   &ir::strided_operand::product) != 0;
+        if (const auto parts = is_matmul ? ir::find_product(work.code) : std::nullopt) {
+            prepare_tiles(*parts);
+        }
+        reducing_program_ = has_only_tiles ? tiles_program_ : reducing_program_;
         const cache::compiled* const built = reducing_program_.built;
         reserved_.fill(0);
         reductions_.run(work, {&device, &reducing_program_.text->sizes,
@@ -129,19 +135,25 @@ void planner::protect(const ir::statement& work, bool is_one_kernel) {
     binder_.snapshot(work, is_one_kernel);
 }
 
-const planned_program& planner::find_tiles() {
-    if (const auto parts =
-            tiles_program_.text == nullptr ? ir::find_product(reducing_->code) : std::nullopt) {
-        tiles_program_ = wanted_.user->program_for(ir::as_tiles(reducing_->code, *parts));
+/// A driver may allow a kernel smaller groups than its device, and the tiles are then written
+/// again.
+ir::product_blocking planner::prepare_tiles(const ir::product_parts& parts) {
+    for (int largest_group = 0; tiles_program_.text == nullptr;) {
+        const ir::formula code = ir::as_tiles(reducing_->code, parts, largest_group);
+        const planned_program found = wanted_.user->program_for(code);
+        tile_sizes_ = ir::product_blocking_for(code, parts, *wanted_.device);
+        const int group = tile_sizes_.items_across * tile_sizes_.items_across;
+        largest_group = found.built != nullptr ? found.built->binary->group_limit() : group;
+        tiles_program_ = largest_group >= group ? found : planned_program{};
     }
-    return tiles_program_;
+    return tile_sizes_;
 }
 
 void planner::launch(const reduction_launch& next) {
     write_axis_table(next.geometry, next.loops, wide_table_);
     const ir::entry kind = next.geometry.kernel;
     const bool is_tiled = kind >= ir::entry::product && kind <= ir::entry::add_parts;
-    binder_.launch(is_tiled ? find_tiles() : reducing_program_, kind,
+    binder_.launch(is_tiled ? tiles_program_ : reducing_program_, kind,
                    {*reducing_, next.operands, next.loops, std::as_bytes(std::span{wide_table_}),
                     nullptr, &next.geometry, next.partials != 0 ? next.partials : no_source,
                     next.turn_strides});

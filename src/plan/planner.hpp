@@ -43,11 +43,11 @@ private:
     void add_pieces(split_statement parts, bool may_hold_reductions);
     void add_elementwise(const ir::statement& work, const planned_program& program);
     void limit_length() const;
-    const planned_program& find_tiles();
 
     int reserve(int purpose, std::int64_t bytes) override;
     void protect(const ir::statement& work, bool is_one_kernel) override;
     void launch(const reduction_launch& next) override;
+    ir::product_blocking prepare_tiles(const ir::product_parts& parts) override;
     bool try_product(const ir::statement& work, int position) override;
 
     request wanted_{};
@@ -59,7 +59,8 @@ private:
     reduction_planner reductions_;
     const ir::statement* reducing_ = nullptr;
     planned_program reducing_program_{};
-    planned_program tiles_program_{};      ///< Of its product, once that has been asked for.
+    planned_program tiles_program_{}; ///< Of its product, once that has been asked for.
+    ir::product_blocking tile_sizes_{};
     std::array<int, purposes> reserved_{}; ///< The temporary for each purpose, or 0.
     std::vector<std::int64_t> wide_table_;
 };

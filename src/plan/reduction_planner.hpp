@@ -14,6 +14,7 @@
 #include <optional>
 #include <vector>
 
+#include "ir/product.hpp"
 #include "plan/reduction_geometry.hpp"
 
 namespace kiln::detail::plan {
@@ -37,6 +38,8 @@ public:
     /// Redirects the loads that the stores would overwrite.
     virtual void protect(const ir::statement& work, bool is_one_kernel) = 0;
     virtual void launch(const reduction_launch& next) = 0;
+    /// Asks for the program of tiles for the statement's product, and returns its constants.
+    virtual ir::product_blocking prepare_tiles(const ir::product_parts& parts) = 0;
     /// Whether the kernels of `matmul` take the place of the reduction at `position`.
     virtual bool try_product(const ir::statement& work, int position) = 0;
 

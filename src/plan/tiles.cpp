@@ -201,8 +201,8 @@ bool reduction_planner::try_tiles(bool with_stores) {
         }
     }
 
-    reduction_geometry planned = spread_tiles(
-        loops_, ir::product_blocking_for(work_->code, *parts, *setting_.device), *setting_.device);
+    reduction_geometry planned =
+        spread_tiles(loops_, setting_.backend->prepare_tiles(*parts), *setting_.device);
     ir::reduction_settings& set = planned.settings;
     set.active = stores ? 1 : 0;
     set.x_is_deep = is_deep(loops_, factors[0], row_axis) ? 1 : 0;

@@ -178,8 +178,12 @@ kernel void fold_long_windows(global const $T* restrict in, long offset, global 
 kernel void fold_windows(WINDOW_PARAMETERS)
 {
     FOR_EACH(item, items) {
-        const long row = item / per_row;
-        const long own = item - row * per_row;
+        // Neighbouring warps take the same columns of neighbouring rows. They share more loads so, and
+        // the slow ones at the rows' ends hold up no others.
+        const long rows = items / per_row;
+        const long piece = pitch == 32 ? item / 32 / rows : 0;
+        const long row = pitch == 32 ? item / 32 - piece * rows : item / per_row;
+        const long own = pitch == 32 ? piece * 32 + item % 32 : item - row * per_row;
         const long first = own + own / pitch * pitch * (SHARE - 1);
         if (first >= count) {
             continue;

@@ -23,8 +23,18 @@
 
 #include "running_extreme"
 
-//@ running_extreme
+//@ extreme_partial floating
 typedef $T partial;
+
+//@ extreme_partial signed
+// NVIDIA's compiler gives wrong running extremes of shorts, unless they are held wider.
+typedef long partial;
+
+//@ extreme_partial unsigned
+typedef ulong partial;
+
+//@ running_extreme
+#include "extreme_partial"
 partial start(void) { return NEUTRAL; }
 partial append(partial before, $T x) { return EXTREME(before, x); }
 partial combine(partial first, partial second) { return EXTREME(first, second); }

@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(mpi_consumer LANGUAGES CXX)
 
-find_package(kiln 1.0 REQUIRED COMPONENTS mpi)
+find_package(kiln 2.0 REQUIRED COMPONENTS mpi)
 
 add_executable(consumer main.cpp)
 target_link_libraries(consumer PRIVATE kiln::mpi)

@@ -24,6 +24,9 @@ std::size_t launches_of(const Action& action) {
 /// The figure that `explain` gives for the memory that a statement needs besides its arrays.
 int64_t temporary_bytes(const std::string& report) {
     const std::string label = "bytes at most: ";
+    if (report.find("temporaries: 0") != std::string::npos) {
+        return 0;
+    }
     BOOST_REQUIRE(report.find(label) != std::string::npos);
     return std::stoll(report.substr(report.find(label) + label.size()));
 }
@@ -218,5 +221,5 @@ BOOST_AUTO_TEST_CASE(the_source_and_the_explanation_show_the_reduction) {
     BOOST_TEST(kiln::source(e).find("double") == std::string::npos);
     const std::string report = kiln::explain(e);
     BOOST_TEST(report.find("gain") != std::string::npos);
-    BOOST_TEST(report.find("temporaries: 0") != std::string::npos);
+    BOOST_TEST(temporary_bytes(report) == 0);
 }

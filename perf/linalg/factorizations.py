@@ -207,7 +207,9 @@ def compare(case: Case, kiln: Kiln, peers: Sequence[Peer]) -> float | None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("worker")
-    parser.add_argument("only", nargs="*", help="products, stacks, large, or the names of functions")
+    parser.add_argument(
+        "only", nargs="*", help="products, stacks, large, or the names of functions"
+    )
     parser.add_argument("--dtype", choices=["float32", "float64"])
     parser.add_argument("--side", type=int, help="of the large matrices")
     parser.add_argument("--peers", nargs="+", choices=["numpy", "cupy", "torch", "jax"])

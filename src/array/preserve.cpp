@@ -21,7 +21,7 @@ namespace kiln::detail {
 
 namespace {
 
-/// A load or a buffer that must turn to a copy, as it was when it was found.
+/// A load or a buffer whose elements must be copied aside, as it was when it was found.
 struct reader {
     node_ptr leaf;
     storage* memory;
@@ -47,8 +47,8 @@ struct reader_list {
         }
     }
 
-    /// Makes `leaf` another operand than later uses of its view, and keeps it the same as its
-    /// twins.
+    /// Gives `leaf` a new token, so that later uses of its view are other operands. Leaves that
+    /// shared a token still do.
     void renumber(node& leaf) {
         if (std::exchange(leaf.is_renumbered, true) || leaf.data.token == 0) {
             return;
@@ -96,7 +96,7 @@ std::int64_t elements_read(std::span<const reader> readers) {
     return total;
 }
 
-/// Turns `one` to `copy`, unless another thread has preserved it meanwhile.
+/// Makes `one` read `copy`, unless another thread has preserved it meanwhile.
 void redirect(const reader& one, const storage_ptr& copy, const layout& where) {
     storage_ptr original;
     const graph_lock lock;

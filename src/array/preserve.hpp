@@ -1,6 +1,6 @@
 // An expression has the value that its operands had when it was written. Each storage lists the
-// loads of live expressions that read it, and a write first turns those that it would change to
-// other memory. With no such load, that costs one look at a count.
+// loads of live expressions that read it, and a write first redirects those that it would change to
+// a copy. With no such load, that costs one look at a count.
 #pragma once
 
 #include <span>

@@ -66,7 +66,7 @@ bool is_older_than_recording(const view_state* state) noexcept;
 /// Whether a move assignment must leave both arrays alone, because no replay could repeat it.
 bool refuses_move(view_ref& target, const view_ref& source, bool is_in_place) noexcept;
 
-/// To be called before a statement moves an array to other storage, behind its views' backs.
+/// To be called before a statement moves an array to other storage.
 void note_move(view_state& state, dtype type);
 
 /// To be called before `fresh` takes the place of an array's state, which may be null. If the

@@ -60,8 +60,8 @@ void replace_by_load(node& value, const view_data& result) {
 
 void evaluate_in_place(node& value);
 
-/// The roots are the statement's own references, or else the inputs of `owner`. What nothing else
-/// shares is computed along with an owner.
+/// The roots are the statement's own references, or else the inputs of `owner`, a node that is
+/// about to be evaluated. A part that only the owner refers to is computed along with it.
 void evaluate_repeats(std::span<node* const> roots, const node* owner) {
     std::vector<node_ptr> due;
     {
@@ -118,8 +118,9 @@ void evaluate_in_place(node& value) {
     replace_by_load(value, result);
 }
 
-/// It looks into only a few reductions, or building a deep nest would take quadratic time. A reader
-/// that it misses costs memory, and no value.
+/// Whether `root` reads storage that `is_sought`. It looks into only a few reductions, or building
+/// a deep nest would take quadratic time. Missing a reader costs memory, and never gives a wrong
+/// value.
 template <class Test>
 bool reads_storage(node& root, const Test& is_sought) {
     int reductions_left = 16;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <kiln/detail/moves.hpp>
+
 #include "array/current.hpp"
 #include "array/preserve.hpp"
 #include "device/deferral.hpp"

@@ -1,9 +1,9 @@
 #include "array/staging.hpp"
 
+#include <algorithm>
+
 #include "array/assign.hpp"
 #include "ir/layout.hpp"
-
-#include <algorithm>
 
 namespace kiln::detail {
 
@@ -22,7 +22,7 @@ view_data contiguous(const char* operation, context_state& context, const operan
 
 bool is_quicker_as_statement(const context_state& context, std::int64_t outputs,
                              std::int64_t length) {
-    // Such a term, with its comparison, costs about as much as four of a product's.
+    // Each term of such a reduction has a comparison, and costs about four terms of a product.
     const std::int64_t most = ir::most_terms_in_a_batch(context.device().target) / 4;
     return runtime::is_batching() && outputs <= most / std::max<std::int64_t>(length, 1);
 }

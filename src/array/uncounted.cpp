@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <kiln/detail/moves.hpp>
+
 #include "array/apply.hpp"
 #include "array/graph_lock.hpp"
 #include "array/tree.hpp"

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "schedule/cost.hpp"
 #include <kiln/error.hpp>
 
 #include "cache/tally.hpp"
@@ -11,6 +10,7 @@
 #include "codegen/values.hpp"
 #include "device/deferral.hpp"
 #include "device/scheduler.hpp"
+#include "schedule/cost.hpp"
 #include "support/on_exit.hpp"
 
 namespace kiln::detail::schedule {

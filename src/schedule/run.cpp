@@ -68,7 +68,8 @@ void run::count_last() noexcept {
     streak_ = could_fuse ? streak_ + 1 : 0;
 }
 
-/// Looks a short way back for the last statement's twin, and expects what followed that.
+/// Looks a short way back for a statement like the last one. What followed that is likely to be
+/// next.
 void run::expect_loop() noexcept {
     constexpr std::size_t longest_period = 32;
     const std::size_t count = all.statements.size();

@@ -87,8 +87,8 @@ public:
     /// Notes that the last statement has moved an array, if it writes to `fresh`.
     void note_move(storage& old, const storage& fresh);
 
-    /// Gives each storage that statement `first` or a later one initialises the storage which has
-    /// its array's values before all of these, or null if the array is new.
+    /// Lists each storage that statement `first` or a later one initialises. It maps to the storage
+    /// that held the same array before these statements, or to null if the array is new.
     using origin_map = std::map<const storage*, const storage*>;
     void find_origins(std::size_t first, origin_map& origins) const;
 

@@ -260,13 +260,58 @@ private:
                 static_cast<std::int32_t>(team)};
     }
 
+    /// How one step walks a reduction.
+    struct reducing_step {
+        step_axes along;
+        step_work work;
+        ir::step_split split;
+        bool is_wide = false;
+    };
+
+    /// Chooses the cheapest way to reduce the merged axis `main`.
+    reducing_step walk_for(int main, int weight) {
+        const step_axes along = completed({main}, 1);
+        reducing_step best{along, work_of(along, weight), {}};
+        if (!device_->cpu_form) {
+            step_work& work = best.work;
+            work.scattered = stride(leader_, along[1]) == 1 ? 0 : work.scattered;
+            best.is_wide = is_worth_sharing(cost_of(work, *device_), *device_);
+            best.split = split_for_gpu(along, best.is_wide);
+            note_work_items(work.extents[1] * work.extents[2] * best.split.parts * best.split.team);
+            return best;
+        }
+        for (const int across : {along[1], along[2]}) {
+            const step_axes turned = completed({across, main}, 2);
+            const step_work other = work_of(turned, weight, true);
+            if (across != no_axis && cost_of(other, *device_) < cost_of(best.work, *device_)) {
+                best.along = turned;
+                best.work = other;
+                best.split.down = 1;
+            }
+        }
+        return best;
+    }
+
+    /// Turns the store at `place` to partial results, which start at `offset`. The walk after
+    /// those of `places_` numbers the `outputs`, and `main` is cut into `parts`.
+    void walk_partials(std::size_t place, int64_t offset, int main, int64_t outputs, int parts) {
+        plan::walk& walk = loops_.walks[place] = loops_.walks[places_.size()];
+        walk.offset += offset;
+        int64_t apart = outputs * parts;
+        for (int axis = 0; axis < loops_.ndim; ++axis) {
+            if (walk.strides[axis] == 0) {
+                walk.strides[axis] =
+                    axis == main ? outputs : std::exchange(apart, apart * extent(axis));
+            }
+        }
+    }
+
     /// Reduces `places_` over `extents` along one axis, into its stores. If that leaves partial
     /// results, they go to scratch memory instead, and a further step combines them.
     void reduce(const pass& inner, const ir::step_kind& kind, shape extents, ir::axis_set kept) {
         const std::size_t last = places_.size() - 1;
-        bool is_empty = false;
+        const bool is_empty = element_count(extents) == 0;
         for (int axis = 0; axis < ndim_of(extents); ++axis) {
-            is_empty = is_empty || extents[axis] == 0;
             extents[axis] = std::max<int64_t>(extents[axis], 1);
         }
         const layout order = ir::numbering(extents, kept);
@@ -282,26 +327,7 @@ private:
         const bool is_paired = inner.combining->operands.size() > 2;
         const int weight = (&kind == inner.kind ? inner.weight : weight_of_move) +
                            (is_paired && device_->cpu_form ? 150 : 0);
-        step_axes along = completed({main}, 1);
-        step_work work = work_of(along, weight);
-        ir::step_split split;
-        bool is_wide = false;
-        if (device_->cpu_form) {
-            for (const int across : {along[1], along[2]}) {
-                const step_axes turned = completed({across, main}, 2);
-                const step_work other = work_of(turned, weight, true);
-                if (across != no_axis && cost_of(other, *device_) < cost_of(work, *device_)) {
-                    along = turned;
-                    work = other;
-                    split.down = 1;
-                }
-            }
-        } else {
-            work.scattered = stride(leader_, along[1]) == 1 ? 0 : work.scattered;
-            is_wide = is_worth_sharing(cost_of(work, *device_), *device_);
-            split = split_for_gpu(along, is_wide);
-            note_work_items(work.extents[1] * work.extents[2] * split.parts * split.team);
-        }
+        auto [along, work, split, is_wide] = walk_for(main, weight);
         work.extents[split.down] = is_empty ? 0 : work.extents[split.down];
 
         int64_t partials = split.parts;
@@ -334,15 +360,7 @@ private:
             next.push_back(reserve(listed, partials * outputs, places_[place].type));
             next.back().role = op::load;
             places_[place].source = in_scratch;
-            plan::walk& walk = loops_.walks[place] = loops_.walks[last + 1];
-            walk.offset += next.back().where.offset;
-            int64_t apart = outputs * split.parts;
-            for (int axis = 0; axis < loops_.ndim; ++axis) {
-                if (is_reduced(axis)) {
-                    walk.strides[axis] =
-                        axis == main ? outputs : std::exchange(apart, apart * extent(axis));
-                }
-            }
+            walk_partials(place, next.back().where.offset, main, outputs, split.parts);
         }
         add_steps(kind, &inner, along, work, flags, split);
         places_ = std::move(next);

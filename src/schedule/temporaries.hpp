@@ -32,7 +32,7 @@ public:
 
     /// Lets go of the buffers that `issued` was the last to use.
     void release(const statement_list& issued) noexcept;
-    /// Lets go of what is dead, when no statement is held.
+    /// Lets go of the dead arrays. No statement may be waiting.
     void trim() noexcept;
     /// To be called before anything but the pending list may write to them.
     /// If the list `has_issued_all`, they also lose the failures of the arrays that died in them.

@@ -69,8 +69,8 @@ struct selected_range {
     return ndim_of(source) - indexed;
 }
 
-/// Calls `start` with the first index along each source axis that has one other than 0, and `add`
-/// with the extent of each axis of the result, the source axis that it walks, and its step.
+/// Calls `start(source_axis, first_index)` for each axis that a slice or an integer indexes, and
+/// `add(extent, source_axis, step)` for each axis of the result.
 template <class Start, class Add>
 void walk_index(const shape& source, std::span<const subscript> index, const Start& start,
                 const Add& add) {

@@ -13,8 +13,8 @@ namespace kiln::detail::ir {
 /// Bit `i` stands for variable `i`, or for member `i`.
 using bit_set = std::uint32_t;
 
-/// The distinct statements of a run in which each touches only its own element. One *round* runs
-/// any of them, in order.
+/// The distinct statements, or *members*, of a fused run. In such a run a work-item touches only
+/// its own element of each array. One *round* runs any subset of the members, in order.
 struct period {
     /// An element of an array, or a position, that a work-item holds in a register.
     struct variable {
@@ -22,7 +22,7 @@ struct period {
         bool is_position;
         bool is_read_first;
         bool is_written;
-        bool is_temporary; ///< A single round does not store it.
+        bool is_temporary; ///< Its array has died, so a single round does not store it.
     };
 
     struct member {
@@ -51,7 +51,8 @@ private:
     std::vector<int> placed_; ///< Where each instruction of one member went.
 };
 
-/// A row for a round: three bit sets, each variable's offset, and the members' scalars.
+/// Where the words lie in a round's row, which has three bit sets, each variable's offset, and the
+/// members' scalars.
 struct round_row {
     static constexpr int loads = 0;  ///< The variables to read before the round.
     static constexpr int active = 1; ///< The members to run.
@@ -61,11 +62,11 @@ struct round_row {
     void lay_out(const period& repeated);
 
     std::vector<int> scalars;      ///< The word of each one.
-    std::vector<int> first_scalar; ///< Where each member's start in `scalars`.
+    std::vector<int> first_scalar; ///< Where each member's entries start in `scalars`.
     int words = 0;
 };
 
-/// The CPU form's vectors that a work-item takes through the rounds together.
+/// CPU form: how many vectors a work-item takes through the rounds together.
 int vectors_in_flight(const period& repeated) noexcept;
 
 /// What a resident kernel can do in one step: run a formula over three axes, and either store its
@@ -96,14 +97,15 @@ struct step_kind {
 struct step_head {
     static constexpr std::uint32_t is_last = 1;   ///< A reduction gives results, not partial ones.
     static constexpr std::uint32_t is_wide = 2;   ///< All the groups of a grid share it.
-    static constexpr std::uint32_t waits = 4;     ///< They first wait for each other.
-    static constexpr std::uint32_t one_check = 8; ///< It counts the index checks before it.
-    /// The kind's number. It has the top bits, since Oclgrind misreads a `switch` on the bottom
-    /// ones.
+    static constexpr std::uint32_t waits = 4;     ///< The groups first wait for each other.
+    static constexpr std::uint32_t one_check = 8; ///< The unit of the count of earlier checks.
+    /// The unit of the kind's number. That has the top bits, since Oclgrind misreads a `switch` on
+    /// the bottom ones.
     static constexpr std::uint32_t one_kind = 1 << 22;
 };
 
-/// How a step reduces. The stride of a store along x leads from part to part in the GPU form.
+/// How a step reduces. The GPU form cuts each line into parts, and the store's stride along x is
+/// then the distance between their partial results.
 struct step_split {
     std::int32_t each = 0;  ///< GPU form: the length of a part of a line.
     std::int32_t parts = 1; ///< GPU form.

@@ -21,9 +21,10 @@ struct function_definition {
     std::string preamble;
     dtype result;
     std::vector<dtype> parameters;
-    /// Odd if the function prints. It depends on the order of definition, so no text may show it.
+    /// Odd if the function prints. It depends on the order of definition, so it must never appear
+    /// in a program's text.
     std::int32_t id = 0;
-    /// About as many instructions as the text has operations.
+    /// An estimate of the number of operations in the text, for `length_of`.
     std::size_t length = 0;
 };
 

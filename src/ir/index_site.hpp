@@ -19,7 +19,8 @@ inline const char* name_of(index_user operation) noexcept {
     return names[static_cast<std::size_t>(operation)];
 }
 
-/// A kernel gets it as one scalar, so it is no part of the shape.
+/// The operation and the axis that an index is checked for. A kernel gets them packed into one
+/// scalar, so they are no part of the formula.
 struct index_site {
     static constexpr int flattened = max_ndim; ///< As `axis`: the index counts all elements.
 

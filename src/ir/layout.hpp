@@ -8,7 +8,8 @@
 
 namespace kiln::detail::ir {
 
-/// These two copy only the axes that are used, where an assignment would copy all `max_ndim`.
+/// `copy_shape` and `copy_layout` copy only the axes that are used, where an assignment would copy
+/// all `max_ndim`.
 inline void copy_shape(const shape& source, shape& target) {
     target.clear();
     for (const std::int64_t extent : source) {

@@ -21,8 +21,9 @@ enum class matrix_fault : std::uint8_t {
     no_workspace,
 };
 
-/// It shares the log of faults with `index_site`, and is told from that by its sign. A kernel gets
-/// the `site_of` its operation, and logs that minus the number of the fault.
+/// Bad matrices go into the same log on the device as bad indices. Their entries are negative, and
+/// those of an `index_site` are not. A kernel gets the `site_of` its operation, and logs that minus
+/// the number of the `matrix_fault`.
 struct matrix_site {
     static constexpr int most_faults = 8;
     static constexpr std::array<std::string_view, 21> operations{

@@ -56,14 +56,30 @@ product_blocking product_blocking_for(const formula& code, const product_parts& 
     const int given = all[parts.multiplication].slot;
     const int largest_group =
         std::min({given > 0 ? given : 256, device.max_group_size, device.max_group_extents[0]});
-    const bool has_cores = device.warp == 32 && largest_group == 256;
-    if (has_cores && type == dtype::float32 &&
+    const bool has_tensor_cores = device.warp == 32 && largest_group == 256;
+    if (has_tensor_cores && type == dtype::float32 &&
         std::ranges::all_of(parts.factors, is_widened_half)) {
         const std::array halved{all[parts.factors[0]].inputs[0], all[parts.factors[1]].inputs[0]};
-        return {halves, halved, 16, 32, 8, {64, 64}, {{128, 128}}, 2.5, 128};
+        return {.multiplies = halves,
+                .factors = halved,
+                .items_across = 16,
+                .step = 32,
+                .pack = 8,
+                .narrow = {64, 64},
+                .wide = {{128, 128}},
+                .narrow_cost = 2.5,
+                .register_limit = 128};
     }
-    if (has_cores && type == dtype::float64) {
-        return {doubles, parts.factors, 16, 8, 2, {64, 64}, {{128, 128}}, 1.4, 255};
+    if (has_tensor_cores && type == dtype::float64) {
+        return {.multiplies = doubles,
+                .factors = parts.factors,
+                .items_across = 16,
+                .step = 8,
+                .pack = 2,
+                .narrow = {64, 64},
+                .wide = {{128, 128}},
+                .narrow_cost = 1.4,
+                .register_limit = 255};
     }
 
     const int most_across = device.has_little_local_memory && size_of(type) > 8 ? 8 : 16;
@@ -71,22 +87,30 @@ product_blocking product_blocking_for(const formula& code, const product_parts& 
         std::min(static_cast<int>(std::bit_floor(static_cast<unsigned>(std::sqrt(largest_group)))),
                  most_across);
     if (across < 4) {
-        return {scalars, parts.factors, across, 4, 4, {4 * across, 4 * across}, {}, 1, 0};
+        return {.multiplies = scalars,
+                .factors = parts.factors,
+                .items_across = across,
+                .step = 4,
+                .pack = 4,
+                .narrow = {4 * across, 4 * across},
+                .wide = {},
+                .narrow_cost = 1,
+                .register_limit = 0};
     }
-    product_blocking result{scalars,
-                            parts.factors,
-                            across,
-                            16,
-                            1,
-                            {4 * across, 4 * across},
-                            {},
-                            1.4,
-                            device.warp > 1 ? 255 : 0};
+    product_blocking result{.multiplies = scalars,
+                            .factors = parts.factors,
+                            .items_across = across,
+                            .step = 16,
+                            .pack = 1,
+                            .narrow = {4 * across, 4 * across},
+                            .wide = {},
+                            .narrow_cost = 1.4,
+                            .register_limit = device.warp > 1 ? 255 : 0};
     if (across == 16 && size_of(type) == 4 && !device.has_little_local_memory) {
         result.wide = {128, 128};
     }
     // Local memory holds two slabs of each factor.
-    const int room = (device.has_little_local_memory ? 16 : has_cores ? 48 : 32) << 10;
+    const int room = (device.has_little_local_memory ? 16 : has_tensor_cores ? 48 : 32) << 10;
     const int side = result.wide.value_or(result.narrow).rows;
     while (4 * result.step * (side + 4) * size_of(type) > room) {
         result.step /= 2;

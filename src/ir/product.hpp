@@ -17,12 +17,12 @@ struct product_parts {
     std::array<int, 2> factors;
 };
 
-/// Nothing unless `code` has one reduction, of a multiplication whose factors are arithmetic on
-/// arrays and scalars.
+/// Finds nothing unless `code` has exactly one reduction, whose input is a multiplication. The
+/// factors may be any arithmetic on arrays and scalars, but no position, gather or user's function.
 std::optional<product_parts> find_product(const formula& code);
 
-/// The formula of the tiles for `code`, for work-groups of at most `largest_group`, unless that is
-/// 0.
+/// The formula of the program of tiles for `code`. Its work-groups have at most `largest_group`
+/// work-items, where 0 leaves the limit to the device.
 formula as_tiles(formula code, const product_parts& parts, int largest_group);
 
 /// Whether each element of a factor is used often enough for tiles to beat a fused reduction.
@@ -30,7 +30,8 @@ constexpr bool suits_tiles(std::int64_t rows, std::int64_t columns) noexcept {
     return std::min(rows, columns) >= 8 && rows * columns >= 256;
 }
 
-/// Whether `sum` may have other programs than its reduction's. A `dot` must be large for that.
+/// Whether `sum` justifies compiling a program for products beside its reduction program. A
+/// `matmul` always does, and a floating or complex `dot` does if it is large.
 bool is_worth_a_program(const strided_operand& sum) noexcept;
 
 /// The constants that a program of tiles is generated with.
@@ -43,12 +44,12 @@ struct product_blocking {
 
     method multiplies;
     std::array<int, 2> factors; ///< The instructions whose values go into local memory.
-    int items_across;           ///< A work-group has the square of this.
+    int items_across;           ///< A work-group is a square with this side.
     int step;                   ///< The depth of a slab.
     int pack;                   ///< The elements that a work-item loads at once.
     tile narrow;
     std::optional<tile> wide; ///< For products that are large enough to fill the device with them.
-    double narrow_cost;       ///< Of an element, where one of a wide tile costs 1.
+    double narrow_cost;       ///< The time for an element, relative to a wide tile.
     int register_limit;       ///< For each work-item, or 0 for none.
 };
 

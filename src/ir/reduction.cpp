@@ -158,7 +158,8 @@ reduction_blocking reduction_blocking_for(const formula& code, const target& dev
                    (sinks.reads_of(sinks.stores()) &
                     sinks.results_of(sinks.in_pass(sinks.last_pass() - 2))) == 0 &&
                    reduction_arguments_fit(code, entry::nest, device);
-    // Left alone, NVIDIA's compiler takes 80 or more, which leaves room for too few work-groups.
+    // Left alone, NVIDIA's compiler takes 80 registers or more, which leaves room for too few
+    // work-groups.
     result.register_limit = is_long || most_bytes > 16 ? 0 : 64;
     return result;
 }

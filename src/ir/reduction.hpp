@@ -12,7 +12,7 @@
 
 namespace kiln::detail::ir {
 
-/// Bit `i` stands for axis `i`, for sink `i` and for operand `i`.
+/// In these sets, bit `i` stands for axis, sink or operand `i`.
 using axis_set = std::uint32_t;
 using sink_set = std::uint32_t;
 using operand_set = std::uint64_t;
@@ -21,10 +21,11 @@ constexpr bool contains(std::uint64_t set, int member) noexcept {
     return (set >> member & 1U) != 0;
 }
 
-/// Counts through the `counted` axes of `extents` in C order, and stands still along the others.
+/// A layout that numbers the elements along the `counted` axes of `extents` in C order, and has a
+/// stride of 0 along the others.
 layout numbering(const shape& extents, axis_set counted);
 
-/// The axes along which `where`, a reduction's layout, has more than one result or none.
+/// The axes that a reduction with the layout `where` does not reduce, apart from those of extent 1.
 axis_set kept_axes(const layout& where) noexcept;
 
 /// Whether the reduction gives an element's number rather than a value.
@@ -38,7 +39,7 @@ constexpr bool is_scaled(const instruction& reduction) noexcept {
     return is_product(reduction.code) && is_inexact(reduction.type);
 }
 
-/// The most that a reduction of `code` carries for one result.
+/// The most bytes of running state that a reduction of `code` needs for one result.
 int state_bytes_of(const formula& code) noexcept;
 
 bool has_reductions(const formula& code) noexcept;
@@ -52,10 +53,11 @@ struct sink {
     bool is_store;
 };
 
-/// Keeps its working memory from one statement to the next.
+/// The sinks of a formula. It keeps its working memory from one statement to the next.
 class sink_list {
 public:
-    /// Lists the sinks of `code`, which has at most 64 operands, by pass. Stores have the last.
+    /// Lists the sinks of `code`, which has at most 64 operands, in the order of their passes. The
+    /// stores are in the last pass.
     void find(const formula& code);
 
     [[nodiscard]] const sink& operator[](int number) const noexcept { return sinks_[number]; }

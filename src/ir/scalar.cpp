@@ -1,6 +1,5 @@
 #include "ir/scalar.hpp"
 
-#include <bit>
 #include <charconv>
 #include <cmath>
 #include <cstring>
@@ -111,7 +110,8 @@ double shortest_decimal(half value) {
         std::from_chars(text.data(), end, number);
         return number;
     };
-    // At a power of two, more of what rounds to it lies above it than below.
+    // The numbers that round to a power of two reach further above it than below, so the middle of
+    // that interval may give a shorter decimal.
     const double middle = (value.bits() & 0x3ff) == 0 ? exact * (1 + 0x1p-13) : exact;
     for (int digits = 0; std::isfinite(exact); ++digits) {
         for (const double near : {with_digits(exact, digits), with_digits(middle, digits)}) {

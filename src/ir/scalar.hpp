@@ -49,8 +49,8 @@ scalar integer_scalar(wide_int value);
 /// Whether the two are the same number. A NaN is itself, and -0.0 is not 0.0.
 bool same_number(const scalar& first, const scalar& second);
 
-/// `value` as an element of `type`. A float truncates; a `value_error` if no integer fits, or
-/// if an imaginary part would be lost.
+/// `value` as an element of `type`. A float is truncated to an integer. Throws `value_error` if it
+/// is out of an integer type's range, or if an imaginary part would be lost.
 element_bytes encode(const char* operation, const scalar& value, dtype type);
 scalar decode(const element_bytes& bytes, dtype type);
 

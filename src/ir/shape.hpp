@@ -20,10 +20,11 @@ bool broadcasts_to(const shape& source, const shape& target);
 /// `target` with its -1, if it has one, replaced so that it holds the elements of `source`.
 shape fit_shape(const char* operation, const shape& source, const shape& target);
 
-/// `axis` counted from the front.
+/// `axis` counted from the front. Throws `index_error` if it is out of range.
 int checked_axis(const char* operation, std::int64_t axis, const shape& extents);
 
-/// A bit for each of the `chosen` axes, or every bit for null. Throws `value_error` for a repeat.
+/// A bit for each of the `chosen` axes, or every bit if `chosen` is null. Throws `value_error` if
+/// an axis is named twice.
 std::uint32_t checked_axes(const char* operation, const axes* chosen, const shape& extents);
 
 } // namespace kiln::detail::ir

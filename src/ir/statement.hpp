@@ -1,4 +1,4 @@
-// A statement as plain data: its shape, which is the cache's key, and the values that vary.
+// A statement as plain data: its formula, which is the cache's key, and the values that vary.
 #pragma once
 
 #include <array>
@@ -40,7 +40,8 @@ struct instruction {
     friend bool operator==(const instruction&, const instruction&) = default;
 };
 
-/// A shape: operations in post-order, with shared ones once and the stores last, and their tags.
+/// What the manual calls an expression's shape. It has the operations in post-order, with shared
+/// ones once and the stores last, and their tags.
 struct formula {
     std::vector<instruction> instructions;
     std::string tags; ///< Each ends in a null character.
@@ -72,7 +73,7 @@ enum class storage_use : std::uint8_t {
     update,     ///< It may read, and may write.
     write_part, ///< It writes without reading, and may leave some elements as they were.
     write_all,  ///< Nothing that the storage held before is read or left.
-    initialise, ///< The same, or any first write to a new array.
+    initialise, ///< As `write_all`, or any first write to a new array.
 };
 
 /// Which function made a sum that may add in any order, as BLAS does.
@@ -81,14 +82,15 @@ enum class product_kind : std::uint8_t { none, dot, matmul };
 // While a statement is planned, each `source` below is the slot that the value has in the user's
 // statement. A negative one stands for the temporary `~source`.
 
-/// What a load reads or a store writes. A `position` has no memory: its value is the address.
+/// What a load reads or a store writes. A `position` has no memory: its value is the offset that
+/// its layout gives each element.
 struct strided_operand {
     storage* memory; ///< Borrowed, and only compared until the launch.
     const layout* where;
     dtype type;
     op role;
     product_kind product = product_kind::none;
-    std::uint32_t token = 0; ///< The low bits of a load's.
+    std::uint32_t token = 0; ///< Of a load: the low bits of its view's token.
     storage_use use = storage_use::read;
     int source = 0;
 };
@@ -134,8 +136,9 @@ struct statement {
         formula_number = 0;
     }
 
-    // Each appends one instruction and returns its position. They are inline, so that a record is
-    // written where it belongs, and not in parts on the stack to be copied whole, which stalls.
+    // Each appends one instruction and returns its position. They are inline so that each struct is
+    // built directly in its vector. Building it on the stack and copying it would stall the
+    // processor.
     [[gnu::always_inline]] int add_operand(const strided_operand& operand, int stored_value = 0) {
         const auto slot = static_cast<int>(operands.size());
         operands.emplace_back() = operand;

@@ -9,7 +9,7 @@ namespace kiln::detail::ir {
 
 namespace {
 
-/// The power of two that `value` rounds down to, once it is between two others.
+/// `value`, clamped between `least` and `most`, and then rounded down to a power of two.
 int power_within(int value, int least, int most) {
     return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp(value, least, most))));
 }
@@ -44,10 +44,8 @@ blocking blocking_for(const formula& code, const target& device) {
     result.shifts_packs =
         widest <= 2 && result.pack * narrowest >= 4 && code.scattered_buffer() < 0;
     // A GPU reaches the speed of memory once each work-item has about 32 bytes of reads in flight.
-    // It also sets up each random stream for itself, which pays only over more elements.
-    const bool draws =
-        std::ranges::count(code.instructions, op::random_key, &instruction::code) != 0;
-    const int bytes_each = draws ? 128 : 32;
+    // Each work-item also sets up its own random streams, so it takes more elements if it draws.
+    const int bytes_each = holds(code, op::random_key) ? 128 : 32;
     result.packs =
         power_within(bytes_each / (result.pack * bytes_read), 1, most_copies / result.pack);
     // Strided reads often hit the cache, and each operand has to be located first, so a work-item
@@ -57,7 +55,7 @@ blocking blocking_for(const formula& code, const target& device) {
     result.unroll =
         power_within(register_bytes / bytes_read, 2, std::min(most_unroll, most_copies));
     if (has_side_effects(code)) {
-        result.unroll = 1; // Any other turn may repeat an element.
+        result.unroll = 1; // With more turns, a work-item may repeat an element.
     }
     // A complex number is a vector already, and OpenCL C has no vectors of vectors.
     // The last vector of a line repeats some elements, and a function that prints must not.

@@ -49,7 +49,7 @@ enum class entry : std::uint8_t {
     held,         ///< GPU form, with reductions: rows that fit in registers.
     nest,         ///< GPU form, with reductions: a short one inside another.
     product,      ///< GPU form: a product of matrices, in small tiles.
-    wide_product, ///< The same in large ones.
+    wide_product, ///< GPU form: a product of matrices, in large tiles.
     add_parts,    ///< Finishes a product whose depth was cut into parts.
     reduce_tiles, ///< CPU form, with reductions.
     rolled,       ///< The rounds of a fused batch.
@@ -61,7 +61,7 @@ struct reduction_blocking {
     static constexpr int group = 256;    ///< GPU form: the largest work-group.
     static constexpr int slots_each = 3; ///< CPU form: scratch slots for each reduction.
 
-    int state_bytes = 16; ///< The most that a reduction carries for a result.
+    int state_bytes = 16; ///< The most running state that one result needs.
     int unroll = 1;       ///< `reduce`, `across`: elements that a work-item has in flight.
     int held_unroll = 0; ///< `held`: elements that a work-item holds; 0 if there is no such kernel.
     bool nests = false;  ///< Whether there is a `nest` kernel, for the last two reducing passes.

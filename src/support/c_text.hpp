@@ -22,7 +22,8 @@ bool mentions(std::span<const c_token> tokens, std::string_view word) noexcept;
 /// Whether `word` is in a list such as " one two ".
 bool is_among(std::string_view word, std::string_view spaced_list);
 
-/// Throws `value_error`, naming `operation`, unless `name` is an identifier and `source` is text.
+/// Throws `value_error`, naming `operation`, if `name` is not an identifier or `source` has a null
+/// character.
 void check_user_code(const char* operation, std::string_view name, std::string_view source);
 
 } // namespace kiln::detail

@@ -40,7 +40,8 @@ struct search {
     bool is_in_library = false;
 };
 
-/// It gets the calls that were inlined at one address, the innermost first.
+/// libbacktrace calls this for each function that was inlined at one address, the innermost first.
+/// It stops at the first line that is the user's.
 int take_line(void* data, std::uintptr_t /*address*/, const char* file, int line,
               const char* /*function*/) {
     search& state = *static_cast<search*>(data);

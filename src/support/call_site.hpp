@@ -7,7 +7,7 @@
 
 namespace kiln::detail {
 
-/// The addresses of the calls that lead here. Keeping them is cheap, and naming them is not.
+/// The return addresses on the stack. Keeping them is cheap, but looking up their lines is slow.
 class call_site {
 public:
     static call_site here() noexcept;
@@ -16,7 +16,7 @@ public:
     /// libbacktrace.
     [[nodiscard]] std::string file_and_line() const;
 
-    /// The same as a further line of a message.
+    /// `file_and_line` as a line to append to a message, or empty if that is.
     [[nodiscard]] std::string as_note() const;
 
 private:

@@ -7,7 +7,7 @@
 
 namespace kiln::detail {
 
-/// Gives the new count.
+/// Adds `change` to the count, and returns the new count.
 [[gnu::always_inline]] inline int add_references(std::atomic<int>& references,
                                                  int change) noexcept {
     if (!solo::try_enter()) {
@@ -19,7 +19,8 @@ namespace kiln::detail {
     return count;
 }
 
-/// Adds a reference, unless the last one has gone. A list that owns none can lead to such a count.
+/// Adds a reference and returns true, unless the count has reached 0. That can happen to an object
+/// that was found through a list which does not own it.
 inline bool add_unless_zero(std::atomic<int>& references) noexcept {
     const bool is_solo = solo::try_enter();
     int count = references.load();

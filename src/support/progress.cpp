@@ -1,14 +1,13 @@
 #include "support/progress.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <cstdio>
 #include <mutex>
-#include <system_error>
 #include <thread>
 
-#include <algorithm>
 #include <unistd.h>
 
 #include "support/environment.hpp"
@@ -24,7 +23,8 @@ constexpr std::chrono::seconds patience{3};
 
 constinit std::atomic<bool> has_unrun_build{false};
 
-// One thread at a time has the line, and with it the spell of waits that the line tells of.
+// A spell is a series of waits for the compiler with only short pauses between them. Only the
+// thread that has set `is_line_taken` may write the line or touch the spell's variables.
 constinit std::atomic<bool> is_line_taken{false};
 constinit steady::time_point spell_start{};
 constinit steady::time_point spell_end{};

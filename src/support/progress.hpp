@@ -5,9 +5,9 @@
 
 namespace kiln::detail {
 
-/// While it lives, the thread is waiting for the driver's compiler. Once such waits have followed
-/// each other for some seconds, a line says so until this ends. Unless the standard error stream is
-/// a terminal with this process in its foreground, it does nothing.
+/// Marks a wait for the driver's compiler, which lasts as long as this object. Once such waits have
+/// followed each other for some seconds, it shows a line of progress. It does nothing unless the
+/// standard error stream is a terminal with this process in its foreground.
 class compile_progress {
 public:
     enum class stage : unsigned char {

@@ -8,15 +8,17 @@
 
 namespace kiln::detail {
 
-/// Equal only within one living thread, and cheaper than any `thread_local`.
+/// A value that differs between any two living threads. It is cheaper than a `thread_local`.
 [[gnu::always_inline]] inline const void* this_thread_key() noexcept {
     return __builtin_thread_pointer();
 }
 
 class solo {
 public:
-    /// True if no other thread gets past this call until `leave`. Sections nest, and must not wait
-    /// for another thread. Once it has been false, it is false on every thread.
+    /// Opens a critical section and returns true, if only this thread has used kiln. No other
+    /// thread then gets past this call until `leave`. Sections nest, and must not wait for another
+    /// thread. Once it has returned false, callers on every thread must use locks or atomic
+    /// updates.
     [[gnu::always_inline]] static bool try_enter() noexcept {
         if (!is_this_thread() && !join()) [[unlikely]] {
             return false;
@@ -32,7 +34,7 @@ public:
         return true;
     }
 
-    /// Returns the number of sections that are still open.
+    /// Closes a section, and returns the number that are still open.
     [[gnu::always_inline]] static int leave() noexcept {
         const int depth = state_.depth.load(std::memory_order_relaxed) - 1;
         state_.depth.store(depth, std::memory_order_release);
@@ -50,7 +52,8 @@ private:
         return state_.thread.load(std::memory_order_relaxed) == this_thread_key();
     }
 
-    /// True if this is the first thread to come. Otherwise it returns once the first is outside.
+    /// Returns true to the first thread that calls it. Any later caller gets false, once the first
+    /// thread has left its sections.
     static bool join() noexcept;
 
     static inline constinit state state_{};

@@ -11,7 +11,7 @@ namespace kiln::detail {
 namespace {
 
 constexpr std::string_view opening = "#line 1 \"";
-// After an empty line, in case the user's last one ends in a backslash.
+// It starts with an empty line, in case the user's last line ends in a backslash.
 constexpr std::string_view closing = "\n\n#line 1 \"generated code\"\n";
 
 struct section {
@@ -38,7 +38,7 @@ std::vector<section> sections_of(std::string_view source) {
     return found;
 }
 
-/// Where `message` says "file:line:", that line; otherwise 0.
+/// The line number that follows "`file`:" in `message`, or 0 if there is none.
 std::ptrdiff_t line_named(std::string_view message, std::string_view file) {
     const std::size_t at = message.find(concat(file, ':'));
     std::ptrdiff_t line = 0;

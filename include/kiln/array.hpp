@@ -27,8 +27,8 @@ public:
     array(std::initializer_list<detail::nested_list> values)
         : data_{detail::hold(detail::upload(detail::dtype_of<T>, detail::nested_list(values)))} {}
 
-    /// Evaluates `value`, and converts its elements to `T`. A value that has elements of that type
-    /// converts implicitly through an operator of its own. \usual \nowait
+    /// Evaluates `value`, and converts its elements to `T`. Any expression converts implicitly,
+    /// through its own conversion operator if its elements are `T` already. \usual \nowait
     template <expression Value>
         requires detail::converts_to<Value, T> &&
                  (!std::is_same_v<std::remove_cvref_t<Value>, array>)

@@ -34,8 +34,8 @@ graph record(block body);
 } // namespace detail
 
 /// Calls `body`, and runs its statements together, where that is quicker. The results are those of
-/// the same statements run one by one. If `body` throws, the statements before that still run. Only
-/// floating sums and products may round differently. A batch belongs to its thread, and an inner
+/// the same statements run one by one. Only floating sums and products may round differently. If
+/// `body` throws, the statements before that still run. A batch belongs to its thread, and an inner
 /// one joins the outer. Reading on the host, a transfer or a change of stream first issues the
 /// statements so far.
 /// \throws error or anything else that `body` or its statements throw.
@@ -57,7 +57,7 @@ public:
     graph& operator=(graph&& other) noexcept;
     ~graph();
 
-    /// Compiles and allocates all that `run` needs. The first `run` does so otherwise.
+    /// Compiles and allocates all that `run` needs. Without this call, the first `run` does that.
     /// \usual \nowait
     void prepare() const;
 
@@ -87,7 +87,8 @@ template <std::invocable Body>
     return detail::record(detail::block{&call});
 }
 
-/// How each part of a graph runs, and why the parts are not one. It compiles nothing.
+/// How each part of a graph runs, and why it could not be joined with the others. It compiles
+/// nothing.
 /// \usual \nowait
 [[nodiscard]] std::string explain(const graph& recorded);
 

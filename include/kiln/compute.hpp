@@ -50,7 +50,7 @@ view<Element> view_between(const Iterator& first, const Iterator& last, cl_comma
         {start, is_one_buffer ? last - first : -1, step, sizeof(item) / element_bytes}));
 }
 
-/// Its storage outlives the call.
+/// A view, or an array or expression that has a name, so that its storage outlives the call.
 template <class X>
 concept lasting_array = any_view<X> || (std::is_lvalue_reference_v<X> && viewable<X>);
 
@@ -58,8 +58,8 @@ concept lasting_array = any_view<X> || (std::is_lvalue_reference_v<X> && viewabl
 
 /// The context that works on `queue`, in order with all else that is put there. The same queue
 /// gives the same context each time. A `boost::compute::command_queue` converts. The queue may be
-/// out of order. kiln keeps the contexts of the 32 queues that it used last, even if you hold
-/// nothing of theirs.
+/// out of order. kiln keeps the contexts of the 32 queues that it used last, even if no array or
+/// `context` refers to them.
 /// \throws value_error if `queue` is null.
 /// \nowait
 [[nodiscard]] inline context context_of(cl_command_queue queue) {
@@ -152,7 +152,7 @@ template <class T>
     return detail::bases::kernel_argument<T, "value">{value};
 }
 
-/// The same, and the kernel calls it `arg_` and then `Name`. \likewise
+/// The same, but the kernel's parameter is named `Name` with the prefix `arg_`. \likewise
 template <detail::fixed_string Name, class T>
     requires detail::identifier<Name>
 [[nodiscard]] auto argument(const T& value) {

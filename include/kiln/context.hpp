@@ -68,9 +68,9 @@ struct context_options {
 class context {
 public:
     /// A new context. `device` is "gpu", "cpu", part of a device's or platform's name, or an index
-    /// into `devices()`. If it is empty, `KILN_DEVICE` chooses, and then GPUs come first. Of the
-    /// devices that match, it takes the first that can run kiln, and warns of those that it passes
-    /// over.
+    /// into `devices()`. If it is empty, `KILN_DEVICE` chooses, and if that is unset too, GPUs come
+    /// first. Of the devices that match, it takes the first that can run kiln, and warns of those
+    /// that it passes over.
     /// \throws device_error if no device matches, or none that does can run kiln.
     /// \throws value_error if `options.queues` or `KILN_KERNEL_FORM` has an impossible value.
     /// \nowait

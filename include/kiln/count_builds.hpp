@@ -2,7 +2,7 @@
 // Boost.Compute builds for its own algorithms. Include it in any one file of a program, or in many.
 //
 // Boost.Compute has no hook for that, so this header defines two functions of OpenCL. The linker
-// prefers them to the driver's, and they call those.
+// prefers them to the driver's functions, which they then call.
 #pragma once
 
 #include <dlfcn.h>

@@ -12,7 +12,7 @@ namespace detail {
 struct tally;
 } // namespace detail
 
-/// Counts what this thread's statements do, from here on and while it lives. Counters nest.
+/// Counts what this thread's statements do while the counter lives. Counters nest.
 class [[nodiscard]] compile_counter {
 public:
     /// Starts counting from 0. \usual \nowait

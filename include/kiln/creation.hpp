@@ -28,8 +28,8 @@ view_data make_eye(dtype type, std::int64_t rows, std::int64_t columns, std::int
 template <class T, class Fallback>
 using chosen_or = std::conditional_t<std::is_void_v<T>, Fallback, T>;
 
-/// The element type of an array made from these scalars alone: their own, with int64 for integers,
-/// unless all are uint64, whose values int64 cannot hold.
+/// The element type of an array made from these scalars alone. Integers give int64, unless all are
+/// uint64, whose values int64 cannot hold. Other scalars keep their own type.
 template <class... Scalars>
 using natural_type = type_of<common_type(
     std::array{operand_type{dtype_of<Scalars>, ((dtype_of<Scalars> != dtype::uint64) || ...)}...})>;
@@ -76,8 +76,8 @@ template <detail::element T = double>
         detail::make_full("ones", detail::dtype_of<T>, extents, detail::scalar{1}));
 }
 
-/// An array with `value` in every element. Without `T`, an integer gives int64, or uint64 if it is
-/// one. \badshape \badvalue \nowait
+/// An array with `value` in every element. Without `T`, a uint64 gives uint64 and any other integer
+/// gives int64. \badshape \badvalue \nowait
 template <class T = void, detail::number Value>
 [[nodiscard]] auto full(const shape& extents, Value value) {
     using result = detail::chosen_or<T, detail::natural_type<Value>>;
@@ -158,7 +158,8 @@ template <class T = void, detail::number Start, detail::number Stop,
                               static_cast<std::complex<double>>(stop), count.value, endpoint));
 }
 
-/// A matrix with ones on one diagonal (positive ones lie above the main one) and zeros elsewhere.
+/// A matrix with ones on one diagonal and zeros elsewhere. A positive `diagonal` lies above the
+/// main one.
 /// \badshape \nowait
 template <detail::element T = double>
 [[nodiscard]] array<T> eye(detail::any_integer rows, detail::any_integer columns,

@@ -28,9 +28,9 @@ DLManagedTensor* export_tensor(const operand& value, bool is_writable, dlpack_me
 /// An OpenCL tensor is shared, and a host tensor is copied to the current context.
 ///
 /// A host tensor is `kDLCPU`, or the pinned memory of CUDA or ROCm, and its deleter runs before
-/// this returns. That of an OpenCL tensor runs once nothing reads the buffer. Another library's
-/// OpenCL tensor must be in the OpenCL context of the current context, with its work on the same
-/// queue; see context_of().
+/// this returns. The deleter of an OpenCL tensor runs once nothing reads the buffer. Another
+/// library's OpenCL tensor must be in the OpenCL context of the current context, with its work on
+/// the same queue; see context_of().
 /// \throws value_error if the tensor is null, malformed, of another type or on another kind of
 /// device. Also if `T` is not const, and the buffer is read-only or its strides may repeat an
 /// element.
@@ -46,8 +46,9 @@ template <class T>
 
 /// A tensor with the elements of `x`, whose deleter the receiver calls. On the device it shares the
 /// storage of a writable array or view, and is otherwise a copy. Its `device_id` is then an index
-/// into `devices()`. A host tensor, which is the kind that NumPy takes, is aligned to 256 bytes. An
-/// expression that is named while the tensor is shared sees what the other library writes later.
+/// into `devices()`. A host tensor, which is the kind that NumPy takes, is aligned to 256 bytes.
+/// kiln does not see the other library's writes, so an expression that is named while the tensor is
+/// shared does not keep its value across them.
 /// \throws error if kiln was built without DLPack.
 /// \waits
 template <expression X>

@@ -78,7 +78,7 @@ inline constexpr dtype einsum_type = common_type(std::array{operand_type_of<X>()
 /// repeated labels, and axes of extent 1 broadcast.
 ///
 /// It contracts two operands at a time with `matmul`, in a greedy order that is not always the
-/// best. A step can keep 14 labels that both of its operands have.
+/// best. The result of a step can keep at most 14 labels that both of its operands have.
 /// \throws shape_error if the shapes do not fit the subscripts.
 /// \nowait
 template <expression... X>

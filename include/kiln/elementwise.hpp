@@ -1,6 +1,6 @@
 // The elementwise functions. Each is lazy, broadcasts, and promotes types as NumPy 2 does. Any
-// operand may be a scalar, as long as one is not. Complex numbers are ordered by their real parts
-// and then by their imaginary ones, and on a branch cut the sign of a zero chooses the side.
+// operand may be a scalar, but not all of them. Complex numbers are ordered by their real parts and
+// then by their imaginary ones, and on a branch cut the sign of a zero chooses the side.
 //
 // A C++ scalar takes the type of an array of its own kind or a wider one, so `floats * 0.5` stays
 // float. A `half`, `float` or `std::complex<float>` scalar keeps its precision beside integers.
@@ -13,8 +13,9 @@
 // more.
 //
 // Complex functions have the special values and the branch cuts of C and NumPy. Each part is within
-// 16 units in its last place, or for `expm1`, `log1p` and `pow` in that of the larger part. The
-// error of `pow` grows with the exponent. Where one part is NaN, the other's sign is unspecified.
+// 16 units in its last place. For `expm1`, `log1p` and `pow`, the unit is that of the larger part.
+// The error of `pow` grows with the exponent. Where one part is NaN, the other's sign is
+// unspecified.
 #pragma once
 
 #include <cstdint>
@@ -82,7 +83,7 @@ KILN_DETAIL_UNARY(abs)
 KILN_DETAIL_UNARY(sign)
 /// `x * x`. \unary
 KILN_DETAIL_UNARY(square)
-/// `1 / x` in the type of `x`; an integer's truncates. \unary
+/// `1 / x` in the type of `x`, so for integers it truncates. \unary
 KILN_DETAIL_UNARY(reciprocal)
 /// The complex conjugate: for real numbers, `x`. \unary
 KILN_DETAIL_UNARY(conj)
@@ -193,8 +194,8 @@ KILN_DETAIL_BINARY(atan2)
 KILN_DETAIL_BINARY(hypot)
 /// The magnitude of `x` with the sign of `y`. Not for complex numbers. \anyscalar
 KILN_DETAIL_BINARY(copysign)
-/// The next representable value after `x` towards `y`. From one half zero to the other it changes
-/// the sign, unlike NumPy. \anyscalar
+/// The next representable value after `x` towards `y`. If `x` and `y` are `half` zeros of opposite
+/// signs, it gives `y`, unlike NumPy. \anyscalar
 KILN_DETAIL_BINARY(nextafter)
 /// `log(exp(x) + exp(y))`, without overflow on the way. Not for complex numbers. \anyscalar
 KILN_DETAIL_BINARY(logaddexp)
@@ -230,8 +231,8 @@ template <expression X>
         detail::rounded_to_decimals(detail::operand_of(std::forward<X>(x)), decimals.value, type));
 }
 
-/// `minimum(maximum(x, low), high)`. Either bound may be `_`, or an integer scalar that is too far
-/// out to bind. \binary
+/// `minimum(maximum(x, low), high)`. Either bound may be `_`, or an integer scalar beyond the range
+/// of the element type, which then limits nothing. \binary
 template <expression X, class Low, class High>
     requires detail::defined_for<detail::op::clip, X, Low, High>
 [[nodiscard]] auto clip(X&& x, Low&& low, High&& high) {

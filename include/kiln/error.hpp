@@ -31,8 +31,9 @@ public:
     using error::error;
 };
 
-/// A matrix that is singular, is not positive definite or has no spectrum. Only the device finds
-/// that out, so it is thrown when a result that depends on the matrix is read.
+/// A matrix that is singular, is not positive definite, or whose eigenvalues or singular values
+/// cannot be computed. Only the device finds that out, so it is thrown when a result that depends
+/// on the matrix is read.
 class linalg_error : public value_error {
 public:
     using value_error::value_error;

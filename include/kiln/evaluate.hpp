@@ -20,14 +20,16 @@ template <expression X>
 
 namespace detail {
 
-/// What `=` would write into `Target`. Unlike an array, a named expression keeps its kind.
+/// `=` would write `Value` into `Target`. Unlike an array, a named expression takes no wider kind
+/// of number.
 template <class Value, class Target>
 concept assignable_to = converts_to<Value, value_of<Target>> &&
                         (!any_expr<Target> || keeps_kind<Value, value_of<Target>>);
 
 } // namespace detail
 
-/// `target = value`, which also takes a view into a named view. \assigns \nowait
+/// Does `target = value`, even where `=` refuses because `target` is a named view and `value` is a
+/// view. \assigns \nowait
 template <detail::writable Target, detail::assignable_to<Target> Value>
 void assign(Target&& target, Value&& value) {
     detail::assign(detail::ref_of(std::forward<Target>(target)),

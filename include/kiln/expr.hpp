@@ -127,7 +127,8 @@ public:
     lazy(lazy&& other) noexcept : any_lazy<T>{own_room(*this), other.as_ref(true)} {}
     ~lazy() = default;
 
-    /// Of any two types, exactly one converts to the other, which is what `c ? x : y` needs.
+    /// Of two `lazy` types with the same `T`, only the one with the lesser key converts to the
+    /// other. That gives `c ? x : y` a type.
     template <class Other>
         requires(Other::value.key < Form::value.key)
     // NOLINTNEXTLINE(performance-unnecessary-value-param): `ref_of` takes its terms.
@@ -176,7 +177,7 @@ auto call(Operands&&... operands) {
         std::initializer_list<operand_ref>{uncounted_ref_of(std::forward<Operands>(operands))...});
 }
 
-/// `x` with elements of type `T`, whatever that drops.
+/// `x` converted to elements of type `T`, even if that drops imaginary parts.
 template <class T, class X>
 auto converted(X&& x) {
     using inner = typename form_of<std::remove_cvref_t<X>>::type;
@@ -191,7 +192,7 @@ auto converted(X&& x) {
 
 } // namespace detail
 
-/// Exchanges two named values, of which one at least is a typed expression. Each becomes an array.
+/// Exchanges two named values, of which at least one is a typed expression. Each becomes an array.
 /// \usual \nowait
 template <class X, class Y>
     requires detail::writable<X&> && detail::writable<Y&> &&

@@ -7,8 +7,9 @@
 //
 // Half, float and std::complex<float> are transformed in single precision, and all else in double.
 //
-// In `s`, -1 is the input's extent. `irfft` and `hfft` ignore the imaginary part of frequency 0,
-// and of `n / 2` if `n` is even. A complex input to `rfft` and its kin does not compile.
+// In the list of lengths `s`, -1 stands for the input's extent. `irfft` and `hfft` ignore the
+// imaginary part of frequency 0, and of `n / 2` if `n` is even. A complex input to `rfft` and its
+// kin does not compile.
 //
 // VkFFT computes the transforms, and writes the sizes into its kernels. So each new combination of
 // direction, precision, axes and shape compiles a plan, which counts as one compile. New values,
@@ -133,7 +134,8 @@ KILN_DETAIL_ALONG_AXIS(hfft, complex_to_real, false)
 /// The inverse of `hfft`. \transform
 KILN_DETAIL_ALONG_AXIS(ihfft, real_to_complex, true)
 
-/// `fft` along several axes, with `s` points along each; by default all axes, or the last for `s`.
+/// `fft` along several axes, with `s` points along each. By default it takes all axes, or as many
+/// of the last ones as `s` has entries.
 /// \transform
 KILN_DETAIL_ALONG_AXES(fftn, complex_to_complex, false, _)
 /// The inverse of `fftn`. \transform

@@ -15,7 +15,7 @@ namespace ir {
 struct function_definition;
 } // namespace ir
 
-/// So many arrays and a result fit the 1024 bytes of arguments that every device takes.
+/// This many arrays and a result fit the 1024 bytes of arguments that every device takes.
 inline constexpr int max_function_parameters = 24;
 
 /// `signature` has the result's type, then each parameter's.

@@ -18,7 +18,7 @@ class half {
 public:
     half() = default;
 
-    /// The nearest half, or the even one of two. From 65520 on, that is infinity.
+    /// The nearest half, with ties going to the even one. From 65520 on, that is infinity.
     template <class T>
         requires std::is_arithmetic_v<T>
     constexpr half(T value) noexcept : bits_{rounded(static_cast<double>(value))} {}
@@ -43,7 +43,7 @@ public:
         return std::bit_cast<float>(sign | ((size << 13) + (exponent_gain << 23)));
     }
 
-    /// The other sign, which is exact and so stays a half.
+    /// The negated value, which is exact and so stays a half.
     constexpr half operator-() const noexcept {
         return from_bits(static_cast<std::uint16_t>(bits_ ^ 0x8000U));
     }

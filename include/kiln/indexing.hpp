@@ -45,7 +45,7 @@ template <expression X, detail::integer_expression Indices>
                                              std::nullopt));
 }
 
-/// `x` indexed by `indices` along `axis`, whose place the axes of `indices` take.
+/// `x` indexed by `indices` along `axis`. In the result, the axes of `indices` replace that axis.
 /// \badaxis \badindices \lazy
 template <expression X, detail::integer_expression Indices>
 [[nodiscard]] auto take(X&& x, Indices&& indices, detail::any_integer axis) {
@@ -91,8 +91,8 @@ template <expression X>
 
 /// `target[index] += values`, except that repeated indices accumulate: NumPy's `add.at`. Integers
 /// repeat exactly; on a GPU, the last bits of a floating sum can differ from run to run. Floats are
-/// summed in double if the device has it, and on a GPU also 64-bit atomics. It takes 8 bytes of
-/// scratch memory for each addition. \assigns \badindices \waitsif the index has a mask.
+/// summed in double if the device has that type and, if it is a GPU, 64-bit atomics. It takes 8
+/// bytes of scratch memory for each addition. \assigns \badindices \waitsif the index has a mask.
 template <detail::writable Target, detail::index_array Index, class Values>
     requires detail::defined_in_place<detail::op::add, Target, Values>
 void add_at(Target&& target, Index&& index, Values&& values) {

@@ -70,8 +70,8 @@ void launch_kernel(const codegen::user_kernel& code, const shape& counts, const 
 ///
 /// A `global T*` takes anything writable, and a `global const T*` or a `constant T*` any
 /// expression. A view that is not contiguous is copied before the launch, and back if the pointer
-/// is not to const. A `local T*` takes a `local_memory`. A number takes a scalar that fits it, and
-/// a `float2` or a `double2` a complex one.
+/// is not to const. A `local T*` takes a `local_memory`. A numeric parameter takes a scalar that
+/// fits it, and a `float2` or a `double2` takes a complex scalar.
 ///
 /// A `float4*` takes floats, a `float2*` or a `float*` also complex floats, a `uchar*` bools, and a
 /// pointer to a struct any array. Nothing checks the kernel's own indices, and the pointer of an
@@ -91,8 +91,8 @@ public:
     kernel& operator=(const kernel&) = default;
     ~kernel() = default;
 
-    /// Enqueues exactly `items` work-items, in one to three dimensions. For kernels that make no
-    /// use of work-groups. `items[0]` goes with `get_global_id(0)`.
+    /// Enqueues exactly `items` work-items, in one to three dimensions. It is for kernels that make
+    /// no use of work-groups. `items[0]` goes with `get_global_id(0)`.
     /// \throws value_error if the arguments do not match the parameters, or the kernel uses its
     /// work-group.
     /// \throws shape_error if `items` is no such range.

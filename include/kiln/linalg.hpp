@@ -7,9 +7,9 @@
 // `matrix_power`, `matrix_transpose`, `vecdot` and `vector_norm` from `kiln`.
 //
 // Eigenvalues and singular values need LAPACK, except for `eigh` of a small matrix and `svd` of one
-// with a short side. On a CPU that means up to 32. On a GPU it depends on the type and the local
-// memory, and is from 27 to 76. LAPACK takes sides of up to about 20,000 for `svd`, 26,000 for
-// `eigh` and 46,000 for `eig`.
+// with a short side. On a CPU, that side may be up to 32. On a GPU the limit depends on the type
+// and the local memory, and is from 27 to 76. LAPACK takes sides of up to about 20,000 for `svd`,
+// 26,000 for `eigh` and 46,000 for `eig`.
 #pragma once
 
 #include <array>
@@ -243,7 +243,7 @@ template <expression A, expression B>
         detail::operand_of(std::forward<A>(a)), detail::operand_of(std::forward<B>(b))));
 }
 
-/// `solve` with one `half` of `a`. \badsystem \singular \nowait
+/// `solve` for a triangular `a`, of which it reads only one `half`. \badsystem \singular \nowait
 template <expression A, expression B>
 [[nodiscard]] array<detail::algebra::element<A, B>>
 solve_triangular(A&& a, B&& b, triangle half = upper, diagonal_kind kind = diagonal_kind::stored) {
@@ -268,7 +268,7 @@ template <expression A>
         detail::algebra::inverse("inv", detail::operand_of(std::forward<A>(a))));
 }
 
-/// The determinant. That of a singular matrix is 0, and no error. \notsquare \nowait
+/// The determinant. A singular matrix gives 0, and no error. \notsquare \nowait
 template <expression A>
 [[nodiscard]] array<detail::algebra::element<A>> det(A&& a) {
     return detail::algebra::to_array<detail::algebra::element<A>>(
@@ -408,8 +408,9 @@ template <expression A>
 
 /// The condition number in a norm of `matrix_norm`. That of a singular matrix is infinite or very
 /// large.
-/// \throws shape_error unless `a` ends in a square matrix, or for orders 2 and -2 in any matrix.
-/// \throws value_error if that is empty, or the order is unknown.
+/// \throws shape_error unless `a` ends in a matrix, which must be square except for orders 2 and
+/// -2.
+/// \throws value_error if the matrix is empty, or the order is unknown.
 /// \spectral
 template <expression A, class Real = detail::algebra::real_element<A>>
 [[nodiscard]] array<Real> cond(A&& a, detail::algebra::norm_order order = ord(2)) {
@@ -420,8 +421,8 @@ template <expression A, class Real = detail::algebra::real_element<A>>
 /// The matrix exponential, by scaling and a Pade approximant of degree 13. Its error is small
 /// beside the norm of the result, so small elements may keep fewer digits than in SciPy.
 /// \notsquare
-/// \waitsif the side is above 32, to read the norms. In a recording it does not, and a large matrix
-/// is slow.
+/// \waitsif the side is above 32, to read the norms. In a recording it never waits, and a large
+/// matrix is then slow.
 template <expression A>
 [[nodiscard]] array<detail::algebra::element<A>> expm(A&& a) {
     return detail::algebra::to_array<detail::algebra::element<A>>(

@@ -28,7 +28,7 @@ axis_map moved_axes_map(const shape& source, const axes& from, const axes& to);
 axis_map expanded_map(const shape& source, const axes& added);
 /// With leading axes of extent 1, up to `least_ndim` axes.
 axis_map raised_rank_map(const shape& source, int least_ndim);
-/// In these two, `chosen` is null for every axis that can be.
+/// In these two, a null `chosen` means every axis that can be flipped or squeezed.
 axis_map flipped_map(const char* operation, const shape& source, const axes* chosen);
 axis_map squeezed_map(const shape& source, const axes* chosen);
 view_data flattened(const operand& value);
@@ -133,9 +133,8 @@ template <expression X>
 }
 
 /// The elements of `x` in C order, under another shape; one extent may be -1. It is a view where
-/// the strides allow. Otherwise it is a copy that cannot be written. An expression is evaluated
-/// first. Writing to such a copy is a `value_error`. An expression that has no name gives a new
-/// array.
+/// the strides allow. Otherwise it is a copy, and writing to that is a `value_error`. An expression
+/// is evaluated first, and one that has no name gives a new array.
 /// \throws shape_error if the number of elements does not fit `extents`.
 /// \nowait
 template <expression X>

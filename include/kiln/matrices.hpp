@@ -17,7 +17,7 @@ node_ptr triangle_of(triangle kept, const operand& value, std::int64_t diagonal)
 node_ptr outer_product(const operand& x, const operand& y);
 view_data diagonal_array(const operand& value, std::int64_t offset);
 
-/// Puts last the two axes of the square whose main diagonal is the one wanted.
+/// Cuts out the square whose main diagonal is diagonal `offset`, and moves its two axes to the end.
 axis_map square_map(const char* operation, const shape& source, std::int64_t offset,
                     std::int64_t row_axis, std::int64_t column_axis);
 view_data diagonal_of(const view_data& data, const axis_map& square);
@@ -51,8 +51,8 @@ template <expression X>
         detail::triangle::upper, detail::operand_of(std::forward<X>(x)), offset.value));
 }
 
-/// A diagonal of the matrices that two axes span, as the last axis. Of an array it is a view, which
-/// can be written. NumPy's is read-only. \badaxes \isview
+/// A diagonal of the matrices that two axes span, as the last axis. For an array it is a view,
+/// which can be written, unlike NumPy's. \badaxes \isview
 template <expression X>
 [[nodiscard]] detail::part_of<X> diagonal(X&& x, detail::any_integer offset = 0,
                                           detail::any_integer row_axis = 0,
@@ -63,7 +63,7 @@ template <expression X>
         true);
 }
 
-/// The `sum` along that diagonal. \badaxes \lazy
+/// The `sum` along the diagonal that diagonal() gives for these arguments. \badaxes \lazy
 template <class T = void, expression X>
 [[nodiscard]] auto trace(X&& x, detail::any_integer offset = 0, detail::any_integer row_axis = 0,
                          detail::any_integer column_axis = 1) {

@@ -1,11 +1,11 @@
 // Filters and interpolation of images with any number of axes, as in `scipy.ndimage`. Each runs at
-// once, gives a new array with the image's element type, and does not wait. `cval` is the value
-// around the image in the mode `constant`. A size or a sigma is one number, or one for each axis;
-// any other count of them is a `value_error`, as is a window of more than `max_window` elements.
+// once, and gives a new array with the image's element type. `cval` is the value around the image
+// in the mode `constant`. A size or a sigma is one number, or one for each axis; any other count of
+// them is a `value_error`, as is a window of more than `max_window` elements.
 //
 // As in SciPy, integers are summed as doubles, and each pass truncates and wraps its result. Unlike
-// there, floats are summed in float, and there is no `origin`, `footprint`, `output` or `axes`. A
-// `cval` of NaN for an image of integers is a `value_error`.
+// in SciPy, floats are summed in float, and there is no `origin`, `footprint`, `output` or `axes`.
+// A `cval` of NaN for an image of integers is a `value_error`.
 #pragma once
 
 #include <cstdint>

@@ -21,7 +21,7 @@ namespace kiln {
         return kiln::name(std::forward<Operands>(operands)...);                                    \
     }
 
-// Each is the elementwise function on its right.
+// Each row has NumPy's name, and then the elementwise function that it stands for.
 #define KILN_DETAIL_ALIASES(X)                                                                     \
     X(absolute, abs)                                                                               \
     X(arccos, acos)                                                                                \
@@ -52,6 +52,7 @@ template <class X>
 using floating_of = type_of<typing_of<op::sin, X>.result>;
 
 view_data flat_nonzero_indices(const operand& value);
+/// `sorted` without all but the first of the NaNs at its end.
 view_data with_one_nan(view_data sorted, dtype type);
 
 } // namespace detail

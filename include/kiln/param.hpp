@@ -42,9 +42,9 @@ private:
 } // namespace detail
 
 /// A scalar that is read when a statement or `graph::run` is issued, rather than when the
-/// expression is written. It is as weak as a plain scalar. As with arrays, a copy is independent,
-/// and expressions and graphs follow a param that is moved. An integer one can also be an index, or
-/// outside a recording the bound of a slice.
+/// expression is written. It promotes as a plain scalar does. As with arrays, a copy is
+/// independent, and expressions and graphs follow a param that is moved. An integer one can also be
+/// an index, or outside a recording the bound of a slice.
 template <detail::element T>
 class param : public detail::bases::operand_base {
 public:

@@ -17,7 +17,8 @@ namespace detail {
 struct profile;
 } // namespace detail
 
-/// The totals of one shape, or of one of "upload", "download", "copy", "fill" and "library call".
+/// The totals of one expression shape, or of one of "upload", "download", "copy", "fill" and
+/// "library call".
 struct profile_row {
     std::string name;           ///< The statement, or the kind of transfer.
     std::size_t launches = 0;   ///< How often it ran.
@@ -32,15 +33,16 @@ struct profile_row {
     }
 };
 
-/// Records the work of all threads and streams in one context, from here on and while it lives.
-/// Profilers nest. Each report first waits for the work that has reached the device.
+/// Records the work of all threads and streams in one context while the profiler lives. Profilers
+/// nest. Each report first waits for the work that has reached the device.
 ///
 /// For scans, sorts, hand-written kernels and other libraries, `bytes` is the size of their
 /// buffers. If the driver gives no times, the host times the launches, which then run one at a
 /// time.
 class [[nodiscard]] profiler {
 public:
-    /// Shows a stretch of host code in the trace, from its making to its end, on any thread.
+    /// Shows a stretch of host code in the trace, for as long as the section lives. Any thread may
+    /// make one.
     class [[nodiscard]] section {
     public:
         /// Starts a section of this name. \usual \nowait

@@ -112,8 +112,8 @@ public:
         return normal<T>(0, 1, extents);
     }
 
-    /// Integers from `low` up to `high`, which is included only with `endpoint`. `T` may be `bool`,
-    /// and changes no value.
+    /// Integers from `low` up to `high`, which is included only with `endpoint`. `T` may be `bool`.
+    /// The values do not depend on `T`.
     /// \badshape
     /// \throws value_error if the range is empty, or does not fit `T`.
     /// \lazy
@@ -173,8 +173,8 @@ public:
     }
 
     /// A new array of numbers below the integer `from`, or of elements or rows of the array `from`.
-    /// Without `replace` none is chosen twice, and even a few cost a sort of all. `from` may also
-    /// be a host range.
+    /// Without `replace` none is chosen twice, and even choosing a few costs a sort of all of them.
+    /// `from` may also be a host range.
     /// \throws shape_error if an extent is negative, or the array has no axis.
     /// \throws value_error if there are too few to choose from, or 2^32 or more without `replace`.
     /// \uploads

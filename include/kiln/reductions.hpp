@@ -200,8 +200,8 @@ KILN_DETAIL_REDUCTION(argmin)
 KILN_DETAIL_REDUCTION(argmax)
 /// The number of non-zero elements, as int64. \usual \lazy
 KILN_DETAIL_REDUCTION(count_nonzero)
-/// The Euclidean length, or the norm of order `ord`. Orders 0, 1, 2 and the two infinities are each
-/// a shape of their own, and all others share one.
+/// The Euclidean length, or the norm of order `ord`. Orders 0, 1, 2 and the two infinities each
+/// compile a program of their own, and all others share one.
 /// \throws value_error if the order is NaN.
 /// \lazy
 KILN_DETAIL_REDUCTION(vector_norm)

@@ -4,7 +4,7 @@
 //
 // Each but `diff` gives a new array. Bools and integers accumulate in 64 bits, and wrap. Floats
 // keep their type and carry their rounding error along, so their last bits differ from NumPy's. A
-// product that overflows and then comes back into range is right again there. Near the type's
+// running product that overflows is right again once it comes back into range. Near the type's
 // limit, a part of a sum can overflow where a plain loop would not.
 #pragma once
 
@@ -40,7 +40,8 @@ using scan_result = array<type_of<scan_type(dtype_of<value_of<X>>)>>;
 /// With no axis, it scans the elements in C order.
 view_data scanned(const char* operation, scan_kind what, const operand& value,
                   std::optional<std::int64_t> axis, scan_start first);
-/// No axis, or a `value_error` if there are several to choose from.
+/// For a call that names no axis: throws `value_error` if there are several, and otherwise gives an
+/// empty optional.
 std::optional<std::int64_t> only_axis(const char* operation, const shape& extents);
 node_ptr differences(const operand& value, std::int64_t times, std::int64_t axis);
 

@@ -35,7 +35,8 @@ filter_result filter_by_sections(const operand& sos, const filter_call& call);
 
 [[noreturn]] void refuse_zero_divisor(const char* operation, const char* name);
 
-/// `on_device`, after a look at coefficient `place` if that is on the host and so needs no wait.
+/// `on_device(x)`, but it first throws if coefficient `place` is 0. Coefficients that are on the
+/// device already are not checked, since that would wait.
 template <class X>
 decltype(auto) with_divisor_at(const char* operation, const char* name, const X& x, int place) {
     if constexpr (number<X>) {

@@ -1,5 +1,5 @@
-// Reductions that pass over NaNs, weigh their elements or need them in order, which take their axes
-// and `keepdims` as the functions of reductions.hpp do; and covariances.
+// Covariances, and reductions that pass over NaNs, weigh their elements or need them in order. The
+// reductions take their axes and `keepdims` as those of reductions.hpp do.
 #pragma once
 
 #include <cstdint>
@@ -15,6 +15,7 @@ namespace kiln {
 
 namespace detail {
 
+/// `reduce` over the elements that are not NaN.
 node_ptr reduce_numbers(const char* operation, reduction what, const operand& value, dtype result,
                         const reduce_options& options);
 view_data median_of(const operand& value, dtype result, const reduce_options& options);

@@ -52,7 +52,8 @@ public:
     [[nodiscard]] const std::string& name() const noexcept;
 
     /// Makes later work on this stream start after `awaited`, which may belong to another context.
-    /// If that fails, the work is cancelled until a call has thrown its error. \inrecord \nowait
+    /// If `awaited` fails, the stream cancels its work until some call has thrown the error.
+    /// \inrecord \nowait
     void wait(const event& awaited) const;
 
     /// An event that is complete when all the work issued to this stream so far is.
@@ -76,7 +77,7 @@ private:
            const kiln::context& owner) noexcept
         : context_{owner}, queue_{std::move(queue)} {}
 
-    kiln::context context_; // The queue must go first.
+    kiln::context context_; // It comes first, so that it outlives the queue.
     std::shared_ptr<detail::runtime::stream_state> queue_;
 };
 

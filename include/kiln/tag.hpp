@@ -29,8 +29,8 @@ concept identifier = is_identifier({Name.text.data(), Name.text.size() - 1});
 
 namespace bases {
 
-/// A named scalar, as weak as the plain one. `Anchor` leads argument-dependent lookup to the
-/// operators of `kiln`.
+/// A named scalar, which promotes as the plain one does. `Anchor` leads argument-dependent lookup
+/// to the operators of `kiln`.
 template <number T, class Anchor = shape>
 class tagged_scalar : public operand_base {
 public:
@@ -53,9 +53,9 @@ private:
 
 } // namespace detail
 
-/// Names a scalar in the generated kernel and in `explain`. The name is part of the shape; one name
-/// on two different values in a statement is a `value_error`. `Name` must be an identifier, and one
-/// that the kernel already uses gets the prefix `tag_`.
+/// Names a scalar in the generated kernel and in `explain`. The name is part of the expression's
+/// shape. One name on two different values in a statement is a `value_error`. `Name` must be an
+/// identifier, and one that the kernel already uses gets the prefix `tag_`.
 template <detail::fixed_string Name, detail::number T>
     requires detail::identifier<Name>
 [[nodiscard]] detail::bases::tagged_scalar<T> tag(T value) noexcept {

@@ -123,7 +123,8 @@ public:
     // NOLINTBEGIN(misc-unconventional-assign-operator)
     KILN_DETAIL_WRITE_THROUGH(indexed_view)
 
-    /// Only a run can tell `best = a[i]` from `row = m[i]`, and each gets its own `value_error`.
+    /// Always throws `value_error`. The message differs for an element, as in `best = a[i]`, and a
+    /// view, as in `row = m[i]`, and only the number of axes at run time tells them apart.
     template <std::same_as<indexed_view> Value>
         requires(!std::is_const_v<T>)
     void operator=(Value&& /*value*/) const& {
@@ -144,7 +145,7 @@ private:
 
 } // namespace detail::bases
 
-/// Exchanges the elements of two views of one shape, as in `swap(a[i], a[j])`. One at least must
+/// Exchanges the elements of two views of one shape, as in `swap(a[i], a[j])`. At least one must
 /// have no name, since two names could also mean that the views change places.
 /// \throws shape_error if the shapes differ.
 /// \nowait

@@ -25,7 +25,8 @@
 
 namespace kiln::detail::bases {
 
-/// It has the size of a `T`, so that it can also be the element of a buffer, as in `accumulate`.
+/// What `kiln::argument` gives. It has the size of a `T`, so that it can also be the element of a
+/// buffer, as in `accumulate`.
 template <class T, fixed_string Tag>
 class kernel_argument {
     using meta_kernel = boost::compute::detail::meta_kernel;
@@ -78,9 +79,9 @@ struct line_element {
     Index index;
 };
 
-/// It has no `get_index`. The algorithms that ask for one take the elements to be neighbours, and
-/// so must not compile. Those that kiln supports find the friends below, by argument-dependent
-/// lookup, and go through a contiguous copy.
+/// What `kiln::argument_range` gives. It has no `get_index`, because the algorithms that call that
+/// assume contiguous elements, and so must not compile. Some of the supported algorithms find the
+/// friends below, by argument-dependent lookup, and go through a contiguous copy.
 template <class T>
 class argument_iterator
     : public boost::iterator_facade<argument_iterator<T>, T, std::random_access_iterator_tag,
@@ -199,7 +200,7 @@ struct is_fundamental<kiln::detail::bases::kernel_argument<T, Tag>> : is_fundame
 
 namespace lambda {
 
-// Its own header would bring all of Boost.Proto to programs that have no lambdas.
+// The header that declares this would bring all of Boost.Proto to programs that have no lambdas.
 template <class Expr, class Args, class Tags>
 struct result_of;
 

@@ -55,13 +55,13 @@ view_data reshaped(const operand& value, const shape& target);
 
 /// The elements of an array or a view. An expression becomes an array of its own.
 const view_data& data_of(operand_ref source);
-/// The same, once it is known that they may be written.
+/// `data_of` for a caller that will write the elements. It throws if they may not be written.
 const view_data& writable_data(const char* operation, operand_ref target);
 
 // Running statements.
 void assign(operand_ref target, operand_ref value);
 void assign(std::span<const operand_ref> targets, std::span<operand> values);
-/// `whole` is the operation on the two.
+/// A compound assignment such as `target += value`, where `whole` describes `target + value`.
 void update(const structure& whole, operand_ref target, operand_ref value);
 void swap_elements(operand_ref first, operand_ref second);
 [[noreturn]] void refuse_rebinding(operand_ref target);

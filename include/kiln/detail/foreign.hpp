@@ -54,10 +54,12 @@ _cl_mem* hand_over_start(const view_data& data);
 /// The same for a view whose elements are evenly spaced in C order.
 buffer_line hand_over_line(const view_data& data);
 
-/// A name for `tag` that is not yet in `source`, the text so far of Boost.Compute's `kernel`.
+/// A parameter's name, made from `tag`, that is not yet in `source`. That is the text that
+/// Boost.Compute has written so far for the kernel named `kernel`.
 std::string new_parameter(std::string_view kernel, std::string_view source, std::string_view tag);
 
-/// Calls `build`, and counts it if the program is Boost.Compute's.
+/// Calls `build`, and counts it if the program is Boost.Compute's. Only those builds name no
+/// devices.
 void watch_build(_cl_program* program, bool names_devices, const char* options, block build);
 /// Counts a use of `program`, if `watch_build` counted its build.
 void watch_use(_cl_program* program);

@@ -8,6 +8,7 @@
 
 namespace kiln::detail {
 
+/// Calls `reserve(elements, count)`, with the checks that `host_vector` describes.
 void reserve_on_host(const char* operation, const operand& like, std::size_t count,
                      std::size_t element_bytes, void* elements,
                      void (*reserve)(void* elements, std::size_t count));

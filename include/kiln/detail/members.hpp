@@ -48,7 +48,7 @@ inline constexpr bool is_selection = false;
 template <class T>
 inline constexpr bool is_selection<selection<T>> = true;
 
-/// The shape of any other may depend on the values of a mask.
+/// Whether `shape()` never waits. That of a selection or an expression may have to count a mask.
 template <class T>
 inline constexpr bool knows_its_shape = !is_selection<T>;
 template <class T>
@@ -108,7 +108,8 @@ Result make_part(Source&& source, const axis_map& map, bool as_diagonal = false)
 /// How an index was written, which decides whether it can select an element.
 enum class spelling : std::uint8_t { integers, literal, mixed };
 
-/// How the members below work on the values of one device. <kiln/mpi/array.hpp> has its twin.
+/// How `members` indexes and reads the values of one device. `over_ranks` in <kiln/mpi/array.hpp>
+/// does the same for sharded values.
 struct on_one_device {
     using base = bases::expression_base;
 
@@ -244,8 +245,9 @@ private:
         (::kiln::detail::real_number Number), !std::is_same_v<Number, std::ptrdiff_t>)             \
     operator Number() const KILN_DETAIL_REFUSED;
 
-// The conversion to `array<T>`, and the refusal of one to `array<T>&`. They have one qualifier, so
-// that the first wins for being no template: g++ would warn of any other way to choose.
+// The conversion to `array<T>`, and the refusal of one to `array<T>&`. Both have the same
+// qualifier, so the first is preferred only because it is not a template. g++ warns of any other
+// way to choose between them.
 #define KILN_DETAIL_CONVERT_TO_ARRAY(T, qualifier)                                                 \
     /** A new array with its values. \usual \nowait */                                             \
     operator ::kiln::array<T>() qualifier {                                                        \

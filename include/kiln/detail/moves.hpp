@@ -13,12 +13,13 @@ inline constinit thread_local bool is_recording = false;
 view_ref take_while_recording(view_ref& source) noexcept;
 void swap_while_recording(view_ref& first, view_ref& second) noexcept;
 
-/// For an array that is being constructed.
+/// Moves the storage out of `source`, for the move constructor of an array.
 inline view_ref take_storage(view_ref& source) noexcept {
     return is_recording ? take_while_recording(source) : std::move(source);
 }
 
-/// Writes in place if the shapes are equal and anything could tell. `source` is left empty.
+/// Gives `target` the storage of `source`, which is left empty. If the shapes are equal, and a
+/// view, a graph or other code uses the target's storage, it copies the elements into that instead.
 void move_assign(view_ref& target, view_ref& source, dtype type);
 /// The same for a named expression.
 void move_assign(operand_ref target, view_ref& source);

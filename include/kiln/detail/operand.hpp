@@ -74,7 +74,7 @@ struct operand {
     scalar value{};
     const char* tag = nullptr; ///< Of a scalar.
     int term = -1;             ///< Of a scalar: its place in a typed statement.
-    node_ptr owner{};          ///< `expression` again, where nothing else need keep it alive.
+    node_ptr owner{};          ///< Owns `expression`, if nothing else keeps that alive.
 };
 
 /// An operand or a destination as the user wrote it, in two words.

@@ -47,10 +47,10 @@ concept undefined_for = (is_operand<Operands> && ...) && (is_kiln_operand<Operan
 // `KILN_DETAIL_REFUSE` and `KILN_DETAIL_REFUSED` stand around the declaration of a function
 // template that cannot be called. `parameters` are its template parameters, in parentheses, and the
 // rest is its constraint. g++ shows the text as a part of the deleted function's signature, and
-// clang as the error itself. With both, a concept sees an invalid call. clang checks an implicit
-// conversion only for being unavailable, and reports an unavailable operator twice, so each has its
-// own form.
-// clang-format off
+// clang as the error itself. With both, a concept sees an invalid call. Conversions use
+// `KILN_DETAIL_REFUSE_CONVERSION`, because clang ignores `diagnose_if` on an implicit one. That
+// macro's `unavailable` would not do for operators, which clang then reports twice. clang-format
+// off
 #ifdef __clang__
 #define KILN_DETAIL_REFUSE(text, parameters, ...)                                                  \
     _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wgcc-compat\"")          \

@@ -49,7 +49,8 @@ handle<selector> selected(operand_ref source, std::span<const index_entry> index
 
 /// The chosen elements, as they were when they were chosen. A temporary gives them up.
 operand values_of(selector& chosen, bool is_temporary);
-/// The same for an elementwise operation or a selection to take.
+/// The same for an elementwise operation or an assignment to a selection, which may not need a mask
+/// to be counted.
 operand uncounted_values_of(selector& chosen, bool is_temporary);
 void assign(selector& chosen, operand_ref value);
 void update(op code, selector& chosen, operand_ref value);

@@ -15,7 +15,7 @@
 
 namespace kiln::detail::sharding {
 
-/// kiln's own line to the ranks of one MPI communicator.
+/// kiln's private connection to the ranks of one MPI communicator.
 class channel;
 
 /// A node of a sharded expression. Arrays and views are its leaves.
@@ -29,7 +29,7 @@ using rule = std::function<node_ptr(std::span<const operand>)>;
 struct target {
     dtype type;
     const term_ptr* data; ///< It points to null for a default array.
-    term_ptr* resizable;  ///< `data` again for an array, which takes on its value's shape.
+    term_ptr* resizable;  ///< The same as `data` for an array, and null for a view.
 };
 
 // Building expressions. Nothing runs.
@@ -51,14 +51,15 @@ term_ptr reduce(reduction what, const term_ptr& value, dtype result, const reduc
 term_ptr dot(const term_ptr& x, const term_ptr& y);
 term_ptr vecdot(const term_ptr& x, const term_ptr& y, std::int64_t axis);
 term_ptr closeness(const term_ptr& x, const term_ptr& y, double rtol, double atol, bool equal_nan);
-/// Of a term that every rank holds whole.
+/// `value` as a plain operand. Every rank must hold all of it.
 operand local_operand(const term_ptr& value) noexcept;
 
 // Running statements.
-/// The caller's one reference to each value is the statement's own, and needs no preserving.
+/// The references in `values` belong to the statement, so they do not count as readers whose values
+/// must be preserved.
 void assign(std::span<const target> targets, std::span<const term_ptr> values);
 void update(op code, const target& where, term_ptr value);
-/// As for plain arrays: in place if the shapes are equal and a view could tell.
+/// As for plain arrays, it writes in place if the shapes are equal and `target` has a view.
 void move_assign(term_ptr& target, term_ptr& source);
 [[noreturn]] void refuse_named_element();
 term_ptr evaluate(const term_ptr& value, dtype type, channel* over = nullptr);
@@ -120,7 +121,7 @@ term_ptr term_of(T&& source) {
     }
 }
 
-/// False, but only once a template is used.
+/// Always false. A `static_assert` on it fails only when its template is instantiated.
 template <class...>
 inline constexpr bool is_supported = false;
 

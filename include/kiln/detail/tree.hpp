@@ -86,12 +86,12 @@ struct tree {
     const structure* form;
     tree_term* below;
     tree_term root{};
-    const view_data* sized = nullptr; ///< That of one of its terms, which has its shape.
+    const view_data* sized = nullptr; ///< The data of a term that has the whole tree's shape.
     context_state* context = nullptr;
-    bool has_views = false; ///< It is then in a list of such trees.
+    bool has_views = false; ///< Whether a leaf is a view. Such trees are linked in a list.
     tree* previous = nullptr;
     tree* next = nullptr;
-    view_ref* name; ///< Once that is set, it has the value, and the terms are empty.
+    view_ref* name; ///< The owner's array. Once it is set, it has the value and the terms do not.
 };
 
 /// It waits if the expression has chosen elements by a mask, and has not counted them yet.
@@ -101,7 +101,7 @@ void rebind(tree& target, operand_ref value);
 
 namespace bases {
 
-/// A base that precedes the one with the `tree`, and so outlives it.
+/// The terms of a `lazy`. This base comes before the one with the `tree`, so the terms outlive it.
 template <std::size_t Count>
 struct term_room {
     std::array<tree_term, Count> terms; // NOLINT(cppcoreguidelines-pro-type-member-init)

@@ -116,7 +116,7 @@ Part make_part(X&& x, const Change& change) {
     }
 }
 
-/// The twin of `on_one_device`.
+/// How `members` indexes and reads sharded values, as `on_one_device` does for plain ones.
 struct over_ranks {
     using base = bases::sharded_base;
 
@@ -255,7 +255,8 @@ public:
         return *this;
     }
 
-    /// The same, but it leaves `other` empty, and takes its storage if no view could tell.
+    /// The same, but it leaves `other` empty, and takes its storage unless a view of this array has
+    /// to see the new values.
     /// \likewise
     // NOLINTNEXTLINE(performance-noexcept-move-constructor): it may have to write in place.
     array& operator=(array&& other) {

@@ -67,8 +67,8 @@ private:
 /// may use sharded arrays.
 class [[nodiscard]] environment {
 public:
-    /// `device` is as for `context`. The ranks of one machine take in turn the devices of that
-    /// kind, unless it is an index.
+    /// `device` is as for `context`. Unless it is an index, the ranks of one machine take the
+    /// matching devices in turn.
     /// \throws error if it starts an MPI that lacks `MPI_THREAD_SERIALIZED`.
     /// \throws device_error if no device matches.
     /// \waitsfor the other ranks.

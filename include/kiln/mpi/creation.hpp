@@ -98,8 +98,8 @@ template <class T = void, expression X>
         detail::sharding::term_of(x), detail::dtype_of<result>, detail::access::data_of(ranks)));
 }
 
-/// Shards the local value of the rank `root`. That of the others gives only its element type. The
-/// root holds the whole on the host.
+/// Shards the local value of the rank `root`. On the other ranks, only the element type of `x`
+/// matters. The root holds the whole on the host.
 /// \throws shape_error if the value has no axis.
 /// \badroot \waits
 template <expression X>

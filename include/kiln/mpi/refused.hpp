@@ -8,7 +8,7 @@
 
 namespace kiln::detail::sharding {
 
-/// Takes any argument, also one in braces.
+/// Takes any argument, even one in braces.
 struct anything {
     anything() = default;
     template <class T>

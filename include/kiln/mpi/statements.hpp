@@ -19,7 +19,8 @@ template <sharded X>
     return x;
 }
 
-/// `target = value`, which also takes a view into a named view. \assigns \exchanges
+/// Does `target = value`, even where `=` refuses because `target` is a named view and `value` is a
+/// view. \assigns \exchanges
 template <detail::sharding::writable Target,
           detail::sharding::converts_to<detail::value_of<Target>> Value>
 void assign(Target&& target, Value&& value) {
@@ -27,7 +28,7 @@ void assign(Target&& target, Value&& value) {
 }
 
 /// Several assignments as one statement, in which all reads precede all writes. Targets whose rows
-/// lie alike share one exchange of halos.
+/// are on the same ranks share one exchange of halos.
 /// \throws value_error if two targets overlap.
 /// \likewise
 template <detail::sharding::writable... Targets, detail::sharding::any_operand... Values>

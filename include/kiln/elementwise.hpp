@@ -231,8 +231,8 @@ template <expression X>
         detail::rounded_to_decimals(detail::operand_of(std::forward<X>(x)), decimals.value, type));
 }
 
-/// `minimum(maximum(x, low), high)`. Either bound may be `_`, or an integer scalar beyond the range
-/// of the element type, which then limits nothing. \binary
+/// `minimum(maximum(x, low), high)`. Either bound may be `_`. An integer scalar `low` may be below
+/// the range of the element type, and `high` above it. \binary
 template <expression X, class Low, class High>
     requires detail::defined_for<detail::op::clip, X, Low, High>
 [[nodiscard]] auto clip(X&& x, Low&& low, High&& high) {

@@ -16,7 +16,7 @@ public:
     /// libbacktrace.
     [[nodiscard]] std::string file_and_line() const;
 
-    /// `file_and_line` as a line to append to a message, or empty if that is.
+    /// `file_and_line` as a line to append to a message. It is empty if the place is unknown.
     [[nodiscard]] std::string as_note() const;
 
 private:

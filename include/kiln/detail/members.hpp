@@ -48,7 +48,7 @@ inline constexpr bool is_selection = false;
 template <class T>
 inline constexpr bool is_selection<selection<T>> = true;
 
-/// Whether `shape()` never waits. That of a selection or an expression may have to count a mask.
+/// Whether `shape()` never waits. For a selection or an expression, it may have to count a mask.
 template <class T>
 inline constexpr bool knows_its_shape = !is_selection<T>;
 template <class T>

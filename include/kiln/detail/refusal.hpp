@@ -49,8 +49,8 @@ concept undefined_for = (is_operand<Operands> && ...) && (is_kiln_operand<Operan
 // rest is its constraint. g++ shows the text as a part of the deleted function's signature, and
 // clang as the error itself. With both, a concept sees an invalid call. Conversions use
 // `KILN_DETAIL_REFUSE_CONVERSION`, because clang ignores `diagnose_if` on an implicit one. That
-// macro's `unavailable` would not do for operators, which clang then reports twice. clang-format
-// off
+// macro's `unavailable` would not do for operators, which clang then reports twice.
+// clang-format off
 #ifdef __clang__
 #define KILN_DETAIL_REFUSE(text, parameters, ...)                                                  \
     _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wgcc-compat\"")          \

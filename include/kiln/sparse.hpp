@@ -8,6 +8,7 @@
 
 #include <kiln/creation.hpp>
 #include <kiln/detail/file_path.hpp>
+#include <kiln/detail/listed.hpp>
 #include <kiln/expr.hpp>
 
 namespace kiln {
@@ -70,24 +71,11 @@ cg_outcome conjugate_gradient(const csr_matrix& matrix, const operand& b, const 
 template <class T>
 concept sparse_element = element<T> && sizeof(T) >= 4;
 
-/// An expression, or a host range that is uploaded.
 template <class X>
-concept sparse_input = expression<X> || host_range<const X&>;
-
-template <class X>
-concept sparse_indices = sparse_input<X> && is_integer(dtype_of<typename X::value_type>);
+concept sparse_indices = listed<X> && is_integer(dtype_of<typename X::value_type>);
 
 template <class X, class T>
-concept sparse_values = sparse_input<X> && converts_to<typename X::value_type, T>;
-
-template <sparse_input X>
-decltype(auto) sparse_operand(const X& x) {
-    if constexpr (expression<X>) {
-        return (x);
-    } else {
-        return asarray(x);
-    }
-}
+concept sparse_values = listed<X> && converts_to<typename X::value_type, T>;
 
 template <class T, class X>
 using sparse_product_of = type_of<promote(dtype_of<T>, dtype_of<value_of<X>>)>;
@@ -122,9 +110,9 @@ public:
               detail::sparse_indices Indptr>
     csr(const Data& data, const Indices& indices, const Indptr& indptr, const kiln::shape& extents)
         : data_{detail::make_csr("csr", detail::dtype_of<T>,
-                                 detail::operand_of(detail::sparse_operand(data)),
-                                 detail::operand_of(detail::sparse_operand(indices)),
-                                 detail::operand_of(detail::sparse_operand(indptr)), extents)} {}
+                                 detail::operand_of(detail::on_device(data)),
+                                 detail::operand_of(detail::on_device(indices)),
+                                 detail::operand_of(detail::on_device(indptr)), extents)} {}
 
     // With no moves, every csr holds a matrix.
     csr(const csr&) = default;
@@ -173,9 +161,9 @@ template <detail::sparse_element T, detail::sparse_values<T> Data, detail::spars
 [[nodiscard]] csr<T> from_triplets(const Data& data, const Rows& rows, const Columns& columns,
                                    const shape& extents) {
     return detail::access::make<csr<T>>(detail::csr_from_triplets(
-        "from_triplets", detail::dtype_of<T>, detail::operand_of(detail::sparse_operand(data)),
-        detail::operand_of(detail::sparse_operand(rows)),
-        detail::operand_of(detail::sparse_operand(columns)), extents));
+        "from_triplets", detail::dtype_of<T>, detail::operand_of(detail::on_device(data)),
+        detail::operand_of(detail::on_device(rows)), detail::operand_of(detail::on_device(columns)),
+        extents));
 }
 
 /// A matrix that SciPy's `save_npz` wrote in the format csr, csc or coo. `T` must hold every value

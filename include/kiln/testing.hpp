@@ -8,6 +8,7 @@
 
 #include <kiln/counters.hpp>
 #include <kiln/creation.hpp>
+#include <kiln/detail/listed.hpp>
 
 namespace kiln {
 
@@ -37,10 +38,6 @@ check_result check_count(const char* singular, const char* plural, std::size_t e
                          std::size_t actual, const compile_counter& counter, std::size_t first = 0);
 check_result check_values(const operand& actual, const operand& expected, tolerance allowed);
 check_result check_values(const operand& actual, const nested_list& expected, tolerance allowed);
-
-/// An expression, or a host range of numbers.
-template <class T>
-concept expected_values = expression<T> || host_range<const T&>;
 
 } // namespace detail
 
@@ -78,7 +75,7 @@ check_result check_launches(std::size_t expected, Block&& block) {
 /// shape `{}` stands for every element, and 64-bit integers are compared exactly.
 /// \throws value_error if a tolerance is negative or NaN.
 /// \waits
-template <expression Actual, detail::expected_values Expected>
+template <expression Actual, detail::listed Expected>
 check_result check_close(const Actual& actual, const Expected& expected, double rtol = 1e-5,
                          double atol = 1e-8) {
     if constexpr (expression<Expected>) {
@@ -100,7 +97,7 @@ check_result check_close(const Actual& actual, const detail::nested_list& expect
 }
 
 /// `check_close` with no tolerance. \usual \waits
-template <expression Actual, detail::expected_values Expected>
+template <expression Actual, detail::listed Expected>
 check_result check_equal(const Actual& actual, const Expected& expected) {
     return check_close(actual, expected, 0, 0);
 }

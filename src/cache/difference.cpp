@@ -9,6 +9,7 @@
 
 #include <kiln/detail/identifier.hpp>
 
+#include "codegen/names.hpp"
 #include "ir/function.hpp"
 #include "support/text.hpp"
 
@@ -18,6 +19,17 @@ namespace {
 
 constexpr int none = -1;
 constexpr std::size_t incomparable = std::numeric_limits<std::size_t>::max();
+
+/// The automatic names, with tags in their places.
+codegen::value_names readable_names(const ir::formula& code) {
+    codegen::value_names names = codegen::automatic_names(code);
+    for (std::size_t i = 0; i < names.size(); ++i) {
+        if (const std::string_view tag = code.tag_of(code.instructions[i]); !tag.empty()) {
+            names[i] = tag;
+        }
+    }
+    return names;
+}
 
 /// One way in which instruction `ours`, of the new formula, differs from `theirs`.
 struct change {
@@ -323,16 +335,6 @@ std::string compare_with(const shape_record& added, const record_ptr& nearest) {
         text += concat("\n  and in ", lines.size() - most_shown, " more");
     }
     return text;
-}
-
-codegen::value_names readable_names(const ir::formula& code) {
-    codegen::value_names names = codegen::automatic_names(code);
-    for (std::size_t i = 0; i < names.size(); ++i) {
-        if (const std::string_view tag = code.tag_of(code.instructions[i]); !tag.empty()) {
-            names[i] = tag;
-        }
-    }
-    return names;
 }
 
 } // namespace kiln::detail::cache

@@ -8,7 +8,6 @@
 #include <variant>
 
 #include "codegen/library.hpp"
-#include "codegen/names.hpp"
 
 namespace kiln::detail::cache {
 
@@ -28,8 +27,5 @@ record_ptr nearest_to(const shape_record& added, std::span<const record_ptr> can
 
 /// Indented lines, each after a line break, that give `nearest` and the differences from it.
 std::string compare_with(const shape_record& added, const record_ptr& nearest);
-
-/// The automatic names, with tags in their places.
-codegen::value_names readable_names(const ir::formula& code);
 
 } // namespace kiln::detail::cache

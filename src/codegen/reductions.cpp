@@ -52,9 +52,9 @@ public:
         } else {
             add_entry(ir::entry::reduce, "reduce", sizes_.reduction.unroll);
             add_entry(ir::entry::across, "across", sizes_.reduction.unroll);
-        }
-        if (!cpu_form_ && sizes_.reduction.held_unroll > 0) {
-            add_entry(ir::entry::held, "held", sizes_.reduction.held_unroll);
+            if (sizes_.reduction.held_unroll > 0) {
+                add_entry(ir::entry::held, "held", sizes_.reduction.held_unroll);
+            }
         }
         if (sizes_.reduction.nests) {
             parts.push_back(write_nest(entries.emplace_back(

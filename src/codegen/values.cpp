@@ -124,10 +124,6 @@ std::string value_text(const ir::formula& code, const ir::instruction& operation
 
 } // namespace
 
-bool checks_indices(const ir::formula& code) {
-    return std::ranges::count(code.instructions, op::checked_index, &ir::instruction::code) != 0;
-}
-
 const char* spelling_of(op code, dtype type) {
     const op_info& info = info_of(code);
     if (type == dtype::boolean) {
@@ -178,7 +174,7 @@ compute_function write_compute(const ir::formula& code, const value_names& names
                            value_text(code, operation, names, writer), ";\n");
         }
     }
-    if (checks_indices(code)) {
+    if (ir::holds(code, op::checked_index)) {
         parameters.emplace_back("global long* faults, uint check");
         arguments.emplace_back("faults, check");
     }
@@ -213,7 +209,7 @@ std::vector<parameter> buffer_parameters(const ir::formula& code, const value_na
                 {parameter::role::buffer_offset, one.slot, "long", names[i] + "_offset"});
         }
     }
-    if (checks_indices(code)) {
+    if (ir::holds(code, op::checked_index)) {
         list.push_back({parameter::role::faults, 0, "global long*", "faults"});
         list.push_back({parameter::role::check, 0, "uint", "check"});
     }

@@ -27,9 +27,6 @@ compute_function write_cone(const ir::formula& code, const value_names& names,
 /// The text in the table of operations for `code` on values of `type`.
 const char* spelling_of(op code, dtype type);
 
-/// Whether `compute` needs the record of indices out of range.
-bool checks_indices(const ir::formula& code);
-
 /// What a kernel must take, besides operands and scalars, for `compute` to gather and scatter.
 std::vector<parameter> buffer_parameters(const ir::formula& code, const value_names& names);
 

@@ -137,21 +137,20 @@ private:
     }
 
     std::string value_text(const plan::patch& one) {
-        const ir::statement& work = work_;
         switch (one.what) {
         case plan::patch::kind::memory:
-            return concat(work.operands[one.source].type, ' ',
-                          work.operands[one.source].where->shape);
+            return concat(work_.operands[one.source].type, ' ',
+                          work_.operands[one.source].where->shape);
         case plan::patch::kind::offset:
-            return concat(work.operands[one.source].where->offset + one.shift);
+            return concat(work_.operands[one.source].where->offset + one.shift);
         case plan::patch::kind::buffer:
-            return concat(work.buffers[one.source].type, ", ",
-                          ir::layout_of(work.buffers[one.source].reach).shape[0], " elements");
+            return concat(work_.buffers[one.source].type, ", ",
+                          ir::layout_of(work_.buffers[one.source].reach).shape[0], " elements");
         case plan::patch::kind::buffer_offset:
-            return concat(work.buffers[one.source].reach.first);
+            return concat(work_.buffers[one.source].reach.first);
         case plan::patch::kind::scalar:
             return ir::to_text(
-                ir::decode(work.scalars[one.source].bytes, work.scalars[one.source].type));
+                ir::decode(work_.scalars[one.source].bytes, work_.scalars[one.source].type));
         case plan::patch::kind::temporary:
             break;
         }

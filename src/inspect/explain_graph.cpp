@@ -1,5 +1,3 @@
-// A recording in words: how each part runs, why it runs no better way, and its statements.
-
 #include "inspect/explain_graph.hpp"
 
 #include <algorithm>
@@ -55,25 +53,6 @@ std::string explain(const run& source) {
                   "\n  not resident: ", source.why_not_resident(), '\n');
 }
 
-} // namespace
-
-std::string describe(const run& source, const char* why_apart) {
-    return concat(explain(source),
-                  why_apart != nullptr ? concat("  starts a new part: ", why_apart, '\n') : "",
-                  list_statements(source));
-}
-
-std::string name_of(context_state& context, const runtime::command& next) {
-    if (const auto* const launch = std::get_if<runtime::launch_command>(&next)) {
-        return concat("a kernel that is no statement, of ",
-                      context.timeline().name_of(launch->entry->owner()));
-    }
-    return std::holds_alternative<runtime::foreign_command>(next) ? "a call of another library"
-                                                                  : "a copy, a fill or an upload";
-}
-
-namespace {
-
 std::string explain(const pending_list& recorded) {
     constexpr std::size_t most_parts = 100;
     const std::span parts = recorded.entries();
@@ -96,6 +75,21 @@ std::string explain(const pending_list& recorded) {
 }
 
 } // namespace
+
+std::string describe(const run& source, const char* why_apart) {
+    return concat(explain(source),
+                  why_apart != nullptr ? concat("  starts a new part: ", why_apart, '\n') : "",
+                  list_statements(source));
+}
+
+std::string name_of(context_state& context, const runtime::command& next) {
+    if (const auto* const launch = std::get_if<runtime::launch_command>(&next)) {
+        return concat("a kernel that is no statement, of ",
+                      context.timeline().name_of(launch->entry->owner()));
+    }
+    return std::holds_alternative<runtime::foreign_command>(next) ? "a call of another library"
+                                                                  : "a copy, a fill or an upload";
+}
 
 } // namespace kiln::detail::schedule
 

@@ -2,6 +2,8 @@
 #include <kiln/testing.hpp>
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 #include <cmath>
 #include <complex>
 #include <vector>

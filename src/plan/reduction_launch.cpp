@@ -8,9 +8,6 @@ namespace kiln::detail::plan {
 
 namespace {
 
-constexpr int first_partials_purpose = 32;
-constexpr int stand_in_purpose = 64;
-
 /// Numbers the partial results, whose parts take the place of the reduced axes.
 layout place_among_parts(layout place, ir::axis_set kept, std::int64_t parts) {
     const int parts_axis = std::countr_one(kept);
@@ -81,9 +78,12 @@ reduction_geometry reduction_planner::prepare(const group& work, reduction_mode 
                    (!has_memory(operand) || element_count(whole.shape) == 0 ||
                     &whole == &moved_[slot])) {
             // A pass still reads one element of an operand that only its idle sinks use.
+            if (stand_in == 0) {
+                stand_in = setting_.backend->reserve(reduction_backend::stand_in_purpose,
+                                                     size_of(dtype::complex128));
+            }
             operand.memory = nullptr;
-            operand.source = stand_in =
-                stand_in != 0 ? stand_in : setting_.backend->reserve(stand_in_purpose, 8);
+            operand.source = stand_in;
             own.offset = 0;
         }
     }
@@ -117,7 +117,7 @@ reduction_planner::partial_results reduction_planner::reserve_partials(const gro
                                                                        std::int64_t parts) const {
     const std::int64_t outputs = output_count(work.part.extents, work.kept);
     const std::int64_t bytes_each = parts * outputs * setting_.sizes->reduction.state_bytes;
-    const int purpose = first_partials_purpose + std::countr_zero(work.members);
+    const int purpose = reduction_backend::partials_purpose + std::countr_zero(work.members);
     return {setting_.backend->reserve(purpose, bytes_each * std::bit_width(work.members)),
             bytes_each};
 }

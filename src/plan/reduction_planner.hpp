@@ -31,6 +31,11 @@ struct reduction_launch {
 /// Turns the planner's decisions into the steps of a plan.
 class reduction_backend {
 public:
+    /// A purpose says what a temporary holds. The number of a sink stands for its results, and
+    /// that number plus `partials_purpose` for its partial results.
+    static constexpr int partials_purpose = 32;
+    /// The one element that an idle sink reads in place of an operand that has no memory.
+    static constexpr int stand_in_purpose = 64;
     static constexpr int purposes = 65;
 
     /// The source of a temporary, which replaces the last one with the same purpose.

@@ -100,11 +100,10 @@ private:
     void take(int position) {
         const std::vector<int> inputs = inputs_of(position);
         for (const int input : inputs) {
-            if (!live_.contains(input) && imports_.insert(input).second) {
-                scalars_ += code_[input].code == op::scalar ? 1 : 0;
-                wide_scalars_ +=
-                    code_[input].code == op::scalar && code_[input].type == dtype::complex128 ? 1
-                                                                                              : 0;
+            const bool is_new = !live_.contains(input) && imports_.insert(input).second;
+            if (is_new && code_[input].code == op::scalar) {
+                ++scalars_;
+                wide_scalars_ += code_[input].type == dtype::complex128 ? 1 : 0;
             }
         }
         for (const int input : inputs) {

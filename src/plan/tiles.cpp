@@ -13,8 +13,6 @@ namespace {
 
 using std::int64_t;
 
-constexpr int partials_purpose = 32;
-
 // The places of the axes in a launch. Those of the stack follow.
 enum : std::uint8_t { column_axis, row_axis, depth_axis, first_stack_axis };
 
@@ -132,8 +130,8 @@ void reduction_planner::lay_out_tiles(const std::array<ir::operand_set, 2>& fact
                                       : 0;
     const int store_ndim = ndim_of(original(sinks_.size() - 1).shape);
     launch_operands_ = work_->operands;
-    launch_operands_.push_back(
-        {nullptr, nullptr, dtype::int64, op::position}); // No table lists the last.
+    // `write_axis_table` leaves out the last operand, so this one is only there to be left out.
+    launch_operands_.push_back({nullptr, nullptr, dtype::int64, op::position});
     launch_layouts_.assign(launch_operands_.size(), {extents});
     for (int slot = 0; slot < std::ssize(launch_operands_); ++slot) {
         ir::strided_operand& operand = launch_operands_[slot];
@@ -212,7 +210,7 @@ bool reduction_planner::try_tiles(bool with_stores) {
         return true;
     }
     const int partials = setting_.backend->reserve(
-        partials_purpose,
+        reduction_backend::partials_purpose,
         set.length_parts * set.outputs * size_of(work_->operands[sinks_[0].slot].type));
     // The first launch leaves the destinations alone, so that a failure between the two spoils
     // none.

@@ -49,7 +49,8 @@ public:
 
     void add(unsaved next);
     void save(builder::occasion now);
-    /// Stores a whole binary. Making one that loads sooner takes a second build, in the background.
+    /// Stores a binary that is complete. If the driver can make one that loads sooner, a second
+    /// build in the background replaces it.
     void store(entry contents);
 
 private:
@@ -70,7 +71,8 @@ private:
 
 namespace {
 
-/// Follows the launches of one program, which owns it.
+/// Tells the archive when a program is launched in a variant that its entry on disk lacks. The
+/// program owns its follower.
 class follower final : public runtime::launch_observer,
                        public std::enable_shared_from_this<follower> {
 public:
@@ -118,7 +120,8 @@ bool load(runtime::context& owner, compiled& program, const entry& found) {
     }
 }
 
-/// The key would miss a change in a header.
+/// A program that includes files stays out of the disk cache, since its key would miss a change in
+/// them.
 bool includes_files(std::string_view source) {
     for (std::size_t at = source.find('#'); at != std::string_view::npos;
          at = source.find('#', at + 1)) {
@@ -130,7 +133,7 @@ bool includes_files(std::string_view source) {
     return false;
 }
 
-/// The description's first words, and the id.
+/// The name of a dump: the first words of the description, and then the id.
 std::string dump_name(std::string_view description, std::string_view id) {
     constexpr std::size_t longest = 48;
     std::string name;
@@ -177,7 +180,7 @@ std::vector<unsaved> archive::take(builder::occasion now) {
     has_launches_ = false;
     for (unsaved& one : std::exchange(waiting_, {})) {
         const bool is_running = !std::ranges::all_of(one.launches, &runtime::first_launch::has_run);
-        // Later variants need a second build, which no wait should take.
+        // Saving later variants takes a second build, which is too slow to do during a wait.
         const bool is_early =
             now == builder::occasion::wait && (one.launches.empty() || one.state->is_frozen);
         const bool stays = now != builder::occasion::end && (is_running || is_early);

@@ -11,7 +11,7 @@ namespace kiln::detail::cache {
 
 class archive;
 
-/// Any thread may use it.
+/// Any thread may use a builder.
 class builder {
 public:
     explicit builder(runtime::context& owner);
@@ -33,7 +33,8 @@ public:
         end,      ///< Waits, and saves everything.
     };
 
-    /// Saves programs whose binaries depend on their launches. With none, it reads one flag.
+    /// Saves the programs whose binaries depend on their launches. At a wait with none of them, it
+    /// only reads one flag.
     void save(occasion now) noexcept;
 
 private:

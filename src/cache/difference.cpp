@@ -112,7 +112,8 @@ private:
         return ends;
     }
 
-    /// Conversions follow from the types, and a result from its reduction.
+    /// Skips conversions and results. They are no differences of their own, since they follow from
+    /// the types and the reductions.
     static int past_plumbing(const ir::formula& code, int position) {
         while (code.instructions[position].code == op::astype ||
                code.instructions[position].code == op::result) {
@@ -239,7 +240,7 @@ private:
     std::vector<change> changes_;
 };
 
-/// The characters of either that lie between what the two start and end with.
+/// How many characters the two have left, once their common start and end are taken off.
 std::size_t text_distance(std::string_view first, std::string_view second) {
     while (!first.empty() && !second.empty() && first.back() == second.back()) {
         first.remove_suffix(1);

@@ -1,4 +1,4 @@
-// Why a shape is new: the nearest known one, and how the two differ.
+// Why a program is new: the nearest known one, and how the two differ.
 #pragma once
 
 #include <cstdint>
@@ -14,6 +14,7 @@ namespace kiln::detail::cache {
 /// A formula, one of the library's programs, or the key of a `program_writer`.
 using program_key = std::variant<ir::formula, codegen::library_key, std::string>;
 
+/// What the counters and the reports know of a program, which they call a *shape*.
 struct shape_record {
     program_key key;
     std::shared_ptr<const codegen::program_text> text;

@@ -11,13 +11,14 @@
 
 namespace kiln::detail::cache {
 
-/// Any thread may use it. A folder that fails is a miss, and earns the process one warning.
+/// Any thread may use a disk cache. A folder that fails counts as a miss, and the process warns of
+/// that once.
 class disk_cache {
 public:
     explicit disk_cache(disk_settings settings) : settings_{std::move(settings)} {}
 
     [[nodiscard]] bool is_on() const noexcept { return settings_.is_on; }
-    /// Whether `store` would try to write. Unless told not to write, it warns if it cannot.
+    /// Whether `store` can write. It warns if writing is allowed but the folder cannot take it.
     [[nodiscard]] bool takes_entries() const;
     [[nodiscard]] bool may_write() const noexcept { return settings_.may_write; }
 
@@ -32,7 +33,7 @@ private:
 
     disk_settings settings_;
     std::mutex storing_;
-    std::uint64_t bytes_ = 0; ///< In the folder, at the last count, and those stored since.
+    std::uint64_t bytes_ = 0; ///< The folder's size at the last count, plus what was stored since.
     int stores_until_count_ = 0;
 };
 

@@ -75,7 +75,7 @@ bool read_fields(std::string_view& rest, const Fields& fields) {
     return true;
 }
 
-/// What precedes the checksum; empty if that is wrong.
+/// The bytes before the checksum, or none if the checksum is wrong.
 std::string_view checked(std::string_view bytes) {
     const std::string_view body = bytes.substr(0, bytes.size() - digest_size);
     return bytes.size() > digest_size && bytes.ends_with(digest(body)) ? body : std::string_view{};

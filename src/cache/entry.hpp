@@ -25,8 +25,8 @@ struct entry_key {
 struct entry {
     entry_key key;
     std::string description;
-    std::string
-        variants; ///< Those that PoCL has compiled into the binary, each ended by a newline.
+    /// The variants of kernels that PoCL has compiled into the binary, each ended by a newline.
+    std::string variants;
     std::string binary;
 };
 

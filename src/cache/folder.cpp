@@ -153,7 +153,7 @@ void folder::write(std::string_view id, std::string_view bytes) const {
         fail_to("write to", location_);
     }
     const on_exit clean_up{[&] { unlinkat(handle_.get(), temporary.c_str(), 0); }};
-    // There is no fsync: what a power cut tears fails its checksum.
+    // There is no fsync, since a file that a power cut leaves incomplete fails its checksum.
     if (!move_all(bytes.size(), [&](std::size_t done) {
             return ::write(file.get(), &bytes[done], bytes.size() - done);
         })) {

@@ -11,7 +11,7 @@
 
 namespace kiln::detail::cache {
 
-/// Closes its file.
+/// Owns a file descriptor, and closes it.
 class descriptor {
 public:
     explicit descriptor(int number) noexcept : number_{number} {}
@@ -34,14 +34,15 @@ struct cached_file {
     [[nodiscard]] std::string id() const { return name.substr(0, name.find('.')); }
 };
 
-/// An open folder, so that what was checked is what gets used. Failures throw `io_error`.
+/// A folder that is held open, so that the one whose owner was checked is the one that gets used.
+/// Failures throw `io_error`.
 class folder {
 public:
     enum class use : std::uint8_t {
         /// This user's own cache. It is made if it is missing, and refused if anyone else could
         /// have written to it, because entries hold native code.
         own,
-        /// One that the user named on purpose. Reading it changes nothing.
+        /// A folder that the user named on purpose. Reading it changes nothing.
         trusted,
     };
 
@@ -59,8 +60,8 @@ public:
     [[nodiscard]] std::vector<cached_file> list() const;
     void remove(const cached_file& file) const;
     void remove(std::string_view id) const;
-    /// Removes abandoned temporaries, and the entries that were used longest ago until the rest fit
-    /// in `limit` bytes. Returns their size.
+    /// Removes abandoned temporaries. Then it removes the entries that were used longest ago, until
+    /// the rest fit in `limit` bytes. Returns the size of the rest.
     [[nodiscard]] std::uint64_t shrink_to(std::uint64_t limit) const;
 
 private:

@@ -20,8 +20,8 @@ struct foreign_text {
     bool is_from_source = true;
 };
 
-/// Calls `compile`, unless compiles are forbidden, and counts and logs it as one compile.
-/// `compile` may fill in `known`.
+/// Calls `compile`, and counts and logs that as one compile. It throws instead if compiles are
+/// forbidden. `known` is read only afterwards, so `compile` may fill it in.
 foreign_program compile_foreign(const std::string& description,
                                 const std::function<void()>& compile,
                                 const foreign_text& known = {});

@@ -138,7 +138,8 @@ private:
         return records;
     }
 
-    /// Whoever still uses an evicted program has a share in it.
+    /// Puts a finished program in its slot, and evicts the oldest if the cache is full. An evicted
+    /// program lives on for as long as anyone uses it.
     compiled_ptr fill(slot& claimed, compiled_ptr program) noexcept {
         compiled_ptr evicted;
         std::unique_lock lock{mutex_};
@@ -161,7 +162,8 @@ private:
         return program;
     }
 
-    /// A thread that was waiting for it then tries for itself.
+    /// Gives up the slot of a build that failed. A thread that was waiting for it then tries the
+    /// build itself.
     void abandon(const shape_record& record) noexcept {
         const std::lock_guard lock{mutex_};
         std::erase_if(slots_, [&](const auto& one) { return one.second.record.get() == &record; });
@@ -220,7 +222,7 @@ void program_cache::save_evicted() noexcept { state_->save(builder::occasion::ev
 void program_cache::reuse(const compiled& program) { state_->reuse(program); }
 
 void program_cache::save(bool is_last) noexcept {
-    // Saving makes PoCL compile, and the guard is there to keep such pauses out.
+    // Saving makes PoCL compile, and `forbid_compiles` is there to keep such pauses out.
     if (is_last || !forbids_compiles()) {
         state_->save(is_last ? builder::occasion::end : builder::occasion::wait);
     }

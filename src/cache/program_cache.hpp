@@ -1,4 +1,4 @@
-// From a shape to its compiled program, once for each context.
+// From a formula or another key to its program, which each context compiles once.
 #pragma once
 
 #include <atomic>
@@ -21,7 +21,7 @@ struct compiled {
     std::shared_ptr<const codegen::program_text> text;
     std::shared_ptr<runtime::program> binary;
     std::vector<runtime::kernel*> kernels;      ///< In the order of `text->entries`.
-    std::shared_ptr<const shape_record> record; ///< What the counters keep past its life.
+    std::shared_ptr<const shape_record> record; ///< Counters may keep it after the program dies.
     mutable std::atomic<std::uint64_t> last_use{0};
 };
 
@@ -60,14 +60,14 @@ public:
     /// Builds another library's source, or loads it from disk. The cache does not keep it.
     std::shared_ptr<runtime::program> build_foreign(const std::string& description,
                                                     const char* source, bool& is_from_source);
-    /// To be called when the caller has let go of such programs.
+    /// Saves programs from `build_foreign` to disk. Call it after letting go of them.
     void save_evicted() noexcept;
 
     /// Counts a use of a program that an earlier `get` gave.
     void reuse(const compiled& program);
 
-    /// Writes to disk the programs that had to be launched first. It waits for no launch, unless
-    /// this `is_last` chance.
+    /// Writes to disk the programs that had to be launched first. It waits for their launches only
+    /// if `is_last` says that there will be no other chance.
     void save(bool is_last) noexcept;
 
 private:

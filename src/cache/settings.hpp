@@ -26,7 +26,7 @@ inline constexpr const char* no_folder_is_named =
 /// A count of bytes, with an optional K, M or G for a power of 1024.
 std::optional<std::uint64_t> parse_size(std::string_view text);
 
-/// `name` as it stands now, so that a later change of the working folder has no effect.
+/// `name` as an absolute path, so that a later change of the working folder has no effect.
 std::filesystem::path anchored(std::string_view name);
 
 } // namespace kiln::detail::cache

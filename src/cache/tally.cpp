@@ -24,7 +24,8 @@ struct tally {
     std::size_t source_builds = 0;
     std::size_t launches = 0;
 
-    /// A program that its cache forgot comes back with another record, and is the same shape.
+    /// The position of `program` in `programs`, or their count. It compares keys, because a program
+    /// that was evicted comes back with a new record.
     [[nodiscard]] std::size_t position_of(const cache::shape_record& program) const {
         const auto is_same = [&](const cache::record_ptr& other) {
             return other->context == program.context && other->key == program.key;
@@ -44,7 +45,8 @@ struct tally {
         return position;
     }
 
-    /// Among what this counter and those around it saw earlier, and what the cache held.
+    /// The program most like the one at `position`, among those that this counter and the outer
+    /// ones saw before it, and those that the cache held.
     [[nodiscard]] cache::record_ptr nearest_before(std::size_t position) const {
         const cache::shape_record& program = *programs[position];
         std::vector<cache::record_ptr> earlier;

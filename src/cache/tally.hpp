@@ -16,9 +16,9 @@ void count_launch() noexcept;
 
 using record_list = std::vector<std::shared_ptr<const shape_record>>;
 
-/// While it lives, this thread's launches are being stored for a graph: they are not counted, and
-/// their programs are added to `used`, so that each replay can count both. With null, they
-/// run and count as usual.
+/// While it lives, this thread's launches are being stored for a graph. They are not counted, and
+/// their programs are added to `used`, so that each replay can count both. If `used` is null,
+/// launches run and count as usual.
 class storing_launches {
 public:
     explicit storing_launches(record_list* used) noexcept;

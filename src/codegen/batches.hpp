@@ -12,7 +12,8 @@ namespace kiln::detail::codegen {
 /// the table of rounds.
 enum rolled_scalar : int { first_round, rounds, last_saves, rolled_scalars };
 
-/// The ordinary entry points for `joined`, which is one round of `repeated`, and then `rolled`.
+/// The program of a fused batch. It has the ordinary entry points for `joined`, which is one round
+/// of `repeated`, and then the entry point `rolled`.
 program_text generate(const ir::period& repeated, const ir::formula& joined,
                       const ir::target& device);
 
@@ -27,6 +28,7 @@ enum resident_argument : int {
     first_buffer
 };
 
+/// The program of a resident batch whose steps are of these kinds.
 program_text generate(std::span<const ir::step_kind* const> kinds, const ir::target& device);
 
 } // namespace kiln::detail::codegen

@@ -12,7 +12,7 @@ namespace kiln::detail::codegen {
 
 namespace {
 
-/// The preprocessor's lines alone.
+/// The lines of `source` that are preprocessor directives.
 std::string directives_of(std::string_view source) {
     std::string text;
     const std::vector<c_token> tokens = tokens_of(source);
@@ -60,7 +60,7 @@ std::string write_scalar_form(const ir::function_definition& function, const std
     }
     const std::string own_text = concat(function.preamble, '\n', function.body);
     const std::vector<c_token> tokens = tokens_of(own_text);
-    // To C, that would be no more than a warning and a result that is undefined.
+    // C would only warn of a missing `return`, and the result would be undefined.
     const std::string complaint =
         mentions(tokens, "return")
             ? ""

@@ -54,7 +54,8 @@ void define_operands(meta_kernel& writer, const ir::formula& code, const value_n
     writer.define("operand_count", concat(define("operands", {op::load, op::position, op::store})));
 }
 
-/// Where loads may start anywhere, `contiguous` starts its packs where the stores are aligned.
+/// Defines the placeholders of `contiguous`. If it can shift loads that are not aligned, its packs
+/// start where the stores are aligned.
 void define_packs(meta_kernel& writer, const ir::formula& code, const value_names& names,
                   const ir::blocking& sizes) {
     std::vector<bindings> loads;

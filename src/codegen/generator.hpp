@@ -1,4 +1,4 @@
-// The meta-kernel generator: from a shape to OpenCL C and its tagged argument lists.
+// From a formula to its OpenCL C, and to the parameters of each kernel.
 #pragma once
 
 #include <cstdint>
@@ -55,7 +55,7 @@ struct entry_point {
 
 struct program_text {
     std::string source;
-    std::string description; ///< The shape in one line.
+    std::string description; ///< The formula in one line.
     ir::blocking sizes;
     std::vector<entry_point> entries;
 
@@ -63,7 +63,7 @@ struct program_text {
     [[nodiscard]] std::size_t find(ir::entry kind) const noexcept;
 };
 
-/// Throws `device_error` if the shape needs a type that the device lacks.
+/// Throws `device_error` if the formula needs a type that the device lacks.
 program_text generate(const ir::formula& code, const ir::target& device);
 
 } // namespace kiln::detail::codegen

@@ -51,7 +51,8 @@ std::string describe(const library_key& key) {
 } // namespace
 
 library_sizes sizes_for(const library_key& key, const ir::target& device) {
-    // All that lies in local memory is in proportion to the group, the slots or the tile.
+    // Everything in local memory grows with the group, the slots or the tile, so a device with
+    // little of it halves those.
     const int divisor = device.has_little_local_memory ? 2 : 1;
     const int largest = std::min({key.largest_group, usual_group / divisor, device.max_group_size,
                                   device.max_group_extents[0]});

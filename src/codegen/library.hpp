@@ -6,7 +6,7 @@
 //   $T1  $T2           the second and the third type
 //   $K                 the unsigned integer type as wide as $T
 //   $form              gpu or cpu
-//   $ranking           warps, where those of a whole group can vote, or else nibbles
+//   $ranking           warps, if a whole group can use warp votes, or else nibbles
 //   $group and so on   the constants of `library_sizes`
 //   #include "name"    on a line of its own: the text of another snippet, as in "each_$form"
 #pragma once
@@ -48,7 +48,8 @@ struct library_sizes {
 
 library_sizes sizes_for(const library_key& key, const ir::target& device);
 
-/// Of each entry point, only the name is set. Throws `device_error` if the device lacks a type.
+/// The entry points of the result have only their names. Throws `device_error` if the device lacks
+/// a type.
 program_text generate(const library_key& key, const ir::target& device);
 
 } // namespace kiln::detail::codegen

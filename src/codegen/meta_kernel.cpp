@@ -55,7 +55,8 @@ std::map<std::string_view, std::string> words_for(dtype type, int width) {
     };
 }
 
-/// The name of a snippet's version for `type`. Halves and ushorts differ in that alone.
+/// The name of a snippet's version for `type`. A half is held as a ushort, so it needs a name of
+/// its own.
 std::string helper_name(std::string_view name, dtype type) {
     return concat(name, '_', type == dtype::float16 ? "half" : type_name(type));
 }
@@ -141,7 +142,7 @@ std::string meta_kernel::meaning_of(std::string_view word, const bindings& local
         require("truth");
     }
     if (word == "pack_bits") {
-        // One type of that many bytes: some compilers split a uchar16 access into four.
+        // A pack moves as a vector of words, since some compilers split a uchar16 access into four.
         const int bytes = size_of(local.type) * std::stoi(words_.at("pack"));
         const int part = bytes > 64 ? 8 : std::min(bytes, 4);
         return type_name(integer_type(part, false), bytes / part);

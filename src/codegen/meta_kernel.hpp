@@ -41,7 +41,8 @@ struct bindings {
 
 class meta_kernel {
 public:
-    /// Values have `width` elements. Only some compilers have a built-in that `prefetches`.
+    /// Values have `width` elements. `prefetches` says whether the compiler has
+    /// `__builtin_prefetch`.
     explicit meta_kernel(int width, bool prefetches = false)
         : width_{width}, words_{{"prefetch", prefetches ? "__builtin_prefetch" : "(void)"}} {}
 
@@ -50,7 +51,8 @@ public:
     void define_list(const std::string& name, std::vector<bindings> items) {
         lists_[name] = std::move(items);
     }
-    /// A list that writes its lines once, for `type`, if the condition `holds`.
+    /// Defines a list whose lines are written once, for `type`, if `holds` is true, and otherwise
+    /// left out.
     void define_condition(const std::string& name, bool holds, dtype type = dtype::boolean) {
         define_list(name, std::vector<bindings>(holds ? 1 : 0, {type, {}}));
     }

@@ -23,7 +23,7 @@ value_names tagged_names(const ir::formula& code, std::string_view untagged_sour
 /// Assignments such as `t0 = exp(x0 * s0)` and `out0 = (t0 * t0) + t0`.
 std::vector<std::string> assignments(const ir::formula& code, const value_names& names);
 
-/// The shape in a line, with its types, for messages.
+/// The formula in one line, with its types, for messages.
 std::string describe(const ir::formula& code, const value_names& names);
 
 } // namespace kiln::detail::codegen

@@ -19,8 +19,9 @@ void add_value_parameters(std::vector<parameter>& list, const ir::formula& code,
                           const value_names& names,
                           const std::function<void(int, const std::string&)>& add_strides);
 
-/// Defines `$parameters`, with the launch's first and then a line for each operand and each scalar,
-/// and what the CPU form needs to pass them on.
+/// Defines `$parameters`, which lists the launch's own and then has a line for each operand and
+/// each scalar. It also defines the placeholders with which a CPU kernel passes them on to its
+/// body.
 void define_entry(meta_kernel& writer, const entry_point& entry);
 
 } // namespace kiln::detail::codegen

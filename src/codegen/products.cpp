@@ -52,7 +52,8 @@ private:
 
     std::string expand(const char* name) { return writer_.expand(snippet(name, dtype::boolean)); }
 
-    /// The snippet of multiply.cl for this program's method. The tensor cores share some.
+    /// The snippet of multiply.cl for this program's method. The two methods for tensor cores share
+    /// those that start with `cores_`.
     [[nodiscard]] std::string_view own_snippet(const char* part) const {
         const std::string name = concat(sizes_.multiplies == method::scalars   ? "scalars_"
                                         : sizes_.multiplies == method::doubles ? "doubles_"
@@ -61,7 +62,7 @@ private:
         return snippet(has_snippet(name, summed_) ? name : concat("cores_", part), summed_);
     }
 
-    /// Those of `positions` that are operands with this role.
+    /// The operands among `positions`, or only those with `role` if it is given.
     [[nodiscard]] std::vector<bindings> items(const std::vector<int>& positions,
                                               std::optional<op> role = {}) const {
         std::vector<bindings> found;
@@ -92,6 +93,7 @@ private:
         return made.definition;
     }
 
+    /// The definition of the function that computes the stores from a finished sum.
     std::string write_finish() {
         std::vector<int> stores;
         ir::formula own = code_;
@@ -125,6 +127,7 @@ private:
         writer_.define("items_across", concat(sizes_.items_across));
         writer_.define("group", concat(sizes_.items_across * sizes_.items_across));
         writer_.define("step", concat(sizes_.step));
+        // `$pack_bits` follows `$pack`, so that is 4 while the type of a quad is looked up.
         writer_.define("pack", "4");
         writer_.define("quad_bits", writer_.expand("$pack_bits", {summed_, {}}));
         writer_.define("pack", concat(sizes_.pack));

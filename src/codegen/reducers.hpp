@@ -8,7 +8,8 @@
 
 namespace kiln::detail::codegen {
 
-/// For a `reduction` of values of `type`, in a statement's own program or in a resident one.
+/// The text of those functions for a `reduction` of values of `type`. Their names start with
+/// `name`. A resident program needs other ones than a statement's own program.
 std::string write_reducer(op reduction, dtype type, const std::string& name, meta_kernel& writer,
                           const ir::target& device, bool is_resident);
 

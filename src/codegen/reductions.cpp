@@ -116,8 +116,8 @@ private:
         return items;
     }
 
-    /// Adds the text before and after the total of the reduction at `position` that makes it a
-    /// result.
+    /// Defines `$finishing` and `$finish`. They go before and after the total of the reduction at
+    /// `position`, and turn it into the result.
     void add_finish(bindings& item, int position) const {
         const ir::instruction& reduction = at(position);
         if (reduction.code == op::prod_part) {
@@ -242,7 +242,8 @@ private:
                                  !operands_in(reads & ~read_before, {op::load}).empty());
     }
 
-    /// In `reduce`, the best of a work-item's turns is picked, which is quicker than a fold.
+    /// In `reduce`, `argmin` and `argmax` pick the best of a work-item's turns, which is quicker
+    /// than folding them.
     void define_folds(ir::sink_set members, ir::entry kernel) {
         ir::sink_set picked = 0;
         for (int number = 0; kernel == ir::entry::reduce && number < sinks_.size(); ++number) {
@@ -288,7 +289,8 @@ private:
         writer_.define("outer_pass", writer_.expand(snippet("outer_pass", dtype::boolean)));
 
         define_loads("inner_loads", inside);
-        // With no array to read, the outer reduction has nothing that could vary along turns.
+        // `nest` has a special loop for points in space. It takes three outer turns, or one if the
+        // outer reduction reads no array that could vary along them.
         writer_.define("spatial_turns", operands_in(outside, {op::load}).empty() ? "1" : "3");
         define_loads("loads", inside | outside);
         writer_.define_list("positions", operands_in(inside | outside, {op::position}));
@@ -318,7 +320,7 @@ private:
             list.push_back({role::stride, slot, "long2", name + "_stride"});
             list.push_back({role::outer_stride, slot, "long2", name + "_outer"});
             if (nests) {
-                // Narrow, it saves an instruction on each load.
+                // A stride of 32 bits saves an instruction on each load.
                 const op code =
                     slot < std::ssize(operands_) ? at(operands_[slot]).code : op::position;
                 const bool is_read = code == op::load || code == op::result;

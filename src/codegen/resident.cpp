@@ -1,5 +1,4 @@
-// The program of dependent statements on small and middle-sized arrays, which one launch runs in
-// order.
+// The program of a resident batch, in which one launch runs dependent statements in order.
 #include <algorithm>
 
 #include "codegen/batches.hpp"

@@ -1,4 +1,4 @@
-// The program of statements that each touch only their own element.
+// The program of a fused batch, whose statements each touch only their own element.
 #include <algorithm>
 
 #include "codegen/batches.hpp"

@@ -70,7 +70,8 @@ std::string text_for_halves(const ir::formula& code, const ir::instruction& oper
                       working_type(operation.type), operation.type, writer);
 }
 
-/// What a statement gathers it does not write, since it reads a copy where the two overlap.
+/// A gather's pointer is `restrict`, since the statement reads a copy wherever it would overwrite
+/// what it gathers.
 std::string pointer_type(const ir::formula& code, const ir::instruction& buffer) {
     return buffer.slot == code.scattered_buffer()
                ? concat("global ", type_name(buffer.type), '*')

@@ -19,7 +19,7 @@ struct compute_function {
 compute_function write_compute(const ir::formula& code, const value_names& names,
                                meta_kernel& writer, std::string_view function = "compute");
 
-/// The same for the `stores` of `code` and what they need.
+/// Like `write_compute`, but only for the instructions `stores` and those that they need.
 compute_function write_cone(const ir::formula& code, const value_names& names,
                             std::vector<int> stores, meta_kernel& writer,
                             std::string_view function);

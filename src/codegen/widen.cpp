@@ -17,7 +17,7 @@ constexpr std::string_view other_built_ins =
     " expm1 fabs floor fma fmax fmin hypot log log10 log1p log2 mix rint round rsqrt sinh sqrt tanh"
     " trunc ";
 
-/// Whether it is a decimal integer, or a literal or a constant of exactly `type`.
+/// Whether `word` is a decimal integer, or a literal or a constant of exactly `type`.
 bool is_number_for(std::string_view word, dtype type) {
     const bool is_single = type == dtype::float32;
     if (word.starts_with("M_")) {
@@ -41,7 +41,7 @@ public:
         }
     }
 
-    /// Nothing if `word` may mean something else on vectors.
+    /// The text of `word` for vectors. It is empty if `word` may mean something else on them.
     std::string widen(std::string_view before, std::string_view word) {
         if (word == type_name(type_)) {
             return wide_;

@@ -8,9 +8,10 @@
 
 namespace kiln::detail::codegen {
 
-/// The body of `function` on vectors of the meta_kernel's width, or nothing unless it surely means
-/// the same there: it has one floating type, and only assignments, `+ - * /` and mathematical
-/// built-ins. PoCL's scalar `exp` and its kin are many times slower than the vector ones.
+/// The body of `function` for vectors of the writer's width, which is worth having because PoCL's
+/// scalar `exp` and its kin are many times slower than the vector ones. The result is empty unless
+/// the body surely means the same on vectors: it must have one floating type, and only assignments,
+/// `+ - * /` and mathematical built-ins.
 std::string widened_body(const ir::function_definition& function, meta_kernel& writer);
 
 } // namespace kiln::detail::codegen

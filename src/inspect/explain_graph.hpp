@@ -7,10 +7,10 @@
 
 namespace kiln::detail::schedule {
 
-/// How a run goes to the device, why it takes no better way, and its statements.
+/// Says how a run goes to the device and why it cannot go a quicker way, and lists its statements.
 std::string describe(const run& source, const char* why_apart = nullptr);
 
-/// What a command that is no statement does.
+/// Says what a command does, for one that is not a statement.
 std::string name_of(context_state& context, const runtime::command& next);
 
 } // namespace kiln::detail::schedule

@@ -1,4 +1,4 @@
-// Compares counts and values, and words the failures.
+// The checks for tests: comparing counts and values, and describing a failure.
 #include <kiln/testing.hpp>
 
 #include <algorithm>
@@ -89,7 +89,7 @@ std::string rounded(long double value) {
                                .ptr};
 }
 
-/// Empty if there are none.
+/// Describes the elements that do not match. The text is empty if they all do.
 std::string describe_mismatches(const host_copy& actual, const host_copy& expected,
                                 tolerance allowed) {
     constexpr std::int64_t most_listed = 5;
@@ -121,7 +121,8 @@ std::string describe_mismatches(const host_copy& actual, const host_copy& expect
                   rounded(largest_relative), " relative");
 }
 
-/// A type that holds the numbers of `list` as they were written, where `narrowest` does not.
+/// `narrowest`, or a wider type if that is needed to hold the numbers of `list` as they were
+/// written.
 dtype type_to_hold(const nested_list& list, dtype narrowest) {
     for (const nested_list& item : std::span{list.items, list.count}) {
         narrowest = type_to_hold(item, narrowest);

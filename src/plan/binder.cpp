@@ -90,7 +90,7 @@ argument elementwise_value(const codegen::parameter& parameter, const launch_val
     }
 }
 
-/// The same for a launch that reduces.
+/// An argument that follows from the geometry of a launch that reduces.
 argument reducing_value(const codegen::parameter& parameter, const launch_values& values) {
     const reduction_geometry& planned = *values.reducing;
     if (parameter.what == parameter_role::stride ||
@@ -246,6 +246,7 @@ argument binder::bind(const codegen::parameter& parameter, const launch_values& 
     }
 }
 
+/// Notes that the runner must fill in this argument from `source`, and returns a null one for now.
 argument binder::patched(patch::kind what, int source, ir::storage_use use) {
     if (source != no_source) {
         plan_->patches.push_back({source < 0 ? patch::kind::temporary : what, use, position_,

@@ -20,7 +20,8 @@ struct planned_program {
     }
 };
 
-/// All that the arguments of one launch come from. It has one of the two geometries.
+/// Everything that the arguments of one launch come from. Exactly one of `elementwise` and
+/// `reducing` is set.
 struct launch_values {
     const ir::statement& work;
     std::span<const ir::strided_operand> operands;
@@ -40,11 +41,12 @@ public:
     /// Empties `result`, and makes it the plan of `original`. The profiler needs `counts_traffic`.
     void start(const ir::statement& original, statement_plan& result, bool counts_traffic);
 
-    /// The source for a new temporary, which has no memory until it is reserved.
+    /// Numbers a new temporary, and returns its source. It has no memory until it is reserved.
     int new_temporary() noexcept { return ~temporary_count++; }
-    /// Negative `bytes` release it.
+    /// Adds a step that gives the temporary `source` so many bytes, and uploads `contents` to it.
+    /// If `bytes` is negative, the step releases the temporary.
     void reserve(int source, std::int64_t bytes, std::span<const std::byte> contents = {});
-    /// Protects the loads and the gathers of `work` from the statement's stores.
+    /// Adds a step that protects the loads and the gathers of `work` from the statement's stores.
     void snapshot(const ir::statement& work, bool is_one_kernel);
     void launch(const planned_program& program, ir::entry kind, const launch_values& values);
     void call(call_step next, const std::array<const ir::strided_operand*, 3>& operands);
@@ -60,11 +62,11 @@ private:
     std::vector<std::int64_t> offsets_; ///< Those that the original operands had at the start.
     bool counts_traffic_ = false;
     bool reads_destination_ = false;
-    int position_ = 0; ///< Of the parameter in hand.
+    int position_ = 0; ///< Of the parameter that is being bound.
 };
 
-/// A bit for each of the last 63 stores whose storage `work` also reads, and the top bit for any
-/// other, or for a scatter's.
+/// Says which destinations lie in storage that `work` also reads. Bit `i` stands for the `i`th
+/// store from the end. Bit 63 stands for all earlier stores, and for the target of a scatter.
 std::uint64_t destinations_read(const ir::statement& work) noexcept;
 
 inline runtime::argument argument_for(const ir::typed_value& value) noexcept {

@@ -13,6 +13,7 @@ constexpr std::int64_t block_bytes = std::int64_t{16} << 20;
 
 } // namespace
 
+/// The reductions whose results are larger than a block and than every array of the statement.
 ir::sink_set reduction_planner::find_blocked() const {
     std::int64_t largest = 0;
     for (const ir::strided_operand& operand : work_->operands) {
@@ -26,7 +27,7 @@ ir::sink_set reduction_planner::find_blocked() const {
             count * size_of(work_->operands[sinks_[producer].slot].type) <= block_bytes) {
             return;
         }
-        // Its readers must be reductions that walk it plainly, all through one operand.
+        // Only reductions may read the results, all through one operand that `align` can follow.
         ir::operand_set routes = 0;
         bool is_plain = true;
         for_each_member(sinks_.all(), [&](int reader) {
@@ -43,6 +44,7 @@ ir::sink_set reduction_planner::find_blocked() const {
     return blocked;
 }
 
+/// The operands through which `readers` read results that are made in blocks.
 ir::operand_set reduction_planner::blocked_reads(ir::sink_set readers) const {
     ir::operand_set found = 0;
     for_each_member(blocked_ != 0 ? sinks_.reads_of(readers) : 0, [&](int slot) {
@@ -77,7 +79,8 @@ std::int64_t reduction_planner::blocked_bytes(const group& reader) const {
     return bytes;
 }
 
-/// A kept axis if cutting one is enough, since that needs no partial results.
+/// The axis to cut into blocks. A kept axis is preferred if cutting it makes the blocks small
+/// enough, since that needs no partial results.
 int reduction_planner::axis_to_block(const group& reader) const {
     int best = 0;
     std::pair<bool, std::int64_t> best_cost{true, INT64_MAX};
@@ -96,7 +99,8 @@ int reduction_planner::axis_to_block(const group& reader) const {
 
 void reduction_planner::make_blocks_for(const group& reader) {
     const shape& whole = original(std::countr_zero(reader.members)).shape;
-    // Last first: making one block may remake, for another window, an earlier one that it reads.
+    // The last block is made first, because making it may overwrite an earlier block that it reads
+    // with another window of the same results.
     for (ir::operand_set left = blocked_reads(reader.members); left != 0;) {
         const int slot = 63 - std::countl_zero(left);
         left ^= ir::operand_set{1} << slot;

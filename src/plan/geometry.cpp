@@ -54,6 +54,7 @@ void choose_second_axis(iteration& loops) {
     }
 }
 
+/// Whether `contiguous` can take the operands: each has stride 1, and is aligned where it must be.
 bool lies_in_packs(const iteration& loops, std::span<const ir::strided_operand> operands,
                    const ir::blocking& sizes) {
     const int64_t lead = sizes.shifts_packs ? loops.walks.back().offset : 0;
@@ -117,7 +118,8 @@ int64_t rows_in_group(int64_t items, int64_t group) {
     return whole_warps > 0 ? whole_warps : rows;
 }
 
-/// How far into a cache line every row of the destination starts, if long rows agree on that.
+/// How far into a cache line the rows of the destination start, if they are long and all start
+/// alike. Otherwise 0.
 int64_t lead_for(const iteration& loops, const row_shape& rows) {
     const walk& destination = loops.walks.back();
     const bool can_align = rows.items < loops.extents[0] && rows.items % warp == 0 &&
@@ -157,7 +159,7 @@ geometry spread_strided(const iteration& loops, int64_t turns, const ir::target&
     return launch;
 }
 
-/// The CPU form's work-items for so many tasks, which visit so many elements in all.
+/// How many work-items the CPU form uses for `tasks` tasks, which visit `elements` elements in all.
 int64_t cpu_items(int64_t tasks, int64_t elements, const ir::target& device) {
     // Waking a thread costs about as much as a few thousand elements.
     constexpr int64_t least_elements_each = 16384;

@@ -29,16 +29,17 @@ struct geometry {
 ir::entry arrange(iteration& loops, std::span<const ir::strided_operand> operands,
                   const ir::blocking& sizes, const ir::target& device);
 
-/// A power of two. Offsets that differ by multiples of it give the same entry point and launch.
+/// Offsets that differ by a multiple of this power of two give the same entry point and launch.
 std::int64_t offset_period(const ir::target& device) noexcept;
 
-/// `arrange` for the rounds of a fused batch.
+/// Does what `arrange` does, for the rounds of a fused batch.
 ir::entry arrange_rounds(iteration& loops, const ir::target& device);
 
 /// The launch of `rolled` in the CPU form, for a narrow piece. A work-item takes pieces of rows.
 geometry spread_rounds(const iteration& loops, std::int64_t rounds, const ir::target& device);
 
-/// The launch for an arranged, narrow piece. `group_limit` is the kernel's own.
+/// The launch for a narrow piece of loops that have been arranged. `group_limit` is the largest
+/// work-group that the kernel allows.
 geometry spread(ir::entry kernel, const iteration& loops,
                 std::span<const ir::strided_operand> operands, const ir::blocking& sizes,
                 const ir::target& device, int group_limit);

@@ -20,8 +20,9 @@ public:
         : whole_{whole}, code_{whole.code.instructions}, device_{device}, result_{result} {}
 
     void run() {
-        // What the last piece reads, or a gather, must be in memory. Other reductions stay inside
-        // those that read them if they can, where a large result need never be whole.
+        // A result must be in memory if the last piece or a gather reads it. Any other reduction
+        // stays in the piece that reads it if it fits, so that a large result can be made in
+        // blocks.
         std::vector<int> ends;
         std::vector<int> readers;
         std::set<int> in_memory;
@@ -56,6 +57,8 @@ public:
     }
 
 private:
+    /// Gives the reduction at `position` a piece of its own. If that is too large, the reductions
+    /// under it get pieces first, and then its input does.
     void hoist(int position) {
         const ir::instruction& reduction = code_[position];
         const layout& where = *whole_.operands[reduction.slot].where;
@@ -91,6 +94,7 @@ private:
         stored_[position] = results;
     }
 
+    /// Adds a piece that writes the value at `position` to a temporary.
     void store(int position, const shape& extents) {
         const int values = result_.add_temporary(extents, code_[position].type);
         ir::statement next;
@@ -122,7 +126,8 @@ private:
         return extents;
     }
 
-    /// Returns the position of the last root in `next`.
+    /// Copies `roots` and what they need into `next`, and returns the position of the last root
+    /// there.
     int extract(ir::statement& next, std::vector<int> roots) const {
         const auto read_temporary = [&](int position) {
             const ir::instruction& one = code_[position];

@@ -38,8 +38,8 @@ struct iteration {
     void swap_axes(int first, int second) noexcept;
 };
 
-/// Finds the fewest loops that cover the non-empty `extents`: it drops axes of extent 1, turns and
-/// sorts the rest so that operand `leader` runs forwards through memory, and merges neighbours.
+/// Finds the fewest loops that cover the non-empty `extents`. It drops axes of extent 1, reverses
+/// and sorts the rest so that operand `leader` runs forwards through memory, and merges neighbours.
 void merge_axes(iteration& loops, const shape& extents,
                 std::span<const ir::strided_operand> operands, std::size_t leader);
 
@@ -73,7 +73,8 @@ void for_each_narrow_piece(iteration& loops, const Launch& launch) {
     loops.extents[axis] = whole;
 }
 
-/// A stride in a narrow piece. One that is never taken may not fit, and is passed as 0.
+/// A stride in a narrow piece. Along an axis of extent 1 it may not fit in 32 bits, so it is passed
+/// as 0.
 inline std::int32_t narrow_stride(const iteration& loops, const walk& operand, int axis) noexcept {
     return loops.extents[axis] == 1 ? 0 : static_cast<std::int32_t>(operand.strides[axis]);
 }

@@ -40,7 +40,7 @@ public:
     [[nodiscard]] const ir::target& device() const noexcept { return context_.device().target; }
     [[nodiscard]] const codegen::library_sizes& sizes() const noexcept { return sizes_; }
 
-    /// Enqueues `groups` work-groups in one dimension; nothing if that is 0.
+    /// Enqueues `groups` work-groups in one dimension. If there are none, it does nothing.
     template <class... Arguments>
     void launch(std::string_view kernel, std::int64_t groups, const Arguments&... arguments) const {
         enqueue(kernel, groups, std::array{as_argument(arguments)...});

@@ -9,8 +9,8 @@ namespace kiln::detail::plan {
 
 namespace {
 
-/// A work-item reads along the inner axis by itself. Past these lengths it pays to share that work,
-/// though later if the results would then have to be made in blocks.
+/// A work-item reads along the inner axis by itself, so a longer axis is quicker in a launch of its
+/// own. The limit is higher if that launch would have to make its results in blocks.
 constexpr std::int64_t longest_inner = 8;
 constexpr std::int64_t longest_blocked_inner = 32;
 constexpr std::int64_t most_outer_turns = 4;
@@ -30,7 +30,8 @@ std::int64_t reduction_planner::group::turn_stride(const layout& where) const {
     return turn_axis < 0 ? 0 : ir::broadcast_stride(where, turn_axis, ndim_of(part.extents));
 }
 
-/// Where operand `slot` has the first element of each inner reduction, along the outer one's axes.
+/// Where operand `slot` has the first element of each inner reduction, as a layout over the axes of
+/// the outer reduction.
 layout reduction_planner::seen_from_outside(int slot, const nest& plan) const {
     const layout& own = *originals_[slot];
     const int ndim = ndim_of(plan.inner.part.extents);

@@ -27,8 +27,9 @@ struct runs {
 /// Runs that cover the non-empty `where`: a single one, unless it would be mostly gaps.
 runs covering_runs(const layout& where);
 
-/// Runs that cover all of `size` elements that the non-empty `where` leaves out, and few others.
-/// Nothing unless `where` is a box of long rows that holds nearly all of them.
+/// Runs that cover the elements of a storage of `size` that the non-empty `where` leaves out, and
+/// few others. There is no value unless `where` is a box of long rows that holds nearly all of the
+/// storage.
 std::optional<std::vector<runs>> border_runs(const layout& where, std::int64_t size);
 
 } // namespace kiln::detail::plan

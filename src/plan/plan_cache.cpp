@@ -15,7 +15,8 @@ bool list_layouts(const ir::statement& work, const ir::target& device, const Tak
     for (const ir::strided_operand& operand : work.operands) {
         const layout& where = *operand.where;
         const int ndim = ndim_of(where.shape);
-        // A reduction's result lies in a temporary, so its offset is a part of the plan.
+        // The offset of a reduction's result is fixed in the plan, since the result lies in a
+        // temporary. Of any other offset, only the alignment matters.
         const std::int64_t offset = where.offset & (operand.role == op::result ? -1 : alignment);
         if (!take(128 * offset + 4 * std::int64_t{ndim} + static_cast<int>(operand.product))) {
             return false;

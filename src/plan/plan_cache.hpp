@@ -10,7 +10,7 @@
 
 namespace kiln::detail::plan {
 
-/// It keeps neither storage, programs nor contexts alive.
+/// A plan cache keeps no storage, program or context alive.
 class plan_cache {
 public:
     struct entry {
@@ -22,9 +22,11 @@ public:
 
     /// The entry for `work`, or null.
     entry* find(const context_state& context, const ir::statement& work) noexcept;
-    /// An entry that has the layouts of `work` and no context, in place of the oldest.
+    /// Replaces the oldest entry with one for the layouts of `work`. The caller writes its plan,
+    /// and then sets its context.
     entry& add(const context_state& context, const ir::statement& work);
-    /// Sizes all the entries after the first plan, so that new layouts rarely allocate.
+    /// If `first` is the only plan so far, reserves room for a similar one in every entry, so that
+    /// planning for new layouts rarely allocates.
     void make_room_like(const entry& first);
 
 private:

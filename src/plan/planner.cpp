@@ -115,7 +115,8 @@ void planner::add_elementwise(const ir::statement& work, const planned_program& 
     });
 }
 
-/// A result that is made a block at a time can take any number of launches.
+/// Hands a long plan over early, since a result that is made in blocks can take any number of
+/// launches.
 void planner::limit_length() const {
     constexpr std::size_t most_steps = 256;
     if (wanted_.result->steps.size() >= most_steps) {
@@ -135,8 +136,8 @@ void planner::protect(const ir::statement& work, bool is_one_kernel) {
     binder_.snapshot(work, is_one_kernel);
 }
 
-/// A driver may allow a kernel smaller groups than its device, and the tiles are then written
-/// again.
+/// If the driver allows the kernel smaller groups than the device does, the program is written
+/// again for those.
 ir::product_blocking planner::prepare_tiles(const ir::product_parts& parts) {
     for (int largest_group = 0; tiles_program_.text == nullptr;) {
         const ir::formula code = ir::as_tiles(reducing_->code, parts, largest_group);

@@ -15,14 +15,14 @@ class plan_user {
 public:
     /// The program must live until the plan has been used.
     virtual planned_program program_for(const ir::formula& code) = 0;
-    /// Takes the steps so far of a plan that is too long to keep. They are then cleared.
+    /// Takes the steps so far of a plan that is too long to keep. The planner then clears them.
     virtual void take_early(statement_plan& steps) = 0;
 
 protected:
     ~plan_user() = default;
 };
 
-/// Keeps its working memory from one statement to the next.
+/// A planner keeps its working memory from one statement to the next.
 class planner final : private reduction_backend {
 public:
     struct request {
@@ -30,7 +30,8 @@ public:
         plan_user* user;
         statement_plan* result;
         bool counts_traffic = false;
-        /// For a fused batch: its program, and the rounds for `rolled`, or 0 for a single one.
+        /// For a fused batch: its program, and how many rounds `rolled` runs. With 0 rounds, an
+        /// ordinary entry point runs a single one.
         const cache::compiled* fused = nullptr;
         std::int64_t rounds = 0;
     };

@@ -44,7 +44,7 @@ public:
 
     static int innermost(ir::axis_set among) { return among == 0 ? -1 : std::countr_zero(among); }
 
-    /// The innermost that is at least `enough` long, or else the longest.
+    /// The innermost axis of `among` that is at least `enough` long, or else the longest.
     [[nodiscard]] int first_long(ir::axis_set among, int64_t enough) const {
         int best = innermost(among);
         for (int axis = 0; axis < loops_.ndim && extent(best) < enough; ++axis) {
@@ -58,8 +58,8 @@ public:
         return axis;
     }
 
-    /// Gives the rest of one kind to the table and to `outer`. Returns the product of their
-    /// extents.
+    /// Takes all the kept or all the reduced axes that are left. The outermost goes to
+    /// `planned.outer`, and the others to the table. Returns the product of their extents.
     int64_t take_rest(bool kept, reduction_geometry& planned) {
         int64_t count = 1;
         int& last = planned.outer[kept ? 1 : 0];
@@ -141,7 +141,8 @@ private:
 
     [[nodiscard]] bool kept_is_innermost() const { return kept_axis_ == 0; }
 
-    /// With a few elements for each of many outputs, a work-item takes several outputs.
+    /// Chooses the kernel `across`, in which a work-item takes several outputs, if each output has
+    /// only a few elements.
     bool lay_turns_across() {
         const bool is_short =
             set_.rows == 1 && set_.length > 0 && set_.length <= (kept_is_innermost() ? 16 : 8);
@@ -156,6 +157,7 @@ private:
         return true;
     }
 
+    /// Chooses the kernel `held`, if a row fits in the registers of a team.
     bool hold_rows() {
         const int64_t held = request_.sizes.reduction.held_unroll;
         if (!request_.may_hold || set_.rows != 1 || 2 * set_.length <= held) {
@@ -338,7 +340,8 @@ reduction_geometry plan_for_cpu(const reduction_request& request) {
     const int64_t total_bytes =
         std::max<int64_t>({set.tile_width, set.tile_height, request.sizes.vector}) *
         request.sizes.reduction.state_bytes;
-    // A few sizes only, for the pool's sake; the extra lines keep slots out of the same cache sets.
+    // Slots come in few sizes, so that the pool can reuse their memory. The extra cache lines keep
+    // them out of the same cache sets.
     set.slot_bytes = power_above(std::max(staged_bytes, total_bytes)) + 192;
     planned.scratch_bytes = items * request.slot_count * set.slot_bytes;
     return planned;

@@ -26,7 +26,7 @@ struct reduction_request {
     const ir::blocking& sizes;
     int group_limit;
     int slot_count;          ///< CPU form: scratch slots for each work-item.
-    std::int64_t most_parts; ///< Into which the work for an output may be cut.
+    std::int64_t most_parts; ///< The work for one output is cut into at most so many.
     reduction_mode mode;
     bool may_hold; ///< The launch is the whole statement, and there is a `held` kernel.
 };

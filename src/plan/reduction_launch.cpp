@@ -77,7 +77,7 @@ reduction_geometry reduction_planner::prepare(const group& work, reduction_mode 
         } else if (operand.role != op::position &&
                    (!has_memory(operand) || element_count(whole.shape) == 0 ||
                     &whole == &moved_[slot])) {
-            // A pass still reads one element of an operand that only its idle sinks use.
+            // A pass computes its idle sinks too, and so reads one element of their operands.
             if (stand_in == 0) {
                 stand_in = setting_.backend->reserve(reduction_backend::stand_in_purpose,
                                                      size_of(dtype::complex128));

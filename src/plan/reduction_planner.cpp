@@ -8,8 +8,9 @@ namespace kiln::detail::plan {
 
 namespace {
 
-/// A gather from a result needs all of it in memory. And a pass computes its idle sinks too, from
-/// stand-in values, which must not become addresses or reach a user's function.
+/// A gather from a result needs all of it in memory. A pass also computes its idle sinks, from
+/// stand-in values. Those must not become addresses or reach a user's function, so with such
+/// operations each reduction needs a pass of its own.
 bool can_gather_while_reducing(const ir::formula& code, std::ptrdiff_t sink_count) {
     if (ir::holds(code, op::result_buffer)) {
         return false;
@@ -71,12 +72,14 @@ void reduction_planner::run(ir::statement& work, const environment& setting) {
     }
 }
 
+/// Lets a reduction write straight into the destination of `store`, if nothing else reads the
+/// results or that destination.
 void reduction_planner::store_directly(int store) {
     const auto& code = work_->code.instructions;
     const ir::instruction& value = code[code[sinks_[store].instruction].inputs[0]];
     const ir::strided_operand& target = work_->operands[sinks_[store].slot];
     const ir::strided_operand& first = work_->operands[sinks_[0].slot];
-    // What follows a product can work on it in the destination.
+    // A product can go to the destination even if arithmetic follows it, which then runs in place.
     const bool goes_on = value.code != op::result && sinks_.size() == 2 &&
                          first.product == ir::product_kind::matmul && first.type == target.type &&
                          std::has_single_bit(sinks_.results_of(1));
@@ -129,6 +132,8 @@ void reduction_planner::reserve_results(int producer, const window& part) {
     }
 }
 
+/// Matches the axes of a reader with those of the reduction that it reads through `result_slot`.
+/// There is no value if the reader slices, reverses or reshapes the results.
 std::optional<reduction_planner::alignment> reduction_planner::align(int result_slot,
                                                                      const shape& reader) const {
     const layout& access = *originals_[result_slot];
@@ -154,6 +159,7 @@ std::optional<reduction_planner::alignment> reduction_planner::align(int result_
     return matched == kept && access.offset == 0 ? std::optional{walked_by} : std::nullopt;
 }
 
+/// The sinks of `among` that have the pass, the shape and the kept axes of `first`.
 reduction_planner::group reduction_planner::siblings_of(int first, ir::sink_set among) const {
     const auto kept_by = [&](int number) {
         return sinks_[number].is_store ? 0 : ir::kept_axes(original(number));
@@ -183,6 +189,7 @@ bool reduction_planner::can_follow(int number, const group& leaders, ir::sink_se
     return can;
 }
 
+/// The pending sinks that can run in the launch of `leaders`, after them.
 ir::sink_set reduction_planner::followers_of(const group& leaders) const {
     ir::sink_set running = leaders.members;
     for_each_member(pending_ & ~running & ~(nest_ ? nest_->outer.members : 0), [&](int number) {
@@ -221,7 +228,8 @@ void reduction_planner::run_next() {
         pending_ &= ~next.members;
         return;
     }
-    // One launch for several passes is worth some idle compute units, but not nearly all.
+    // A launch of several passes cannot be cut into parts. That is worth some idle compute units,
+    // but not nearly all of them.
     constexpr std::int64_t most_parts_forgone = 8;
     group fused = next;
     fused.members |= is_store(next.members) ? 0 : followers_of(next);

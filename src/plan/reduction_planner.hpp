@@ -38,14 +38,15 @@ public:
     static constexpr int stand_in_purpose = 64;
     static constexpr int purposes = 65;
 
-    /// The source of a temporary, which replaces the last one with the same purpose.
+    /// Reserves a temporary in place of the last one with the same purpose, and returns its source.
     virtual int reserve(int purpose, std::int64_t bytes) = 0;
     /// Redirects the loads that the stores would overwrite.
     virtual void protect(const ir::statement& work, bool is_one_kernel) = 0;
     virtual void launch(const reduction_launch& next) = 0;
     /// Asks for the program of tiles for the statement's product, and returns its constants.
     virtual ir::product_blocking prepare_tiles(const ir::product_parts& parts) = 0;
-    /// Whether the kernels of `matmul` take the place of the reduction at `position`.
+    /// Plans a call of the kernels of `matmul` in place of the reduction at `position`, if they
+    /// suit it.
     virtual bool try_product(const ir::statement& work, int position) = 0;
 
 protected:
@@ -55,7 +56,7 @@ protected:
 /// Whether one program can hold all of `whole`, which has reductions.
 bool fits_one_reduction(const ir::statement& whole, const ir::target& device);
 
-/// Keeps its working memory from one statement to the next.
+/// The planner keeps its working memory from one statement to the next.
 class reduction_planner {
 public:
     struct environment {
@@ -80,7 +81,7 @@ private:
         ir::sink_set members;
         window part;
         ir::axis_set kept;
-        int turn_axis = -1; ///< In a nest: the one that a work-item walks by itself, if any.
+        int turn_axis = -1; ///< In a nest: the axis that a work-item walks by itself, if any.
 
         [[nodiscard]] std::int64_t turns() const;
         [[nodiscard]] std::int64_t turn_stride(const layout& where) const;
@@ -126,14 +127,16 @@ private:
     void run_nest(const nest& plan);
 
     // Products of matrices in the GPU form, in tiles.cpp.
-    /// False, with nothing planned, unless the statement's one reduction suits the tiles.
+    /// Plans the statement's one reduction as tiles. If it does not suit them, this plans nothing
+    /// and returns false.
     bool try_tiles(bool with_stores);
     [[nodiscard]] std::optional<alignment> align_stores() const;
     void lay_out_tiles(const std::array<ir::operand_set, 2>& factors,
                        const std::optional<alignment>& stores);
 
     // Single launches, in reduction_launch.cpp.
-    /// `parts` is how many there are to combine, or else the most that there may be.
+    /// Lays out the operands and the loops of a launch. When combining, `parts` is how many partial
+    /// results each output has. Otherwise it is the most parts that the work may be cut into.
     reduction_geometry prepare(const group& work, reduction_mode mode, std::int64_t parts);
     void launch(reduction_geometry& planned, const partial_results& partials,
                 std::int64_t first_partial);
@@ -151,7 +154,7 @@ private:
     environment setting_{};
     ir::sink_list sinks_;
     ir::sink_set pending_ = 0;
-    ir::sink_set blocked_ = 0; ///< Those whose results are never whole.
+    ir::sink_set blocked_ = 0; ///< The reductions whose results are never whole.
     std::optional<nest> nest_;
     std::vector<std::int64_t> turn_strides_;
     std::vector<const layout*> originals_;

@@ -19,7 +19,8 @@ namespace {
 
 using runtime::argument;
 
-/// A thread keeps one, with its working memory and the plans of its run-time graphs.
+/// Each thread keeps a runner, with its working memory and the plans of the statements that bring
+/// no plan cache of their own.
 class runner final : private plan_user {
 public:
     void run(context_state& context, ir::statement& work, plan_cache* plans,
@@ -32,8 +33,8 @@ public:
             programs_.clear();
             snapshots_.clear();
         }};
-        // The bytes that a launch moves depend on more than a plan does. A graph counts them too,
-        // since a profiler may come to see its replays.
+        // The bytes that a launch moves depend on more than a cached plan records, so counting them
+        // takes a new plan. A recording counts them too, since a profiler may watch its replays.
         const bool counts_traffic =
             context.timeline().is_on() || runtime::active_deferral != nullptr;
         if (fused.fused != nullptr || counts_traffic) {
@@ -71,7 +72,8 @@ private:
         return known->steps;
     }
 
-    /// False if the context has forgotten a program, or is another at the same address.
+    /// Takes a share in each program of `known`. Returns false if one is gone, because the context
+    /// has evicted it or is a new context at the same address.
     bool takes_programs(const plan_cache::entry& known) {
         return std::ranges::all_of(known.programs, [this](const auto& one) {
             const cache::compiled_ptr& alive = programs_.emplace_back(one.lock());
@@ -158,7 +160,8 @@ private:
 
     [[gnu::always_inline]] void fill_in(const patch& one, argument& result, argument*& touched) {
         const auto set_buffer = [&](const storage* memory, ir::storage_use use) {
-            // Twice in place: copying what was just written field by field stalls the processor.
+            // The argument is built twice, since copying what was just written field by field
+            // stalls the processor.
             ::new (&result) argument{argument::buffer(memory, use)};
             ::new (touched++) argument{argument::buffer(memory, use)};
         };
@@ -166,7 +169,7 @@ private:
         case patch::kind::memory: {
             ir::strided_operand& operand = work_->operands[one.source];
             set_buffer(operand.memory, operand.use);
-            // A later launch of this statement leaves what this one has written.
+            // A later launch of this statement must keep what this one has written.
             operand.use = std::min(operand.use, ir::storage_use::write_part);
             break;
         }
@@ -199,10 +202,10 @@ private:
     context_state* context_ = nullptr;
     ir::statement* work_ = nullptr;
     const runtime::dataflow* flows_ = nullptr;
-    bool is_whole_ = true; ///< No step of the plan in hand has been taken early.
+    bool is_whole_ = true; ///< No step of the plan being made has been taken early.
     std::vector<cache::compiled_ptr> programs_;
     std::vector<storage_ptr> temporaries_;
-    std::vector<argument> touched_; ///< The buffers of the launch in hand.
+    std::vector<argument> touched_; ///< The buffers of the current launch.
     snapshots snapshots_;
 
     planner planner_;

@@ -15,13 +15,14 @@ namespace kiln::detail::plan {
 /// of the original, so the statement's own plan reads them.
 class snapshots {
 public:
-    /// Copies what is at risk, and points `work` at the copies. `snapshot_step` has the meaning of
-    /// the last two.
+    /// Copies the operands that the stores would overwrite, and points `work` at the copies.
+    /// `needed` and `is_one_kernel` are as in `snapshot_step`.
     void protect(context_state& context, ir::statement& work, std::span<const int> needed,
                  bool is_one_kernel);
 
-    /// To be called after the launches. Where a statement gathers a few elements from the array
-    /// that it writes to, `protect` sends the result to a temporary instead of copying the array.
+    /// Call this after the launches. If a statement gathers a few elements from the array that it
+    /// writes to, `protect` sends the result to a temporary instead of copying the array. This
+    /// copies that result to its destination.
     void write_back(context_state& context);
 
     /// Lets go of the copies.

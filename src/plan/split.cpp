@@ -55,8 +55,9 @@ private:
         return code_[position].code == op::call ? inputs_of(position).size() : 1;
     }
 
-    /// The operations that this shape needs. Each one's deepest input comes first, or a sum that
-    /// grew as `term + total` would hold all its terms in temporaries before it added any.
+    /// Orders the operations that the destinations of this shape need. Each one's deepest input
+    /// comes first. Otherwise a sum that grew as `term + total` would hold all its terms in
+    /// temporaries before it added any.
     std::vector<int> schedule() {
         const std::vector<int> depths = depths_of(code_);
         std::vector<int> path;

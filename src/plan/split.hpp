@@ -21,7 +21,7 @@ public:
     /// The temporaries are numbered from `first_number` on.
     explicit split_statement(int first_number) noexcept : first_number_{first_number} {}
 
-    /// Returns the source that stands for it.
+    /// Adds a temporary, and returns the source that stands for it.
     int add_temporary(const shape& extents, dtype type);
     [[nodiscard]] const temporary& temporary_at(int source) const {
         return temporaries[~source - first_number_];
@@ -38,7 +38,8 @@ private:
     int first_number_;
 };
 
-/// Whether one kernel can have so many. `wide_scalars` counts those of 16 bytes again.
+/// Whether one kernel can have so many operands, scalars and instructions. `wide_scalars` says how
+/// many of the scalars have 16 bytes.
 bool within_limits(std::size_t operands, std::size_t scalars, std::size_t wide_scalars,
                    std::size_t instructions, const ir::target& device);
 

@@ -45,7 +45,8 @@ struct index_range {
     }
 };
 
-/// Replaces a temporary with one of `bytes`, if that is not negative, and uploads `contents` to it.
+/// Releases a temporary. Unless `bytes` is negative, it then allocates a new one and uploads
+/// `contents` to it.
 struct reserve_step {
     int temporary;
     std::int64_t bytes;
@@ -74,7 +75,8 @@ struct location {
     ir::storage_use use = ir::storage_use::write_part; ///< Of a result.
 };
 
-/// Another family's kernels, which take the place of a reduction's. It has two inputs and a result.
+/// A call of the kernels of `matmul` in place of a reduction. Its three locations are the two
+/// factors and the result.
 struct call_step {
     std::string description;
     std::function<void(context_state&, const std::array<location, 3>&)> run;
@@ -84,7 +86,7 @@ struct call_step {
 
 using plan_step = std::variant<launch_step, reserve_step, snapshot_step, call_step>;
 
-/// Its lists are flat, so that planning in place of an earlier plan allocates nothing.
+/// The lists are flat, so that planning in place of an earlier plan allocates nothing.
 struct statement_plan {
     void clear() noexcept {
         steps.clear();

@@ -25,7 +25,8 @@ ir::operand_set loads_under(const ir::formula& code, int root) {
     return found;
 }
 
-/// Moves to `place` the longest later axis along which all of `still` stand still, or a new one.
+/// Moves to `place` the longest later axis along which the operands `still` all have stride 0. If
+/// there is none, it adds an axis of extent 1.
 void bring_forward(iteration& loops, int place, ir::operand_set still) {
     int best = -1;
     for (int axis = place; axis < loops.ndim; ++axis) {
@@ -44,7 +45,7 @@ void bring_forward(iteration& loops, int place, ir::operand_set still) {
     loops.swap_axes(place, best);
 }
 
-/// Whether most operands of a factor have their neighbours along the depth.
+/// Whether most operands of a factor have a shorter stride along the depth than along `side`.
 bool is_deep(const iteration& loops, ir::operand_set factor, int side) {
     int score = 0;
     for_each_member(factor, [&](int slot) {
@@ -85,7 +86,8 @@ reduction_geometry spread_tiles(const iteration& loops, const ir::product_blocki
     const int64_t tiles = count(is_wide ? *sizes.wide : sizes.narrow);
     planned.kernel = is_wide ? ir::entry::wide_product : ir::entry::product;
 
-    // Too few tiles to occupy the device share out the depth. A kernel counts a part in 32 bits.
+    // If there are too few tiles to occupy the device, the depth is cut into parts. A part's length
+    // must also fit in 32 bits.
     constexpr int64_t least_depth = 256;
     const int64_t wanted =
         std::min((is_wide ? 1 : 3) * device.compute_units / tiles, set.length / least_depth);
@@ -101,7 +103,8 @@ reduction_geometry spread_tiles(const iteration& loops, const ir::product_blocki
 
 } // namespace
 
-/// How the stores walk the results, if they read each once and nothing that a factor reads too.
+/// How the stores walk the product's results. There is no value unless they read each result once,
+/// and share no array of more than one element with the factors.
 std::optional<reduction_planner::alignment> reduction_planner::align_stores() const {
     const shape& extents = original(sinks_.size() - 1).shape;
     const ir::operand_set reads = sinks_.reads_of(sinks_.stores());
@@ -117,7 +120,8 @@ std::optional<reduction_planner::alignment> reduction_planner::align_stores() co
     return fits ? axes : std::nullopt;
 }
 
-/// Leaves in `loops_` the axes of the product. With `stores`, those walk them too.
+/// Leaves the axes of the product in `loops_`, or no axes if there are too many. With `stores`, the
+/// operands of the stores are laid out along them too.
 void reduction_planner::lay_out_tiles(const std::array<ir::operand_set, 2>& factors,
                                       const std::optional<alignment>& stores) {
     shape extents = original(0).shape;
@@ -184,7 +188,8 @@ bool reduction_planner::try_tiles(bool with_stores) {
         return false;
     }
     if (stores) {
-        // Only the stores' own loads are safe in place, so the factors are protected apart.
+        // A store's own loads may read the element that it overwrites, but a factor's may not. So
+        // each set gets its own snapshot step.
         ir::statement reads = *work_;
         for (const bool of_factors : {true, false}) {
             for (int slot = 0; slot < std::ssize(reads.operands); ++slot) {
@@ -212,8 +217,7 @@ bool reduction_planner::try_tiles(bool with_stores) {
     const int partials = setting_.backend->reserve(
         reduction_backend::partials_purpose,
         set.length_parts * set.outputs * size_of(work_->operands[sinks_[0].slot].type));
-    // The first launch leaves the destinations alone, so that a failure between the two spoils
-    // none.
+    // The first launch writes no destination, so a failure between the two launches spoils none.
     std::vector<ir::strided_operand> inputs = launch_operands_;
     for (int slot = 0; slot < std::ssize(inputs); ++slot) {
         inputs[slot].source = ir::contains(sinks_[0].reads, slot) ? inputs[slot].source : no_source;

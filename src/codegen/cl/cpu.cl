@@ -40,7 +40,7 @@ if (to_step.x == 1 && from_step.y == 1 && all(size % $width == 0)) for (; size.x
 }
 
 //@ is_dense
-// Whether a tile's elements lie as the loop walks them: in `lines` lines, which are its rows or one.
+// Whether a tile lies in memory as the loop walks it: row by row, or as one line if `lines` is 1.
 #define is_dense(stride) (length >= $width && stride.x == 1 && (lines == size.y || stride.y == size.x))
 
 //@ cursor
@@ -54,7 +54,7 @@ static inline $T @take(@cursor from, long i) {
 }
 
 //@ positions
-// Those of a vector from element `i` of a line on. The quotient is exact below 2^17.
+// The positions of a vector from element `i` of a line on. The quotient is exact below 2^17.
 static inline $T @positions(long first, int3 stride, int i, int length, int columns) {
     const int$N at = min((int$N)($lane_numbers) + i, (int$N)(length - 1));
     if (usually(length == columns)) return first + convert_long$N(at * stride.x);

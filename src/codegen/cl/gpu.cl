@@ -96,7 +96,7 @@ kernel void strided(
 int x = get_group_id(0) * max($unroll * step.x, (int)get_local_size(0)) + get_local_id(0) - lead;
 const int y = get_group_id(1) * max($unroll * step.y, (int)get_local_size(1)) + get_local_id(1);
 uint z = get_global_id(2);
-// `lead` starts each warp on a cache line. With turns along x, it costs some work-items their first.
+// `lead` starts each warp on a cache line. A work-item that it puts before the row skips a turn.
 const int end = x < 0 ? min(x + $unroll * step.x, extent.x) : extent.x;
 x += x < 0 ? step.x : 0;
 

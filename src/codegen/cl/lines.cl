@@ -1,6 +1,6 @@
-// Vectors along a line of any stride, for the CPU forms of reductions and batches. The last vector of
-// a line overlaps the one before it, so only a line that is shorter than a vector has to be read or
-// written a lane at a time. Its spare lanes repeat its last element.
+// Vectors along a line of any stride, for the CPU forms of reductions and batches. The last vector
+// of a line overlaps the one before it, so only a line that is shorter than a vector has to be read
+// or written a lane at a time. Its spare lanes repeat its last element.
 
 //@ vector_lanes
 typedef union { $T vector; $S lanes[$width]; } @vector_lanes;

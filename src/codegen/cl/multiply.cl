@@ -1,5 +1,6 @@
-// The ways in which product.cl multiplies a slab of x by one of y. Each has four snippets: how a pack
-// goes into a slab, a work-item's sums, their update, and where in the tile each belongs.
+// The ways in which product.cl multiplies a slab of x by one of y. Each has four snippets:
+// `helpers` puts a pack into a slab, `start` declares a work-item's sums, `multiply` updates them,
+// and `put` says where in the tile each belongs.
 
 //@ add_sums
 typedef $T summed;
@@ -49,7 +50,7 @@ $multiply_add
 typedef union { $quad_bits bits; summed elements[4]; } quad;
 
 //@ scalars_start
-// A work-item keeps blocks of 4 by 4 sums. A warp is 8 blocks wide, so that it reads little.
+// A work-item keeps blocks of 4 by 4 sums. A warp is 8 blocks wide, so that its reads overlap.
 const int own_column = 4 * ($items_across < 16 ? item % $items_across : item % 8 + item / 32 % 2 * 8);
 const int own_row = 4 * ($items_across < 16 ? item / $items_across : item / 8 % 4 + item / 64 * 4);
 summed sums[$tile_rows / $items_across][$tile_columns / $items_across] = {0};

@@ -1,10 +1,11 @@
 // The GPU form of a short reduction inside another one, such as the nearest of all distances.
 //
-// Teams share the outer reduction as in reduce_gpu.cl. For each of its elements a work-item runs the
-// whole inner reduction, of `inner_length` elements, so that those results never reach memory. The
-// outer one may also keep an axis along which they stand still, as a force has three components for
-// one distance: a work-item then takes all its `outer_turns`, at most 4. An operand's `_turn` is its
-// stride along these two axes, which agree for one that both read.
+// Teams share the outer reduction as in reduce_gpu.cl. For each of its elements a work-item runs
+// the whole inner reduction, of `inner_length` elements, so that those results never reach memory.
+// The outer reduction may also keep an axis along which the inner results do not vary, as a force
+// has three components for one distance. A work-item then takes all the `outer_turns` of that axis,
+// at most 4. An operand's `_turn` is its stride along that axis or along the inner one. The two
+// strides agree for an operand that both reductions read.
 
 //@ nest
 kernel void nest(

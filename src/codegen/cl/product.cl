@@ -6,11 +6,11 @@
 // then pass through local memory too, so that neighbours finish neighbouring elements.
 //
 // Of an operand's strides, `_stride` is along the columns and the rows, `_outer.x` along the depth,
-// and `_outer.y` along the stack's last axis. The range's second dimension cuts the depth into parts.
-// multiply.cl has the ways to multiply two slabs.
+// and `_outer.y` along the stack's last axis. The range's second dimension cuts the depth into
+// parts. multiply.cl has the ways to multiply two slabs.
 
 //@ gather_pack
-// A pack of any layout. `room` is what is left of the factor's side and depth, and zeros lie beyond.
+// A pack of any layout. `room` is what is left of the factor's side and depth; the rest is zeros.
 static inline $pack_bits @gather_pack(global const $T* at, long2 stride, bool is_deep, int2 room)
 {
     const int length = is_deep ? (room.x > 0 ? room.y : 0) : (room.y > 0 ? room.x : 0);
@@ -20,7 +20,7 @@ static inline $pack_bits @gather_pack(global const $T* at, long2 stride, bool is
 }
 
 //@ open_factor
-// This work-item's first pack of $f in a slab, and the gap to its next: along the side, and in depth.
+// This work-item's first pack of $f in a slab, and the gap to its next, as (side, depth).
 const int2 ${f}_own = ${f}_is_deep ? (int2)(item / ($step / $pack), item % ($step / $pack) * $pack) : (int2)(item % ($side / $pack) * $pack, item / ($side / $pack));
 const int2 ${f}_gap = ${f}_is_deep ? (int2)($group / ($step / $pack), 0) : (int2)(0, $group / ($side / $pack));
 const int ${f}_room = min($extent - $first, (long)$side);

@@ -157,7 +157,7 @@ $loads: const $T ${name}_value = @read_at($name + ${name}_at + row * ${name}_str
 $positions: const $T ${name}_value = @count_along(${name}_at + row * ${name}_stride.y, ${name}_stride.x, at, size.x);
 
 //@ reduce_tile
-// A plain reduction takes at most 32 turns in registers: down the tile if x is kept, or else along it.
+// A plain reduction takes up to 32 turns in registers: down the tile if x is kept, else along it.
 const int vectors = (size.x + $width - 1) / $width;
 const int turns = x_is_kept ? size.y : vectors;
 for (int line = 0; line < (x_is_kept ? vectors : size.y); ++line) {

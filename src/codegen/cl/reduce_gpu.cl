@@ -154,7 +154,7 @@ for (long row = first_row + (id >> row_shift & (group_rows - 1)); row < end_row;
         $reductions: ${name}_total = ${name}_add(${name}_total, ${name}_turns[0], &${name}_error);
     }
 
-    // The rest, four at a time. A turn past the end repeats the first, which costs less than a branch.
+    // The rest, four at a time. A turn past the end repeats the first, which avoids a branch.
     #pragma unroll 1
     for (int room = left; room > 0; room -= 4 * group_length) {
         $loads: $T ${name}_turns[4];
@@ -213,8 +213,8 @@ if (active & $pass_bits) {
 }
 
 //@ across
-// A short reduced axis and many outputs, with no teams. A work-item takes $unroll / 4 outputs, which
-// are `turn_gap` apart, and so `turn_rows` along the last kept axis.
+// A short reduced axis and many outputs, with no teams. A work-item takes $unroll / 4 outputs,
+// which are `turn_gap` apart, and so `turn_rows` along the last kept axis.
 kernel void across(
     $parameters)
 {

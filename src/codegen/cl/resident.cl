@@ -12,7 +12,7 @@ $scalars: const $S $name = *($space const $S*)(($space const int*)row + $word);
 
 //@ find_partition
 // Several groups run lists of steps that share no written element. A directory at `first_step` then
-// has each one's first row, rows and part of scratch memory, and `steps` counts copies of the lists.
+// has each one's first row, rows and part of scratch memory. `steps` counts copies of the lists.
 if (get_num_groups(0) > 1 && !is_grid) {
     const int4 partition = table[(long)first_step * $row_quads + get_group_id(0)];
     first_step = partition.x;

@@ -2,9 +2,9 @@
 // device allows, a *grid* of groups shares the wide ones.
 
 //@ grid
-// The groups that arrive while a poll is open form the grid, so every member is known to be running,
-// and a barrier among them cannot wait for a group that has yet to start. `counters` starts as zeros.
-// It returns this group's number and the count of members, which is 0 for a group that came late.
+// The grid is the groups that arrive while a poll is open. They are all running, so a barrier among
+// them cannot wait for a group that has yet to start. `counters` starts as zeros. The result is
+// this group's number and the count of members, which is 0 for a group that came late.
 static inline int2 join_grid(volatile global int* counters)
 {
     const int closed = 1 << 20;
@@ -91,7 +91,7 @@ static inline void step$number(local const int4* row, global uchar* local* buffe
 {
     $step_values
 
-    // A work-item takes $unroll elements of a line, `gap` apart. One past its end repeats the first.
+    // A work-item takes $unroll elements, `gap` apart. One past the line's end repeats the first.
     const uint gap = (uint)(extent.x + $unroll - 1) / $unroll;
     const uint lines = extent.y * extent.z;
     #pragma unroll 1

@@ -103,7 +103,7 @@ std::string write_vector_form(const ir::function_definition& function, const std
 
 } // namespace
 
-std::string write_call(const ir::instruction& call, std::vector<std::string> arguments,
+std::string write_call(const ir::instruction& call, const std::vector<std::string>& arguments,
                        meta_kernel& writer) {
     const ir::function_definition& function = ir::function_of(call);
     // The prefix keeps a name apart from keywords, built-ins and the generated names.

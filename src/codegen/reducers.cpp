@@ -51,6 +51,21 @@ std::string halvings(const std::string& name, int width) {
     return join(lines, "\n");
 }
 
+/// The placeholders of a reducer's snippets, for values of the writer's width.
+bindings reducer_words(op reduction, dtype type, const std::string& name, meta_kernel& writer) {
+    const bool is_vector = writer.width() > 1;
+    return {
+        type,
+        {{"name", name},
+         {"first_lane", is_vector ? ".s0" : ""},
+         {"state", is_vector ? type_name(type, writer.width()) : name + "_state"},
+         {"start", identity_of(reduction, type)},
+         {"merge", writer.expand(spelling_of(reduction, type), {type, {{"0", "x"}, {"1", "y"}}})},
+         {"size_of_value", is_complex(type) ? "fmax(fabs(value.x), fabs(value.y))" : "fabs(value)"},
+         {"worse", reduction == op::argmax ? "<" : ">"},
+         {"halvings", halvings(name, writer.width())}}};
+}
+
 } // namespace
 
 std::string write_reducer(op reduction, dtype type, const std::string& name, meta_kernel& writer,
@@ -59,31 +74,19 @@ std::string write_reducer(op reduction, dtype type, const std::string& name, met
     const bool scaled = ir::is_scaled({reduction, type});
     const bool is_sum = reduction == op::sum || reduction == op::mean;
     const char* const add = is_sum && is_inexact(type) ? "compensated_add" : "plain_add";
+    const std::string state = numbered ? "numbered" : scaled ? "scaled" : "plain";
 
     std::vector<std::string> parts;
-    const auto write = [&](meta_kernel& in, std::initializer_list<const char*> snippets) {
-        const bool is_vector = in.width() > 1;
-        const bindings words{
-            type,
-            {{"name", name},
-             {"first_lane", is_vector ? ".s0" : ""},
-             {"state", is_vector ? type_name(type, in.width()) : name + "_state"},
-             {"start", identity_of(reduction, type)},
-             {"merge", in.expand(spelling_of(reduction, type), {type, {{"0", "x"}, {"1", "y"}}})},
-             {"size_of_value",
-              is_complex(type) ? "fmax(fabs(value.x), fabs(value.y))" : "fabs(value)"},
-             {"worse", reduction == op::argmax ? "<" : ">"},
-             {"halvings", halvings(name, in.width())}}};
-        for (const char* one : snippets) {
+    const auto write = [&](meta_kernel& in, std::initializer_list<std::string_view> snippets) {
+        const bindings words = reducer_words(reduction, type, name, in);
+        for (const std::string_view one : snippets) {
             parts.push_back(in.expand(snippet(one, type), words));
         }
     };
     meta_kernel narrow{1};
     meta_kernel& scalars = writer.width() == 1 ? writer : narrow;
-    if (numbered) {
-        write(scalars, {"numbered_state", add});
-    } else if (scaled) {
-        write(scalars, {"scaled_state", add});
+    if (numbered || scaled) {
+        write(scalars, {state + "_state", add});
     } else {
         write(scalars, {"plain_state", "plain_merge", add});
     }
@@ -98,13 +101,13 @@ std::string write_reducer(op reduction, dtype type, const std::string& name, met
     }
     if (is_resident) {
         if (numbered || scaled) {
-            write(scalars, {numbered ? "numbered_pair" : "scaled_pair"});
+            write(scalars, {state + "_pair"});
         }
         if (device.warp > 1) {
             write(scalars, {"across_warp"});
         }
     } else if (device.cpu_form) {
-        write(writer, {numbered ? "fold_numbered" : scaled ? "fold_scaled" : "fold_plain"});
+        write(writer, {"fold_" + state});
     } else {
         const bool counts_repeats = is_sum || ir::is_product(reduction);
         write(scalars, {counts_repeats ? "repeats_count" : "repeats_are_harmless", "team_folds"});

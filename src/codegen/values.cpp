@@ -99,7 +99,7 @@ std::string value_text(const ir::formula& code, const ir::instruction& operation
         for (const int input : ir::values_read(code.instructions, operation)) {
             arguments.push_back(names[input]);
         }
-        return write_call(operation, std::move(arguments), writer);
+        return write_call(operation, arguments, writer);
     }
     bindings inputs;
     for (const int input : operation.used_inputs()) {

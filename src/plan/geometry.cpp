@@ -62,7 +62,7 @@ bool lies_in_packs(const iteration& loops, std::span<const ir::strided_operand> 
         const walk& operand = loops.walks[i];
         const bool is_free = operands[i].role == op::position ||
                              (operands[i].role == op::load && sizes.shifts_packs);
-        if (operand.strides[0] != 1 || !(is_free || (operand.offset - lead) % sizes.pack == 0)) {
+        if (operand.strides[0] != 1 || (!is_free && (operand.offset - lead) % sizes.pack != 0)) {
             return false;
         }
     }

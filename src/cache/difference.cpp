@@ -9,6 +9,7 @@
 
 #include <kiln/detail/identifier.hpp>
 
+#include "codegen/names.hpp"
 #include "ir/function.hpp"
 #include "support/text.hpp"
 
@@ -18,6 +19,17 @@ namespace {
 
 constexpr int none = -1;
 constexpr std::size_t incomparable = std::numeric_limits<std::size_t>::max();
+
+/// The automatic names, with tags in their places.
+codegen::value_names readable_names(const ir::formula& code) {
+    codegen::value_names names = codegen::automatic_names(code);
+    for (std::size_t i = 0; i < names.size(); ++i) {
+        if (const std::string_view tag = code.tag_of(code.instructions[i]); !tag.empty()) {
+            names[i] = tag;
+        }
+    }
+    return names;
+}
 
 /// One way in which instruction `ours`, of the new formula, differs from `theirs`.
 struct change {
@@ -100,7 +112,8 @@ private:
         return ends;
     }
 
-    /// Conversions follow from the types, and a result from its reduction.
+    /// Skips conversions and results. They are no differences of their own, since they follow from
+    /// the types and the reductions.
     static int past_plumbing(const ir::formula& code, int position) {
         while (code.instructions[position].code == op::astype ||
                code.instructions[position].code == op::result) {
@@ -227,7 +240,7 @@ private:
     std::vector<change> changes_;
 };
 
-/// The characters of either that lie between what the two start and end with.
+/// How many characters the two have left, once their common start and end are taken off.
 std::size_t text_distance(std::string_view first, std::string_view second) {
     while (!first.empty() && !second.empty() && first.back() == second.back()) {
         first.remove_suffix(1);
@@ -323,16 +336,6 @@ std::string compare_with(const shape_record& added, const record_ptr& nearest) {
         text += concat("\n  and in ", lines.size() - most_shown, " more");
     }
     return text;
-}
-
-codegen::value_names readable_names(const ir::formula& code) {
-    codegen::value_names names = codegen::automatic_names(code);
-    for (std::size_t i = 0; i < names.size(); ++i) {
-        if (const std::string_view tag = code.tag_of(code.instructions[i]); !tag.empty()) {
-            names[i] = tag;
-        }
-    }
-    return names;
 }
 
 } // namespace kiln::detail::cache

@@ -1,4 +1,4 @@
-// Why a shape is new: the nearest known one, and how the two differ.
+// Why a program is new: the nearest known one, and how the two differ.
 #pragma once
 
 #include <cstdint>
@@ -8,13 +8,13 @@
 #include <variant>
 
 #include "codegen/library.hpp"
-#include "codegen/names.hpp"
 
 namespace kiln::detail::cache {
 
 /// A formula, one of the library's programs, or the key of a `program_writer`.
 using program_key = std::variant<ir::formula, codegen::library_key, std::string>;
 
+/// What the counters and the reports know of a program, which they call a *shape*.
 struct shape_record {
     program_key key;
     std::shared_ptr<const codegen::program_text> text;
@@ -28,8 +28,5 @@ record_ptr nearest_to(const shape_record& added, std::span<const record_ptr> can
 
 /// Indented lines, each after a line break, that give `nearest` and the differences from it.
 std::string compare_with(const shape_record& added, const record_ptr& nearest);
-
-/// The automatic names, with tags in their places.
-codegen::value_names readable_names(const ir::formula& code);
 
 } // namespace kiln::detail::cache

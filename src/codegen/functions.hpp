@@ -9,8 +9,9 @@
 
 namespace kiln::detail::codegen {
 
-/// The text of `call` on these values. Its function joins the helpers of `writer`, once.
-std::string write_call(const ir::instruction& call, std::vector<std::string> arguments,
+/// The text of `call` on these arguments. The first call of a function also adds its definition to
+/// the helpers of `writer`.
+std::string write_call(const ir::instruction& call, const std::vector<std::string>& arguments,
                        meta_kernel& writer);
 
 } // namespace kiln::detail::codegen

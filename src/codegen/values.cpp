@@ -70,7 +70,8 @@ std::string text_for_halves(const ir::formula& code, const ir::instruction& oper
                       working_type(operation.type), operation.type, writer);
 }
 
-/// What a statement gathers it does not write, since it reads a copy where the two overlap.
+/// A gather's pointer is `restrict`, since the statement reads a copy wherever it would overwrite
+/// what it gathers.
 std::string pointer_type(const ir::formula& code, const ir::instruction& buffer) {
     return buffer.slot == code.scattered_buffer()
                ? concat("global ", type_name(buffer.type), '*')
@@ -98,7 +99,7 @@ std::string value_text(const ir::formula& code, const ir::instruction& operation
         for (const int input : ir::values_read(code.instructions, operation)) {
             arguments.push_back(names[input]);
         }
-        return write_call(operation, std::move(arguments), writer);
+        return write_call(operation, arguments, writer);
     }
     bindings inputs;
     for (const int input : operation.used_inputs()) {
@@ -123,10 +124,6 @@ std::string value_text(const ir::formula& code, const ir::instruction& operation
 }
 
 } // namespace
-
-bool checks_indices(const ir::formula& code) {
-    return std::ranges::count(code.instructions, op::checked_index, &ir::instruction::code) != 0;
-}
 
 const char* spelling_of(op code, dtype type) {
     const op_info& info = info_of(code);
@@ -178,7 +175,7 @@ compute_function write_compute(const ir::formula& code, const value_names& names
                            value_text(code, operation, names, writer), ";\n");
         }
     }
-    if (checks_indices(code)) {
+    if (ir::holds(code, op::checked_index)) {
         parameters.emplace_back("global long* faults, uint check");
         arguments.emplace_back("faults, check");
     }
@@ -213,7 +210,7 @@ std::vector<parameter> buffer_parameters(const ir::formula& code, const value_na
                 {parameter::role::buffer_offset, one.slot, "long", names[i] + "_offset"});
         }
     }
-    if (checks_indices(code)) {
+    if (ir::holds(code, op::checked_index)) {
         list.push_back({parameter::role::faults, 0, "global long*", "faults"});
         list.push_back({parameter::role::check, 0, "uint", "check"});
     }

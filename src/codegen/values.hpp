@@ -19,16 +19,13 @@ struct compute_function {
 compute_function write_compute(const ir::formula& code, const value_names& names,
                                meta_kernel& writer, std::string_view function = "compute");
 
-/// The same for the `stores` of `code` and what they need.
+/// Like `write_compute`, but only for the instructions `stores` and those that they need.
 compute_function write_cone(const ir::formula& code, const value_names& names,
                             std::vector<int> stores, meta_kernel& writer,
                             std::string_view function);
 
 /// The text in the table of operations for `code` on values of `type`.
 const char* spelling_of(op code, dtype type);
-
-/// Whether `compute` needs the record of indices out of range.
-bool checks_indices(const ir::formula& code);
 
 /// What a kernel must take, besides operands and scalars, for `compute` to gather and scatter.
 std::vector<parameter> buffer_parameters(const ir::formula& code, const value_names& names);

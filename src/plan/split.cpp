@@ -55,8 +55,9 @@ private:
         return code_[position].code == op::call ? inputs_of(position).size() : 1;
     }
 
-    /// The operations that this shape needs. Each one's deepest input comes first, or a sum that
-    /// grew as `term + total` would hold all its terms in temporaries before it added any.
+    /// Orders the operations that the destinations of this shape need. Each one's deepest input
+    /// comes first. Otherwise a sum that grew as `term + total` would hold all its terms in
+    /// temporaries before it added any.
     std::vector<int> schedule() {
         const std::vector<int> depths = depths_of(code_);
         std::vector<int> path;
@@ -100,11 +101,10 @@ private:
     void take(int position) {
         const std::vector<int> inputs = inputs_of(position);
         for (const int input : inputs) {
-            if (!live_.contains(input) && imports_.insert(input).second) {
-                scalars_ += code_[input].code == op::scalar ? 1 : 0;
-                wide_scalars_ +=
-                    code_[input].code == op::scalar && code_[input].type == dtype::complex128 ? 1
-                                                                                              : 0;
+            const bool is_new = !live_.contains(input) && imports_.insert(input).second;
+            if (is_new && code_[input].code == op::scalar) {
+                ++scalars_;
+                wide_scalars_ += code_[input].type == dtype::complex128 ? 1 : 0;
             }
         }
         for (const int input : inputs) {

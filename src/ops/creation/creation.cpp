@@ -65,7 +65,7 @@ view_data make_full(const char* operation, dtype type, const shape& extents, sca
     const ir::element_bytes pattern = ir::encode(operation, value, type);
     view_data data = make_empty(operation, type, extents, like);
     if (runtime::active_deferral != nullptr) {
-        // As a statement it fuses with those around it.
+        // In a batch or a recording the fill is a statement, so that it fuses with its neighbours.
         const destination target{type, &data, nullptr};
         const operand filler{.type = {value.type, true}, .value = value};
         assign({&target, 1}, {&filler, 1});
@@ -98,7 +98,8 @@ view_data make_range(dtype type, scalar start, scalar stop, scalar step) {
     node_ptr values =
         combine(op::add, origin, combine(op::multiply, index, combine(op::subtract, next, origin)));
     if (is_inexact(type)) {
-        // The formula can miss those two: it rounds the second again, and loses the sign of -0.0.
+        // The formula can get the first two elements wrong: it rounds the second again, and loses
+        // the sign of a start of -0.0.
         values = combine(op::where, combine(op::equal, index, 1), next, values);
         values = combine(op::where, combine(op::equal, index, 0), origin, values);
     }

@@ -75,7 +75,7 @@ private:
     /// Null if VkFFT has no real transform of that length.
     plan_ptr compile(const char* operation, const vkfft::problem& wanted, bool& is_from_source) {
         std::vector<std::shared_ptr<runtime::program>> programs;
-        std::exception_ptr refusal; // It cannot pass through VkFFT.
+        std::exception_ptr refusal; // An exception cannot pass through VkFFT's C code.
         const auto build = [&](const char* source) -> _cl_program* {
             try {
                 bool is_new = false;

@@ -74,7 +74,8 @@ extents_and_axes resolve(const request& call, const shape& input) {
     return found;
 }
 
-/// The plan for the innermost of the `pending` axes and its neighbours, which leave `pending`.
+/// Describes the transform along the innermost of the `pending` axes and its neighbours, and
+/// removes those axes from `pending`.
 vkfft::problem take_problem(kind what, dtype type, const shape& extents, ir::axis_set& pending) {
     vkfft::problem next{what, needs_double(type)};
     int axis = ndim_of(extents) - 1;
@@ -108,7 +109,8 @@ public:
         : operation_{call.operation}, job_{resolve(call, shape_of(x))},
           complex_{spectrum_type(x.type.type)}, real_{real_type(complex_)},
           context_{context_or_current(context_of(x))} {
-        // Before any plan, whose tables can be as large as the data.
+        // The size is checked before any plan is made, since a plan's tables can be as large as the
+        // data.
         const std::int64_t count = ir::checked_count(operation_, job_.signal);
         const device_info& device = context_.device().info;
         if (count < 0 || std::cmp_greater(count * size_of(real_), device.max_allocation_bytes)) {
@@ -169,7 +171,8 @@ public:
         return evaluated(combine(op::real, make_load(complex_, signal.data)));
     }
 
-    /// With a factor of 1 it only asks for the program, so that no later norm compiles.
+    /// Multiplies `data` in place. A factor of 1 runs the statement on no elements, so that another
+    /// `fft::norm` compiles nothing later.
     static void scale(view_data data, dtype type, double factor) {
         if (factor == 1) {
             data.layout = ir::contiguous_layout({0});
@@ -210,7 +213,7 @@ private:
         return result;
     }
 
-    /// The same, but `value` itself where that will do.
+    /// Like `copied`, but it uses `value` itself if that has the right type, shape and layout.
     [[nodiscard]] stage fitted(const operand& value, const shape& extents, dtype type) const {
         if (value.data != nullptr && value.type.type == type && shape_of(value) == extents &&
             value.data->layout.offset == 0 && ir::is_contiguous(value.data->layout)) {
@@ -235,7 +238,8 @@ private:
         assign(std::array{destination{complex_, &spectrum, nullptr}}, std::array{operand_of(real)});
     }
 
-    /// Null unless VkFFT can halve the last axis itself. Its axes then leave `pending`.
+    /// The plan of a real transform, whose axes are removed from `pending`. Null if VkFFT cannot
+    /// halve the last axis itself.
     [[nodiscard]] plan_ptr real_plan(kind what, ir::axis_set& pending) const {
         const bool is_innermost =
             std::all_of(job_.signal.begin() + job_.last + 1, job_.signal.end(),
@@ -266,7 +270,7 @@ private:
     dtype complex_;
     dtype real_;
     context_state& context_;
-    ir::axis_set active_ = 0;
+    ir::axis_set active_ = 0; ///< The transformed axes that have more than one point.
     double points_ = 1;
 };
 

@@ -22,11 +22,11 @@ namespace {
 /// The largest work-group that VkFFT may choose for the plan that this thread is making.
 constinit thread_local std::size_t largest_group = SIZE_MAX;
 
-/// That of the plan that this thread is making.
+/// The program builder of the plan that this thread is making.
 constinit thread_local const kiln::detail::vkfft::program_builder* builder = nullptr;
 
-/// Takes the place of creating a program and of building it, so that the disk cache serves. VkFFT
-/// only borrows the program, which its kernel then keeps alive.
+/// Replaces VkFFT's calls to create and build a program, so that the program goes through kiln's
+/// disk cache. VkFFT only borrows the program, which its kernel then keeps alive.
 cl_program built_program(cl_context /*context*/, cl_uint /*count*/, const char** source,
                          const std::size_t* /*length*/, cl_int* status) {
     cl_program made = (*builder)(*source);
@@ -50,8 +50,9 @@ cl_kernel create_fitting_kernel(cl_program program, const char* name, cl_int* st
     return made;
 }
 
-/// What VkFFT is told of a device. It fills local memory with the points of one work-group, and a
-/// CPU's driver keeps that group's private values on one stack, in dozens of times the room.
+/// Answers VkFFT's questions about a device, with lower limits. VkFFT fills local memory with the
+/// points of one work-group. A CPU's driver keeps that group's private values on one stack, where
+/// they take dozens of times as much room and can overflow it.
 cl_int limited_device_info(cl_device_id device, cl_device_info name, std::size_t size, void* value,
                            std::size_t* written) {
     constexpr cl_ulong most_local_bytes_on_cpu = 32768;

@@ -1,5 +1,5 @@
-// VkFFT behind a small interface. Its source file is slow to compile, so neither includes a header
-// of kiln that is likely to change.
+// VkFFT behind a small interface. vkfft.cpp is slow to compile, so neither it nor this header
+// includes a header of kiln that is likely to change.
 #pragma once
 
 #include <array>
@@ -12,7 +12,7 @@
 
 namespace kiln::detail::vkfft {
 
-/// Whether kiln was built with it.
+/// Whether kiln was built with VkFFT.
 bool is_available() noexcept;
 
 /// The inverse kinds divide by the number of points.
@@ -50,22 +50,23 @@ struct buffers {
     _cl_mem* scratch = nullptr;
 };
 
-/// Gives a built program for some source, which lives until the plan is made; or else null.
+/// Builds `source`, and returns null if that fails. The program must live until the plan is made.
 using program_builder = std::function<_cl_program*(const char* source)>;
 
-/// Any thread may use a plan, on any queue of its context. Both functions throw `failure`.
+/// Any thread may use a plan, on any queue of its context. The constructor and `enqueue` throw
+/// `failure`.
 class plan {
 public:
-    /// Compiles.
+    /// Compiles the plan's kernels, through `build`.
     plan(_cl_context* context, _cl_device_id* device, const problem& wanted,
          const program_builder& build);
     plan(const plan&) = delete;
     plan& operator=(const plan&) = delete;
     ~plan();
 
-    /// What the scratch buffer must hold; 0 if it may be null.
+    /// The least size of the scratch buffer. If it is 0, that buffer may be null.
     [[nodiscard]] std::uint64_t scratch_bytes() const noexcept { return scratch_bytes_; }
-    /// Only `to_real` does.
+    /// True only for a `to_real` transform.
     [[nodiscard]] bool overwrites_source() const noexcept { return overwrites_source_; }
 
     void enqueue(_cl_command_queue* queue, const buffers& memory) const;

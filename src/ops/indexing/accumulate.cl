@@ -179,8 +179,9 @@ void pass_on(outlet out, long address, $T1 sum)
     }
 }
 
-// With few bins, each has `copies` slots, so that neighbouring work-items do not collide. With
-// many, `copies` is 0 and a slot goes to the first address that asks: the frequent ones, mostly.
+// Adds `sum` to a slot in local memory. With few bins, each has `copies` slots, so that
+// neighbouring work-items do not collide. With many, `copies` is 0 and a slot goes to the first
+// address that asks for it, which tends to be a frequent one. Other addresses go straight to `out`.
 void collect(local $T1* sums, local int* owners, int copies, outlet out, long address, $T1 sum)
 {
     if (address < 0) {

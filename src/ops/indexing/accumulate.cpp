@@ -74,15 +74,15 @@ void accumulate(context_state& context, const ir::buffer_operand& target,
                        plan::input(values.memory), values.layout.offset, step, more...);
     };
 
-    // Fewer elements than this do not pay for a work-group's start and its table.
+    // A work-group takes at least this many elements, to outweigh the cost of its start and table.
     const int64_t least_share = chosen.uses_atomics ? 4096 : 16384;
     const int64_t groups = std::min(divide_up(count, least_share), program.groups_to_fill_device());
 
     // Tables cost time and memory for every bin, so they need about as many addresses as bins.
     const bool is_sparse = bins > std::max<int64_t>(count, 4096);
-    // A lone group with a slot for each bin has the whole sums itself.
+    // A single group with a local slot for each bin finishes the sums by itself.
     const bool needs_no_table = is_sparse || (groups == 1 && bins <= program.sizes().slots);
-    // An atomic on a narrow integer takes in its whole word, which must lie in the buffer.
+    // An atomic on a narrow integer accesses its whole 32-bit word, which must lie in the buffer.
     if (needs_no_table && chosen.uses_atomics && target.memory->capacity % 4 == 0) {
         launch("add_in_groups", groups, bins, storage_ptr{}, int64_t{0}, int64_t{0}, destination,
                target.reach.first);

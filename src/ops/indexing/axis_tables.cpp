@@ -26,7 +26,8 @@ template <class Row>
 view_data upload_rows(const char* operation, context_state& context, std::span<Row> rows) {
     std::int64_t count = 1;
     for (std::size_t i = rows.size(); i-- > 0;) {
-        // What is divided by this extent counts through it and the axes outside it.
+        // The numbers that are divided by this extent are below the product of it and the outer
+        // ones.
         count *= rows[i].divisor.extent;
         if (count > 0 && count <= std::int64_t{1} << small_bits) {
             add_multiplier(rows[i].divisor);

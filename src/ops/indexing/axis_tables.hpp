@@ -1,5 +1,5 @@
-// Small tables on the device that turn an element's number into its address. The axes are their
-// rows, so that the number of axes is no part of a program.
+// Small tables on the device that turn an element's number into its address. A table has a row for
+// each axis, so a program does not depend on the number of axes.
 #pragma once
 
 #include <array>
@@ -44,13 +44,14 @@ private:
 class padded_axis_table {
 public:
     struct row {
-        table_divisor divisor; ///< Of the extent with its padding.
+        table_divisor divisor; ///< The extent with its padding.
         std::int64_t stride = 0;
         std::int64_t before = 0; ///< The padding in front.
         std::int64_t length = 1; ///< The extent without padding.
-        std::int64_t period = 0; ///< After which the padding repeats; 0 repeats the edge.
+        std::int64_t period = 0; ///< The padding's period, or 0 to repeat the edge.
         std::int64_t mirror = 0; ///< Within a period, a place past the end reads this minus itself.
-        std::int64_t mark = 0;   ///< 0 or 1. With 1, the strides must be even.
+        /// 1 sets bit 0 of the padding's addresses, and needs even strides.
+        std::int64_t mark = 0;
     };
 
     /// Adds an axis outside all the earlier ones.

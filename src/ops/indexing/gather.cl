@@ -35,7 +35,7 @@ static inline void @scatter(global $S* target, $address at, $T values)
 }
 
 //@ record_fault
-// Adds the first index that is out of range in this check to the log that src/device/index_checks.cpp
+// Adds the first index that is out of range in this check to the log that device/index_checks.cpp
 // reads. The log starts with its count of entries and the last check in it.
 static inline void @record_fault(global long* faults, uint check, long place, long index, long extent, long site)
 {
@@ -92,8 +92,8 @@ static inline $T @unravel(global const long* restrict axes, $T flat)
 }
 
 //@ unravel_padded
-// As `unravel`, for axes that reach past both ends of an array. src/ops/indexing/axis_tables.hpp describes
-// the entries. An element of the padding has the axis's mark in the lowest bit of its address.
+// As `unravel`, for axes that reach past both ends of an array. axis_tables.hpp describes the
+// entries. An element of the padding has the axis's mark in the lowest bit of its address.
 static inline $T @unravel_padded(global const long* restrict axes, $T flat)
 {
     $T address = ($T)(0);

@@ -29,8 +29,9 @@ std::int64_t wrapped_shift(std::int64_t shift, std::int64_t extent) {
     return extent == 0 ? 0 : (shift % extent + extent) % extent;
 }
 
-/// An element reads `shift` places back along each axis, and a whole extent on where that would be
-/// before the start: a comparison and an addition, but no division.
+/// Rolls along chosen axes. An element reads `shift` places back along each axis, and adds the
+/// extent where that would be before the start. This takes a comparison and an addition, but no
+/// division.
 class axis_roller {
 public:
     explicit axis_roller(const shape& extents) : back_{broadcast_map(extents, extents)} {}
@@ -45,7 +46,8 @@ public:
         }
     }
 
-    /// The number of comparisons is rounded up to `multiple` with some that never hold.
+    /// Adds comparisons that never hold until their number is a multiple of `multiple`, so that
+    /// different numbers of axes share a program.
     node_ptr roll(const operand& source, int multiple) const {
         const int ndim = ndim_of(back_.shape);
         const auto count = static_cast<int>(rolled_.size());
@@ -96,7 +98,7 @@ node_ptr counted(const node& uncounted) {
     node_ptr listed = holder.source;
     lock.unlock();
     if (!listed) {
-        // A recording cannot wait, and need not for a mask that is older.
+        // A recording cannot wait for a count, but a mask from before it can be counted outside it.
         const auto bypass = bypass_for(holder.born);
         listed = make_load(dtype::int64, flat_nonzero(mask.values, "index"));
         lock.lock();

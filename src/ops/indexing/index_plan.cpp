@@ -44,8 +44,8 @@ axis_map map_without_arrays(const shape& source, std::span<const index_entry> in
     return index_map(source, std::span{basic}.first(count));
 }
 
-/// `value` with `count` more axes at its end. It is a copy of the graph even for none, so that the
-/// axis does not decide which operands are the same.
+/// `value` with `count` more axes at its end. It copies the graph even if `count` is 0. Otherwise
+/// the choice of axis would decide which operands count as the same, and so change the program.
 node_ptr with_trailing_axes(const node_ptr& value, int count) {
     axis_map map = broadcast_map(shape_of(*value), shape_of(*value));
     for (; count > 0; --count) {

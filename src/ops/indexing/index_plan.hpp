@@ -13,8 +13,8 @@
 
 namespace kiln::detail {
 
-/// Which element of a source each element of a result is. It holds for any layout of the source's
-/// shape, so one plan serves an array and all the leaves of an expression.
+/// Maps each element of a result to an element of a source. The map holds for any layout of the
+/// source's shape, so one plan serves an array and all the leaves of an expression.
 class index_plan {
 public:
     /// A displacement that makes any address negative.
@@ -26,7 +26,8 @@ public:
     /// Lets `indices`, which broadcast to the result, choose along `axis`, or along all axes in C
     /// order for `index_site::flattened`.
     void add_indices(const node_ptr& indices, int axis);
-    /// The same for `numbers` that are known to be in range, and count through `axis_count` axes.
+    /// Like `add_indices`, for `numbers` that are known to be in range. They count in C order
+    /// through `axis_count` axes from `first_axis` on.
     void add_flat_numbers(node_ptr numbers, int first_axis, int axis_count);
 
     [[nodiscard]] const shape& result() const noexcept { return rest_.shape; }
@@ -34,7 +35,8 @@ public:
 
     /// The chosen elements of `source`. An index out of range reads as if it were 0.
     [[nodiscard]] node_ptr gather(node& source) const;
-    /// The same where they may be few, so that a write to `source` evaluates them.
+    /// Like `gather`, for a result that may be far smaller than `source`. A write to `source` can
+    /// then preserve the result by evaluating it.
     [[nodiscard]] node_ptr select(node& source) const;
 
     /// An address in `where` is the sum of these two. The displacement makes it negative if an
@@ -48,7 +50,9 @@ private:
         node_ptr place;   ///< Always in range.
         int first_axis = 0;
         int axis_count = 0;
-        bool is_flat = false; ///< Never follows from `axis_count`, or the rank would be a shape.
+        /// Whether `place` counts through axes in C order. This is not derived from `axis_count`,
+        /// because the number of axes would then change the program.
+        bool is_flat = false;
     };
 
     void add(term added);
@@ -76,11 +80,11 @@ public:
     /// The only mask, with axes added so that it broadcasts to that view.
     [[nodiscard]] node_ptr mask_over_view() const;
 
-    /// Lets the index read the array that an expression in it has become.
+    /// Replaces expressions in the index by the arrays that they have been evaluated into.
     void substitute(std::span<const substitution> changes);
 
-    /// Lists the true elements of each mask, which waits, unless `listed` has those of the only
-    /// one.
+    /// Waits to list the true elements of each mask. If the only array is a mask whose true
+    /// elements are already `listed`, it does not wait.
     [[nodiscard]] index_plan plan(const node_ptr& listed = {}) const;
 
 private:

@@ -44,8 +44,8 @@ view_data flat_nonzero(const operand& value, const char* operation) {
     const std::int64_t chunks = divide_up(count, chunk);
     std::vector<std::int64_t> starts(static_cast<std::size_t>(chunks) + 1);
     const storage_ptr table = context.allocate(operation, std::span{starts}.size_bytes());
-    // As a live expression, the mask keeps its value if another thread writes to it during the
-    // wait.
+    // As a live expression, the mask keeps its value if another thread writes to it while the host
+    // waits for the counts.
     const node_ptr kept = make_load(dtype::boolean, mask);
     const auto launch = [&](const char* kernel, const auto&... more) {
         const readable stored{

@@ -19,7 +19,8 @@ node_ptr readdress(const char* operation, node& source, const shape& result,
 node_ptr add_if_negative(const char* operation, node_ptr address, node_ptr test,
                          std::int64_t distance);
 
-/// The layout of `data`, with addresses that count from the start of `buffer`, its `make_buffer`.
+/// The layout of `data`, with addresses that count from the start of `buffer`. That node must come
+/// from `make_buffer` for the same data.
 layout layout_in(const node& buffer, const view_data& data);
 
 } // namespace kiln::detail

@@ -25,6 +25,8 @@
 
 namespace kiln::detail {
 
+/// The state that the copies of a selection such as `a[indices]` share: the array, the index, and
+/// the plan and the values once they are needed.
 class selector {
 public:
     void open(operand_ref source, std::span<const index_entry> entries) {
@@ -34,7 +36,7 @@ public:
         source.is_temporary = false;
         source_ = convert("index", to_operand(source), type);
         if (!index.emplace(ir::index_user::index, shape_of(*source_), entries).has_mask()) {
-            values(); // Mistakes are thrown where they were written.
+            values(); // Throws for a bad index now, on the line that has it.
         }
         mask_ = hold_lone_mask(entries);
     }
@@ -54,7 +56,8 @@ public:
         }
     }
 
-    /// The array to write to. `changes` gets what it had been, if that was an expression.
+    /// The array to write to. If it was an expression until now, `changes` gets the substitution of
+    /// the array for that expression.
     view_ref open_array(const char* operation, std::vector<substitution>& changes) {
         check_open();
         view_state* const array =
@@ -120,7 +123,7 @@ private:
     std::mutex mutex_;
     view_ref state_;
     node_ptr source_; ///< The array's value, until `values_` has its part of that.
-    node_ptr mask_;   ///< Until then, the holder of the mask, if that is the whole index.
+    node_ptr mask_;   ///< Until then, the holder of the mask, if the index is only a mask.
     std::optional<index_plan> plan_;
     node_ptr values_;
 };
@@ -132,7 +135,7 @@ using spare_selectors = recycler<selector, 8>;
 /// Where a plan's elements lie in an array: at `origin + displacement` in `buffer`.
 struct placement {
     placement(const index_plan& plan, dtype type, const view_data& target)
-        // With no token, it stays apart from the same array as a source.
+        // Without a token, the target is never merged with a source that reads the same array.
         : buffer{make_buffer(type, {target.memory, target.layout})},
           origin{plan.origin(layout_in(*buffer, target))},
           displacement{plan.displacement(layout_in(*buffer, target), buffer->context)} {}

@@ -59,7 +59,8 @@ public:
         return make_position(ir::numbering(result_, chosen));
     }
 
-    /// `distance` takes the layout of a leaf, and gives its addresses along the altered axes.
+    /// The result as a gather. `distance` takes the layout of a leaf, and returns the part of each
+    /// address that comes from the altered axes.
     template <class Distance>
     [[nodiscard]] node_ptr gather(const Distance& distance) const {
         const auto address_in = [&](const layout& where) {
@@ -167,7 +168,7 @@ node_ptr gather_padded(const enlargement& job, const shape& before, pad_mode mod
         marked = marked_distance(whole);
         return combine(op::bitwise_right_shift, marked, mark_bits);
     });
-    // Any leaf's marks will do, but a source of scalars alone has none.
+    // All leaves have the same marks. A source of only scalars has no leaf, and needs new tables.
     const node_ptr marks =
         combine(op::bitwise_and, marked ? marked : marked_distance({}), (1 << mark_bits) - 1);
     return combine(op::where, marks, constant, values);

@@ -1,5 +1,5 @@
-// `einsum` as views, sums and products of matrices. A label is a character: a letter, or for an
-// axis of the ellipsis its number from the last.
+// `einsum` as views, sums and products of matrices. Each axis has a character as its label. A named
+// axis has its letter, and the axes of an ellipsis have the codes 1, 2, ... from the last one back.
 #include <kiln/einsum.hpp>
 
 #include <algorithm>
@@ -145,7 +145,7 @@ public:
     }
 
 private:
-    /// Whether anything but these two terms has `label`.
+    /// Whether the output, or a term other than these two, has `label`.
     [[nodiscard]] bool is_needed(char label, std::size_t first, std::size_t second) const {
         bool is_found = has_label(given_.output, label);
         for (std::size_t i = 0; i < terms_.size(); ++i) {

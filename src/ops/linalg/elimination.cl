@@ -147,8 +147,9 @@ kernel void solve_small(TEAM_PARAMETERS, int side, int chunk, long width, int op
     }
 }
 
-// Finds the first `side` rows of the U for which a matrix is `U.H U`. Those of the matrix are the
-// upper triangle of `a` and the `width` columns of `a_rest`, of which a job takes a `chunk`.
+// Finds the first `side` rows of U, where the matrix is `U.H U`. The first `side` rows of the
+// matrix are the upper triangle of `a` and the `width` columns of `a_rest`. A job takes `chunk` of
+// those.
 WHOLE_GROUP
 kernel void cholesky_rows(TEAM_PARAMETERS, int side, int chunk, long width, MATRICES(a),
                           MATRICES(a_rest), MATRICES(u), MATRICES(u_rest), FAULT_PARAMETERS)
@@ -191,8 +192,8 @@ kernel void cholesky_rows(TEAM_PARAMETERS, int side, int chunk, long width, MATR
 
 #include "tournament_$form"
 
-// Brings the `side` rows of `winners` to the top, in any order. Each that is not there changes
-// places with one that has lost, and negates it.
+// Brings the `side` rows that `winners` lists to the top, in any order. Each winner that is lower
+// down changes places with a top row that lost. That row is negated, to keep the determinant.
 WHOLE_GROUP
 kernel void raise_pivots(long count, int side, long columns, int strip, MATRICES(a),
                          global const int* winners, long list_pitch)

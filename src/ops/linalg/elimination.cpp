@@ -10,7 +10,7 @@ namespace kiln::detail::algebra {
 
 namespace {
 
-/// For a tile that is eliminated. A member's two notes are for the search for a pivot.
+/// The room to eliminate a tile. Each member needs two more elements to search for a pivot.
 room_size elimination_room(std::int64_t rows, std::int64_t columns) {
     return {rows * (columns | 1), 2};
 }
@@ -140,7 +140,8 @@ void eliminator::multiply(const matrices& x, const matrices& y, const matrices& 
 
 void eliminator::solve_small(const matrices& a, const matrices& b, const matrices& x, int options,
                              const matrices& pivots) const {
-    // Each job loads and factors `a` for itself, which costs no more than its own columns do.
+    // Each job loads and factors its own copy of `a`. That costs no more than solving for its chunk
+    // of columns.
     const std::int64_t side = a.rows;
     const std::int64_t chunk = std::min(x.columns, std::max<std::int64_t>(side, 8));
     teams_.launch("solve_small",

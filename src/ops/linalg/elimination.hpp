@@ -9,7 +9,8 @@
 
 namespace kiln::detail::algebra {
 
-/// The side up to which the teams' kernels beat LAPACK on a CPU, and that of a usual block.
+/// Up to this side, the teams' kernels beat LAPACK on a CPU. It is also the side of a block, unless
+/// local memory is too small for that.
 inline constexpr std::int64_t small_side = 32;
 
 /// elimination.cl has the same bits.
@@ -19,7 +20,7 @@ enum solve_option : std::uint8_t {
     is_conjugated = 4,
     inverts = 8,
     stores_pivots = 16,
-    replaces_zero_pivots = 32, ///< With ones, after they are logged and stored.
+    replaces_zero_pivots = 32, ///< A zero pivot becomes 1 once it is logged and stored.
 };
 
 /// In each function, `a` is square and is left as it was. It may be one matrix for all of `b`.
@@ -32,7 +33,7 @@ public:
 
     /// Solves `a x = b`. With no `b`, it inverts `a`.
     void solve(const matrices& a, const matrices& b, const matrices& x) const;
-    /// Stores columns whose products are the determinants of `a`.
+    /// Stores a column for each matrix of `a`. The product of its elements is the determinant.
     void find_pivots(const matrices& a, const matrices& pivots) const;
     /// Solves with one triangle of `a`. `b` may be `x` itself.
     void solve_triangular(const matrices& a, kept triangle, bool is_unit, const matrices& b,

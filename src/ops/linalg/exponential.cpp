@@ -17,7 +17,7 @@ constexpr int pade_degree = 13;
 /// Up to this 1-norm, the approximant is as good as a double can hold.
 constexpr double pade_reach = 5.37;
 
-/// Those of the numerator, from the constant on.
+/// The coefficients of the numerator, from the constant term on.
 constexpr auto pade_coefficients = [] {
     std::array<double, pade_degree + 1> all{1};
     for (int k = 1; k <= pade_degree; ++k) {
@@ -26,10 +26,10 @@ constexpr auto pade_coefficients = [] {
     return all;
 }();
 
-/// How often each matrix must be halved to come within reach. Each needless halving loses a bit of
-/// the diagonal, and a triangular matrix can have powers far smaller than those of its norm. So the
-/// measure is the larger root of the norms of the fourth and sixth powers (Al-Mohy and Higham,
-/// 2009). Those of the magnitudes bound them, and take only products with a vector.
+/// How often each matrix must be halved to come within `pade_reach`. Each needless halving loses a
+/// bit of the diagonal, and the powers of a triangular matrix can be far smaller than the powers of
+/// its norm. So the measure is the larger of `norm(a^4)^(1/4)` and `norm(a^6)^(1/6)` (Al-Mohy and
+/// Higham, 2009). The powers of `abs(a)` bound those norms, and need only products with a vector.
 tensor halvings_of(const tensor& a) {
     const auto largest = [](const node_ptr& sums) {
         return norm_along(std::numeric_limits<double>::infinity(), sums, -1);
@@ -44,7 +44,7 @@ tensor halvings_of(const tensor& a) {
         const node_ptr terms = combine(op::multiply, sums.back().expanded(-1).load(), sizes);
         sums.push_back(evaluate(reduce_along(reduction::sum, terms, -2)));
     }
-    // What has underflowed counts as this much.
+    // A norm that has underflowed counts as this much.
     const double least = needs_double(a.type) ? std::numeric_limits<double>::min()
                                               : std::numeric_limits<float>::min();
     const auto root = [&](int power) {
@@ -82,7 +82,8 @@ std::array<tensor, 2> pade_terms(const tensor& a) {
     return {every_other_term(0), matrix_product(a, every_other_term(1))};
 }
 
-/// Squares each matrix with the kernels of `matmul`, for which the host must know how often.
+/// Squares each matrix with the kernels of `matmul`. The host launches each squaring, so it waits
+/// to read `halvings`.
 void square_on_the_hosts_count(const eliminator& solver, const tensor& halvings,
                                const matrices& x) {
     std::vector<double> counts(x.count);

@@ -50,7 +50,7 @@ kernel void reflect_columns(TEAM_PARAMETERS, long height, int columns, int q_col
     const int steps = min(height, (long)columns);
     FOR_EACH_TEAM {
         const team t = THIS_TEAM;
-        // A team with no job only keeps the barriers company.
+        // A team with no job has no rows, but must still reach every barrier.
         const long matrix = matrix_of(t, 0), rows = has_job(t, 0) ? height : 0;
         SCRATCH part* const notes = (SCRATCH part*)t.room;
         for (int k = 0; k < steps; ++k) {

@@ -47,8 +47,8 @@ void householder::orthonormalize(const matrices& columns, const matrices& q,
                 partner.rows, to_read(columns), to_update(partner));
 }
 
-/// One team would walk a tall matrix alone. So each piece of `height` rows is factored for itself,
-/// and then their triangles, one on top of the other.
+/// A tall matrix would keep only one team busy. So each piece of `height` rows is factored
+/// separately, and then the pieces' triangles are stacked and factored as one matrix.
 void householder::factor_in_pieces(const matrices& a, std::int64_t height, const matrices& q,
                                    const matrices& r) const {
     const std::int64_t side = a.columns;

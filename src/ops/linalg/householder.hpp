@@ -11,8 +11,8 @@ public:
 
     /// Stores as many columns of Q as `q` has, which may be none, and as many rows of R as `r` has.
     void factor(const matrices& a, const matrices& q, const matrices& r) const;
-    /// Stores the Q of `columns`, which are orthogonal or negligible, and negates each row of
-    /// `partner` for which a column of Q points against its column. It overwrites `columns`.
+    /// Stores the Q of `columns`, which must be orthogonal or negligible, and overwrites them.
+    /// Where column k of Q points opposite to column k of `columns`, it negates row k of `partner`.
     void orthonormalize(const matrices& columns, const matrices& q, const matrices& partner) const;
 
     [[nodiscard]] const eliminator& solver() const noexcept { return solver_; }

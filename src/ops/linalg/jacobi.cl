@@ -66,7 +66,8 @@ INLINE void turn_pair(SCRATCH number* restrict x, SCRATCH number* restrict y, in
     }
 }
 
-// A team has a seat for each pair that it rotates at once, and a seat's members are its layers.
+// A team rotates several pairs at once, each at one *seat*. The members at a seat are its *layers*,
+// and share out the elements of its pair.
 #define TAKE_SEATS \
     const int pairs = side / 2, rounds = (side - 1) | 1; \
     const int seats = min(t.size, pairs > 1 ? 1 << (32 - clz(pairs - 1)) : 1); \

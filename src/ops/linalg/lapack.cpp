@@ -21,7 +21,7 @@
 #include "ir/matrix_site.hpp"
 #include "support/text.hpp"
 
-/// The routine for elements of type `T`, of a pair of names for real and complex ones.
+/// The routine for elements of type `T`, given its names for real and for complex elements.
 #define KILN_LAPACK_PAIR(real, complex)                                                            \
     std::get<number_of<T>>(                                                                        \
         std::tuple{&LAPACKE_s##real, &LAPACKE_d##real, &LAPACKE_c##complex, &LAPACKE_z##complex})
@@ -62,8 +62,8 @@ matrices fortran_copy(const stack_job& job, const matrices& source, kept parts =
     return copy;
 }
 
-/// What a routine's `info` says, where a positive one means `failure`. The routines that check
-/// their input for NaNs give a negative one.
+/// The fault that a routine's `info` stands for. A positive one means `failure`, and a negative one
+/// comes from the routines that check their input for NaNs.
 matrix_fault finding(lapack_int info, matrix_fault failure) noexcept {
     if (info == LAPACK_WORK_MEMORY_ERROR) {
         return matrix_fault::no_workspace;
@@ -104,9 +104,9 @@ matrix_fault call_typed(dtype type, const Routine& routine, const addresses& at)
     return matrix_fault::no_workspace;
 }
 
-/// Calls `routine` with a number of the job's type and the addresses of each matrix of `inputs` and
-/// then `outputs`, which start their storage. It may overwrite the inputs. What it returns is
-/// logged, and spoils the last three stacks.
+/// Calls `routine` on the host for each matrix of the stacks, which must start their storage. It
+/// gets a dummy value of the job's type, and the addresses in `inputs` and then in `outputs`. It
+/// may overwrite the inputs. A fault that it returns is logged, and spoils the last three stacks.
 template <class Routine>
 void for_each_matrix(const stack_job& job, std::vector<matrices> inputs,
                      const std::vector<matrices>& outputs, const Routine& routine) {
@@ -145,7 +145,7 @@ void for_each_matrix(const stack_job& job, std::vector<matrices> inputs,
 
 void solve(const stack_job& job, const matrices& a, const matrices& b, const matrices& x) {
     const lapack_int n = narrowed(job, a.rows);
-    // In Fortran's order, the sides of all the systems that share a matrix form one matrix.
+    // In Fortran's order, the right-hand sides of all systems that share `a` form one matrix.
     const lapack_int width = narrowed(job, x.count / a.count * x.columns);
     const matrices sides = fortran_temporary(job, x.count, n, x.columns);
     if (b.empty()) {

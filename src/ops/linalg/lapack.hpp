@@ -6,9 +6,9 @@
 
 namespace kiln::detail::algebra {
 
-/// No `a` is empty. Unless they say otherwise, they have the contracts of the functions of
-/// `eliminator` and `householder`. Eigenvalues and singular values lie in C order, and vectors may
-/// be left out.
+/// `a` must not be empty. Unless its comment says otherwise, a routine has the contract of the
+/// matching function of `eliminator` or `householder`. Eigenvalues and singular values lie in C
+/// order, and the stacks for their vectors may be empty.
 struct lapack_routines {
     void (*solve)(const stack_job& job, const matrices& a, const matrices& b, const matrices& x);
     void (*find_pivots)(const stack_job& job, const matrices& a, const matrices& pivots);

@@ -22,7 +22,7 @@ tensor singular_values_of(const char* operation, const operand& a) {
     return {svd(operation, a, svd_vectors::none)[1], real_type(computed_type(a.type.type))};
 }
 
-/// Which of the singular values `s`, of matrices of shape `extents`, count.
+/// A mask of the singular values `s` that are above the cutoff, for matrices of shape `extents`.
 node_ptr are_above(const char* operation, linalg::rtol cutoff, const tensor& s,
                    const shape& extents) {
     const double epsilon = needs_double(s.type) ? std::numeric_limits<double>::epsilon()
@@ -155,7 +155,7 @@ view_data cond(const operand& a, norm_order order) {
         own = norm_of(operation, x.borrowed(), order);
         ratio = combine(op::multiply, own, norm_of(operation, inverted.borrowed(), order));
     }
-    // A NaN that the matrix did not have comes from its being singular.
+    // If the ratio is NaN and the matrix's own norm is not, the matrix is singular.
     const node_ptr is_singular =
         combine(op::logical_and, combine(op::isnan, ratio), combine(op::equal, own, own));
     return evaluate(combine(op::where, is_singular, infinity, ratio)).data;

@@ -12,7 +12,8 @@ namespace {
 
 team_program jacobi_program(const stack_job& job) { return {job, "jacobi", 8, 128}; }
 
-/// For `side` columns of `height` elements, each with a vector, and the notes of jacobi.cl.
+/// The room that jacobi.cl needs for `side` columns of `height` elements, a vector beside each, and
+/// its working notes.
 room_size jacobi_room(std::int64_t side, std::int64_t height, std::int64_t vector_length) {
     return {side * ((height + vector_length) | 1) + 2 * side, 3};
 }
@@ -24,7 +25,7 @@ public:
     explicit singular_values(const stack_job& job)
         : job_{job}, reflector_{job}, teams_{jacobi_program(job)} {}
 
-    /// `a` has no more columns than rows. `u` and `vh` may both be left out.
+    /// `a` has no more columns than rows. For the values alone, `u` and `vh` are both empty.
     void find(const matrices& a, const matrices& u, const matrices& values,
               const matrices& vh) const {
         if (a.empty()) {
@@ -44,7 +45,8 @@ public:
     }
 
 private:
-    /// Dividing the rotated columns by their lengths would give no U where the rank falls short.
+    /// One-sided Jacobi. U comes from a QR factorization of the rotated columns, because dividing
+    /// them by their lengths fails for a matrix that lacks full rank.
     void rotate(const matrices& a, const matrices& u, const matrices& values,
                 const matrices& vh) const {
         const matrices rotated = job_.temporary(a.count, a.rows, vh.rows);

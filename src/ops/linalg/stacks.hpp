@@ -37,7 +37,7 @@ struct matrices {
     [[nodiscard]] matrices upside_down() const;
     /// The main diagonal, as a column.
     [[nodiscard]] matrices diagonal() const;
-    /// The same elements, which must lie in C order, as other matrices.
+    /// The same elements, which must lie in C order, as matrices of another shape.
     [[nodiscard]] matrices regrouped(std::int64_t height, std::int64_t width) const;
 };
 
@@ -72,13 +72,14 @@ struct new_stack {
     matrices stack;
 };
 
-/// The parts of a matrix that a copy keeps. The others become zeros.
+/// The parts of a matrix that a copy keeps. The others become zeros. The values are the bits of
+/// `keeps` in `copy_matrices` of teams.cl.
 enum class kept : std::uint8_t { nothing = 0, lower = 3, upper = 6, all = 7 };
 
 struct lapack_routines;
 
-/// One call of a function of `kiln::linalg`. It and the classes that are built on it compile all
-/// their programs when they are made, so that no size compiles one later.
+/// One call of a function of `kiln::linalg`. This class and those that use it compile all their
+/// programs in their constructors, so that a new size never compiles.
 class stack_job {
 public:
     stack_job(const char* operation, dtype type, const operand& first, const operand& second);
@@ -116,7 +117,8 @@ public:
 
     /// LAPACK, if it can work in the device's own memory and a matrix `is_large`. Otherwise null.
     [[nodiscard]] const lapack_routines* lapack_if(bool is_large) const noexcept;
-    /// LAPACK on any device. Throws `error` if kiln was built without it.
+    /// LAPACK on any device. If kiln was built without it, this throws an `error` that names the
+    /// shape of `needy`.
     [[nodiscard]] const lapack_routines& lapack_for(const matrices& needy) const;
 
 private:

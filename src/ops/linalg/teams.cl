@@ -174,8 +174,8 @@ INLINE bool in_any_team(local int* flag, bool condition)
 #define TEAM_PARAMETERS long count, long chunks, int team_bits, int room, SCRATCH number* scratch
 typedef struct {
     int member, bits, size;
-    int slot; // Among the teams of the group.
-    long job; // That of the first lane.
+    int slot; // The team's number within its group.
+    long job; // The job of the first lane.
     long count, chunks;
     SCRATCH number* room;
 } team;
@@ -204,7 +204,7 @@ INLINE void report(team t, part is_faulty, int fault, FAULT_PARAMETERS)
     }
 }
 
-// The sum or the greatest of each member's `own`. It uses a note for each member.
+// The sum or the greatest of all the members' `own`. `notes` needs an element for each member.
 INLINE part over_team(team t, SCRATCH part* notes, part own, bool adds)
 {
     notes[t.member] = own;
@@ -265,8 +265,8 @@ INLINE void store_tile(team t, tile from, matrices to, long width)
 #include "each_$form"
 #include "copy_side_$form"
 
-// What a copy has below the diagonal, on it and above it: the source's elements where `keeps` has
-// bit 0, 1 or 2. The others are 0, and `diagonal` on the diagonal.
+// Bits 0, 1 and 2 of `keeps` copy the elements below, on and above the diagonal. An element that is
+// not copied becomes 0, or `diagonal` if it is on the diagonal.
 WHOLE_GROUP
 kernel void copy_matrices(long count, long rows, long columns, MATRICES(from), MATRICES(to),
                           int keeps, int diagonal, int conjugates)

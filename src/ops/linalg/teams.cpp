@@ -9,7 +9,7 @@ namespace kiln::detail::algebra {
 
 namespace {
 
-/// NVIDIA's limit on a group's local memory. A CPU's room is as large for each lane.
+/// NVIDIA's limit on a group's local memory. The CPU form allows as much for each lane.
 constexpr std::int64_t most_room_bytes = 48 << 10;
 /// With no more than this, several groups share a compute unit and hide each other's barriers.
 constexpr std::int64_t usual_room_bytes = 24 << 10;
@@ -25,7 +25,7 @@ bool team_program::fits(const room_size& room) const noexcept {
     const auto local = static_cast<std::int64_t>(job_.context().device().local_memory_bytes);
     const std::int64_t most =
         program_.device().cpu_form ? most_room_bytes : std::min(local, most_room_bytes);
-    // The rest is for the kernel's own variables, and for what the driver keeps there.
+    // 256 bytes are left for the kernel's own variables, and for what the driver keeps there.
     return (room.fixed + room.each_member * program_.sizes().group) * size_of(job_.type()) <=
            most - 256;
 }

@@ -21,8 +21,8 @@ struct room_size {
 };
 
 struct team_work {
-    std::int64_t count;   ///< Of matrices.
-    std::int64_t members; ///< As many as a job keeps busy. It may get more.
+    std::int64_t count;   ///< The number of matrices.
+    std::int64_t members; ///< The work-items that a job can keep busy. It may get more.
     room_size room;
     std::int64_t chunks = 1; ///< Jobs for each matrix.
 };

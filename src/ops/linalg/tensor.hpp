@@ -12,7 +12,7 @@ struct tensor {
     dtype type;
 
     [[nodiscard]] const shape& extents() const noexcept { return data.layout.shape; }
-    /// It borrows the tensor.
+    /// An operand that points into this tensor, and so must not outlive it.
     [[nodiscard]] operand borrowed() const noexcept { return operand_of(data, type); }
     [[nodiscard]] node_ptr load() const { return make_load(type, data); }
     /// A view with a new axis of extent 1 at this place among its axes.
@@ -23,7 +23,7 @@ struct tensor {
 
 /// `value` in memory as `type`: its own storage if it is there already.
 tensor in_memory(const char* operation, const operand& value, dtype type);
-/// A new array.
+/// `value` in a new array.
 tensor evaluate(const node_ptr& value);
 
 tensor matrix_product(const tensor& x, const tensor& y);

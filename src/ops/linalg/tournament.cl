@@ -40,7 +40,7 @@ kernel void choose_pivots(TEAM_PARAMETERS, int side, int chunk, long total, int 
 //@ tournament_gpu
 #include "unrolled"
 
-// A group takes a chunk, and keeps its rows in registers. Each step moves them a column to the left.
+// A group takes a chunk, and keeps its rows in registers. Each step shifts them left by a column.
 #define CHUNK (sizeof($T) > 8 ? 128 : 256)
 #define OWN_ROWS (CHUNK / $group)
 #define WIDEST 32
@@ -62,7 +62,7 @@ kernel void choose_pivots(long chunks, int side, long total, int is_first, MATRI
     const int item = get_local_id(0);
     const long matrix = get_group_id(0) / chunks, chunk = get_group_id(0) % chunks;
     number rows[OWN_ROWS][WIDEST];
-    int numbers[OWN_ROWS]; // Of each row in the panel, or -1 once it is out of the running.
+    int numbers[OWN_ROWS]; // Each row's number in the panel, or -1 if it has won or is padding.
     UNROLLED for (int r = 0; r < OWN_ROWS; ++r) {
         const long i = chunk * CHUNK + r * $group + item;
         numbers[r] = i >= total ? -1 : is_first ? i : candidates[matrix * list_pitch + i];

@@ -1,5 +1,5 @@
-// `concat` and its kin. Each piece is one assignment to a slice of the result, so the number of
-// pieces is no part of any program.
+// `concat` and the stacking functions. Each piece is one assignment to a slice of the result, so no
+// program depends on the number of pieces.
 #include <kiln/joining.hpp>
 
 #include <algorithm>

@@ -19,7 +19,7 @@ namespace {
 /// More parts than this would take gigabytes of the host's memory, and are surely a mistake.
 constexpr std::int64_t most_parts = std::int64_t{1} << 22;
 
-/// Room for `count` maps.
+/// An empty vector with room for `count` maps.
 std::vector<axis_map> reserved_maps(const char* operation, std::int64_t count) {
     if (count > most_parts) {
         fail<value_error>(operation, ": ", count, " parts are more than the limit of ", most_parts);

@@ -36,8 +36,8 @@ std::optional<host_matrix> as_host_matrix(std::int64_t rows, std::int64_t row_st
     return std::nullopt;
 }
 
-/// OpenBLAS takes a stack one matrix at a time, and gives a small matrix one thread. The tiles
-/// spread a stack over all the cores.
+/// OpenBLAS takes a stack one matrix at a time, and gives a small matrix one thread. The tiles of
+/// matmul.cl spread a stack over all the cores.
 bool beats_tiles(const matrix_product& product) noexcept {
     const auto matrices = static_cast<double>(std::min<std::int64_t>(product.batches.volume(), 8));
     return is_blas_type(product.type) && multiplications(product) >= 0x1p17 * matrices;

@@ -1,5 +1,5 @@
-// Products of arrays in memory: of matrices in the CPU form, and with a vector in the GPU form, whose
-// tiles are generated. Elements are $T, and sums are $T1.
+// Products of arrays in memory. The CPU form multiplies matrices. The GPU form multiplies a matrix
+// by a vector, and leaves two matrices to generated kernels. Elements are $T, and sums are $T1.
 
 //@ matmul
 #include "product_of_numbers"
@@ -143,7 +143,7 @@ kernel void multiply_vector(TILE_PARAMETERS, uint team)
     for (uint row = item; row < TILE_ROWS && top + row < rows; row += $group) {
         $T1 sum = 0;
         for (uint k = 0; k < team; ++k) {
-            // Each starts at another place, and so in another bank.
+            // Each row starts at a different member, so neighbours read different banks.
             sum = PLUS(sum, shares[row * team + ((k + row) & (team - 1))]);
         }
         STORE(PLACE_OF(top + row, 0), sum);
@@ -176,8 +176,8 @@ kernel void add_parts(RESULT_PARAMETERS)
 }
 
 //@ tiles_cpu
-// A work-item copies slabs of both factors to where they lie side by side, and multiplies them four
-// rows by one vector at a time. All of it fits the first-level cache.
+// A work-item copies slabs of both factors into contiguous scratch memory, and multiplies them four
+// rows by one vector at a time. All of that fits the first-level cache.
 #define TILE_ROWS ($tile_bytes / (int)sizeof($T1))
 #define TILE_COLUMNS TILE_ROWS
 #define STEP 32

@@ -47,9 +47,9 @@ node_ptr lazy_product(const char* operation, const node_ptr& x, const node_ptr& 
     return as_product(contract(operation, x, y, -1), ir::product_kind::matmul);
 }
 
-/// Multiplies arrays in one type and context. Sizes choose between a fused reduction and other
-/// kernels, so each product asks for all its programs, and no later size compiles. A batch asks for
-/// those that it needs.
+/// Multiplies arrays in one type and context. The sizes choose between a fused reduction and other
+/// kernels, so each product compiles all its programs, and a new size compiles nothing. A batch
+/// compiles only those that it needs.
 class multiplier {
 public:
     multiplier(const char* operation, const operand& x, const operand& y)
@@ -62,7 +62,7 @@ public:
         }
     }
 
-    /// That of the factors in memory, and of a product that is not rounded yet.
+    /// The type of the factors in memory, and of a product that is not rounded yet.
     [[nodiscard]] dtype type() const noexcept { return staged_; }
     [[nodiscard]] context_state& context() const noexcept { return context_; }
 
@@ -74,9 +74,9 @@ public:
         return stored(convert(operation_, value, type_), value);
     }
 
-    /// `value`, through `map`, as a factor of a lazy product with `other`. A vector reads each of
-    /// its elements once, and the GPU form's tiles a few times, so cheap arithmetic there need not
-    /// be stored.
+    /// `value`, through `map`, as a factor of a lazy product with `other`. An expression is stored
+    /// first, with two exceptions. A product with a vector reads each element only once, and the
+    /// GPU form's tiles can afford to repeat cheap arithmetic a few times.
     [[nodiscard]] node_ptr lazy_factor(const operand& value, const operand& other,
                                        const axis_map& map) const {
         if (value.data != nullptr && value.expression == nullptr && value.type.type == staged_) {
@@ -89,8 +89,8 @@ public:
             if (!whole->holds_param) {
                 return make_load(staged_, mapped(stored(std::move(whole), value), map));
             }
-            // A param is read when the statement runs. A reduction along no axes is stored only
-            // then.
+            // A param must be read when the statement runs, so the factor cannot be stored now.
+            // Wrapped in a reduction along no axes, it is stored as a part of that statement.
             const axes none;
             whole = convert(operation_, operand_of(whole), staged_);
             whole = detail::reduce(reduction::max, operand_of(whole), staged_, {&none});
@@ -114,7 +114,8 @@ public:
         }
     }
 
-    /// An array of shape `extents`. `along` gives, for each of its axes, the factors' strides.
+    /// The product, as an array of shape `extents`. `along(axis)` gives the two factors' strides
+    /// along each of its axes.
     template <class Along>
     [[nodiscard]] view_data run(const view_data& x, const view_data& y, const shape& extents,
                                 const Along& along, const product_axis& depth) const {
@@ -135,7 +136,8 @@ public:
         return result;
     }
 
-    /// Inside a batch the reduction would be a part of some run, whose program is not known yet.
+    /// Compiles the fused reduction by running it on no elements. Inside a batch this does nothing,
+    /// since the reduction would join a run whose program is not known yet.
     void prepare_reduction() const {
         if (runtime::active_deferral != nullptr) {
             return;
@@ -171,7 +173,8 @@ private:
             *lazy_product(operation_, walking(x, &product_axis::x), walking(y, &product_axis::y)));
     }
 
-    /// A reduction has no room for the depth beside `max_ndim` other axes, so the first is a loop.
+    /// A reduction cannot have the depth beside `max_ndim` other axes, so the host loops over the
+    /// first of them.
     [[nodiscard]] view_data multiply_widest(view_data x, view_data y,
                                             const plan::product_axes& kept,
                                             const product_axis& depth) const {
@@ -248,8 +251,9 @@ view_data multiply_stacks(const multiplier& job, const view_data& x, const view_
                     y.layout.strides[std::max(y_ndim - 2, 0)]});
 }
 
-/// A factor's axes as a product has them: those of its stack, the rows, the columns and the depth.
-/// A vector has only the last, and gives the other factor no axis to stand still along.
+/// Arranges a factor's axes as the product has them: the stack, the rows, the columns and the
+/// depth. Each of two matrices gets an axis of extent 1 for the other's rows or columns. A vector
+/// has only the depth, and the factor that it meets gets no such axis.
 axis_map product_map(const shape& own, const shape& other, bool is_left) {
     const int ndim = ndim_of(own);
     const int depth = is_left || ndim == 1 ? ndim - 1 : ndim - 2;
@@ -271,7 +275,7 @@ axis_map product_map(const shape& own, const shape& other, bool is_left) {
     return map;
 }
 
-/// The axes of `extents` that `summed` leaves, and then `summed` counted from the front.
+/// All the axes of `extents`, counted from the front, with those of `summed` moved to the end.
 axes summed_last(const shape& extents, const axes& summed) {
     axes last;
     ir::axis_set seen = 0;

@@ -41,8 +41,8 @@ struct tiling {
     const char* kernel;
     int rows;
     int columns;
-    int groups_each_unit = 4; ///< With fewer tiles than this, the depth is shared out...
-    int least_depth = 512;    ///< ...in parts of at least this.
+    int groups_each_unit = 4; ///< Fewer tiles for each compute unit split the depth into parts.
+    int least_depth = 512;    ///< The least depth of such a part.
     std::uint32_t team = 0;   ///< Only for `multiply_vector`.
 };
 
@@ -109,7 +109,8 @@ ir::statement tiled_statement(dtype type, const std::array<ir::strided_operand, 
     return work;
 }
 
-/// Gives `use` the statement for the matrices of `product` at these offsets, along one more axis.
+/// Calls `use` with the statement that multiplies the matrices of `product` along one batch axis,
+/// `stack`. `offsets` are those of `x`, `y` and the result.
 template <class Use>
 void with_statement(const matrix_product& product, const product_axis& stack,
                     const std::array<std::int64_t, 3>& offsets, bool subtracts, const Use& use) {
@@ -194,7 +195,8 @@ void matrix_multiplier::run_in_tiles(const plan::matrix_product& product, bool s
     const std::int64_t tiles = matrices * divide_up(rows.extent, tile.rows) *
                                divide_up(real_columns(product), tile.columns);
 
-    // Too few tiles to occupy the device share out the depth, and their sums are added afterwards.
+    // If the tiles are too few to fill the device, the depth is split into parts, whose sums are
+    // added afterwards.
     const std::int64_t parts = std::max<std::int64_t>(
         std::min(tile.groups_each_unit * program_.device().compute_units / tiles,
                  depth.extent / tile.least_depth),

@@ -11,12 +11,13 @@ public:
     /// Compiles the library program for `type`, if it is new to `context`.
     matrix_multiplier(const char* operation, context_state& context, dtype type);
 
-    /// Compiles what the GPU form needs besides, for a product of two matrices.
+    /// Compiles the generated tiles, with which the GPU form multiplies two matrices.
     void prepare_tiles() const;
 
     /// `product` must not be empty.
     void run(const plan::matrix_product& product) const { run(product, false); }
-    /// Subtracts the product from what its result holds. The three may be parts of one storage.
+    /// Subtracts the product from what its result holds. The factors and the result may be
+    /// different parts of one storage.
     void subtract(const plan::matrix_product& product) const { run(product, true); }
 
 private:

@@ -26,7 +26,8 @@ public:
     /// Drops an axis of extent 1, and merges one that continues the last.
     void add(const product_axis& inner) noexcept;
 
-    /// Removes and returns the longest axis along which `factor` stands still, or one of extent 1.
+    /// Removes and returns the longest axis along which `factor` has a stride of 0. If there is
+    /// none, it returns an axis of extent 1.
     product_axis take_longest_without(std::int64_t product_axis::*factor) noexcept;
 
     [[nodiscard]] std::span<const product_axis> all() const noexcept {
@@ -47,8 +48,8 @@ struct matrix_product {
 
     dtype type;
     product_axes batches;
-    product_axis rows;    ///< `y` stands still along it.
-    product_axis columns; ///< `x` stands still along it.
+    product_axis rows;    ///< `y` has a stride of 0 along it.
+    product_axis columns; ///< `x` has a stride of 0 along it.
     product_axis depth;
     location x;
     location y;

@@ -216,8 +216,8 @@ node_ptr polynomial_at(const operand& coefficients, const operand& x) {
     const dtype type = common_type(std::array{coefficients.type, x.type});
     context_state& context =
         context_or_current(common_context(name, context_of(coefficients), context_of(x)));
-    // Every statement takes this many steps of Horner's rule, so the degree is no part of its
-    // shape. Leading zeros fill the first one, and one more stands for the sum so far.
+    // Every statement takes this many steps of Horner's rule, so no program depends on the degree.
+    // Leading zeros pad the coefficients to a multiple of that, and one more zero starts the sum.
     constexpr std::int64_t steps = 8;
     const std::int64_t given = shape_of(coefficients)[0];
     const std::int64_t count = 1 + round_up(std::max<std::int64_t>(given, 1), steps);
@@ -236,7 +236,8 @@ node_ptr polynomial_at(const operand& coefficients, const operand& x) {
         }
         return value;
     };
-    // The earlier statements compile now, on no elements, so that a higher degree never does.
+    // A higher degree needs statements before the last one. Running such a statement on no elements
+    // compiles it now.
     axis_map nothing = identity_map(shape_of(x));
     add_axis(nothing, 0, 0, 0);
     evaluate_in(name, context, *advance(sum, mapped(operand_of(at), nothing), 1));
@@ -250,7 +251,7 @@ node_ptr rounded_to_decimals(const operand& value, std::int64_t decimals, dtype 
     const char* const name = "round";
     const double power = std::pow(10.0, std::abs(static_cast<double>(decimals)));
     const node_ptr x = convert(name, value, type);
-    // One of these is 1, so that either sign has the same shape.
+    // One of these is 1, so that both signs of `decimals` share a program.
     const double up = decimals > 0 ? power : 1;
     const double down = decimals < 0 ? power : 1;
     const node_ptr inexact = convert(name, operand_of(x), inexact_type(type));

@@ -1,5 +1,5 @@
-// Distributions that are drawn by rejection, for $T of float or double. `stream` holds the start and
-// the key of random.cl. An element's attempts all use its own counter, each under the next key.
+// Distributions that are drawn by rejection, for $T of float or double. `stream` holds the start
+// and the key of random.cl. An element's attempts all use its own counter, each under the next key.
 
 //@ rejection
 #include "each_$form"
@@ -45,8 +45,8 @@ kernel void draw_gamma(global const ulong* stream, $T shape, $T scale, long coun
 //@ count_distributions
 #include "rejection"
 
-// For a mean below 10, it counts through the chances from `first`, that of 0. The chance of k + 1 is
-// that of k times (rate - k * decline) / (k + 1), which serves both distributions.
+// Inversion, for a mean below 10. `first` is the chance of 0, and the chance of k + 1 is that of k
+// times (rate - k * decline) / (k + 1). This serves Poisson's and the binomial distribution.
 kernel void draw_small_counts(global const ulong* stream, double first, double rate, double decline,
                               long most, long base, long step, long count, global long* out)
 {
@@ -90,8 +90,8 @@ double log_factorial_ratio(double k, double j, double rate)
            (k - j) * (natural_log((k + 1) / rate) - 1) + stirling_rest(k) - stirling_rest(j);
 }
 
-// Hoermann's transformed rejection with a squeeze, for a mean of 10 or more. `height` scales the hat
-// to the chance of `mode`. `trials` is 0 for Poisson's distribution, and `odds` then the mean.
+// Hoermann's transformed rejection with a squeeze, for a mean of 10 or more. `height` scales the
+// hat to the chance of `mode`. For Poisson's distribution, `trials` is 0 and `odds` is the mean.
 kernel void draw_large_counts(global const ulong* stream, double a, double b, double centre,
                               double squeeze, double height, double mode, double trials,
                               double odds, long base, long step, long count, global long* out)

@@ -27,7 +27,7 @@ namespace {
 
 /// Past this, a double no longer gives the chances of neighbouring counts to four digits.
 constexpr double largest_count = 1e12;
-/// The hats of transformed rejection hold from this mean on.
+/// Transformed rejection is valid from this mean on.
 constexpr double least_mean_to_reject = 10;
 
 void check_parameter(const char* operation, const char* name, double value, double most) {
@@ -79,8 +79,8 @@ view_data leading(view_data vector, const shape& extents) {
     return vector;
 }
 
-/// Numbers below `population`, with chances in proportion to `weights`. Where those are unfit, it
-/// gives `population` itself, which is then out of range.
+/// Indices into `weights`, with chances in proportion to them. If a weight is negative or not
+/// finite, or too few are positive, every index is out of range, and the gather reports that.
 node_ptr weighted_places(const random_state_ptr& state, context_state& context,
                          const operand& weights, const shape& extents, bool replace) {
     const char* const name = "choice";
@@ -110,8 +110,9 @@ node_ptr weighted_places(const random_state_ptr& state, context_state& context,
             combine(op::multiply, draw_uniform(state, real, 0, 1, extents), total);
         places = sorted_places(operand_of(sums, real), operand_of(points), side::right);
     } else {
-        // Each runs a race, in an exponential time at its own rate. Without the logarithms, the
-        // time of a tiny weight would overflow, and tie with that of a zero.
+        // Each element draws an exponential time, with its weight as the rate, and the earliest
+        // ones are chosen. Without the logarithms, the time of a tiny weight would overflow, and
+        // tie with that of a zero weight.
         const node_ptr times =
             combine(op::subtract, combine(op::log, draw_exponential(state, real, 1, {population})),
                     combine(op::log, chances));

@@ -27,7 +27,8 @@ struct random_state {
 
 namespace {
 
-/// Takes the next draw number. Only kernels compute with it, and this scalar is its one way in.
+/// Takes the next draw number, as a scalar. Only kernels compute with it, so a replay of a
+/// recording need only replace this scalar to draw new numbers.
 node_ptr next_draw(const char* operation, const random_state_ptr& state) {
     if (const node_ptr replayed =
             is_recording ? graph_state::record_draw({state, &state->draws}) : node_ptr{}) {
@@ -66,7 +67,7 @@ double rounded_to(dtype type, double value) {
     return ir::real_of(ir::decode(ir::encode("", scalar{value}, type), type));
 }
 
-/// The largest value of `type` that is less than `bound`, which is a finite one.
+/// The largest value of `type` that is less than `bound`, which must be a finite value of `type`.
 double value_below(dtype type, double bound) {
     if (type == dtype::float16) {
         const int bits = bound > 0 ? half{bound}.bits() - 1 : (half{bound}.bits() | 0x8000) + 1;

@@ -1,4 +1,4 @@
-// Builds the graphs of the reductions from seven primitive ones.
+// Builds the graphs of the reductions from the few that kernels implement.
 #include <kiln/reductions.hpp>
 
 #include <cmath>
@@ -61,8 +61,8 @@ public:
         }
         node_ptr number = make_position(ir::numbering(input_, reduced_));
         if (is_complex(value->type)) {
-            // A complex value and its number are more than a reduction can carry, so take two
-            // passes.
+            // A reduction cannot carry both a complex value and its number. So one pass finds the
+            // extreme, and another its first place.
             const node_ptr best = fold(code == op::argmin ? op::min : op::max, value, true);
             const node_ptr is_best =
                 combine(op::logical_or, combine(op::equal, value, best), combine(op::isnan, value));
@@ -139,7 +139,7 @@ node_ptr norm(const reducer& along, const node_ptr& x, double order, bool keeps_
         return along.fold(op::sum, size, keeps_axes);
     }
     if (std::isinf(order)) {
-        // The longest of no elements is 0 long.
+        // The norm of no elements is 0.
         return order > 0 ? combine(op::maximum, along.fold(op::max, size, keeps_axes), 0)
                          : along.extreme(op::min, size, keeps_axes);
     }
@@ -166,8 +166,9 @@ node_ptr with_last_axis(const operand& value, int moved, int added = 0) {
     return mapped(value, map);
 }
 
-/// Moving an axis makes an operand a new one, so it is done only where the axes do not line up as
-/// they are: `dot(r, r)` reads `r` once. An axis of -1 stands for none.
+/// The sum of `x * y` along `x_axis` and `y_axis`, where -1 stands for a new axis of extent 1. Axes
+/// are moved only if they do not line up already, because a moved operand counts as a different
+/// one, and `dot(r, r)` should read `r` once.
 node_ptr contract_along(const char* operation, const operand& x, int x_axis, const operand& y,
                         int y_axis, int added) {
     if (x_axis >= 0 && y_axis >= 0 && shape_of(x)[x_axis] != shape_of(y)[y_axis]) {

@@ -86,7 +86,7 @@ kernel void describe_runs(global const $K* sorted, global const long* order, lon
                           global long* counts, global long* indices, int has_counts, int has_indices)
 {
     FOR_EACH(run, runs) {
-        // Mesa's llvmpipe makes the loads of one turn past the end, where `start` could be anything.
+        // Mesa's llvmpipe also loads for one turn past the end, where `start` could be anything.
         const long start = starts[min(run, runs - 1)];
         values[run] = sorted[start];
         if (has_counts) {

@@ -21,8 +21,8 @@ namespace kiln::detail {
 
 namespace {
 
-/// What the kernel reads a sorted array as. It converts with a cast, which is wrong for a half or
-/// a complex number, so there the array is converted beforehand.
+/// The type in which the kernel reads the sorted array. The kernel converts with a cast, which is
+/// wrong for a half or a complex number, so in those cases the array is converted beforehand.
 dtype stored_type(dtype given, dtype compared) {
     const bool can_cast =
         given != dtype::float16 && compared != dtype::float16 && !is_complex(compared);
@@ -68,7 +68,8 @@ public:
         return number < ir::lowest_of(type_) ? -1 : number > ir::highest_of(type_) ? 1 : 0;
     }
 
-    /// `if_wrapped` is the answer for a value that the array's type cannot hold for its sign.
+    /// `if_wrapped` is the answer for a value that wraps around when signed integers meet uint64: a
+    /// negative one in a uint64 array, or one above INT64_MAX in a signed array.
     template <class Answer>
     view_data run(const char* kernel, view_data sorted, int option, Answer if_wrapped) const {
         constexpr dtype result_type = dtype_of<Answer>;

@@ -85,7 +85,7 @@ void radix_sort(const sort_job& job) {
 
         const int passes_left = job.element_bytes - 1 - pass;
         const bool is_last = passes_left == 0;
-        // The result's storage serves as one of the two.
+        // The result's storage serves as one of those two buffers.
         storage_ptr moved_values = passes_left % 2 == 0 ? job.output.values.memory : storage_ptr{};
         if (!moved_values && !is_last) {
             moved_values = allocate(count * job.element_bytes);
@@ -103,7 +103,7 @@ void radix_sort(const sort_job& job) {
     }
 }
 
-/// Sorts the last axis of what `there` makes of `value`.
+/// Sorts `value`, as mapped by `there`, along the last axis.
 sorted_rows sort_last_axis(const char* operation, const operand& value, const axis_map& there,
                            const sort_request& wanted) {
     const auto sort = [&](const operand& rows) {

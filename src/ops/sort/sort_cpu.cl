@@ -62,7 +62,7 @@ kernel void sort_short_rows(global const $K* in, long offset, global $K* out, gl
 kernel void count_digits(PASS_PARAMETERS)
 {
     LOCATE_CHUNK;
-    // Neighbours count apart, so that a run of one digit is not one chain of dependent stores.
+    // Neighbours use separate counts, so a run of one digit is no chain of dependent stores.
     uint counts[4][DIGITS] = {{0}};
     for (long i = first; i < end; ++i) {
         ++counts[i & 3][digit_of(in[i], flip, shift)];

@@ -125,8 +125,8 @@ kernel void count_digits(PASS_PARAMETERS)
     }
 }
 
-// Replaces each count by the sum over the earlier chunks, and writes the totals. The chunks of a digit
-// are cut into `segments`, each for a work-item of one group.
+// Replaces each count by the sum over the earlier chunks, and writes the totals. The chunks of a
+// digit are cut into `segments`, each for a work-item of one group.
 WHOLE_GROUP
 kernel void sum_counts(global uint* table, long rows, uint chunks, int segments)
 {

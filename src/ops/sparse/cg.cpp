@@ -1,7 +1,7 @@
 // The preconditioned conjugate gradient method, as ordinary statements.
 //
-// Its scalars stay on the device, which also sees that it has converged and then leaves `x` alone.
-// So the host need only look every few iterations, and the result does not depend on when it does.
+// Its scalars stay on the device, which also detects convergence and then leaves `x` alone. So the
+// host reads the residuals only every few iterations, and that does not change the result.
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -24,12 +24,12 @@ namespace kiln::detail {
 
 namespace {
 
-/// The iterations between two looks.
+/// The host reads the residuals once in this many iterations.
 constexpr std::int64_t cg_period = 8;
 
 class cg_solver {
 public:
-    /// It starts with `r = b`, and measures that as iteration 0.
+    /// Starts from `x = 0` and `r = b`, and records that residual as iteration 0.
     cg_solver(const csr_matrix& matrix, const operand& b, const sparse::cg_options& options)
         : matrix_{matrix}, type_{promote(matrix.type, b.type.type)}, real_{real_type(type_)},
           r_{evaluated(convert("cg", b, type_))}, unit_{unit_for(options.atol)},
@@ -41,8 +41,8 @@ public:
         measure(0);
     }
 
-    /// The vectors and the residuals count in this power of two, so that their squares stay in
-    /// range.
+    /// The vectors and the residuals are divided by this power of two, so that their squares stay
+    /// in range.
     [[nodiscard]] double unit() const noexcept { return unit_; }
     [[nodiscard]] view_data solution() const { return scaled(x_, unit_); }
 
@@ -103,7 +103,7 @@ private:
         return evaluated(combine(op::multiply, load(vector), factor));
     }
 
-    /// Near the largest element of `r`, or near `atol` if that is more.
+    /// A power of two near the largest element of `r`, or near `atol` if that is more.
     [[nodiscard]] double unit_for(double atol) const {
         const node_ptr norm = reduce(reduction::vector_norm, operand_of(r_, type_), real_,
                                      {.order = std::numeric_limits<double>::infinity()});
@@ -176,9 +176,9 @@ private:
     view_data p_;       ///< The direction.
     view_data q_;       ///< The matrix times that.
     view_data weights_; ///< The preconditioner, which takes `r` to `z`.
-    view_data pq_;      ///< This and the next two are dot products.
-    view_data rz_;      ///< For each of the last iterations.
-    view_data rr_;
+    view_data pq_;      ///< The dot product of `p` and `q`.
+    view_data rz_;      ///< That of `r` and `z`, for each of the last iterations.
+    view_data rr_;      ///< That of `r` with itself, likewise.
 };
 
 void check_system(const csr_matrix& matrix, const operand& b, const operand* start,

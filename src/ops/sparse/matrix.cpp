@@ -86,7 +86,8 @@ public:
         for (std::int64_t row = 0; row < rows; ++row) {
             longest = std::max(longest, starts[row + 1] - starts[row]);
         }
-        // Padding by half costs about what the tiles' own pass over the result does.
+        // Padding that adds half as many entries costs about as much as the tiles' extra pass over
+        // the result.
         if (longest > 0 && longest <= 32 && longest * rows <= made->entries() * 3 / 2 + 4096) {
             const std::int64_t pitch = round_up(rows, 32);
             made->padded =

@@ -33,14 +33,14 @@ node_ptr product_of_padded(const view_data& table, std::int64_t rows, const view
     const bool is_dense = x.layout.shape.size() == 2;
     node_ptr jobs = make_position({is_dense ? shape{rows, 1} : shape{rows}, {1}});
     if (is_dense) {
-        // Only a table with no entries meets more columns than a job can number.
+        // A job has 16 bits for a column. A wider `x` only ever comes with the empty table.
         const std::int64_t last = std::clamp<std::int64_t>(width_of(x), 1, widest_padded) - 1;
         const node_ptr columns = make_position({{width_of(x)}, {1}, last << 16});
         jobs = combine(op::add, jobs, combine(op::multiply, columns, std::int64_t{1} << 31));
     }
     node_ptr product = make_operation(product_name, op::sparse_row, type, std::move(jobs),
                                       make_buffer(dtype::int64, table), make_buffer(type, x));
-    product->weight = 256; // So that one with a name is stored, if it is used again.
+    product->weight = 256; // A named product is then stored if it is used again.
     return product;
 }
 

@@ -108,8 +108,8 @@ kernel void take_diagonal(global const $T* data, global const int* indices, glob
 
 //@ sparse_product
 // A product for any lengths of rows, by Merrill and Garland's merge path. The path lists each row's
-// entries and then its end, so the end of row r is item indptr[r + 1] + r. Tiles are equal pieces of
-// the path. A tile stores the rows that end in it, and leaves the sum of an unfinished one in
+// entries and then its end, so the end of row r is item indptr[r + 1] + r. Tiles are equal pieces
+// of the path. A tile stores the rows that end in it, and leaves the sum of an unfinished one in
 // `carries`. `x` and `y` have `width` columns.
 #include "each_$form"
 

@@ -44,8 +44,8 @@ public:
 
     [[nodiscard]] context_state& context() const noexcept { return context_; }
 
-    /// The least and the greatest value, from one pass. Waits. There must be values. The same
-    /// statement, and so the same program, converts them into `integers`, if that is given.
+    /// Waits for the least and the greatest value, of which there must be at least one. If
+    /// `integers` is given, the same statement also stores the values there as int64.
     [[nodiscard]] std::vector<scalar> extremes(const view_data* integers = nullptr) const {
         const dtype type = values_.type.type;
         const view_data both = allocate_array(operation_, context_, type, {2});
@@ -107,7 +107,8 @@ view_data upload_edges(context_state& context, value_range range, std::int64_t b
     return uploaded;
 }
 
-/// A guess by division, which rounding can put one bin off, and a look at the edges beside it.
+/// Each value's bin, or -1. A division gives a guess that rounding can put one bin off, and
+/// comparing with the edges beside it corrects that.
 node_ptr equal_bin_of(const operand& values, const view_data& edges, dtype type) {
     const std::int64_t bins = edges.layout.shape[0] - 1;
     const node_ptr x = convert("histogram", values, type);

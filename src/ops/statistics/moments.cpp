@@ -43,7 +43,8 @@ axis_map spread_weights(const shape& weights, const shape& extents, const axes* 
     return map;
 }
 
-/// The sums of products of each two rows, about their means, and the number of columns.
+/// For each pair of rows, the sum of the products of their deviations from their means. There is an
+/// observation for each column.
 struct scatter_matrix {
     view_data sums;
     std::int64_t observations;

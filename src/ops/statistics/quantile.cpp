@@ -69,8 +69,9 @@ public:
                        working_type(result_));
     }
 
-    /// A new array with the result of `value_for(i)` for each `i` below the size of `leading`,
-    /// whose axes come first. A line that has a NaN, which is then its last, gives NaN.
+    /// A new array whose axes are `leading` and then those of the reduction's result. Part `i`
+    /// along the leading axes holds `value_for(i)`. A line that has a NaN, which sorts last, gives
+    /// NaN.
     template <class ValueFor>
     [[nodiscard]] view_data collect(shape leading, const ValueFor& value_for) const {
         const std::int64_t count = element_count(leading);

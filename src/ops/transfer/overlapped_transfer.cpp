@@ -77,10 +77,11 @@ event start_upload(dtype type, const view_data& target, const void* first, std::
     if (ir::is_contiguous(target.layout)) {
         return copy(type, target, source, true);
     }
-    // The bus is quick only with long runs, and a kernel spreads them out in a fraction of its
-    // time.
+    // Only a contiguous transfer is quick. So the elements are uploaded to a packed array, and a
+    // kernel spreads them out, which takes far less time than the transfer.
     const view_data packed = allocate_array("upload", *owner, type, target.layout.shape);
-    // A caller that gets an exception may free its memory, so what can fail comes before the copy.
+    // A caller that gets an exception may free its memory, so whatever can fail is tried before the
+    // transfer starts. Spreading out no elements compiles the kernel.
     const layout none = ir::contiguous_layout({0});
     spread_out(type, {target.memory, none}, {packed.memory, none});
     owner->scheduler().check_unmapped(*target.memory);
@@ -90,7 +91,8 @@ event start_upload(dtype type, const view_data& target, const void* first, std::
         return stream_access::make_event(
             owner->scheduler().mark(owner->stream().queues(), *target.memory));
     } catch (...) {
-        // For the same reason, the driver's errors are now the event's to report, and a read's.
+        // The transfer is under way, so this must not throw. The event reports the error, and so
+        // does any read of the target.
         const runtime::failure_ptr lost = runtime::make_failure(std::current_exception());
         owner->scheduler().note_lost_write(*target.memory, lost);
         const auto done = std::make_shared<runtime::event_state>(owner->handle());

@@ -49,7 +49,7 @@ cache::compiled_ptr program_for(context_state& context, const user_kernel& code)
     try {
         return context.programs().get(kernel_writer{code});
     } catch (const build_error& failure) {
-        // The user's line as it was written, in place of the edited one.
+        // The message quotes the user's line as it was written, and not as kiln edited it.
         const std::string_view written = std::string_view{code.key}.substr(code.title.size() + 1);
         const std::string_view rest = std::string_view{failure.what()}.substr(
             point_at_user_line(failure.source(), failure.log()).size());
@@ -81,7 +81,7 @@ std::int64_t first_part(const layout& where, dtype type) {
     return where.offset * (is_complex(type) ? 2 : 1);
 }
 
-/// What `given` is, if `parameter` cannot take it, and otherwise nothing.
+/// Describes `given` for an error if `parameter` cannot take it. Otherwise the text is empty.
 std::string misfit(const user_parameter& parameter, const kernel_argument& given) {
     const auto [type, is_scalar] = given.value.type;
     if (given.local_element_bytes != 0) {
@@ -103,6 +103,7 @@ std::string misfit(const user_parameter& parameter, const kernel_argument& given
                : "";
 }
 
+/// Checks each argument against its parameter, and fills in the `value` of the writable ones.
 /// Returns the context of the arrays, or null if there are none.
 context_state* check_arguments(const user_kernel& code, std::span<kernel_argument> given) {
     const char* const name = code.title.c_str();
@@ -253,7 +254,8 @@ private:
         }
     }
 
-    /// The scalars and the local memory, which may be refused before anything has run.
+    /// Binds the scalars and the local memory. These can be refused, so they come before any
+    /// launch.
     void bind_values(const user_kernel& code, std::span<const kernel_argument> given) {
         arguments_.assign(given.size(), {});
         scalars_.clear();
@@ -283,8 +285,8 @@ private:
         const bool is_written = parameter.what == parameter_kind::output;
         const view_data* data = value.data;
         if (data != nullptr && value.expression != nullptr) {
-            data = &temporaries_.emplace_back(temporary{*data, nullptr})
-                        .packed; // It outlives its load.
+            // `data` lives in the expression, which `preserve_outputs` releases before the launch.
+            data = &temporaries_.emplace_back(temporary{*data, nullptr}).packed;
         }
         if (data == nullptr) {
             const node_ptr root = convert(name_, value, value.type.type);
@@ -313,7 +315,8 @@ private:
         return element_count(where.shape) == 0 || (is_aligned && ir::is_contiguous(where));
     }
 
-    /// `wanted` has the dimensions in which the range may have been rounded up.
+    /// Binds the numbers of work-items that were asked for, and whether `range` has more. `wanted`
+    /// is empty for a launch of whole groups.
     void bind_items(const runtime::work_range& range, const shape& wanted) {
         bool is_rounded = false;
         for (int axis = 0; axis < 3; ++axis) {

@@ -73,7 +73,8 @@ private:
         words text(meaning.size());
         std::ranges::transform(meaning, text.begin(), &c_token::text);
         const auto [known, is_new] = meanings_.emplace(name, text);
-        // Which of two definitions holds is for the compiler to know.
+        // A name stays unexpanded if its meaning is not a few plain words, or if it has two
+        // meanings, between which only the compiler can choose.
         if (known->second != text || text.size() > longest || mentions(meaning, "{") ||
             mentions(meaning, "(")) {
             known->second = {name};
@@ -95,7 +96,7 @@ private:
     std::map<std::string_view, words> meanings_;
 };
 
-/// Positions among the tokens outside directives.
+/// Where the parts of a kernel's definition are, among the tokens outside directives.
 struct definition {
     std::size_t first;
     std::size_t open; ///< The bracket after the name.
@@ -254,7 +255,7 @@ private:
                 next.declaration,
                 "`; a parameter is a pointer, a real number or a complex one (float2, double2)");
         }
-        // The pointer itself has to move to its first element.
+        // The prologue adds an offset to the pointer, so the pointer itself cannot be const.
         for (const c_token& one :
              tokens{std::ranges::find(text, "*", &c_token::text), text.end()}) {
             if (one.text == "const") {

@@ -1,9 +1,10 @@
 // A hand-written kernel, read and made ready for kiln's arrays.
 //
-// Its parameters come from its text, because a driver does not describe those of a program that
-// it loaded as a binary. The text is edited within its lines, so that their numbers stay true: an
-// offset follows for each pointer of a known type, and then the number of work-items that was asked
-// for, past which a work-item returns at once. So a launch can keep to one work-group size.
+// Its parameters come from its text, because a driver does not describe those of a program that it
+// loaded as a binary. The text is edited within its lines, so that their numbers stay true. The
+// kernel gains an offset for each pointer of a known type, and the numbers of work-items that were
+// asked for. Work-items beyond those return at once, so launches of any size can use one work-group
+// size.
 #pragma once
 
 #include <cstdint>
@@ -36,7 +37,7 @@ struct user_kernel {
     std::string key;   ///< The title and the source as it was given.
     std::string edited_source;
     std::vector<user_parameter> parameters;
-    /// A word in it that depends on the work-groups, or nothing.
+    /// The first word of the source that depends on work-groups, such as `barrier`, or empty.
     std::string group_feature;
 };
 

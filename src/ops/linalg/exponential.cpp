@@ -6,8 +6,10 @@
 
 #include "array/apply.hpp"
 #include "device/deferral.hpp"
+#include "ir/scalar.hpp"
 #include "ops/linalg/elimination.hpp"
 #include "ops/linalg/tensor.hpp"
+#include "ops/statistics/scalars.hpp"
 
 namespace kiln::detail::algebra {
 
@@ -86,19 +88,12 @@ std::array<tensor, 2> pade_terms(const tensor& a) {
 /// to read `halvings`.
 void square_on_the_hosts_count(const eliminator& solver, const tensor& halvings,
                                const matrices& x) {
-    std::vector<double> counts(x.count);
-    if (needs_double(halvings.type)) {
-        download(halvings.borrowed(), counts.data());
-    } else {
-        std::vector<float> narrow(x.count);
-        download(halvings.borrowed(), narrow.data());
-        counts.assign(narrow.begin(), narrow.end());
-    }
+    const std::vector<scalar> counts = scalars_of(halvings.borrowed());
     matrices own = x;
     own.count = 1;
     const matrices square = solver.job().temporary(1, x.rows, x.rows);
-    for (const double count : counts) {
-        for (int done = 0; done < count; ++done) {
+    for (const scalar& count : counts) {
+        for (int done = 0; done < ir::real_of(count); ++done) {
             solver.multiply(own, own, square);
             solver.job().copy(square, own);
         }

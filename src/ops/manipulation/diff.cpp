@@ -1,4 +1,4 @@
-#include <algorithm>
+// `diff`: the differences of neighbours along an axis, to any order.
 #include <vector>
 
 #include <kiln/error.hpp>
@@ -9,8 +9,8 @@
 #include "array/assign.hpp"
 #include "array/current.hpp"
 #include "array/staging.hpp"
-#include "ir/axis_map.hpp"
 #include "ir/shape.hpp"
+#include "ops/numerics/parts.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail {
@@ -19,11 +19,9 @@ namespace {
 
 /// The differences of neighbours, of which `length` are kept.
 node_ptr difference(const node_ptr& values, int axis, std::int64_t length) {
-    axis_map map = identity_map(shape_of(*values));
-    map.shape[axis] = length;
-    const node_ptr earlier = mapped(operand_of(values), map);
-    map.start[axis] = length > 0 ? 1 : 0;
-    const node_ptr later = mapped(operand_of(values), map);
+    const shape& extents = shape_of(*values);
+    const node_ptr earlier = mapped(operand_of(values), range_map(extents, axis, 0, length));
+    const node_ptr later = mapped(operand_of(values), range_map(extents, axis, 1, length));
     return combine(values->type == dtype::boolean ? op::not_equal : op::subtract, later, earlier);
 }
 

@@ -40,7 +40,12 @@ std::optional<host_matrix> as_host_matrix(std::int64_t rows, std::int64_t row_st
 /// matmul.cl spread a stack over all the cores.
 bool beats_tiles(const matrix_product& product) noexcept {
     const auto matrices = static_cast<double>(std::min<std::int64_t>(product.batches.volume(), 8));
-    return is_blas_type(product.type) && multiplications(product) >= 0x1p17 * matrices;
+    // This counts in a double, since broadcast factors can take it past any integer.
+    const double multiplications =
+        static_cast<double>(product.rows.extent * product.columns.extent) *
+        static_cast<double>(product.depth.extent);
+    return is_inexact(product.type) && product.type != dtype::float16 &&
+           multiplications >= 0x1p17 * matrices;
 }
 
 struct host_gemm {

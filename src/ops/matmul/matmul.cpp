@@ -401,15 +401,12 @@ view_data tensordot(const operand& x, const operand& y, const axes& x_axes, cons
     return job.rounded(result);
 }
 
+/// `exponent` is not negative: `signed_matrix_power` inverts the matrix for one that is.
 view_data matrix_power(const operand& x, std::int64_t exponent) {
     const char* const operation = "matrix_power";
     const shape& extents = shape_of(x);
     if (extents.size() < 2 || extents[-1] != extents[-2]) {
         fail<shape_error>(operation, ": shape ", extents, " does not end in a square");
-    }
-    if (exponent < 0) {
-        fail<value_error>(operation, ": the exponent is ", exponent,
-                          ", and kiln cannot invert a matrix");
     }
     const multiplier job{operation, x, x};
     const shape batch = batch_shape(extents, extents);

@@ -17,7 +17,6 @@ namespace kiln::detail::plan {
 
 namespace {
 
-using plan::product_axis;
 using runtime::argument;
 
 /// Signed integers wrap as unsigned ones do, and so share their programs.
@@ -32,7 +31,7 @@ codegen::library_key key_for(dtype type) {
             {integer_type(size_of(type), false), integer_type(std::max(size_of(type), 4), false)}};
 }
 
-std::int64_t real_columns(const plan::matrix_product& product) noexcept {
+std::int64_t real_columns(const matrix_product& product) noexcept {
     return (is_complex(product.type) ? 2 : 1) * product.columns.extent;
 }
 
@@ -46,7 +45,7 @@ struct tiling {
     std::uint32_t team = 0;   ///< Only for `multiply_vector`.
 };
 
-tiling vector_tiling(const plan::matrix_product& product, int group) {
+tiling vector_tiling(const matrix_product& product, int group) {
     const auto rows = static_cast<std::uint64_t>(product.rows.extent);
     const auto depth = static_cast<std::uint64_t>(product.depth.extent);
     const auto whole = static_cast<std::uint64_t>(group);
@@ -61,7 +60,7 @@ tiling vector_tiling(const plan::matrix_product& product, int group) {
     return {"multiply_vector", 4 * group / team, 1, 8, 16 * team, static_cast<std::uint32_t>(team)};
 }
 
-tiling tiling_for(const library_program& program, const plan::matrix_product& product) {
+tiling tiling_for(const library_program& program, const matrix_product& product) {
     if (program.device().cpu_form) {
         const int side = program.sizes().tile_bytes / size_of(key_for(product.type).types[1]);
         return {"multiply_tiles", side, side};
@@ -70,11 +69,11 @@ tiling tiling_for(const library_program& program, const plan::matrix_product& pr
 }
 
 /// The same work as `result.T = y.T @ x.T`.
-plan::matrix_product transposed(const plan::matrix_product& product) {
+matrix_product transposed(const matrix_product& product) {
     const auto swapped = [](const product_axis& axis) {
         return product_axis{axis.extent, axis.y, axis.x, axis.result};
     };
-    plan::matrix_product turned = product;
+    matrix_product turned = product;
     turned.batches = {};
     for (const product_axis& axis : product.batches.all()) {
         turned.batches.add(swapped(axis));
@@ -155,7 +154,7 @@ void matrix_multiplier::prepare_tiles() const {
     }
 }
 
-void matrix_multiplier::run(const plan::matrix_product& product, bool subtracts) const {
+void matrix_multiplier::run(const matrix_product& product, bool subtracts) const {
     const runtime::storage_lock whole{argument::input(product.x.memory),
                                       argument::input(product.y.memory),
                                       argument::buffer(product.result.memory)};
@@ -178,7 +177,7 @@ void matrix_multiplier::run(const plan::matrix_product& product, bool subtracts)
     }
 }
 
-void matrix_multiplier::run_in_tiles(const plan::matrix_product& product, bool subtracts) const {
+void matrix_multiplier::run_in_tiles(const matrix_product& product, bool subtracts) const {
     // The kernel walks the two longest batch axes, and the host any others.
     std::array<product_axis, max_ndim> batches{};
     const std::size_t batch_axes = product.batches.all().size();

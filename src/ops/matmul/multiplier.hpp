@@ -15,14 +15,14 @@ public:
     void prepare_tiles() const;
 
     /// `product` must not be empty.
-    void run(const plan::matrix_product& product) const { run(product, false); }
+    void run(const matrix_product& product) const { run(product, false); }
     /// Subtracts the product from what its result holds. The factors and the result may be
     /// different parts of one storage.
-    void subtract(const plan::matrix_product& product) const { run(product, true); }
+    void subtract(const matrix_product& product) const { run(product, true); }
 
 private:
-    void run(const plan::matrix_product& product, bool subtracts) const;
-    void run_in_tiles(const plan::matrix_product& product, bool subtracts) const;
+    void run(const matrix_product& product, bool subtracts) const;
+    void run_in_tiles(const matrix_product& product, bool subtracts) const;
 
     const char* operation_;
     dtype type_;

@@ -6,13 +6,6 @@
 
 namespace kiln::detail::plan {
 
-bool is_blas_type(dtype type) noexcept { return is_inexact(type) && type != dtype::float16; }
-
-double multiplications(const matrix_product& product) noexcept {
-    return static_cast<double>(product.rows.extent * product.columns.extent) *
-           static_cast<double>(product.depth.extent);
-}
-
 void product_axes::add(const product_axis& inner) noexcept {
     if (inner.extent == 1) {
         return;

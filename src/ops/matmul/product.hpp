@@ -79,9 +79,4 @@ struct matrix_product {
 /// Whether each element is used often enough for the kernels of `matmul` to beat a fused reduction.
 bool beats_reduction(const matrix_product& product, const ir::target& device) noexcept;
 
-bool is_blas_type(dtype type) noexcept;
-
-/// In one matrix of the batch. A double, since broadcast factors can take it past any integer.
-double multiplications(const matrix_product& product) noexcept;
-
 } // namespace kiln::detail::plan

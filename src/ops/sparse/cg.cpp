@@ -77,13 +77,7 @@ public:
     /// The squares of the last residuals. That of iteration `k` is at `k % cg_period`.
     [[nodiscard]] std::array<double, cg_period> read_squares() const {
         std::array<double, cg_period> squares{};
-        std::array<float, cg_period> narrow{};
-        if (real_ == dtype::float64) {
-            download(operand_of(rr_, real_), squares.data());
-        } else {
-            download(operand_of(rr_, real_), narrow.data());
-            std::ranges::copy(narrow, squares.begin());
-        }
+        std::ranges::transform(scalars_of(operand_of(rr_, real_)), squares.begin(), ir::real_of);
         return squares;
     }
 

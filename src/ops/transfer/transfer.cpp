@@ -11,6 +11,7 @@
 #include "array/current.hpp"
 #include "array/reuse.hpp"
 #include "array/staging.hpp"
+#include "device/scheduler.hpp"
 #include "device/shortage.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"

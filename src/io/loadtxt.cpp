@@ -1,11 +1,10 @@
-// Finds the table in a text file, and reads its numbers.
+// Reads the numbers of a table in a text file.
 #include <kiln/text_files.hpp>
 
 #include <algorithm>
 #include <array>
 #include <limits>
 #include <memory>
-#include <ranges>
 
 #include <iconv.h>
 
@@ -15,14 +14,13 @@
 #include "io/file.hpp"
 #include "io/in_quotes.hpp"
 #include "io/text_fields.hpp"
+#include "io/text_table.hpp"
 #include "ir/scalar.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail::io {
 
 namespace {
-
-constexpr std::size_t most_title_lines = 1000;
 
 void check_options(const loadtxt_options& options) {
     if (options.skiprows < 0 || options.max_rows.value_or(0) < 0 || options.ndmin < 0 ||
@@ -70,173 +68,6 @@ std::string text_of(input_file& file) {
     return converted;
 }
 
-std::string with_point(std::string_view field) {
-    std::string text{field};
-    if (const std::size_t comma = text.find(','); !text.ends_with(',') && comma < text.size()) {
-        text[comma] = '.';
-    }
-    return text;
-}
-
-bool is_blank(std::string_view field) { return field.empty() || field == "-"; }
-
-/// Whether the first line of `text` has `delimiter` outside its quotes, whatever separates those.
-bool has_unquoted(std::string_view text, char delimiter) {
-    constexpr std::string_view before_a_quote = ";\t, \"";
-    for (std::size_t at = 0; at < text.size() && text[at] != '\n' && text[at] != '\r'; ++at) {
-        if (text[at] == delimiter) {
-            return true;
-        }
-        if (text[at] == '"' &&
-            (at == 0 || before_a_quote.find(text[at - 1]) != std::string_view::npos)) {
-            const std::size_t closing = text.find('"', at + 1);
-            at = closing != std::string_view::npos ? closing : at;
-        }
-    }
-    return false;
-}
-
-/// Where the table starts, and how its fields are separated.
-struct table_start {
-    text_cursor at;
-    char delimiter;
-};
-
-/// The table has the first line that holds only numbers. A line above that one belongs to the table
-/// too, and so gets an error, unless it is plainly a title or a header.
-class table_finder {
-public:
-    table_finder(std::string_view where, const loadtxt_options& options)
-        : where_{where}, options_{options} {
-        // A comma comes late, since between semicolons or tabs it may be a decimal one.
-        for (const char one : options.delimiter != 0   ? std::string{options.delimiter}
-                              : options.decimal == ',' ? std::string{";\t "}
-                                                       : std::string{";\t, "}) {
-            splitters_.emplace_back(where, one, options.comments);
-        }
-    }
-
-    table_start find(text_cursor at) {
-        std::vector<text_cursor> above;
-        while (!at.rest.empty() && above.size() <= most_title_lines) {
-            if (field_splitter* const found = splitter_for_numbers(at)) {
-                // As in NumPy, tabs are plain white space, unless other columns may hold spaces.
-                const bool are_spaces = found->delimiter() == '\t' && options_.delimiter == 0 &&
-                                        options_.usecols.empty();
-                return {first_row(*found, above, at), are_spaces ? ' ' : found->delimiter()};
-            }
-            field_splitter& likeliest = likeliest_for(at);
-            if (likeliest.filled() > 0) {
-                above.push_back(at);
-            }
-            likeliest.split(at);
-        }
-        // Every row has a fault, so the first one that is laid out as the last gets the error.
-        const auto layout_of = [&](const text_cursor& line) {
-            const field_splitter& likeliest = likeliest_for(line);
-            return std::pair{likeliest.delimiter(), likeliest.filled()};
-        };
-        for (const text_cursor& line : above) {
-            if (layout_of(line) == layout_of(above.back()) && !holds_words(likeliest_for(line))) {
-                return {line, layout_of(line).first};
-            }
-        }
-        if (!above.empty()) {
-            fail<io_error>(where_, ": there is text from line ", above[0].line, " to line ",
-                           above.back().line, ", and no row of numbers");
-        }
-        return {at, ' '};
-    }
-
-private:
-    /// If so, `splitter` holds the line. A line with no other delimiter in it takes the last one.
-    bool is_delimited(field_splitter& splitter, text_cursor at) const {
-        const bool is_last = &splitter == &splitters_.back();
-        if (!is_last && !has_unquoted(at.rest, splitter.delimiter())) {
-            return false;
-        }
-        splitter.split(at);
-        const std::vector<std::string_view>& fields = splitter.fields();
-        return is_last || splitter.filled() > 1 ||
-               (fields.size() > 1 && fields[0].find(',') == std::string_view::npos);
-    }
-
-    /// Null unless the line holds only numbers. Tabs may just pad, so only they get a second try.
-    field_splitter* splitter_for_numbers(const text_cursor& line) {
-        for (field_splitter& splitter : splitters_) {
-            if (!is_delimited(splitter, line)) {
-                continue;
-            }
-            if (holds_numbers(splitter)) {
-                return &splitter;
-            }
-            if (splitter.delimiter() != '\t') {
-                break;
-            }
-        }
-        return nullptr;
-    }
-
-    field_splitter& likeliest_for(const text_cursor& line) {
-        return *std::ranges::find_if(splitters_,
-                                     [&](field_splitter& one) { return is_delimited(one, line); });
-    }
-
-    /// The fields that would be read, or all of them if the line lacks one of those.
-    [[nodiscard]] std::vector<std::string_view> used(const field_splitter& line) const {
-        const auto count = std::ssize(line.fields());
-        std::vector<std::string_view> chosen;
-        for (const std::int64_t column : options_.usecols) {
-            if (column >= -count && column < count) {
-                chosen.push_back(line.fields()[column < 0 ? column + count : column]);
-            }
-        }
-        if (chosen.empty() || chosen.size() < options_.usecols.size()) {
-            chosen.assign(line.fields().begin(), line.fields().begin() + line.filled());
-        }
-        return chosen;
-    }
-
-    [[nodiscard]] bool holds_numbers(const field_splitter& line) const {
-        return line.filled() > 0 && std::ranges::all_of(used(line), [](std::string_view field) {
-                   return complex_in(with_point(field)).has_value();
-               });
-    }
-
-    [[nodiscard]] bool holds_words(const field_splitter& line) const {
-        const std::vector<std::string_view> fields = used(line);
-        return std::ranges::none_of(fields, resembles_value) &&
-               !std::ranges::all_of(fields, is_blank);
-    }
-
-    /// `splitter` holds the line at `numbers`, and `above` has the lines before it.
-    text_cursor first_row(field_splitter& splitter, const std::vector<text_cursor>& above,
-                          text_cursor numbers) const {
-        const std::size_t columns = splitter.filled();
-        bool has_header_below = false;
-        for (const text_cursor& line : above | std::views::reverse) {
-            text_cursor next = line;
-            splitter.split(next);
-            if (splitter.filled() == 0 || holds_words(splitter)) {
-                has_header_below = has_header_below || splitter.filled() > 0;
-                continue;
-            }
-            // A title may hold numbers, as in "Run 7" or "2024 totals".
-            const std::string_view first = used(splitter)[0];
-            const bool starts_with_word = !is_blank(first) && !resembles_value(first);
-            const bool is_title =
-                (starts_with_word && (has_header_below || splitter.filled() != columns)) ||
-                (has_header_below && splitter.filled() != columns && !real_in(first));
-            numbers = is_title ? numbers : line;
-        }
-        return numbers;
-    }
-
-    std::string_view where_;
-    const loadtxt_options& options_;
-    std::vector<field_splitter> splitters_;
-};
-
 /// Whether the comma of a number could also separate thousands, as in "1,250".
 bool could_be_grouped(std::string_view field) {
     field.remove_prefix(field.starts_with('-') || field.starts_with('+') ? 1 : 0);
@@ -281,14 +112,24 @@ private:
         return rows * columns == 1 && options_.ndmin == 0 ? shape{} : shape{rows * columns};
     }
 
+    /// Rows of empty fields are passed over at the end of the file, where spreadsheets leave them.
     bool next_row() {
+        std::int64_t empty_line = 0;
         do {
             if (at_.rest.empty()) {
                 return false;
             }
             line_ = at_.line;
             splitter_.split(at_);
+            if (empty_line == 0 && splitter_.is_empty_row()) {
+                empty_line = line_;
+            }
         } while (splitter_.filled() == 0);
+        if (empty_line != 0) {
+            fail<io_error>(where_, ", line ", empty_line,
+                           ": this row has only empty fields, but values follow on line ", line_,
+                           "; remove it, or write nan for each missing value", advice_on_tabs());
+        }
         if (first_line_ == 0) {
             choose_columns();
         }
@@ -297,9 +138,15 @@ private:
         if (splitter_.filled() != filled_ && !may_be_sparse) {
             fail<io_error>(where_, ", line ", line_, ": this row has ", splitter_.filled(),
                            splitter_.filled() == 1 ? " value" : " values", ", but line ",
-                           first_line_, " has ", filled_);
+                           first_line_, " has ", filled_, advice_on_tabs());
         }
         return true;
+    }
+
+    [[nodiscard]] const char* advice_on_tabs() const {
+        return splitter_.delimiter() == '\t' && options_.delimiter == 0
+                   ? "; if the tabs only align the columns, set .delimiter = ' '"
+                   : "";
     }
 
     void choose_columns() {
@@ -383,7 +230,9 @@ private:
 
     [[noreturn]] void reject_non_number() const {
         if (field().empty()) {
-            reject("is empty; write nan for a missing value, or leave its column out of usecols");
+            reject(concat("is empty; write nan for a missing value, or leave its column out of "
+                          "usecols",
+                          advice_on_tabs()));
         }
         if (real_in(with_point(field()))) {
             reject("is not a whole number");
@@ -440,8 +289,7 @@ view_data load_text(file_path path, dtype type, const loadtxt_options& options) 
         while (at.line <= options.skiprows && !at.rest.empty()) {
             at.skip_line();
         }
-        io::table_reader reader{file.where(), options,
-                                io::table_finder{file.where(), options}.find(at)};
+        io::table_reader reader{file.where(), options, io::find_table(file.where(), options, at)};
         return ir::visit_type(type, [&]<class T>(T /*unused*/) {
             return reader.read<std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>>(type);
         });

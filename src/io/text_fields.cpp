@@ -96,7 +96,7 @@ bool field_splitter::ends_line(std::string_view rest) const noexcept {
            (comment_ != 0 && rest[0] == comment_ && !starts_with_error_value(rest));
 }
 
-/// With both quotes. A doubled quote inside stands for one.
+/// The length of the quoted text at `at`, with both quotes. A doubled quote does not end it.
 std::size_t field_splitter::quoted_length(text_cursor& at) const {
     std::size_t length = 0;
     while (at.rest.substr(length).starts_with('"')) {
@@ -139,6 +139,7 @@ void field_splitter::split(text_cursor& at) {
         filled_ =
             !fields_.back().empty() || (is_lone_quote && !has_more) ? fields_.size() : filled_;
     }
+    is_empty_row_ = filled_ == 0 && fields_.size() > 1 && !at.rest.starts_with(comment_);
     at.skip_line();
 }
 
@@ -176,6 +177,14 @@ bool resembles_value(std::string_view field) noexcept {
         "NA", "N/A", "n/a", "n.a.", "<NA>", "NaT", "null", "NULL", "None", "\\N", "?", "."};
     return has_digit_first(field) || real_in(field) || starts_with_error_value(field) ||
            std::ranges::find(missing, field) != missing.end();
+}
+
+std::string with_point(std::string_view field) {
+    std::string text{field};
+    if (const std::size_t comma = text.find(','); !text.ends_with(',') && comma < text.size()) {
+        text[comma] = '.';
+    }
+    return text;
 }
 
 } // namespace kiln::detail::io

@@ -31,10 +31,12 @@ public:
     void split(text_cursor& at);
 
     [[nodiscard]] char delimiter() const noexcept { return delimiter_; }
-    /// Of that line, without their quotes and the space around them.
+    /// The fields of the last line read, without their quotes and the space around them.
     [[nodiscard]] const std::vector<std::string_view>& fields() const noexcept { return fields_; }
-    /// Their number, without the empty ones at the end. It is 0 for a blank line.
+    /// The number of fields, without the empty ones at the end. It is 0 for a blank line.
     [[nodiscard]] std::size_t filled() const noexcept { return filled_; }
+    /// Whether the line has several fields that are all empty, as in `,,`, and no comment.
+    [[nodiscard]] bool is_empty_row() const noexcept { return is_empty_row_; }
 
 private:
     [[nodiscard]] bool is_padding(char letter) const noexcept;
@@ -48,6 +50,7 @@ private:
     std::array<bool, 256> ends_field_{};
     std::vector<std::string_view> fields_;
     std::size_t filled_ = 0;
+    bool is_empty_row_ = false;
 };
 
 /// These three take all of `field`, or give nothing. A number too large for a double is infinite.
@@ -60,5 +63,8 @@ std::optional<long double> whole_number_in(std::string_view field) noexcept;
 /// Whether `field` could be a value, even a mistyped or a missing one, and so is no word of a
 /// header.
 bool resembles_value(std::string_view field) noexcept;
+
+/// `field` with its first comma turned into a decimal point, unless the field ends in a comma.
+std::string with_point(std::string_view field);
 
 } // namespace kiln::detail::io

@@ -66,7 +66,9 @@ BOOST_AUTO_TEST_CASE(a_table_loads_however_it_was_saved) {
     for (const std::string& text : {
              "1.5 -2\n3 4e2\n"s,
              "  1.5\t \t-2  \n+3 400."s,
-             "1.5\t-2\n3\t\t400\n"s,
+             "1.5\t-2\n3 400\n"s,
+             "\t1.5 -2\n\t3 400\n"s,
+             "x\ty\t\t\n1.5\t-2\t\t\n\t# a comment\n3\t400\t\t\n\t\t\t\n"s,
              "1.5,-2\r\n3, 400\r\n"s,
              "1.5,\t-2\r3,\t400\r"s,
              "1.5,-2\t# a tab before a comment\n3,400\t\n"s,
@@ -74,14 +76,19 @@ BOOST_AUTO_TEST_CASE(a_table_loads_however_it_was_saved) {
              "1,5;-2\n3;400,000\n"s,
              "1,5\t-2\n3\t400\n"s,
              "\"1,5\",\"-2\"\n\"3\",\" 400 \"\n"s,
-             "1.5,-2,,\n,,,\n3,400,,\n"s,
+             "1.5,-2,,\n\n3,400,,\n,,,\n,,,\n"s,
+             ",\nRain,\n,\nx,y\n1.5,-2\n3,400\n"s,
+             "Rain\nx,y\n1.5,-2\n3,400\n"s,
+             "Rain, Oslo\nx,y\n1.5,-2\n3,400\n"s,
+             "Daily rain\nx y\n1.5 -2\n3 400\n"s,
+             "Station,Oslo\n\nx,y\n1.5,-2\n3,400\n"s,
              "\xef\xbb\xbf"
              "1.5,-2\n3,400\n"s,
              "# first\n\n1.5 -2 # \"second\n   \n3 400#third\n\n"s,
              "x,y\n1.5,-2\n3,400\n"s,
              "\"x\",\"y;\"\n1.5,-2\n3,400\n"s,
              "sep=;\nLänge (m);\"a; \"\"b\"\"\nc\"\n1.5;-2\n3;400\n"s,
-             "2024 totals,\nExported,2024-05-01\n\nx,y\n-,s\n1.5,-2\n3,400\n"s,
+             "2024 totals,\nExported,2024-05-01\n\nx,y\n1.5,-2\n3,400\n"s,
              "Run 7 of 9\n1.5 -2\n3 400\n"s,
              "\xff\xfe"
              "1\0.\0"
@@ -103,7 +110,6 @@ BOOST_AUTO_TEST_CASE(a_table_loads_however_it_was_saved) {
 BOOST_AUTO_TEST_CASE(a_fault_names_its_line_and_its_cause) {
     BOOST_TEST(refuses("1,2,3\n\n4,5\n", "line 3: this row has 2 values, but line 1 has 3"));
     BOOST_TEST(refuses("\"a\r\nb\",c\r\n1,2\r\n3,4,5\r\n", "line 4: this row has 3 values"));
-    BOOST_TEST(refuses("1\t2\t3\n4\t\t6\n", "line 2: this row has 2 values"));
     BOOST_TEST(refuses("1,2\n3;4\n", "line 2: this row has 1 value,"));
     BOOST_TEST(refuses("1,2\n3,4x\n", "line 2, column 2: \"4x\" is not a number"));
     BOOST_TEST(refuses("1,2\ntotal,2\n", "line 2, column 1: \"total\" is not a number"));
@@ -134,6 +140,42 @@ BOOST_AUTO_TEST_CASE(a_faulty_first_row_is_not_taken_for_a_header) {
     BOOST_TEST(refuses(",5\n3,4\n", "line 1, column 1: \"\" is empty"));
     BOOST_TEST(refuses("id,2020,2021\n1,2,3\n", "skiprows"));
     BOOST_TEST(refuses("Run 7\nname,x\nbob,1\nann,2\n", "line 3, column 1: \"bob\""));
+}
+
+BOOST_AUTO_TEST_CASE(an_empty_row_is_not_dropped_from_among_others) {
+    BOOST_TEST(refuses("1,2\n,\n,\n3,4\n",
+                       "line 2: this row has only empty fields, but values follow on line 4"));
+    for (const char* const text :
+         {"1;2\r\n;\r\n3;4\r\n", "1\t2\n\t\n3\t4\n", "1,2\n\"\",\"\"\n3,4\n", "x,y\n,\n3,4\n"}) {
+        BOOST_TEST(refuses(text, "line 2: this row has only empty fields"), text);
+    }
+    BOOST_TEST(refuses(",\n3,4\n", "line 1: this row has only empty fields"));
+    BOOST_TEST(holds(loadtxt(holding("1,2\n,\n3,4\n"), {.max_rows = 1}), {1, 2}));
+}
+
+BOOST_AUTO_TEST_CASE(an_empty_field_between_tabs_shifts_nothing) {
+    for (const char* const text : {"1\t2\t3\n4\t\t6\n", "x\ty\tz\n1\t\t3\n4\t5\t\n",
+                                   "x\ty\tz\n1\t\t3\n4\t\t6\n", "x\ty\tz\n1\t \t3\n"}) {
+        BOOST_TEST(refuses(text, "line 2, column 2: \"\" is empty"), text);
+    }
+    BOOST_TEST(refuses("\t2\n3\t\n", "line 1, column 1: \"\" is empty"));
+    BOOST_TEST(refuses("1\t\n\t4\n", "line 2: this row has 2 values, but line 1 has 1"));
+    BOOST_TEST(refuses("1,5\t\t3\n", "line 1, column 2: \"\" is empty", {.decimal = ','}));
+    BOOST_TEST(refuses("1\t\t3\n4\t\t6\n", "line 1, column 2: \"\" is empty", {.usecols = {1}}));
+    BOOST_TEST(holds(loadtxt(file, {.usecols = {0, 2}}), {1, 3, 4, 6}));
+    BOOST_TEST(refuses("1\t2\n3\t\t4\n", "set .delimiter = ' '"));
+    BOOST_TEST(holds(loadtxt(file, {.delimiter = ' '}), {1, 2, 3, 4}));
+}
+
+BOOST_AUTO_TEST_CASE(text_under_a_header_needs_skiprows) {
+    for (const char* const text :
+         {"x,y\nlost,lost\n3,4\n", "x\ty\nm\ts\n3\t4\n", "x;y\nlost;\n3;4\n"}) {
+        BOOST_TEST(refuses(text, "line 2: the text under the header of line 1"), text);
+    }
+    BOOST_TEST(refuses("name,x\nbob,lost\nann,2\n", "line 2: the text under", {.usecols = {1}}));
+    BOOST_TEST(refuses("Rain\nx,y\n-,s\n3,4\n", "set .skiprows = 3"));
+    BOOST_TEST(holds(loadtxt(file, {.skiprows = 3}), {3, 4}));
+    BOOST_TEST(holds(loadtxt(holding("Rain\nmm\n3\n4\n")), {3, 4}));
 }
 
 BOOST_AUTO_TEST_CASE(an_ambiguous_comma_needs_an_option) {

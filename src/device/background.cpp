@@ -18,7 +18,7 @@ struct watch {
     event_ptr completion;
 };
 
-struct crew {
+struct thread_pool {
     std::mutex mutex;
     std::condition_variable job_arrived;
     std::condition_variable all_done;
@@ -29,13 +29,13 @@ struct crew {
 };
 
 /// Never destroyed, because idle threads outlive `main`.
-crew& the_crew() {
-    static auto* const only = new crew;
+thread_pool& the_thread_pool() {
+    static auto* const only = new thread_pool;
     return *only;
 }
 
 void work_on_jobs() {
-    crew& all = the_crew();
+    thread_pool& all = the_thread_pool();
     std::unique_lock lock{all.mutex};
     while (true) {
         all.job_arrived.wait(lock, [&] { return !all.jobs.empty(); });
@@ -51,8 +51,8 @@ void work_on_jobs() {
 }
 
 /// Drivers' own callbacks come late, early or never, so a thread waits for each queue's events.
-void watch_lane(const command_queue* where) {
-    crew& all = the_crew();
+void watch_queue(const command_queue* where) {
+    thread_pool& all = the_thread_pool();
     while (true) {
         std::unique_lock lock{all.mutex};
         std::deque<watch>& waiting = all.watches[where];
@@ -73,8 +73,8 @@ void start_watching(const watch& next) {
         next.completion->resolve(result);
         return;
     }
-    std::unique_lock lock{the_crew().mutex};
-    const auto [entry, is_new] = the_crew().watches.try_emplace(result.at.where);
+    std::unique_lock lock{the_thread_pool().mutex};
+    const auto [entry, is_new] = the_thread_pool().watches.try_emplace(result.at.where);
     std::deque<watch>& waiting = entry->second;
     waiting.insert(
         std::ranges::upper_bound(waiting, result.at.position, {},
@@ -82,14 +82,14 @@ void start_watching(const watch& next) {
         next);
     lock.unlock();
     if (is_new) {
-        run_in_background([where = result.at.where] { watch_lane(where); });
+        run_in_background([where = result.at.where] { watch_queue(where); });
     }
 }
 
 } // namespace
 
 void run_in_background(std::function<void()> work) {
-    crew& all = the_crew();
+    thread_pool& all = the_thread_pool();
     std::unique_lock lock{all.mutex};
     if (all.unfinished_jobs == all.threads) {
         try {
@@ -113,7 +113,7 @@ event_ptr completion_of(const event_ptr& source) {
 }
 
 void wait_for_background_work() {
-    crew& all = the_crew();
+    thread_pool& all = the_thread_pool();
     std::unique_lock lock{all.mutex};
     all.all_done.wait(lock, [&] { return all.unfinished_jobs == 0; });
 }

@@ -13,7 +13,7 @@ void run_in_background(std::function<void()> work);
 /// An event that resolves only when `source` is complete, and so needs no device event.
 event_ptr completion_of(const event_ptr& source);
 
-/// For the process's exit.
+/// Waits until every job of `run_in_background` has ended. It is called as the process exits.
 void wait_for_background_work();
 
 } // namespace kiln::detail::runtime

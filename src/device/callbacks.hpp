@@ -15,11 +15,12 @@ namespace kiln::detail::runtime {
 /// `out_of_memory` if that needs a thread which cannot be started.
 event_ptr call_after(const event_ptr& source, std::function<void()> work);
 
-/// Whether this thread is running one.
+/// Whether this thread is running a callback.
 bool is_in_callback() noexcept;
 
-/// Calls `finish_devices` and waits for the callbacks of `domain` that are due, and their work, in
-/// turn until none is left. A null `domain` stands for all. In a callback it waits for no others.
+/// Calls `finish_devices`, and then waits for the callbacks of `domain` that are due. It repeats
+/// both until no callback is due, since callbacks may add work. A null `domain` stands for all
+/// contexts. Inside a callback it waits for no other callback.
 void finish_with_callbacks(const _cl_context* domain, const std::function<void()>& finish_devices);
 
 /// Throws the oldest exception from a callback of `domain` that no wait has reported.

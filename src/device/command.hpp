@@ -36,10 +36,10 @@ struct dataflow {
     struct statement {
         std::uint32_t reads;
         std::uint32_t writes;
-        std::uint32_t overwrites; ///< Those of `writes` that it leaves nothing of.
+        std::uint32_t overwrites; ///< Those of `writes` that it overwrites whole.
         bool checks_indices;
-        bool calls_user_code; ///< Which need not end, if it gets values that were never meant for
-                              ///< it.
+        /// User code might never end if it ran on the values that failed work left behind.
+        bool calls_user_code;
     };
 
     std::span<const storage* const> buffers;
@@ -57,7 +57,7 @@ struct launch_command {
     std::uint64_t traffic = 0;
     /// The first of the two arguments through which it logs indices out of range, or -1.
     int faults_at = -1;
-    /// Without this, all that it writes depends on all that it reads.
+    /// If this is null, everything that the launch writes depends on everything that it reads.
     const dataflow* flows = nullptr;
 };
 
@@ -109,7 +109,8 @@ public:
 
     [[nodiscard]] command& get() noexcept { return command_; }
     [[nodiscard]] const command& get() const noexcept { return command_; }
-    /// A launch's arguments, or the storage that another command uses. No buffer may be replaced.
+    /// A launch's arguments, or the storage that another command uses. The caller may change the
+    /// values, but not the buffers.
     [[nodiscard]] std::span<argument> arguments() noexcept { return arguments_; }
     [[nodiscard]] std::span<const argument> arguments() const noexcept { return arguments_; }
 

@@ -82,8 +82,9 @@ void command_queue::note_completed(std::uint64_t position) noexcept {
     completed_ = std::max(completed_.load(), position);
 }
 
-/// Starting a half waits for the one before last, so the device always has work, and that half's
-/// staging memory is free.
+/// Commands are counted in halves of `max_depth`, and each half has its own staging memory. A new
+/// half starts only when the one before last has ended. So the device always has work, and the
+/// memory that is reused is free.
 native_event command_queue::make_room(std::size_t bytes) {
     if (commands_ < stream_state::max_depth / 2 && staged_ + bytes <= half_bytes) {
         return {};
@@ -261,7 +262,8 @@ void command_queue::measure(bool is_one_call, const Describe& describe, const En
     timeline_.add(std::move(taken));
 }
 
-/// The smallest real command, since a driver need not run a marker on the device.
+/// Enqueues the smallest real command, to get a time from the device. A marker would not do, since
+/// a driver need not run it on the device.
 native_event command_queue::tick(_cl_command_queue* queue) {
     const cl_int zero = 0;
     if (!tick_target_) {
@@ -276,7 +278,8 @@ native_event command_queue::tick(_cl_command_queue* queue) {
     return native_event::adopt(event);
 }
 
-/// A queue is timed or not from its creation, and timing is not free.
+/// Switches to the timed queue while a profiler lives, and back afterwards. There are two queues
+/// because OpenCL fixes at creation whether a queue is timed, and timing is not free.
 void command_queue::follow_profiler() {
     const bool is_on = timeline_.is_on();
     if (is_on && !has_tried_timing_) {
@@ -302,8 +305,8 @@ void command_queue::remember(std::uint64_t position, native_event event) noexcep
     recent_[remembered_++ % events_kept] = {position, std::move(event)};
 }
 
-/// A copy of `bytes` that lasts until the command has run. Commands that were held on the host
-/// come in without `make_room`, and may be large.
+/// A copy of `bytes` that lasts until the command has run. Commands that were held on the host come
+/// in without `make_room`, and may be large, so their bytes may go to `overflow_`.
 const std::byte* command_queue::stage(std::span<const std::byte> bytes) {
     if (staged_ + bytes.size() > half_bytes) {
         staged_ = half_bytes + 1;

@@ -14,7 +14,7 @@
 
 namespace kiln::detail::runtime {
 
-/// A copy between storage and host memory that outlasts it.
+/// A copy between storage and host memory. The host memory must outlast the copy.
 struct host_copy {
     const storage* device;
     std::uint64_t offset;
@@ -31,7 +31,7 @@ struct host_copy {
     [[nodiscard]] const char* action() const noexcept {
         return is_upload ? "uploading" : "downloading";
     }
-    /// Hands it to OpenCL, with its arguments about events, and returns the status.
+    /// Enqueues the copy, with OpenCL's three arguments about events, and returns OpenCL's status.
     std::int32_t enqueue(_cl_command_queue* queue, bool blocks, std::uint32_t wait_count = 0,
                          _cl_event* const* waits = nullptr,
                          _cl_event** event = nullptr) const noexcept;
@@ -49,7 +49,7 @@ public:
     [[nodiscard]] _cl_command_queue* plain_handle() const noexcept { return plain_.get(); }
     /// The position of the last command that OpenCL has.
     [[nodiscard]] std::uint64_t enqueued() const noexcept { return enqueued_; }
-    /// False if that is not known.
+    /// Whether the command at `position` is known to have ended. It does not ask the driver.
     [[nodiscard]] bool has_completed(std::uint64_t position) const noexcept {
         return position <= completed_.load(std::memory_order_relaxed);
     }
@@ -62,14 +62,16 @@ public:
     /// Later commands will run after `other`, which has been enqueued. `is_for_transfer` makes it
     /// ask the driver whether that has ended, since a wait leaves the bus idle for a while.
     void wait_for(const stamp& other, bool is_for_transfer);
-    /// The next `enqueue` passes the waits on. Anything else that uses `handle()` must call this.
+    /// Enqueues a barrier for what `wait_for` has collected. `enqueue` passes those waits on by
+    /// itself, so only other users of `handle()` must call this.
     void enqueue_waits();
 
-    // These belong to the command at the next position, which `advance` ends.
+    // `enqueue` gives OpenCL the command for the next position, and `advance` then counts that
+    // position as taken.
     void enqueue(const command& next, bool wants_event);
     void enqueue(const host_copy& next);
     void advance() noexcept;
-    /// Waits for all that OpenCL has, and forgets the command in hand.
+    /// Waits for every enqueued command, and forgets the waits and the event of a half-issued one.
     void come_to_rest() noexcept;
 
     /// An event, flushed, that follows the command at `position` as closely as can be.
@@ -116,8 +118,8 @@ private:
     std::vector<native_event> waits_;
     std::vector<_cl_event*> wait_list_;
     bool wants_event_ = false;
-    native_event latest_;        ///< Of the last OpenCL call of the command in hand.
-    std::vector<marked> recent_; ///< A ring.
+    native_event latest_;        ///< The event of the last OpenCL call before `advance`.
+    std::vector<marked> recent_; ///< A ring of the latest events, for `event_after`.
     std::size_t remembered_ = 0;
 
     // Commands come in halves of the depth, each with a marker and its own staging memory.

@@ -47,7 +47,8 @@ public:
     /// Storage that keeps this context alive. Throws `out_of_memory`, naming `operation`.
     storage_ptr allocate(const char* operation, std::uint64_t bytes);
 
-    /// The host has waited for this context, so a pause is welcome. `is_last` as the process exits.
+    /// Called after the host has waited for this context, which is a good time for slow work such
+    /// as saving programs. `is_last` is true as the process exits.
     virtual void after_wait(bool is_last) noexcept = 0;
 
     // Working with foreign code, which uses one queue: `shared_queue()`. Storage that came from

@@ -26,20 +26,22 @@ public:
 
     virtual void take(context& owner, const command& next) = 0;
 
-    /// Stands in for the context, since it holds storage that would have gone back to the pool.
+    /// Allocates in place of the context, since the list holds storage that would otherwise have
+    /// gone back to the pool.
     virtual storage_ptr allocate(context& owner, const char* operation, std::uint64_t bytes) = 0;
 
     /// A batch issues what it holds. A recording throws a `value_error` that names `operation`.
     virtual void settle(const char* operation) = 0;
 
-    /// The last statement has moved an array, which needs its `old` values if that never runs.
+    /// Notes that the last statement moved an array from `old` to `fresh`. The array needs its old
+    /// values back if that statement never runs.
     virtual void note_move(storage& old, const storage& fresh) = 0;
 
 private:
     bool is_recording_;
 };
 
-/// This thread's, or null.
+/// This thread's deferral, or null.
 inline constinit thread_local deferral* active_deferral = nullptr;
 
 /// Whether this thread's statements may share a launch.

@@ -17,28 +17,28 @@ struct delivery {
 };
 
 /// It is process-wide, because an event may outlive its context, or follow another context's.
-struct post {
+struct delivery_list {
     std::mutex mutex;
     std::vector<delivery> expected;
     std::atomic<bool> has_any{false};
 };
 
 /// Never destroyed, so that static objects can wait in any order.
-post& office() {
-    static auto* const only = new post;
+delivery_list& all_deliveries() {
+    static auto* const only = new delivery_list;
     return *only;
 }
 
 } // namespace
 
 void expect_delivery(event_ptr arrival, std::shared_ptr<std::byte> from, std::span<std::byte> to) {
-    const std::lock_guard lock{office().mutex};
-    office().expected.push_back({std::move(arrival), std::move(from), to});
-    office().has_any = true;
+    const std::lock_guard lock{all_deliveries().mutex};
+    all_deliveries().expected.push_back({std::move(arrival), std::move(from), to});
+    all_deliveries().has_any = true;
 }
 
 void deliver_arrived() noexcept {
-    post& all = office();
+    delivery_list& all = all_deliveries();
     if (!all.has_any) {
         return;
     }

@@ -11,7 +11,7 @@
 
 namespace kiln::detail::runtime {
 
-/// `from` goes to `to` once `arrival` is complete.
+/// Has `deliver_arrived` copy `from` to `to` once `arrival` is complete.
 void expect_delivery(event_ptr arrival, std::shared_ptr<std::byte> from, std::span<std::byte> to);
 
 /// On return, every download that the device has ended is in the user's memory.

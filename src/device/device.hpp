@@ -19,12 +19,12 @@ struct device {
     ir::target target;
     std::string obstacle; ///< Why it cannot run kiln, as in "it has no compiler"; empty if it can.
     std::uint64_t local_memory_bytes = 0;
-    bool rounds_divide_and_sqrt = false; ///< Can be asked to round them correctly for float.
-    bool takes_register_limit = false;   ///< Its compiler has an option for one.
-    bool takes_null_buffers = false;     ///< Safely, and each real one makes a launch dearer.
+    bool rounds_divide_and_sqrt = false; ///< It can round float `/` and `sqrt` correctly.
+    bool takes_register_limit = false;   ///< Its compiler can limit a kernel's registers.
+    bool takes_null_buffers = false;     ///< Unused buffer arguments may safely be null.
     bool checks_bounds = false;          ///< A simulator, for which buffers must be exact.
     bool miscounts_launches = false;     ///< As `launch_history` describes.
-    bool runs_host_functions = false;    ///< A CPU that can, in queue order and on its buffers.
+    bool runs_host_functions = false;    ///< A CPU that runs OpenCL's native kernels.
     int main_queues = 1;                 ///< As `context_options::queues`.
 };
 

@@ -52,7 +52,8 @@ struct dispatcher {
     std::vector<callback_ptr> abandoned;
     std::vector<const event_state*> awaited; ///< By the callbacks that have given up their turn.
     std::uint64_t last_number = 0;
-    /// No later one becomes due, so that a callback which renews itself cannot hold up the exit.
+    /// No callback with a higher number becomes due, so that one which renews itself cannot hold up
+    /// the exit.
     std::uint64_t last_admitted = UINT64_MAX;
     std::uint64_t turns_ended = 0;
     int idle_workers = 0;
@@ -82,7 +83,7 @@ void run(callback& next) {
         all.failures.remove_if([](const auto& one) { return !one.failed->is_news; });
         all.failures.push_back({next.done->domain(), failed});
     }
-    // What it captured goes first, so that whoever waits sees it gone.
+    // The captures are destroyed before the event resolves, so that whoever waits finds them gone.
     next.work = nullptr;
     next.done->resolve({failed});
 }
@@ -113,7 +114,8 @@ void work_on_callbacks() {
     }
 }
 
-/// Under the lock, before the turn can become free. So a due callback never lacks a thread.
+/// Starts a worker if none is idle. It is called under the lock before the turn can become free, so
+/// that a due callback never lacks a thread.
 void keep_a_worker_idle(dispatcher& all) {
     if (all.idle_workers > 0) {
         return;

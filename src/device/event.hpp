@@ -20,7 +20,7 @@ struct failure {
     std::shared_ptr<failure> cause; ///< Reporting this reports that too.
     /// The `report_count()` just after its first report, or 0.
     std::atomic<std::uint64_t> reported_at{0};
-    /// It has cancelled something since it was last reported.
+    /// Whether it has never been reported, or has cancelled more work since its last report.
     std::atomic<bool> is_news{true};
 
     /// Whether it was unreported when `report_count()` was `moment`.
@@ -47,7 +47,8 @@ failure_ptr failure_of(const Work& work) noexcept {
     }
 }
 
-/// How many reports there have been, which tells work issued before one from work issued after.
+/// How many times failures have been reported. Comparing two counts tells whether some work was
+/// issued before a report or after it.
 std::uint64_t report_count() noexcept;
 
 /// What an event resolves to. With neither a failure nor a device event, it is simply complete.
@@ -66,20 +67,23 @@ public:
 
     [[nodiscard]] const _cl_context* domain() const noexcept { return domain_; }
     [[nodiscard]] bool is_resolved() const noexcept { return is_resolved_; }
-    /// Only once it is resolved.
+    /// May be called only once the event is resolved.
     [[nodiscard]] const outcome& result() const noexcept { return result_; }
 
-    /// Resolves it and runs its continuations, unless it is resolved already. Returns which.
+    /// Resolves the event and runs its continuations. Returns false, and does nothing, if it is
+    /// resolved already.
     bool resolve(outcome result);
-    /// The same for a caller that holds a lock: it runs the continuations afterwards.
+    /// As `resolve`, for a caller that holds a lock. It appends the continuations to `due`, for the
+    /// caller to run after unlocking.
     bool publish(outcome result, std::vector<continuation>& due);
 
     /// Calls `next`, which must not throw or block, at once or on the thread that resolves this.
     void when_resolved(continuation next);
 
-    /// In a callback, it lets the next one run meanwhile.
+    /// Blocks until the event is resolved. A callback that waits here lets the next callback run.
     void wait_until_resolved() const;
-    /// The same for an event that depends on no callback, so that one which waits keeps its turn.
+    /// The same, but a callback that waits lets no other run. So the event must depend on no
+    /// callback.
     void wait_keeping_turn() const;
     /// Waits for the device too, and reports a failure.
     void wait() const;

@@ -9,7 +9,8 @@
 
 namespace kiln::detail::runtime {
 
-/// A buffer as a part of one that is no sub-buffer. Offsets and sizes are in bytes.
+/// Where a buffer lies in `whole`, which is its parent if it is a sub-buffer, and otherwise itself.
+/// Offsets and sizes are in bytes.
 struct buffer_region {
     _cl_mem* whole;
     std::uint64_t offset;

@@ -60,8 +60,9 @@ void spoil_along(const dataflow& flows) noexcept {
     }
 }
 
-/// Those of a launch of several statements, if the ones that lack their inputs can run on what is
-/// in memory with no other effect than a result that is marked as failed. Otherwise null.
+/// The dataflow of a launch of several statements, if the launch can run although some of its
+/// inputs have failed. The statements that read those then only give results that are marked as
+/// failed. Null if such a statement checks indices or calls user code, and for any other command.
 const dataflow* harmless_flows(const command* work) noexcept {
     const auto* const launch = work != nullptr ? std::get_if<launch_command>(work) : nullptr;
     if (launch == nullptr || launch->flows == nullptr) {
@@ -82,7 +83,8 @@ const dataflow* harmless_flows(const command* work) noexcept {
     return &flows;
 }
 
-/// A launch that passes failures on by its `flows` runs even if it reads some.
+/// The uses whose failure would cancel an entry. A launch that passes failures on by its `flows`
+/// has none.
 std::span<const argument> uses_that_cancel(std::span<const argument> touched,
                                            const dataflow* flows) noexcept {
     return touched.first(flows != nullptr && !flows->statements.empty() ? 0 : touched.size());
@@ -111,7 +113,8 @@ void scheduler::make_room(section& guard, queue_set stream, std::size_t staged_b
     }
 }
 
-/// It may open the lock for a while.
+/// Fills `needs_` and `gates_` with what an entry that uses `touched` must wait for. It may release
+/// the lock for a while.
 void scheduler::find_needs(section& guard, std::span<const argument> touched) {
     gates_.clear();
     if (!host_accesses_.empty()) {
@@ -137,7 +140,7 @@ void scheduler::find_needs(section& guard, std::span<const argument> touched) {
     }
 }
 
-/// The queue for the entry in hand, which is put behind its gates.
+/// Chooses the queue for the entry that is being issued, and first issues its `gates_` there.
 command_queue& scheduler::choose(section& guard, queue_set stream) {
     command_queue& chosen = stream.size() == 1 ? *stream.front() : best_of(stream);
     for (const event_ptr& gate : gates_) {
@@ -309,7 +312,7 @@ void scheduler::pass(command_queue& chosen, const entry& next) {
 }
 
 /// Keeps `failed` for `recover`. A failure that nothing else refers to can cancel no more work, and
-/// `recover` reports only the first that is news, so the others of that kind are dropped.
+/// `recover` reports only the first unreported failure, so only one such failure is kept.
 failure_ptr scheduler::remember(failure_ptr failed) {
     has_failures_ = true;
     if (failures_.size() == failures_.capacity()) {
@@ -380,8 +383,9 @@ void scheduler::release_first(section& guard, command_queue& blocked) noexcept {
             next->plan.done->publish({state.failed}, guard.due);
         }
     }
-    // Whoever finds the backlog gone must find its storage free. But foreign code, which may run
-    // when its storage or its command ends, has to wait for the lock to open.
+    // The entry's storage is released under the lock, so that a thread that finds nothing held also
+    // finds that storage free. Destroying shared storage or a foreign command may run foreign code,
+    // so those stay in `guard.garbage` until the lock is released.
     const bool is_foreign =
         next->work && std::holds_alternative<foreign_command>(next->work->get());
     if (!is_foreign && std::ranges::none_of(next->touched, is_shared)) {

@@ -44,7 +44,8 @@ bool scheduler::would_run(const command_queue& chosen, const argument& access) n
     return !is_blocked(chosen) && cancellation(chosen, {&access, 1}, UINT64_MAX) == nullptr;
 }
 
-/// Issues the host access. Returns an event for `await`, unless it has been reached already.
+/// Gives the host access a position on `chosen`. Returns an event for `await`, or null if the
+/// access can go ahead at once.
 event_ptr scheduler::stake(section& guard, command_queue& chosen, host_access& wanted) {
     const entry whole{.touched = {&wanted.access_, 1},
                       .done = would_run(chosen, wanted.access_) ? nullptr : make_event(),
@@ -75,7 +76,7 @@ void scheduler::leave(host_access& ended) noexcept {
     }
 }
 
-/// Gives the entry in hand a gate for each host access that it conflicts with.
+/// Adds to `gates_` the end of each host access that conflicts with `touched`.
 void scheduler::add_host_accesses(section& guard, std::span<const argument> touched) {
     for (std::size_t next = 0; next < host_accesses_.size();) {
         host_access& other = *host_accesses_[next++];
@@ -87,7 +88,8 @@ void scheduler::add_host_accesses(section& guard, std::span<const argument> touc
         }
         other.ended_ = other.ended_ != nullptr ? other.ended_ : make_event();
         gates_.push_back(other.ended_);
-        // Foreign code would overtake a gate, so the host waits, if that cannot last for ever.
+        // Foreign code cannot see held commands and would overtake them. So this thread waits
+        // instead, unless the other access is itself held and might never end.
         if (shared_queue_ && is_enqueued(other.at_)) {
             const event_ptr ended = other.ended_;
             guard.lock.unlock();
@@ -206,8 +208,8 @@ event_ptr scheduler::brief_gate(bool even_of_callback) noexcept {
     return nullptr;
 }
 
-/// Waits for one such gate, with the lock open, and returns whether there was one. The caller may
-/// have a mutex that callbacks want, so this neither depends on one nor lets one in.
+/// Waits for a `brief_gate` with the lock released, and returns whether there was one. The caller
+/// may hold a mutex that callbacks need, so this neither waits for a callback nor lets one run.
 bool scheduler::pass_brief_gate(section& guard) {
     const event_ptr gate = brief_gate(false);
     if (gate == nullptr) {

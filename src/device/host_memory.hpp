@@ -30,7 +30,7 @@ private:
     std::span<std::byte> bytes_;
 };
 
-/// Any thread may use it.
+/// The pinned memory that one context's transfers pass through. Any thread may use it.
 class host_memory {
 public:
     static constexpr std::size_t chunk_bytes = 2 << 20;
@@ -53,8 +53,9 @@ public:
     relay borrow_relay();
     void give_back(relay spare);
 
-    /// Pinned memory to take a whole transfer of `size` bytes through, which comes back when the
-    /// pointer dies. Null if that would not pay, if too much is lent, or if there is no room.
+    /// A bounce buffer: pinned memory that a whole transfer of `size` bytes passes through. It is
+    /// returned when the pointer dies. Null if it would not be quicker, if too much is lent, or if
+    /// there is no room.
     std::shared_ptr<std::byte> borrow_bounce(std::size_t size);
 
     /// Releases the spare relays and bounce buffers.

@@ -119,7 +119,7 @@ void index_checks::prepare(std::span<command_queue* const> queues) {
     for (command_queue* const one : queues) {
         arguments_for(*one);
     }
-    // As many as a full queue and a review's interval leave open.
+    // This many checks can be open with a full queue and a whole interval between two reviews.
     constexpr std::size_t usual = 4096;
     if (open_.capacity() < usual) {
         open_.reserve(usual);

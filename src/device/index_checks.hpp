@@ -36,11 +36,13 @@ struct index_check {
     bool is_open = true;
     failure_ptr failed; ///< Once it is not open: its own error, or an earlier one.
 
-    /// Those that are open or have failed, in the whole process. With none, nothing is followed.
+    /// The number of checks in the whole process that are open or have failed. While it is 0, the
+    /// scheduler does not follow checks from storage to storage.
     static inline constinit std::atomic<std::int64_t> doubtful{0};
 };
 
-/// A part of the scheduler, and under its lock. Functions that take the lock may open it to wait.
+/// A part of the scheduler, guarded by its lock. Functions that are given the lock may release it
+/// while they wait.
 class index_checks {
 public:
     explicit index_checks(context& owner) noexcept;
@@ -55,8 +57,9 @@ public:
     /// Passes the checks of what a command reads on to what it writes.
     void follow(std::span<const argument> touched, const command* work, const stamp& at);
 
-    /// For a download that does not wait, whose host memory then holds any failure. It starts to
-    /// read the logs, so that `verify` need not wait for later work.
+    /// Notes the checks behind a download that does not wait, so that their errors are kept until
+    /// they are reported. It starts to read the logs, so that `verify` need not wait for later
+    /// work.
     void follow_to_host(const check_ptr& wanted);
     /// Waits until `wanted` is decided, whose launches must have been enqueued. Returns its
     /// failure.
@@ -64,7 +67,7 @@ public:
     /// Decides the checks that have been enqueued on `queues`.
     void verify(std::unique_lock<std::mutex>& lock, std::span<command_queue* const> queues);
 
-    /// An error that nothing has reported, or null. Unless `is_last` chance, only one that this
+    /// An error that nothing has reported, or null. Unless `is_last`, it must be one that this
     /// thread has caused and that some array or download still holds.
     [[nodiscard]] failure_ptr unreported(bool is_last) const noexcept;
 

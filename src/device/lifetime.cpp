@@ -43,8 +43,8 @@ registry& live() {
     return *only;
 }
 
-/// Oclgrind has no threads to wait for, and each call to it writes to a thread_local object of its
-/// own that is already destroyed.
+/// The live contexts, except Oclgrind's. That has no threads to wait for, and each call to it
+/// writes to a thread_local object of its own that is already destroyed.
 std::vector<std::shared_ptr<context>> contexts_usable_at_exit() {
     std::vector<std::shared_ptr<context>> found = live_contexts();
     std::erase_if(found, [](const auto& one) { return one->device().checks_bounds; });
@@ -140,7 +140,8 @@ void retire(context* dead) {
     }
 }
 
-/// `contexts` lists those of `domain`, which callbacks may add to.
+/// Waits for the contexts of `domain`. `contexts` is a function that lists them, since a callback
+/// may add one.
 template <class List>
 void finish_each(const _cl_context* domain, const List& contexts) {
     check_not_forked();

@@ -32,7 +32,7 @@ bool is_exiting() noexcept;
 /// Whether this process was forked from one that had used kiln, and so lacks the threads of kiln
 /// and of the driver.
 bool is_forked() noexcept;
-/// Throws `device_error` if so. The first call counts as the first use of kiln.
+/// Throws `device_error` if `is_forked()`. The first call counts as the first use of kiln.
 void check_not_forked();
 
 /// Writes an error to standard error, because no call is left that could throw it.

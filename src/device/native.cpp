@@ -59,7 +59,8 @@ cl_int status_of(const native_event& event) noexcept {
     return asked == CL_SUCCESS ? status : asked;
 }
 
-/// Gives the first answer, which may be a driver's only report of a command that failed.
+/// Waits for the queue, with a second try if that fails. It returns the first status, which may be
+/// a driver's only report of a command that failed.
 cl_int finish_queue(cl_command_queue queue) noexcept {
     const cl_int status = clFinish(queue);
     if (status != CL_SUCCESS) {

@@ -36,7 +36,7 @@ void chain(_cl_command_queue* earlier, _cl_command_queue* later);
 
 void flush(_cl_command_queue* queue);
 
-/// Whether the command has ended, well or badly. A null event has.
+/// Whether the command has ended, even with an error. True for a null event.
 bool has_ended(const native_event& event) noexcept;
 /// Throws if the command has ended badly.
 void throw_if_failed(const native_event& event);
@@ -44,7 +44,7 @@ void throw_if_failed(const native_event& event);
 /// Throws if a command failed, but only once it has ended. An event's queue must have been flushed.
 void wait_for(const native_event& event);
 void wait_for(_cl_command_queue* queue);
-/// For a caller that is cleaning up, and has nobody to tell of a failure. It delivers no download.
+/// Waits and ignores any failure, for a caller that is cleaning up. It delivers no download.
 void wait_quietly(_cl_command_queue* queue) noexcept;
 
 /// Ends a mapping, and waits for that.

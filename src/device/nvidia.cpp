@@ -29,7 +29,7 @@ struct assembler {
     }
 };
 
-/// 0 unless the device has the query of `cl_nv_device_attribute_query`.
+/// The compute capability, such as 90, or 0 if the device lacks `cl_nv_device_attribute_query`.
 unsigned capability_of(const device& target) {
     constexpr cl_device_info major_query = 0x4000;
     constexpr cl_device_info minor_query = 0x4001;

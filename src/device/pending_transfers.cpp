@@ -20,7 +20,9 @@ event_ptr scheduler::transfer(queue_set stream, host_copy copy, route way, check
     section guard{*this};
     make_room(guard, stream, 0);
     if (shared_queue_) {
-        // Foreign code would overtake what staging holds back, and its waits deliver no bounce.
+        // Foreign code would overtake the commands that a staged copy holds back, and its own waits
+        // would not copy a bounce buffer to the user's memory. So the driver makes the copy
+        // directly.
         way = {.keep = std::move(way.keep)};
         if (copy.is_upload) {
             wait_for_arrivals(guard, copy);
@@ -98,8 +100,9 @@ void scheduler::wait_for_arrivals(section& guard, const host_copy& upload) {
     }
 }
 
-/// The host must see some downloads complete before `copy` is enqueued. NVIDIA reads a small
-/// upload's memory at once, whatever it is told to wait for; and a bounce is the host's work.
+/// Orders `copy` after `earlier`. If `earlier` is a download, the host may have to see it end
+/// before `copy` is even enqueued. NVIDIA reads a small upload's memory at once, whatever it is
+/// told to wait for, and it is the host that empties a bounce buffer.
 void scheduler::add_host_need(const host_copy& copy, const pending_transfer& earlier) {
     merge(needs_, earlier.at);
     if (!earlier.copy.is_upload && (copy.is_upload || earlier.copy.bounce != nullptr) &&
@@ -108,7 +111,8 @@ void scheduler::add_host_need(const host_copy& copy, const pending_transfer& ear
     }
 }
 
-/// When its turn comes, a thread makes the copy while the queue is held.
+/// Issues a copy that goes through pinned memory in chunks. Once the queue reaches it, a background
+/// thread makes the copy, and later commands are held until that is done.
 stamp scheduler::stage(section& guard, command_queue& chosen, const host_copy& copy,
                        const event_ptr& done) {
     const argument access = copy.access();

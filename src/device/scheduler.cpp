@@ -53,8 +53,8 @@ std::vector<command_queue*> scheduler::open_queues(std::string& name, int width)
         }
     }
     while (std::ssize(found) < width) {
-        // Libraries, and most of kiln, rely on order. So an out-of-order queue is no queue, and is
-        // chained to one for the commands on shared storage.
+        // Libraries, and most of kiln, rely on order. So foreign code's queue becomes kiln's first
+        // only if it runs in order. Otherwise each command on shared storage is chained to it.
         const bool is_theirs = all_.empty() && shared_queue_ && runs_in_order(shared_queue_.get());
         queues_.push_back(std::make_unique<command_queue>(
             owner_, is_theirs ? shared_queue_ : open_queue(owner_.handle(), owner_.device()),
@@ -224,7 +224,8 @@ void scheduler::finish_enqueued(section& guard, queue_set queues) {
         command_queue& one = *queue_at(i);
         const std::uint64_t position = one.enqueued();
         _cl_command_queue* const handle = one.handle();
-        // A delivery goes by its own event's status, which only a wait for that event assures.
+        // `deliver_arrived` looks at the status of each download's event, which is sure to be up to
+        // date only after a wait for that very event.
         std::vector<native_event> bounced;
         for (const pending_transfer& late : backlog_of(one).transfers) {
             if (late.copy.bounce != nullptr && late.done->is_resolved()) {

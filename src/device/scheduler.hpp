@@ -34,10 +34,11 @@ public:
     host_access& operator=(const host_access&) = delete;
     ~host_access();
 
-    /// Once it has been reached: a queue in which the use comes after all that it depends on.
+    /// A queue in which the use comes after all that it depends on. It is valid after
+    /// `scheduler::reach`.
     [[nodiscard]] _cl_command_queue* queue() const noexcept { return queue_; }
     [[nodiscard]] const track_ptr& track() const noexcept { return track_; }
-    /// Those behind what a read gets.
+    /// The index checks that the storage's contents depend on.
     [[nodiscard]] const check_ptr& checks() const noexcept { return checks_; }
 
 private:
@@ -96,12 +97,12 @@ public:
     /// All that is issued to `stream` from now on follows `awaited`.
     void wait(queue_set stream, event_ptr awaited);
 
-    /// Orders a queue of `stream` after what `wanted` depends on, waiting while that is held.
-    /// Reports a failure of it.
+    /// Orders a queue of `stream` after the commands that `wanted` depends on, and waits while any
+    /// of those is held. Throws if a failure cancels the access.
     void reach(queue_set stream, host_access& wanted);
     /// The same if that needs no wait and would not be cancelled. Returns whether it did.
     bool try_to_reach(queue_set stream, host_access& wanted);
-    /// It changes whenever a write to `memory` is issued.
+    /// The stamp of the last write that was issued to `memory`.
     stamp last_write(const storage& memory);
     /// Reads one element. It needs neither a wait nor the end of a batch's run if the page around
     /// it has been read since the last write.
@@ -112,7 +113,8 @@ public:
     void prepare_checks(queue_set stream, const launch_command& next);
     /// Throws if one of these index checks has failed. It may wait for the device.
     void verify(const check_ptr& wanted);
-    /// Waits for the checks on `stream`, or on all queues, and then is `index_checks::unreported`.
+    /// Waits for the checks on `stream`, or on all queues if it is empty, and returns
+    /// `index_checks::unreported`.
     failure_ptr find_index_error(queue_set stream, bool is_last = false);
     /// Whether a read of `memory` is known to fail, because some work on it never ran.
     bool lacks_values(const storage& memory);
@@ -135,8 +137,8 @@ public:
     /// null. If there is one and the caller cannot report it, nothing changes.
     failure_ptr recover(bool can_report);
 
-    /// Foreign code cannot see held commands, so this waits for all that kiln holds for reasons of
-    /// its own.
+    /// The queue that foreign code uses. That code cannot see held commands, so this first waits
+    /// until OpenCL has all those that kiln holds for reasons of its own.
     _cl_command_queue* shared_queue();
     /// Orders the shared queue after the commands on `memory` that OpenCL has, and after all later
     /// ones as it gets them.
@@ -146,11 +148,14 @@ public:
     void begin_mapping(queue_set stream, const storage& memory, bool for_writing);
     /// A write that was promised to `memory` will not come, so reading it must report `lost`.
     void note_lost_write(const storage& memory, const failure_ptr& lost);
-    /// The same for a write that has not been issued, which no `finish` needs to hear of.
+    /// The same for a write that was never issued. Only a read reports `why`, and `finish` does
+    /// not.
     void note_unwritten(const storage& memory, const failure_ptr& why);
-    /// For storage that a new array takes without its passing through the pool.
+    /// Clears the failure and the checks of storage that a new array takes over directly, rather
+    /// than from the pool.
     void forget_failures(const storage& memory) noexcept;
-    /// With `lost`, what the host wrote has not reached the device.
+    /// Ends a mapping. `lost` is null, or the reason why the host's writes have not reached the
+    /// device.
     void end_mapping(const storage& memory, const failure_ptr& lost) noexcept;
     /// Throws as a command that writes `memory` would.
     void check_unmapped(const storage& memory);
@@ -215,7 +220,7 @@ private:
     std::mutex mutex_;
     index_checks checks_;
     std::vector<argument> checking_arguments_;
-    std::atomic<bool> has_failures_{false}; ///< It stays set, since arrays keep theirs.
+    std::atomic<bool> has_failures_{false}; ///< Never cleared, since storage keeps its failure.
     std::vector<std::unique_ptr<command_queue>> queues_;
     std::vector<command_queue*> all_;
     std::vector<std::unique_ptr<backlog>> backlogs_; ///< By queue.
@@ -223,7 +228,7 @@ private:
     int streams_made_ = 0;
     std::uint64_t clock_ = 0;
     native_queue shared_queue_;
-    std::vector<stamp> needs_;     ///< Of the command in hand.
+    std::vector<stamp> needs_;     ///< What the command that is being issued must follow.
     std::vector<event_ptr> gates_; ///< What the host must see before that command is enqueued.
     std::vector<host_access*> host_accesses_;
     std::set<transfer_key>

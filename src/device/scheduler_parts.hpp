@@ -17,7 +17,8 @@
 
 namespace kiln::detail::runtime {
 
-/// What takes one position on a queue. With no work, copy or gate, it only orders.
+/// What takes one position on a queue. A gate is an event that must resolve before the entry, and
+/// all behind it, go to OpenCL. With no work, copy or gate, an entry only orders others.
 struct scheduler::entry {
     std::span<const argument> touched{};
     const command* work = nullptr;
@@ -25,7 +26,7 @@ struct scheduler::entry {
     event_ptr gate{};
     /// Once the entry's needs are enqueued, `gate` is resolved with no help from the user.
     bool is_brief = false;
-    /// What the queue suffers if `gate` fails. Without it, the queue goes on.
+    /// The failure that the queue gets if `gate` fails. If this is null, the queue goes on.
     failure_ptr if_gate_fails{};
     /// Resolved when the entry is enqueued or cancelled.
     event_ptr done{};
@@ -78,7 +79,8 @@ struct scheduler::backlog {
     bool is_open = false;
 };
 
-/// Holds the lock, and keeps for afterwards what may call the scheduler or destroy its context.
+/// Holds the scheduler's lock. It runs `due` and destroys `garbage` only after unlocking, since
+/// either may call the scheduler or destroy its context.
 class scheduler::section {
 public:
     explicit section(scheduler& owner) : lock{owner.mutex_, std::defer_lock} {

@@ -11,10 +11,12 @@ namespace kiln::detail::runtime {
 
 class context;
 
-/// Commands may be held behind a transfer in progress, which therefore cannot wait for them.
+/// Who is short of memory. A transfer in progress must not wait for held commands, since they may
+/// be held behind that very transfer.
 enum class caller : std::uint8_t { transfer, other };
 
-/// Of every context, since they may share a device or the host's memory.
+/// Releases the spare buffers of every context, since contexts may share a device or the host's
+/// memory.
 void release_spare_buffers();
 
 /// The same, and it waits for the commands of `needy`, which keep released buffers alive.

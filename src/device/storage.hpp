@@ -74,7 +74,8 @@ public:
     std::atomic<int> reader_count{0}; ///< It can be read without the lock.
     view_state* views = nullptr;      ///< One of the ring of arrays and views that refer to it.
     std::atomic<int> pins{0};         ///< With any, its array cannot move to other storage.
-    std::atomic<bool> has_several_threads{false}; ///< Nor can it if they may be using it.
+    /// Whether several threads may be using it, which also keeps its array from moving.
+    std::atomic<bool> has_several_threads{false};
 };
 
 using storage_ptr = handle<storage>;

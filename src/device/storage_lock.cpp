@@ -60,7 +60,7 @@ void storage_lock::take(const std::function<void(use_list&)>& list_uses) {
     }
 }
 
-/// False after a wait.
+/// Takes the lock and returns true, or else waits for a conflicting lock and returns false.
 bool storage_lock::try_to_take() {
     lock_table& table = all_locks();
     std::unique_lock lock{table.mutex};

@@ -12,9 +12,9 @@
 
 namespace kiln::detail::runtime {
 
-/// While it lives, no other thread issues work that conflicts with its uses of storage. What other
-/// threads' batches hold for that storage is issued first. Inside another lock of the same thread
-/// it only does the latter, so that no thread waits while it holds one.
+/// While it lives, no other thread issues work that conflicts with its uses of storage. It first
+/// issues the statements on that storage that wait in other threads' batches. Inside another lock
+/// of the same thread it does only that, so that no thread waits while it holds a lock.
 class storage_lock {
 public:
     using use_list = std::vector<argument>;
@@ -71,7 +71,7 @@ private:
     storage_lock* interrupted_ = nullptr;
 
     static inline constinit thread_local storage_lock* outermost_ = nullptr;
-    /// The first thread locks everything at once, for as long as it is alone.
+    /// Set while the only thread that has used kiln holds a lock, which then covers all storage.
     static inline constinit std::atomic<bool> is_solo_inside_{false};
 };
 

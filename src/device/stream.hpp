@@ -25,7 +25,7 @@ public:
     stream_state(scheduler& owner, std::string name, int width);
     stream_state(const stream_state&) = delete;
     stream_state& operator=(const stream_state&) = delete;
-    /// Its work goes on.
+    /// It does not wait: the stream's commands go on running.
     ~stream_state();
 
     [[nodiscard]] scheduler& owner() const noexcept { return owner_; }
@@ -52,10 +52,10 @@ public:
     /// The same in pieces that are each copied aside, so that it need not wait.
     void write_in_pieces(const storage& target, std::span<const std::byte> bytes);
 
-    /// Waits.
+    /// Returns once `bytes` are filled.
     void read(const storage& source, std::uint64_t offset, std::span<std::byte> bytes);
 
-    /// Waits for this queue's commands. It reports no failure of an event.
+    /// Waits for this stream's commands. It reports no failure of an event.
     void finish();
 
 private:

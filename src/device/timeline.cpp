@@ -109,7 +109,8 @@ void timeline::read_times(sample& ended) {
                                 : time_of(last, CL_PROFILING_COMMAND_START);
     const auto end = time_of(last, CL_PROFILING_COMMAND_END);
     if (queued && begin && end) {
-        // Each command was queued after the host read its clock, so the largest gap is the truest.
+        // Each command was queued after the host read its clock, so every gap understates the
+        // offset between the clocks, and the largest is the closest.
         const std::int64_t gap = ended.begin - *queued;
         clock_offset_ = std::max(clock_offset_.value_or(gap), gap);
         ended.begin = *begin;

@@ -34,7 +34,8 @@ struct sample {
     /// On the host's clock. With events, `begin` is at first a moment before they were enqueued.
     std::int64_t begin = 0;
     std::int64_t end = 0;
-    /// The command's own event, or that of one behind it if there is one in front of it too.
+    /// The command's own event. Work of several OpenCL calls is timed between two small commands
+    /// instead, whose events are `in_front` and `last`.
     native_event last{};
     native_event in_front{};
     bool is_device_time = false;
@@ -43,7 +44,7 @@ struct sample {
 /// Whether the driver gives times for an event that has ended.
 bool has_times(const native_event& event) noexcept;
 
-/// Any thread may use it.
+/// The samples of one context. Any thread may use it.
 class timeline {
 public:
     [[nodiscard]] bool is_on() const noexcept { return listeners_.load() > 0; }

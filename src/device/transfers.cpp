@@ -26,7 +26,8 @@ namespace {
 
 constexpr std::size_t chunk_bytes = host_memory::chunk_bytes;
 
-/// A driver takes pageable memory through a pinned buffer too, but slowly.
+/// Chooses how `copy` reaches the host's memory. Pageable memory goes through kiln's own pinned
+/// memory where that is quicker than through the driver's.
 route route_for(context& owner, const host_copy& copy) {
     if (auto pinned = host_memory::find(copy.host)) {
         return {.keep = std::move(pinned)};
@@ -40,7 +41,8 @@ void note(context& owner, const host_copy& copy, const track_ptr& track, std::in
         {sample::kind::transfer, track, copy.name(), copy.size, begin, host_clock()});
 }
 
-/// Takes chunks until none is left. The device moves one while this thread copies the other.
+/// Copies chunks of `whole` until none is left. The device moves one chunk while this thread copies
+/// another.
 void relay_chunks(const host_memory::relay& through, const host_copy& whole,
                   std::atomic<std::size_t>& taken) {
     struct slot {

@@ -11,7 +11,8 @@
 
 namespace kiln::detail::runtime {
 
-/// Waits, unless the stream is held: then it keeps a copy of `bytes`.
+/// Uploads `bytes` and waits. If the stream's commands are held, it keeps a copy of `bytes`
+/// instead.
 void write_now(stream_state& stream, const storage& target, std::span<const std::byte> bytes);
 void read_now(stream_state& stream, const storage& source, std::uint64_t offset,
               std::span<std::byte> bytes);

@@ -12,8 +12,8 @@ namespace kiln::detail::runtime {
 /// When a driver's binary of a program holds all the code that its launches need.
 enum class binary_timing : std::uint8_t {
     after_build,
-    /// It has the variants that ran before the first query, and so does that of a new build of the
-    /// same source, which finds them in the driver's own cache.
+    /// The binary has the variants that ran before it was first asked for. A new build of the same
+    /// source finds all that have run since in the driver's own cache.
     after_launches,
     /// The driver's own cache is off, so the first query is the only chance.
     after_last_launch,

@@ -64,7 +64,8 @@ void dispose(DLManagedTensor* tensor) {
     }
 }
 
-/// From offset 0. An axis of one element may have any stride in a tensor, and gets 0 here.
+/// The tensor's layout, with an offset of 0. An axis of one element may have any stride in a
+/// tensor, and gets 0 here.
 layout layout_of(const DLTensor& tensor) {
     if (tensor.ndim < 0 || tensor.ndim > max_ndim || (tensor.ndim > 0 && tensor.shape == nullptr)) {
         fail<shape_error>(importing, ": the tensor has ", tensor.ndim, " axes",
@@ -151,7 +152,7 @@ view_data share_on_device(DLManagedTensor& managed, layout where, dtype type, bo
                           " may repeat elements, so it is read-only; ask for const elements");
     }
     where.offset = static_cast<std::int64_t>(tensor.byte_offset / size);
-    // One of kiln's own goes back to its context.
+    // A tensor that kiln exported goes back to the context that it came from.
     context_state* const home =
         managed.deleter == delete_exported
             ? owner_of(static_cast<exported*>(managed.manager_ctx)->data.memory.get())

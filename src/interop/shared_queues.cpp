@@ -18,8 +18,9 @@ namespace {
 
 using context_ptr = std::shared_ptr<context_state>;
 
-/// A function that views a vector, computes and returns keeps nothing of kiln's, and must not
-/// compile at its next call. So a context is kept for as long as its queue seems to be in use.
+/// A user's function may view a vector, compute and return, keeping none of kiln's objects. Its
+/// next call must not compile again, so a context is kept for as long as its queue seems to be in
+/// use.
 class shared_queues {
 public:
     /// Never destroyed, so that static objects can use it in any order.

@@ -158,8 +158,9 @@ void output_file::create_temporary(unsigned permissions) {
     temporary_ = std::move(name);
 }
 
-/// Only root may keep the owner, and only a member the group. Another group gets no more than
-/// everybody does. Some file systems have no permissions, so those failures are ignored.
+/// Gives the new file the old one's owner, group and permissions. Only root can keep the owner, and
+/// only a member can keep the group. If the group changes, it gets the rights that everybody has.
+/// Some file systems have no permissions, so those failures are ignored.
 void output_file::inherit_access() {
     file_status old{};
     if (stat(target_.c_str(), &old) != 0) {

@@ -21,7 +21,7 @@ public:
     [[nodiscard]] virtual const std::string& where() const noexcept = 0;
     /// The size that the file claims to have.
     [[nodiscard]] virtual std::uint64_t size() const noexcept = 0;
-    /// The size, once there is enough evidence for it to allocate that much.
+    /// The size, checked well enough that it is safe to allocate that much.
     virtual std::uint64_t trusted_size() { return size(); }
     /// Returns how many of `bytes` it filled, which is all of them except at the end of the file.
     virtual std::size_t read(std::span<std::byte> bytes) = 0;

@@ -195,7 +195,9 @@ npy_encoder::npy_encoder(node_ptr value)
             static_cast<std::uint64_t>(element_count(shape_of(*value_))) * size_of(value_->type)},
       blocks_{shape_of(*value_), value_->type} {}
 
-/// Each block is a read of its own, so another thread could write between two of them.
+/// Replaces the value by a copy, since each block is a read of its own, and another thread could
+/// write between two of them. With no room for a copy, it notes the last writes for `next` to
+/// check.
 void npy_encoder::freeze() {
     const bool is_one_block = size_ - header_.size() <= block_bytes;
     if (is_one_block || (value_->context == nullptr && !value_->holds_reduction)) {

@@ -47,9 +47,10 @@ class npy_encoder {
 public:
     explicit npy_encoder(node_ptr value);
 
-    /// Of the whole file.
+    /// The size of the whole file, in bytes.
     [[nodiscard]] std::uint64_t size() const noexcept { return size_; }
-    /// The next bytes, which last until the next call. None at the end.
+    /// The next bytes, which last until the next call. The first call gives just the header, and
+    /// the span is empty at the end.
     std::span<const std::byte> next();
 
 private:

@@ -41,7 +41,7 @@ std::string format_npy_header(dtype type, const shape& extents);
 
 /// Whether `to` holds every value of `from` exactly.
 bool is_lossless(dtype from, dtype to);
-/// Throws unless it does.
+/// Throws unless `is_lossless(from, to)`.
 void check_lossless(std::string_view where, dtype from, dtype to);
 
 /// Turns whole elements of the file, in place, into the host's: in its byte order, and with each

@@ -1,4 +1,4 @@
-// Writes numbers as NumPy's `savetxt` does. No locale has a say.
+// Writes numbers as NumPy's `savetxt` does, whatever the locale.
 #include <kiln/text_files.hpp>
 
 #include <array>

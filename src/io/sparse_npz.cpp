@@ -25,7 +25,8 @@ public:
 
     [[nodiscard]] const std::string& where() const noexcept { return where_; }
 
-    /// It is a string of bytes or of wide characters, which no array can hold.
+    /// The format's name, such as "csr". SciPy saves it as a string of bytes or of wide characters,
+    /// which no array can hold.
     [[nodiscard]] std::string format() const {
         std::string text(1024, '\0');
         const std::unique_ptr<io::byte_source> member = open("format");

@@ -1,4 +1,4 @@
-// Cuts text into lines and fields, and reads the number in a field. No locale has a say.
+// Cuts text into lines and fields, and reads the number in a field, whatever the locale.
 #pragma once
 
 #include <array>

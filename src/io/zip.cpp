@@ -49,8 +49,8 @@ public:
     [[nodiscard]] const std::string& where() const noexcept override { return where_; }
     [[nodiscard]] std::uint64_t size() const noexcept override { return status_.size; }
 
-    /// The size is only the word of the archive's directory. If it is far more than the bytes that
-    /// are there, the member is unpacked once just to count.
+    /// The archive's directory may claim any size. If that is far more than the packed bytes, the
+    /// member is unpacked once just to count.
     std::uint64_t trusted_size() override {
         constexpr std::uint64_t credible_ratio = 4;
         if (size() / credible_ratio <= std::min<std::uint64_t>(status_.comp_size, archive_bytes_)) {

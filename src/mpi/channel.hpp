@@ -17,7 +17,8 @@ struct message {
     std::span<std::byte> bytes;
 };
 
-/// It lives until the process ends, so that it can tell the others whenever this rank leaves.
+/// kiln's side of one MPI communicator. It lives until the process ends, so that it can tell the
+/// other ranks whenever this one leaves.
 class channel {
 public:
     /// Collective the first time for each MPI communicator.
@@ -56,8 +57,8 @@ public:
     /// The first of the ranks' texts that is not empty, on every rank.
     std::string first_text(const step& next, std::string own);
 
-    /// Calls `action`, and makes what it throws a step. So an error that every rank meets leaves
-    /// them in step, and one that only some meet ends the job.
+    /// Calls `action`, and records any exception as a step in the history. So an error that every
+    /// rank meets leaves them in step, and one that only some meet ends the job.
     template <class Action>
     static auto guard(channel* over, const Action& action) {
         ++guards_;

@@ -20,8 +20,7 @@ namespace {
 class rank_file {
 public:
     rank_file(std::string where, const std::string& path, int mode) : where_{std::move(where)} {
-        // Some MPIs take the text before a colon for the name of a file system, unless it has a
-        // slash.
+        // Some MPIs take the text before a colon for a file system's name, unless it has a slash.
         const std::string name = std::filesystem::path{"."} / path;
         check("open it", MPI_File_open(MPI_COMM_SELF, name.c_str(), mode, MPI_INFO_NULL, &file_));
     }

@@ -81,11 +81,13 @@ public:
     std::vector<const shard*> stores;
     std::vector<parcel> incoming;
     std::vector<parcel> outgoing;
-    std::vector<parcel> kept; ///< This rank's own, which an earlier segment may overwrite.
-    std::vector<const shard*> interior_reads_kept; ///< It reads other stores in place.
+    /// This rank's own rows that are copied aside, since an earlier segment may overwrite them.
+    std::vector<parcel> kept;
+    /// The stores that the interior reads from `kept`. It reads the others in place.
+    std::vector<const shard*> interior_reads_kept;
 
-    std::optional<range> interior;
-    std::vector<range> segments; ///< The others. In each, a leaf reads one run from one rank.
+    std::optional<range> interior; ///< The longest range of indices that needs no other rank.
+    std::vector<range> segments; ///< The other indices. In each, a leaf reads one run of one rank.
 
     bool needs_exchange = false; ///< The same on all ranks, even those with no message.
     digest details;
@@ -206,7 +208,7 @@ private:
     std::vector<std::int64_t> cuts_;
 };
 
-/// The host's side of some parcels.
+/// Host memory for some parcels, and the messages that carry them.
 class mailbag {
 public:
     mailbag(const halo_plan& plan, const std::vector<parcel>& parcels) {

@@ -26,7 +26,8 @@ public:
     /// Whether every rank holds the rows of `shares` that `rows` leads its indices to.
     [[nodiscard]] bool matches(const partition& shares, const run& rows) const noexcept;
 
-    /// The same as shares of the indices, unless they go down as the ranks go up.
+    /// Which indices each rank computes, as a partition. There is none if the indices go down as
+    /// the ranks go up.
     [[nodiscard]] std::optional<partition> as_partition(int ranks) const;
 
     void add_to(digest& details) const noexcept;
@@ -38,12 +39,13 @@ private:
     run rows_{{0, 1}};
 };
 
-/// For split values of `rows` rows that go to no array: where their first leaf lies, so that a mere
-/// slice needs no halo.
+/// Where to compute split values of `rows` rows that are not assigned to an array. It follows their
+/// first leaf, so that a mere slice needs no halo.
 placement natural_placement(const replay& values, std::int64_t rows, int ranks);
 
-/// Gets the roots as plain operands for some indices, or for blank rows whose results are to be
-/// dropped. Those give a rank the statement's program even when it has nothing to compute yet.
+/// Receives a statement's values as plain operands for a range of indices. With no range they are
+/// blank rows, whose results must be dropped. Those make a rank compile the statement's program
+/// even when it has nothing to compute yet.
 using segment_visitor = std::function<void(std::optional<range>, std::span<const operand>)>;
 
 /// Calls `visit` first for the longest range that needs no other rank, or else for blank rows; then

@@ -21,7 +21,7 @@ public:
     /// With no results: it only compares histories.
     partial() : partial{op::sum, dtype::boolean, 0} {}
     /// Room for `count` results of `type`, which is not half. `how` is one of sum, prod, prod_part,
-    /// min, max, argmin and argmax. It counts for nothing until it is filled.
+    /// min, max, argmin and argmax. A merge ignores this partial until `mark_filled` is called.
     partial(op how, dtype type, std::int64_t count);
 
     [[nodiscard]] std::span<std::byte> bytes() noexcept { return bytes_; }
@@ -40,7 +40,7 @@ public:
     /// Whether all that went into this had one history.
     [[nodiscard]] bool is_unanimous() const noexcept;
 
-    /// Makes `later` the merger of the two, which are the `bytes()` of partials.
+    /// Merges `earlier` into `later`. Both are the `bytes()` of partials.
     static void merge(const std::byte* earlier, std::byte* later) noexcept;
 
 private:

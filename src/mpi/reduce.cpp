@@ -167,7 +167,8 @@ term_ptr norm(const reducer& along, const term_ptr& x, double order) {
     return compute(op::pow, along.fold(reduction::sum, op::sum, powers), 1 / order);
 }
 
-/// In the type that a device computes in.
+/// Reduces along axes that include the split one. The result has the type that a device computes
+/// in.
 term_ptr across_ranks(reduction what, const term_ptr& value, const reduce_options& options) {
     const reducer along{value->extents, options};
     const term_ptr x = convert(value, working_type(value->type));

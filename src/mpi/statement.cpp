@@ -32,7 +32,7 @@ view_data part_of(const term& where, const std::optional<range>& indices) {
     return {memory.memory, {extents}};
 }
 
-/// One statement, whose targets all lie alike.
+/// Runs one statement, whose targets all have the same placement.
 void write_together(const char* operation, channel& over, std::span<const term_ptr> targets,
                     std::span<const term_ptr> given) {
     std::vector<term_ptr> values;
@@ -70,8 +70,8 @@ void write_together(const char* operation, channel& over, std::span<const term_p
 
 bool is_scalar(const term& value) noexcept { return value.value.get().type.weak; }
 
-/// The targets that lie like the first sharded one share a statement. The values of the rest wait
-/// in temporaries, since all reads come before all writes.
+/// The targets with the same placement as the first sharded one share a statement. The values of
+/// the rest wait in temporaries, since all reads come before all writes.
 void write_all(channel& over, std::span<const term_ptr> targets, std::span<const term_ptr> values) {
     const auto sharded =
         std::ranges::find_if(targets, [](const auto& one) { return !!one->store; });

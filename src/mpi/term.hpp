@@ -20,13 +20,14 @@ struct shard {
     shape extents;      ///< Of the whole.
     std::int64_t pitch; ///< From one row to the next, in elements.
     range own;          ///< This rank's rows.
-    /// They, in C order. In a snapshot it follows `reader` from one `refresh` to the next.
+    /// This rank's rows on its device, in C order. In a snapshot, `refresh` points this at the
+    /// memory that `reader` now reads.
     mutable view_data local;
 
-    /// In a snapshot, which expressions have in place of the array's own shard: a load of `local`,
-    /// which a write to the array preserves as it does any other.
+    /// An expression holds a snapshot in place of the array's own shard. In a snapshot, this is a
+    /// load of `local`, so that a write to the array preserves its values as for any other load.
     mutable node_ptr reader{};
-    /// In an array's own: the snapshot that its leaves share until the array is written.
+    /// In an array's own shard, the snapshot that its leaves share until the array is written.
     mutable std::weak_ptr<const shard> latest{};
 
     void refresh() const;
@@ -72,12 +73,14 @@ struct term {
     dtype type = dtype::boolean;
     shape extents;
 
-    /// Its first axis has several rows, and a rank may need only some. Any other term is replayed
-    /// whole, and reads at most one row of each leaf. It has no split term under it.
+    /// Whether its first axis has several rows, of which a rank may need only some. A term that is
+    /// not split is replayed whole, reads at most one row of each leaf, and has no split term under
+    /// it.
     bool is_split = false;
 
     channel* over = nullptr; ///< Null if nothing sharded is in it.
-    /// Of a leaf. Otherwise that of some leaf under it, as a model for new arrays; or null.
+    /// The shard that a leaf reads. Another term has that of some leaf under it, as a model for new
+    /// arrays, or else null.
     std::shared_ptr<const shard> store;
 
     held_operand value;    ///< Of a local term; and a leaf's layout and token.
@@ -85,7 +88,7 @@ struct term {
     std::vector<term_ptr> inputs;
     rule build;
 
-    /// Of an array or a view, whose memory must stay where its shard says.
+    /// Set in an array or a view, to keep its memory where its shard says.
     std::shared_ptr<const pinned_storage> pin;
 
     // What its graph costs, as for a plain node; mpi/values.hpp keeps that in check.
@@ -109,8 +112,8 @@ operand context_model(const term& value) noexcept;
 /// The array of which this rank has the new, contiguous rows `own`.
 term_ptr array_around(channel& over, dtype type, const partition& shares, view_data own);
 
-/// All of a new array, in the context of `like` or else the current one. With
-/// `shares` of another number of rows, or none, it is shared out evenly.
+/// A new sharded array, in the context of `like` or else the current one. It is shared out evenly
+/// unless `shares` is given and has the same number of rows.
 term_ptr new_array(const char* operation, channel& over, dtype type, const shape& extents,
                    const partition* shares, const operand* like, std::optional<scalar> fill = {});
 
@@ -122,12 +125,12 @@ term_ptr new_array_like(const char* operation, channel& over, dtype type, const 
 term_ptr built_term(const char* operation, dtype type, const shape& extents,
                     std::vector<term_ptr> inputs, rule build);
 
-/// `value`, ready to broadcast to `extents`, whose first axis is split or not. Throws `value_error`
-/// if that would need a split axis anywhere but there.
+/// `value`, ready to broadcast to `extents`. `is_split` says whether the first axis of `extents` is
+/// split. Throws `value_error` if the split axis of `value` would not line up with such an axis.
 term_ptr lined_up(const char* operation, const term_ptr& value, const shape& extents,
                   bool is_split);
 
-/// The first channel among the terms, which may be null, or null.
+/// The channel of the first term that has one, or null. The terms may be null.
 channel* first_channel(std::span<const term_ptr> terms) noexcept;
 
 /// Throws `value_error` unless the two are the same, or one is null.

@@ -30,7 +30,7 @@ public:
 
     /// Starts to fill it from this rank's own rows.
     void start_download();
-    /// Waits for that.
+    /// Waits for the download, if one has started.
     void wait();
 
     /// Puts the rows in new memory on the shard's device.

@@ -9,14 +9,16 @@
 
 namespace kiln::detail::sharding {
 
-/// Lets the snapshots that only these values have read their arrays in place, since they die with
-/// the statement. The caller has one reference to each value.
+/// A snapshot that only `values` refer to dies with the statement, so its rows need not be
+/// preserved. This makes each such snapshot read its array in place. The caller has one reference
+/// to each value.
 void release_own_snapshots(std::span<const term_ptr> values);
 
 /// Marks a new term that reduces within rows.
 term_ptr as_reduction(const term_ptr& made);
 
-/// To be called before each statement. It evaluates the reductions that an earlier one computed.
+/// To be called before each statement. Any reduction in `values` that an earlier statement has
+/// computed too is now evaluated into an array, so that later statements reuse it.
 void evaluate_repeats(std::span<const term_ptr> values);
 
 /// Has the ranks compare the scalars among `terms` at their next step.

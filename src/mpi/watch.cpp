@@ -20,7 +20,8 @@ constexpr auto nap = 50us;
 /// Announcing sooner would do no harm, except that it costs messages.
 constexpr auto patience = 250ms;
 
-/// A rank may be stuck on one communicator because of what another did on a second.
+/// Every communicator's watch. A wait serves them all, since a rank may be stuck on one
+/// communicator because of what another rank did on a second.
 std::vector<watch*>& all_watches() {
     static auto* const all = new std::vector<watch*>;
     return *all;

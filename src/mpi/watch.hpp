@@ -57,7 +57,7 @@ public:
 
     /// Adds `next` to the history, and now and then waits for ranks that are far behind.
     void begin(const step& next);
-    /// Only adds it.
+    /// Adds `next` to the history without waiting.
     void record(const step& next) noexcept;
     /// Makes a scalar that all ranks must share a part of the next step.
     void record_scalar(const scalar& value) noexcept;
@@ -103,7 +103,7 @@ private:
     std::int64_t steps_ = 0;
     std::array<std::int64_t, remembered> histories_{};
     step current_;
-    digest scalars_; ///< Of all so far.
+    digest scalars_; ///< A digest of all the shared scalars so far.
     std::string last_error_;
     std::int64_t last_error_step_ = 0;
 

@@ -104,7 +104,7 @@ std::string summary(std::size_t count, std::uint64_t bytes) {
     return concat(count, count == 1 ? " file, " : " files, ", readable_size(bytes));
 }
 
-/// An entry, or why the file is none.
+/// The contents of a cache file, or why it is not a usable entry.
 struct inspection {
     std::optional<cache::entry> contents;
     const char* state = "unfinished";

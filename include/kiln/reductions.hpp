@@ -117,6 +117,8 @@ concept option_of =
     (std::is_same_v<Option, ord> && What == reduction::vector_norm);
 
 node_ptr reduce(reduction what, const operand& value, dtype result, const reduce_options& options);
+/// The same for a `value` that may be a selection whose mask has not been counted.
+node_ptr reduce_any(reduction what, operand_ref value, dtype result, const reduce_options& options);
 node_ptr vecdot(const operand& x, const operand& y, std::int64_t axis);
 node_ptr dot(const operand& x, const operand& y);
 node_ptr closeness(const char* operation, const operand& x, const operand& y, double rtol,
@@ -146,8 +148,8 @@ constexpr dtype result_type_of() {
 template <reduction What, class T, class X, class... Options>
 auto make_reduction(X&& x, const axes* chosen, Options... given) {
     constexpr dtype result = result_type_of<What, T, X>();
-    return access::make<lazy<type_of<result>>>(
-        reduce(What, operand_of(std::forward<X>(x)), result, options_from(chosen, given...)));
+    return access::make<lazy<type_of<result>>>(reduce_any(
+        What, uncounted_ref_of(std::forward<X>(x)), result, options_from(chosen, given...)));
 }
 
 template <class X, class Y>

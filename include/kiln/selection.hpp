@@ -11,7 +11,8 @@ namespace kiln {
 /// What `m[rows]`, `m(rows, cols)` and `m[mask]` give if `m` is writable: a lazy value that can be
 /// assigned to while it has no name. The first time that the number of a mask's true elements is
 /// needed, kiln lists them, which waits. `z[m] = f(z[m], c[m])` with one mask and an elementwise
-/// `f` never needs it.
+/// `f` never needs it. Nor does `sum`, `mean`, `var` or `std` of `z[m]`, if `m` has the shape of
+/// `z`.
 ///
 /// The rules are NumPy's: index arrays broadcast together, and negative values count from the end.
 /// With a name it keeps its value, and writing to it does not compile; name `eval(m[rows])` for a

@@ -299,11 +299,22 @@ bool combine_terms(tree& result, std::initializer_list<operand_ref> inputs) {
     }
 }
 
+/// The value of `expression` if that is an uncounted selection, or else null.
+node_ptr uncounted_in(const tree& expression) {
+    const graph_lock lock;
+    node* const root = (expression.root.bits & is_graph) != 0 ? node_in(expression.root) : nullptr;
+    return node_ptr::share(root != nullptr && root->code == op::uncounted ? root : nullptr);
+}
+
 /// A graph replays its statements on arrays, so an older name that it reads becomes one first.
 /// Later writes to that name then reach the replays.
 void bind_for_recording(const operand_ref& source) {
-    if (source.kind == form::tree && source.is_temporary) {
-        return;
+    if (source.kind == form::tree) {
+        // A selection that was made in the recording must not be counted.
+        const node_ptr uncounted = uncounted_in(*source.terms);
+        if (source.is_temporary || (uncounted && !uncounted->born.precedes_deferral())) {
+            return;
+        }
     }
     view_state* const state = state_of(source);
     graph_lock lock;
@@ -346,16 +357,10 @@ void become(tree& target, const operand_ref& source) {
 
 /// Replaces an uncounted selection with its gather, which may wait.
 void count_selection(tree& expression) {
-    const auto find = [&] {
-        const graph_lock lock;
-        node* const root =
-            (expression.root.bits & is_graph) != 0 ? node_in(expression.root) : nullptr;
-        return node_ptr::share(root != nullptr && root->code == op::uncounted ? root : nullptr);
-    };
-    if (const node_ptr uncounted = find()) {
+    if (const node_ptr uncounted = uncounted_in(expression)) {
         node_ptr chosen = counted(*uncounted);
         const graph_lock lock;
-        if (find()) {
+        if (uncounted_in(expression)) {
             clear(expression);
             set_graph(expression, std::move(chosen));
         }

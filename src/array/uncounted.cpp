@@ -44,6 +44,17 @@ operand whole_of(const operand& value) {
     return operand_owning(node_ptr::share(value.expression->inputs[0]));
 }
 
+node_ptr mask_to_reduce_under(const operand& value) {
+    const graph_lock lock;
+    if (!is_uncounted(value)) {
+        return {};
+    }
+    node& holder = *value.expression->inputs[1];
+    const bool suits = shape_of(*holder.inputs[0]) == shape_of(*value.expression) &&
+                       !holder.source && holder.uses++ < 2;
+    return suits ? node_ptr::share(holder.inputs[0]) : node_ptr{};
+}
+
 void count_if_needed(operand& value) {
     if (is_uncounted(value)) {
         value = operand_owning(counted(*value.expression));

@@ -2,8 +2,8 @@
 //
 // The shape of `a[m]` needs a wait. So it starts as an `op::uncounted` node, whose inputs are all
 // of `a` and an `op::mask` that holds `m`. An elementwise operation on such nodes with one mask
-// gives another, and writing that through the same mask is a `where`. Any other use counts first,
-// so no such node is ever an input, or part of a statement.
+// gives another. Writing that through the same mask, or summing it, uses a `where`. Any other use
+// counts first, so no such node is ever an input, or part of a statement.
 #pragma once
 
 #include <span>
@@ -25,6 +25,11 @@ bool has_same_mask(const operand& value, const node& holder, const shape& extent
 
 /// All the elements that an uncounted value chooses from.
 operand whole_of(const operand& value);
+
+/// The mask of an uncounted value, if a pass over all of its whole should take the place of a
+/// count; otherwise null. A selection may be far smaller than its whole, so it gets only two such
+/// passes.
+node_ptr mask_to_reduce_under(const operand& value);
 
 /// The chosen elements as an ordinary gather. It waits the first time. ops/indexing defines it.
 node_ptr counted(const node& uncounted);

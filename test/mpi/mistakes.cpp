@@ -25,6 +25,13 @@ static_assert(!std::is_assignable_v<mpi::view<int>&, mpi::view<int>>);
 static_assert(!std::is_constructible_v<mpi::view<int>, const mpi::array<int>&>);
 static_assert(!std::is_constructible_v<mpi::view<int>, mpi::view<const int>>);
 
+template <class X, class Y>
+concept assigns = requires(X x, Y y) { mpi::assign(x, y); };
+using named_integers = decltype(mpi::array<int>{} + 1);
+static_assert(assigns<named_integers, mpi::array<int>> &&
+              assigns<mpi::array<int>, mpi::array<float>>);
+static_assert(!assigns<named_integers, mpi::array<float>>);
+
 template <class X>
 concept finds_internal_function = requires(X x) { term_of(x); };
 static_assert(!finds_internal_function<mpi::array<int>>);

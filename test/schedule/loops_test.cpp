@@ -3,6 +3,7 @@
 #include <complex>
 #include <cstdint>
 #include <limits>
+#include <numeric>
 #include <random>
 #include <vector>
 
@@ -199,6 +200,58 @@ BOOST_AUTO_TEST_CASE(iterating_under_one_mask_needs_no_count) {
     check({9});
     const kiln::forbid_compiles guard;
     check({13, 7});
+}
+
+BOOST_AUTO_TEST_CASE(sums_and_moments_under_a_mask_need_no_count) {
+    const auto check = [](const auto& a, double limit) {
+        doubles found = kiln::zeros<double>({4});
+        const auto step = [&] {
+            const auto picked = a[a > limit];
+            found(0) = kiln::sum(picked);
+            found(1) = kiln::mean(2 * picked);
+            found(2) = kiln::var(a[a > limit], kiln::correction{1});
+            found(3) = kiln::std(a[a > limit]);
+        };
+        kiln::record(step).run(); // A count would throw.
+        std::vector<double> chosen = kiln::to_vector(a);
+        std::erase_if(chosen, [&](double one) { return !(one > limit); });
+        const auto count = static_cast<double>(chosen.size());
+        const double sum = std::accumulate(chosen.begin(), chosen.end(), 0.0);
+        double squares = 0;
+        for (const double one : chosen) {
+            squares += (one - sum / count) * (one - sum / count);
+        }
+        const std::vector expected{sum, 2 * sum / count, squares / std::max(count - 1, 0.0),
+                                   std::sqrt(squares / count)};
+        for (std::size_t i = 0; i < expected.size(); ++i) {
+            const double one = found(i).item();
+            BOOST_TEST(
+                (std::isnan(expected[i]) ? std::isnan(one) : std::abs(one - expected[i]) < 1e-9));
+        }
+    };
+    doubles a = numbers({40}, 3);
+    a(5) = std::numeric_limits<double>::quiet_NaN();
+    check(a, 0);
+    const doubles wide = numbers({13, 7}, 4);
+    const kiln::forbid_compiles guard;
+    check(wide, 2);
+    check(wide["::-1, ::2"], -9);
+    check(wide, 9); // It chooses nothing.
+}
+
+BOOST_AUTO_TEST_CASE(a_sum_under_a_mask_has_the_type_and_the_axes_of_any_other) {
+    const kiln::array<std::int8_t> small{{100, -3}, {100, 100}};
+    BOOST_TEST(holds(kiln::sum(small[small > 0]), {300}));
+    BOOST_TEST(holds(kiln::mean(small[small > 0]), {100.0}));
+    BOOST_TEST(kiln::sum(small[small > 0], kiln::keepdims).shape() == kiln::shape{1});
+    BOOST_TEST(holds(kiln::sum(small[small(_, 1) < 0]), {97}));
+    BOOST_TEST(holds(kiln::sum(small[small(_, 0) > 0], 0), {200, 97}));
+    using complex = std::complex<float>;
+    const kiln::array<complex> z{complex{1, 2}, complex{9, 9}, complex{3, -2}};
+    const auto picked = z[kiln::real(z) < 5];
+    for (int use = 0; use < 4; ++use) {
+        BOOST_TEST(holds(kiln::var(picked), {5.0F}));
+    }
 }
 
 BOOST_AUTO_TEST_CASE(any_other_use_of_a_masked_expression_counts_it) {

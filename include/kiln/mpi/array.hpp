@@ -200,6 +200,13 @@ target target_of(X&& where) {
 template <class Value, class T>
 concept converts_to = any_operand<Value> && detail::converts_to<plain_of<Value>, T>;
 
+/// `=` would write `Value` into `Target`. A named expression takes no wider kind of number.
+template <class Value, class Target>
+concept assignable_to =
+    converts_to<Value, value_of<Target>> &&
+    (!std::is_base_of_v<mpi::expr<value_of<Target>>, std::remove_cvref_t<Target>> ||
+     keeps_kind<plain_of<Value>, value_of<Target>>);
+
 template <class Target, class Value>
 void write(Target&& where, Value&& value) {
     const term_ptr what = term_of(std::forward<Value>(value));

@@ -21,8 +21,7 @@ template <sharded X>
 
 /// Does `target = value`, even where `=` refuses because `target` is a named view and `value` is a
 /// view. \assigns \exchanges
-template <detail::sharding::writable Target,
-          detail::sharding::converts_to<detail::value_of<Target>> Value>
+template <detail::sharding::writable Target, detail::sharding::assignable_to<Target> Value>
 void assign(Target&& target, Value&& value) {
     detail::sharding::write(std::forward<Target>(target), std::forward<Value>(value));
 }
@@ -33,7 +32,7 @@ void assign(Target&& target, Value&& value) {
 /// \likewise
 template <detail::sharding::writable... Targets, detail::sharding::any_operand... Values>
     requires(sizeof...(Targets) == sizeof...(Values) && sizeof...(Targets) > 0) &&
-            (detail::sharding::converts_to<Values, detail::value_of<Targets>> && ...)
+            (detail::sharding::assignable_to<Values, Targets> && ...)
 void assign(std::tuple<Targets...> targets, Values&&... values) {
     static_assert(((std::is_reference_v<Targets> || detail::sharding::is_view<Targets>)&&...),
                   "this tuple holds a copy of an array: use std::tie or std::forward_as_tuple");

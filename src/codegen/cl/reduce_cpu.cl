@@ -5,6 +5,9 @@
 // a grid of `kept_across` by `kept_down`, or of `reduced_across` by `reduced_down`, for each index
 // of the other kept or reduced axes.
 //
+// The loops prefetch each cache line, since a CPU's own prefetcher stops at the end of a page. They
+// look less far ahead where a tile's rows are read side by side.
+//
 // Of an operand's strides, `_stride` is along the two tiled axes, `_outer.x` along the last of the
 // other reduced axes and `_outer.y` along the last of the other kept ones.
 
@@ -152,7 +155,7 @@ const int last_x = max(size.x - $width, 0);
 $operands: const bool ${name}_dense = size.x >= $width && ${name}_stride.x == 1;
 
 //@ read_vectors
-$loads: $prefetch((void*)((size_t)($name + ${name}_at + row * ${name}_stride.y + at) + (x_is_kept ? 0 : 2048)));
+$loads: for (size_t byte = 0; byte < sizeof($T); byte += 64) $prefetch((void*)((size_t)($name + ${name}_at + row * ${name}_stride.y + at) + byte + (x_is_kept ? 512 : 4096)));
 $loads: const $T ${name}_value = @read_at($name + ${name}_at + row * ${name}_stride.y, at, ${name}_dense, ${name}_stride.x, size.x);
 $positions: const $T ${name}_value = @count_along(${name}_at + row * ${name}_stride.y, ${name}_stride.x, at, size.x);
 

@@ -9,6 +9,7 @@
 #include "array/apply.hpp"
 #include "array/graph_lock.hpp"
 #include "array/reuse.hpp"
+#include "array/uncounted.hpp"
 #include "ir/axis_map.hpp"
 #include "ir/layout.hpp"
 #include "ir/reduction.hpp"
@@ -229,6 +230,28 @@ node_ptr reduce_as(reduction what, const operand& value, dtype type,
     return norm(along, input, options.order, keep);
 }
 
+/// The sum, mean, variance or deviation of the elements of `x` where `mask` is true.
+node_ptr reduce_where(reduction what, const node_ptr& x, const node_ptr& mask, double correction) {
+    const char* const name = name_of(what);
+    const reducer all{name, shape_of(*x), nullptr};
+    const auto total = [&](const node_ptr& terms) {
+        return all.fold(terms->type == dtype::boolean ? op::max : op::sum,
+                        combine(op::where, mask, terms, false), false);
+    };
+    if (what == reduction::sum) {
+        return total(x);
+    }
+    const node_ptr count = converted(
+        name, all.fold(op::sum, converted(name, mask, dtype::int64), false), real_type(x->type));
+    node_ptr mean = combine(op::divide, total(x), count);
+    if (what == reduction::mean) {
+        return mean;
+    }
+    node_ptr spread = combine(op::divide, total(squared_size(combine(op::subtract, x, mean))),
+                              combine(op::maximum, combine(op::subtract, count, correction), 0));
+    return what == reduction::var ? spread : combine(op::sqrt, spread);
+}
+
 dtype input_type(reduction what, dtype given, dtype result) {
     switch (what) {
     case reduction::count_nonzero:
@@ -278,6 +301,24 @@ node_ptr reduce(reduction what, const operand& value, dtype result, const reduce
     // Halves are reduced as floats, and only the result is rounded.
     const dtype type = working_type(input_type(what, value.type.type, result));
     return converted(name_of(what), reduce_as(what, value, type, options), result);
+}
+
+node_ptr reduce_any(reduction what, operand_ref value, dtype result,
+                    const reduce_options& options) {
+    operand given = take_operand(value);
+    const bool needs_no_count = options.chosen == nullptr && !options.keeps_axes &&
+                                (what == reduction::sum || what == reduction::mean ||
+                                 what == reduction::var || what == reduction::std);
+    const node_ptr mask = needs_no_count ? mask_to_reduce_under(given) : node_ptr{};
+    if (!mask) {
+        count_if_needed(given);
+        return reduce(what, given, result, options);
+    }
+    const char* const name = name_of(what);
+    const dtype type = working_type(input_type(what, given.type.type, result));
+    return converted(
+        name, reduce_where(what, convert(name, whole_of(given), type), mask, options.correction),
+        result);
 }
 
 node_ptr vecdot(const operand& x, const operand& y, std::int64_t axis) {

@@ -6,6 +6,8 @@ if(KILN_EIGEN_INCLUDE_DIR)
     target_include_directories(perf_reductions SYSTEM PRIVATE ${KILN_EIGEN_INCLUDE_DIR})
     target_compile_definitions(perf_reductions PRIVATE KILN_PERF_EIGEN)
     if(KILN_HAS_MARCH_NATIVE)
-        set_source_files_properties(with_eigen.cpp PROPERTIES COMPILE_OPTIONS -march=native)
+        # g++ 12 warns about its own AVX-512 headers.
+        set_source_files_properties(with_eigen.cpp PROPERTIES COMPILE_OPTIONS
+            "-march=native;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")
     endif()
 endif()

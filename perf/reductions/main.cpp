@@ -123,7 +123,7 @@ void measure(perf::bench& bench) {
         }
 #endif
         const std::vector<double> seconds = bench.time(contenders);
-        const auto numpy = bench.device().is_cpu ? perf::time_with_numpy(task) : std::nullopt;
+        const double numpy = bench.device().is_cpu ? perf::time_with_numpy(task).value_or(0) : 0;
         const auto bytes = static_cast<std::size_t>(
             4 * (a.size() * (task.what == work::squared_distance ? 2 : 1) + results.size()));
         const double share = static_cast<double>(bytes) / seconds[0] /
@@ -131,9 +131,9 @@ void measure(perf::bench& bench) {
         table.print({task.name, perf::rate(bytes, seconds[0]), perf::percent(share),
                      std::to_string(counter.compiles()),
                      seconds.size() > 2 ? perf::rate(bytes, seconds[2]) : "-",
-                     numpy ? perf::rate(bytes, *numpy) : "-",
+                     numpy > 0 ? perf::rate(bytes, numpy) : "-",
                      seconds.size() > 2 ? perf::fixed(seconds[2] / seconds[0], 2) : "-",
-                     numpy ? perf::fixed(*numpy / seconds[0], 2) : "-", bench.verdict(right)});
+                     numpy > 0 ? perf::fixed(numpy / seconds[0], 2) : "-", bench.verdict(right)});
     }
 }
 

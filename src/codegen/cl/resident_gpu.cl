@@ -79,8 +79,9 @@ if (head & $waits) {
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 }
 if (head & $is_wide) {
-    // Each group gets some work before any gets more.
-    item = (own / 128 * members + member) * 128 + own % 128;
+    // Each group gets some work before any gets more. Each step starts at another group, so that
+    // independent steps which need few groups run side by side.
+    item = (own / 128 * members + (uint)(member + step * 37) % members) * 128 + own % 128;
     items *= members;
 } else if (member > 0) {
     kind = -1;

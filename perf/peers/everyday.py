@@ -10,7 +10,6 @@ import numpy as np
 from libraries import Array, NumPy, State
 
 Program = Callable[..., State]
-INSIDE = np.s_[1:-1, 1:-1]
 
 
 def repeated(lib: NumPy, times: int, step: Program) -> Program:
@@ -106,13 +105,17 @@ def sparse_rows(lib: NumPy) -> Program:
 
 
 def pressure(lib: NumPy) -> Program:
+    # torch.compile cannot trace np.s_, so the slices are made outside the step.
+    inside, top, bottom = np.s_[1:-1, 1:-1], np.s_[0, :], np.s_[-1, :]
+    left, right = np.s_[:, 0], np.s_[:, -1]
+
     def step(p: Array, b: Array) -> State:
         around = p[1:-1, 2:] + p[1:-1, :-2] + p[2:, 1:-1] + p[:-2, 1:-1]
-        p = lib.put(p, INSIDE, 0.25 * (around - 0.01 * b[INSIDE]))
-        p = lib.put(p, np.s_[:, -1], p[:, -2])
-        p = lib.put(p, np.s_[0, :], p[1, :])
-        p = lib.put(p, np.s_[:, 0], p[:, 1])
-        return lib.put(p, np.s_[-1, :], 0), b
+        p = lib.put(p, inside, 0.25 * (around - 0.01 * b[inside]))
+        p = lib.put(p, right, p[:, -2])
+        p = lib.put(p, top, p[1, :])
+        p = lib.put(p, left, p[:, 1])
+        return lib.put(p, bottom, 0), b
 
     run = repeated(lib, 50, step)
     return lambda p, b: run(p, b)[:1]
@@ -173,11 +176,13 @@ def groups(lib: NumPy) -> Program:
 
 
 def maxwell(lib: NumPy) -> Program:
+    below, beside, corner = np.s_[1:], np.s_[:, 1:], np.s_[:-1, :-1]
+
     def step(ex: Array, ey: Array, hz: Array) -> State:
-        ey = lib.put(ey, np.s_[1:], ey[1:] - 0.5 * (hz[1:] - hz[:-1]))
-        ex = lib.put(ex, np.s_[:, 1:], ex[:, 1:] - 0.5 * (hz[:, 1:] - hz[:, :-1]))
+        ey = lib.put(ey, below, ey[1:] - 0.5 * (hz[1:] - hz[:-1]))
+        ex = lib.put(ex, beside, ex[:, 1:] - 0.5 * (hz[:, 1:] - hz[:, :-1]))
         curl = ex[:-1, 1:] - ex[:-1, :-1] + ey[1:, :-1] - ey[:-1, :-1]
-        return ex, ey, lib.put(hz, np.s_[:-1, :-1], hz[:-1, :-1] - 0.7 * curl)
+        return ex, ey, lib.put(hz, corner, hz[:-1, :-1] - 0.7 * curl)
 
     return repeated(lib, 40, step)
 

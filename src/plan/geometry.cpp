@@ -217,6 +217,10 @@ geometry spread_tiled(const iteration& loops, std::span<const ir::strided_operan
     geometry launch;
     set_dimension(launch, 0, items, 1);
     launch.step = {static_cast<std::int32_t>(tile_width), static_cast<std::int32_t>(tile_height)};
+    const int64_t last_width = (width - 1) % tile_width + 1;
+    if (all_in_place && last_width >= std::max<int64_t>(vector, sizes.short_row)) {
+        return launch; // Nothing is staged.
+    }
     // The extra cache lines keep the operands' slots from falling into the same cache sets.
     launch.slot_bytes = static_cast<std::int32_t>(round_up((staged + vector) * widest + 192, 64));
     launch.scratch_bytes = items * static_cast<int64_t>(operands.size()) * launch.slot_bytes;

@@ -107,26 +107,55 @@ private:
                (fields.size() > 1 && fields[0].find(',') == std::string_view::npos);
     }
 
-    /// The splitter that finds only numbers in the line, or null. Tabs may be just padding, so the
-    /// later delimiters are tried if tabs fail.
+    /// The splitter that finds only numbers in the line, or null. Tabs may be just padding, so a
+    /// comma is tried if tabs fail. Spaces are not, since they would split text such as "Room 1".
     field_splitter* splitter_for_numbers(const text_cursor& line) {
-        bool may_use_spaces = true;
+        bool has_tabs = false;
         for (field_splitter& splitter : splitters_) {
-            if ((splitter.delimiter() == ' ' && !may_use_spaces) || !is_delimited(splitter, line)) {
+            if ((splitter.delimiter() == ' ' && has_tabs) || !is_delimited(splitter, line)) {
                 continue;
+            }
+            has_tabs = splitter.delimiter() == '\t';
+            if (has_tabs && mixes_white_space(splitter, line)) {
+                return &tabs_or_spaces(splitter, line);
             }
             if (holds_numbers(splitter)) {
                 return &splitter;
             }
-            if (splitter.delimiter() != '\t') {
+            if (!has_tabs) {
                 break;
             }
-            // If no field holds a space, splitting at white space would only drop empty fields.
-            may_use_spaces = std::ranges::any_of(splitter.fields(), [](std::string_view field) {
-                return field.find(' ') != std::string_view::npos;
-            });
         }
         return nullptr;
+    }
+
+    /// Whether the line, which `tabs` holds, is only numbers, with spaces between some of them.
+    bool mixes_white_space(const field_splitter& tabs, text_cursor line) {
+        const auto has_space = [](std::string_view field) {
+            return field.find(' ') != std::string_view::npos;
+        };
+        if (options_.delimiter != 0 || std::ranges::none_of(tabs.fields(), has_space)) {
+            return false;
+        }
+        splitters_.back().split(line);
+        return std::ranges::all_of(splitters_.back().fields(), [&](std::string_view field) {
+            return complex_in(options_.decimal == ',' ? with_point(field) : std::string{field})
+                .has_value();
+        });
+    }
+
+    /// Chooses for a line that mixes white space, where `usecols` could count in two ways.
+    field_splitter& tabs_or_spaces(field_splitter& tabs, const text_cursor& line) {
+        field_splitter& spaces = splitters_.back();
+        if (!holds_numbers(tabs)) {
+            return spaces;
+        }
+        if (used(tabs) != used(spaces)) {
+            fail<io_error>(where_, ", line ", line.line,
+                           ": both tabs and spaces stand between numbers, so usecols could count "
+                           "in two ways; set .delimiter = '\\t' or ' '");
+        }
+        return tabs;
     }
 
     field_splitter& likeliest_for(const text_cursor& line) {

@@ -203,6 +203,17 @@ BOOST_AUTO_TEST_CASE(options_choose_rows_and_columns) {
     BOOST_TEST(throws<kiln::value_error>([&] { return loadtxt(file, {.delimiter = '#'}); }, "##"));
 }
 
+BOOST_AUTO_TEST_CASE(spaces_in_text_between_tabs_do_not_shift_the_chosen_columns) {
+    const kiln::loadtxt_options second{.usecols = {1}};
+    BOOST_TEST(holds(loadtxt(holding("Room 1\t3\nRoom 2\t4\n"), second), {3, 4}));
+    BOOST_TEST(holds(loadtxt(holding("Day 1\tmm\nMon\t3\nTue\t4\n"), second), {3, 4}));
+    BOOST_TEST(refuses("Room 1\tNA\nRoom 2\t4\n", "line 1, column 2: \"NA\"", second));
+    BOOST_TEST(refuses("1 2\t3\n4 5\t6\n", "line 1: both tabs and spaces", second));
+    BOOST_TEST(holds(loadtxt(file, {.delimiter = ' ', .usecols = {1}}), {2, 5}));
+    BOOST_TEST(holds(loadtxt(file, {.delimiter = '\t', .usecols = {1}}), {3, 6}));
+    BOOST_TEST(holds(loadtxt(file, {.usecols = {0, 2}}), {1, 3, 4, 6}));
+}
+
 BOOST_AUTO_TEST_CASE(a_delimiter_in_quotes_does_not_count) {
     for (const char* const text :
          {"1,\"a; b\",2\n3,\"\"\"c\"\"\td\",4\n", "1 \"a, b\" 2\n3 \"c;\" 4\n"}) {

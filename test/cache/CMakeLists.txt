@@ -5,6 +5,8 @@ kiln_compile_as_test(cache_user)
 
 kiln_add_test(disk_cache INTERNAL)
 kiln_add_test(explanations INTERNAL)
+# The expected messages are those without a file and line, which the test `reading` covers.
+target_compile_options(explanations_test PRIVATE -g0)
 
 target_compile_definitions(disk_cache_test PRIVATE
     KILN_HAS_VKFFT=$<BOOL:${kiln_has_vkfft}>

@@ -1,4 +1,6 @@
 kiln_add_test(checks)
+# The expected messages are those without a file and line, which the test `reading` covers.
+target_compile_options(checks_test PRIVATE -g0)
 kiln_add_test(profiler)
 target_link_libraries(profiler_test PRIVATE kiln_order_spy kiln_opencl_spy)
 

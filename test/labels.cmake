@@ -4,6 +4,7 @@
 # `./dev test` leaves them out, and `./dev test --all` does not.
 set(kiln_slow_tests
     "(batch|matmul|reduction_(fusion|layouts|values)|resident|scan|searching|sorting)\\.gpu_form"
+    "(fused_products|spoiled_arrays)\\.gpu_form|preserving"
     "(differential|function|graph|loops|nested|numpy_rules|products|programs|random_batches|scatter)\\..pu_form"
     "differential\\.names|disk_cache|everyday|explanations|fft|half_and_complex|injection|limits"
     "manipulation|numpy_results|odeint|progress|splitting\\..pu_form"
@@ -14,11 +15,18 @@ set(kiln_slow_tests
     # The tests in the simulator run together, as the last one checks them all.
     ".*(oclgrind|groups_of_12).*")
 
-# The preset `sanitize` leaves these out. Their time goes into other programs, except that `memory`
-# cannot run under a sanitizer.
+# The preset `sanitize` leaves these out. The sanitizers more than double the time of the driver's
+# compiler, and cannot see into it or into a kernel.
 set(kiln_unsanitized_tests
+    # Their time goes into other programs, except that `memory` cannot run under a sanitizer.
     "(drivers|headers|misuse|package|structure)\\..*|mpi\\.(installed|refusals_give_advice)"
-    ".*(oclgrind|spellings_compile).*|memory")
+    ".*(oclgrind|spellings_compile).*|memory"
+    # Each of these runs under the sanitizers in its CPU form, and some in groups of 12 too.
+    "(differential|filters|function|fused_products|linalg_rules|linear_systems|loops)\\.gpu_form"
+    "(matmul|nested|products|programs|reduction_(fusion|values)|scan|searching)\\.gpu_form"
+    "(sorting|sparse|spectra|spoiled_arrays|with_scipy)\\.gpu_form"
+    # These compile many kernels to check their values, with host code that other tests run too.
+    "everyday|linalg_programs|linalg\\.with_numpy|numpy\\.(floats.*|complex_numbers|weak_scalars)")
 
 function(kiln_label_test name)
     set(labels sanitized)

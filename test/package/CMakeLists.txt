@@ -27,7 +27,7 @@ kiln_add_package_test(archive)
 # A package can only depend on libraries that came from packages.
 if(KILN_DPKG_SHLIBDEPS AND KILN_FILE AND OpenCL_LIBRARY MATCHES "^/usr/lib/")
     set(needs $<$<BOOL:${kiln_has_libpng}>:libpng>,$<$<BOOL:${kiln_has_libzip}>:libzip>)
-    string(APPEND needs ,$<$<BOOL:${kiln_has_libpng}>:libpng>)
+    string(APPEND needs ,$<$<BOOL:${kiln_has_lapack}>:liblapacke>)
     kiln_add_package_test(debian -DNEEDS=${needs} -DHAS_MPI=$<TARGET_EXISTS:kiln_mpi>)
 else()
     kiln_skip_tests_needing(dpkg)

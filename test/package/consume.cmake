@@ -30,7 +30,7 @@ function(expect expected)
 endfunction()
 
 function(check_consumer program)
-    expect("${VERSION}\n[2.5 4.5 6.5]\ncaught shape_error\n" ${program})
+    expect("${VERSION}\n[2.5 4.5 6.5]\n[0.625 0.75 ]\ncaught shape_error\n" ${program})
 endfunction()
 
 # Builds in the folder `name`, without optimisation, with the CMake options that follow.

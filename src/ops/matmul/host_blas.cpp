@@ -48,6 +48,19 @@ bool beats_tiles(const matrix_product& product) noexcept {
            multiplications >= 0x1p17 * matrices;
 }
 
+/// How many rows go into one call. OpenBLAS gives a call to all its threads if it has more than
+/// 2^18 real or 2^17 complex multiplications. While the program's own thread is busy, one of them
+/// waits for a core, and for far longer than a product of a few times that size takes. So such a
+/// product goes in slabs that each get one thread.
+std::int64_t rows_per_call(const matrix_product& product) noexcept {
+    constexpr std::int64_t most_slabs = 4;
+    constexpr std::int64_t fewest_rows = 8;
+    const std::int64_t rows = (is_complex(product.type) ? 1 << 17 : 1 << 18) /
+                              (product.columns.extent * product.depth.extent);
+    return rows >= fewest_rows && rows * most_slabs >= product.rows.extent ? rows
+                                                                           : product.rows.extent;
+}
+
 struct host_gemm {
     matrix_product product;
     host_matrix x, y, result;
@@ -64,12 +77,18 @@ struct host_gemm {
                 return factor;
             }
         };
+        const product_axis& rows = product.rows;
+        const std::int64_t slab = rows_per_call(product);
         product.for_each_place(product.batches.all(), [&](auto x_at, auto y_at, auto result_at) {
-            gemm(CblasRowMajor, x.turn, y.turn, static_cast<int>(product.rows.extent),
-                 static_cast<int>(product.columns.extent), static_cast<int>(product.depth.extent),
-                 pass(alpha), static_cast<const T*>(memory[0]) + x_at, x.pitch,
-                 static_cast<const T*>(memory[1]) + y_at, y.pitch, pass(beta),
-                 static_cast<T*>(memory[2]) + result_at, result.pitch);
+            for (std::int64_t first = 0; first < rows.extent; first += slab) {
+                gemm(CblasRowMajor, x.turn, y.turn,
+                     static_cast<int>(std::min(slab, rows.extent - first)),
+                     static_cast<int>(product.columns.extent),
+                     static_cast<int>(product.depth.extent), pass(alpha),
+                     static_cast<const T*>(memory[0]) + x_at + first * rows.x, x.pitch,
+                     static_cast<const T*>(memory[1]) + y_at, y.pitch, pass(beta),
+                     static_cast<T*>(memory[2]) + result_at + first * rows.result, result.pitch);
+            }
         });
     }
 

@@ -6,6 +6,7 @@ import os
 import statistics
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -26,6 +27,8 @@ GPU_PEERS = {"CuPy": "cupy", "torch.compile": "torch", "jax.jit": "jax"}
 KILN_WAYS = ["unbatched", "replayed"]
 OTHER_WAYS = {"kiln": KILN_WAYS, BASELINE: KILN_WAYS, "torch.compile": ["replayed"]}
 PROCESSORS = len(os.sched_getaffinity(0))
+BLAS_SPIN_SECONDS = 0.12
+"""OpenBLAS's threads spin for up to this long after a call, on cores that the next turn needs."""
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -157,6 +160,8 @@ class Comparison:
                 for column, (one, way) in entries.items():
                     # A library whose single run outlasts the turn by far gets only three.
                     if sum(times[column]) < 2 * turns * turn or len(times[column]) < 3:
+                        if "NumPy" in entries and column in self.names:
+                            time.sleep(BLAS_SPIN_SECONDS)
                         times[column].append(float(one.ask("time", way, runs[column])))
             if self.given.profile and entries:
                 entries["kiln"][0].ask("profile")

@@ -48,17 +48,17 @@ bool beats_tiles(const matrix_product& product) noexcept {
            multiplications >= 0x1p17 * matrices;
 }
 
-/// How many rows go into one call. OpenBLAS gives a call to all its threads if it has more than
-/// 2^18 real or 2^17 complex multiplications. While the program's own thread is busy, one of them
-/// waits for a core, and for far longer than a product of a few times that size takes. So such a
-/// product goes in slabs that each get one thread.
+/// How many rows go into one call. OpenBLAS gives a real product to all its threads if it has more
+/// than 2^18 multiplications. While the program's own thread is busy, one of them waits for a core,
+/// and for far longer than a product of a few times that size takes. So such a product goes in
+/// slabs that each get one thread. For a complex one the limit is 2^15, too low for slabs to help.
 std::int64_t rows_per_call(const matrix_product& product) noexcept {
     constexpr std::int64_t most_slabs = 4;
     constexpr std::int64_t fewest_rows = 8;
-    const std::int64_t rows = (is_complex(product.type) ? 1 << 17 : 1 << 18) /
-                              (product.columns.extent * product.depth.extent);
-    return rows >= fewest_rows && rows * most_slabs >= product.rows.extent ? rows
-                                                                           : product.rows.extent;
+    const std::int64_t rows = (1 << 18) / (product.columns.extent * product.depth.extent);
+    const bool slabs_help = !is_complex(product.type) && rows >= fewest_rows &&
+                            rows * most_slabs >= product.rows.extent;
+    return slabs_help ? rows : product.rows.extent;
 }
 
 struct host_gemm {

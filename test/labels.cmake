@@ -15,8 +15,8 @@ set(kiln_slow_tests
     # The tests in the simulator run together, as the last one checks them all.
     ".*(oclgrind|groups_of_12).*")
 
-# The preset `sanitize` leaves these out. The sanitizers more than double the time of the driver's
-# compiler, and cannot see into it or into a kernel.
+# The preset `sanitize` leaves these out. The sanitizers slow the driver's compiler, and cannot see
+# into it or into a kernel.
 set(kiln_unsanitized_tests
     # Their time goes into other programs, except that `memory` cannot run under a sanitizer.
     "(drivers|headers|misuse|package|structure)\\..*|mpi\\.(installed|refusals_give_advice)"

@@ -24,10 +24,12 @@ struct cg_options {
     bool jacobi = true;                    ///< Whether the diagonal is the preconditioner.
 };
 
-/// What `cg` found.
+/// What `cg` found. Nothing runs inside `record`, so the three plain numbers are then false, 0 and
+/// NaN. Each run of the graph sets the two arrays.
 template <class T>
 struct cg_result {
     array<T> x;                  ///< The last iterate, whether or not it has converged.
+    array<bool> has_converged;   ///< `converged`, as a 0-d array.
     bool converged = false;      ///< False after `maxiter` iterations, or a breakdown.
     std::int64_t iterations = 0; ///< The updates of `x`.
     double residual = 0;         ///< The norm of `b - m x`, as the iteration tracks it.
@@ -50,6 +52,7 @@ struct csr_arrays {
 
 struct cg_outcome {
     view_data x;
+    view_data has_converged;
     bool converged;
     std::int64_t iterations;
     double residual;
@@ -82,8 +85,9 @@ using sparse_product_of = type_of<promote(dtype_of<T>, dtype_of<value_of<X>>)>;
 
 template <class T>
 sparse::cg_result<T> result_from(cg_outcome outcome) {
-    return {access::make<array<T>>(std::move(outcome.x)), outcome.converged, outcome.iterations,
-            outcome.residual};
+    return {access::make<array<T>>(std::move(outcome.x)),
+            access::make<array<bool>>(std::move(outcome.has_converged)), outcome.converged,
+            outcome.iterations, outcome.residual};
 }
 
 } // namespace detail
@@ -180,8 +184,9 @@ template <detail::sparse_element T>
 /// converge is no error. As in SciPy, the residual is updated rather than computed afresh, so near
 /// the precision of `T` the true one can be larger.
 /// \throws shape_error unless `m` is square, with a row for each element of the vector `b`.
-/// \throws value_error if an option is negative.
-/// \waitsfor the residual, every eight iterations.
+/// \throws value_error if an option is negative, or inside `record` if `maxiter` is not set.
+/// \waitsfor the residual, every eight iterations. A graph never waits: it launches `maxiter`
+/// iterations, and those after convergence change nothing.
 template <class T, expression B>
     requires(detail::is_inexact(detail::dtype_of<detail::sparse_product_of<T, B>>))
 [[nodiscard]] auto cg(const csr<T>& m, const B& b, const cg_options& options = {}) {

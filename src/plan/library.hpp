@@ -53,11 +53,12 @@ public:
         launch(kernel, groups_for_each(count), arguments...);
     }
 
+    /// The groups that `launch_each` takes.
+    [[nodiscard]] std::int64_t groups_for_each(std::int64_t count) const noexcept;
     /// Enough groups to keep the device busy, and to even out their running times.
     [[nodiscard]] std::int64_t groups_to_fill_device() const noexcept;
 
 private:
-    [[nodiscard]] std::int64_t groups_for_each(std::int64_t count) const noexcept;
     void enqueue(std::string_view kernel, std::int64_t groups,
                  std::span<const runtime::argument> arguments) const;
 

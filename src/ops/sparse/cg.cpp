@@ -1,11 +1,13 @@
 // The preconditioned conjugate gradient method, as ordinary statements.
 //
 // Its scalars stay on the device, which also detects convergence and then leaves `x` alone. So the
-// host reads the residuals only every few iterations, and that does not change the result.
+// host reads the residuals only every few iterations, or never in a graph, and that does not change
+// the result.
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include <kiln/error.hpp>
 #include <kiln/reductions.hpp>
@@ -18,6 +20,7 @@
 #include "ir/scalar.hpp"
 #include "ops/sparse/matrix.hpp"
 #include "ops/statistics/scalars.hpp"
+#include "support/on_exit.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail {
@@ -27,63 +30,81 @@ namespace {
 /// The host reads the residuals once in this many iterations.
 constexpr std::int64_t cg_period = 8;
 
+/// The places in a solver's status. The square of iteration `k`'s residual is at `k % cg_period`.
+constexpr std::int64_t limit_place = cg_period;
+constexpr std::int64_t unit_place = cg_period + 1;
+constexpr std::int64_t status_length = cg_period + 2;
+
 class cg_solver {
 public:
     /// Starts from `x = 0` and `r = b`, and records that residual as iteration 0.
     cg_solver(const csr_matrix& matrix, const operand& b, const sparse::cg_options& options)
         : matrix_{matrix}, type_{promote(matrix.type, b.type.type)}, real_{real_type(type_)},
-          r_{evaluated(convert("cg", b, type_))}, unit_{unit_for(options.atol)},
-          x_{filled(type_, r_.layout.shape, 0)}, p_{filled(type_, r_.layout.shape, 0)},
-          q_{filled(type_, r_.layout.shape, 0)},
+          r_{evaluated(convert("cg", b, type_))}, x_{filled(type_, r_.layout.shape, 0)},
+          p_{filled(type_, r_.layout.shape, 0)}, q_{filled(type_, r_.layout.shape, 0)},
           weights_{options.jacobi ? inverse_diagonal() : ones()}, pq_{filled(real_, {}, 0)},
-          rz_{filled(real_, {cg_period}, 0)}, rr_{filled(real_, {cg_period}, 0)} {
-        r_ = scaled(r_, 1 / unit_);
+          rz_{filled(real_, {cg_period}, 0)}, status_{filled(real_, {status_length}, 0)} {
+        // `r` and `p` are in units of the largest element of `b`, so that their squares stay in
+        // range.
+        const node_ptr norm = reduce(reduction::vector_norm, operand_of(r_, type_), real_,
+                                     {.order = std::numeric_limits<double>::infinity()});
+        const node_ptr size = combine(op::maximum, norm, options.atol);
+        const node_ptr is_usable =
+            combine(op::logical_and, combine(op::greater, size, 0), combine(op::isfinite, size));
+        store(element(status_, unit_place), combine(op::where, is_usable, size, 1));
+        store(r_, in_units(load(r_)));
         measure(0);
+        const node_ptr relative = combine(op::multiply, square(0), options.rtol * options.rtol);
+        const node_ptr absolute =
+            combine(op::square, combine(op::divide, options.atol, entry(status_, unit_place)));
+        store(element(status_, limit_place), combine(op::maximum, relative, absolute));
     }
 
-    /// The vectors and the residuals are divided by this power of two, so that their squares stay
-    /// in range.
-    [[nodiscard]] double unit() const noexcept { return unit_; }
-    [[nodiscard]] view_data solution() const { return scaled(x_, unit_); }
+    [[nodiscard]] const view_data& solution() const noexcept { return x_; }
 
+    /// As in SciPy, the solution for a zero `b` is zero, whatever the guess.
     void start_from(const operand& guess) {
-        x_ = scaled(evaluated(convert("cg", guess, type_)), 1 / unit_);
+        const view_data given = evaluated(convert("cg", guess, type_));
+        store(x_, combine(op::where, combine(op::equal, square(0), 0), load(x_), load(given)));
         multiply(x_);
-        store(r_, combine(op::subtract, load(r_), load(q_)));
+        store(r_, combine(op::subtract, load(r_), in_units(load(q_))));
         measure(0);
     }
 
-    /// Takes iteration `k` to `k + 1`, unless the square of the residual is within `limit`.
-    void iterate(std::int64_t k, double limit) {
+    /// Takes iteration `k` to `k + 1`, unless it has converged.
+    void iterate(std::int64_t k) {
         // The first direction adds a multiple of zeros.
-        const node_ptr rz = entry(rz_, k);
-        const node_ptr beta = combine(op::divide, rz, entry(rz_, std::max<std::int64_t>(k - 1, 0)));
+        const node_ptr rz = entry(rz_, k % cg_period);
+        const node_ptr beta =
+            combine(op::divide, rz, entry(rz_, std::max<std::int64_t>(k - 1, 0) % cg_period));
         store(p_, combine(op::add, combine(op::multiply, make_load(real_, weights_), load(r_)),
                           combine(op::multiply, beta, load(p_))));
         multiply(p_);
         const node_ptr curvature = real_product(load(p_), load(q_));
         store(pq_, sum(curvature));
 
-        const node_ptr goes_on = combine(op::greater, entry(rr_, k), limit);
+        const node_ptr goes_on = combine(op::greater, square(k), entry(status_, limit_place));
         const node_ptr alpha = combine(op::divide, rz, make_load(real_, pq_));
-        const auto stepped = [&](op code, const view_data& from, const view_data& along) {
-            const node_ptr step = combine(op::multiply, alpha, load(along));
+        const auto stepped = [&](op code, const view_data& from, const node_ptr& step) {
             return combine(op::where, goes_on, combine(code, load(from), step), load(from));
         };
-        store_both(x_, stepped(op::add, x_, p_), r_, stepped(op::subtract, r_, q_));
+        const node_ptr move = combine(op::multiply, combine(op::multiply, alpha, load(p_)),
+                                      entry(status_, unit_place));
+        store_both(x_, stepped(op::add, x_, move), r_,
+                   stepped(op::subtract, r_, combine(op::multiply, alpha, load(q_))));
         measure(k + 1);
     }
 
-    /// The squares of the last residuals. That of iteration `k` is at `k % cg_period`.
-    [[nodiscard]] std::array<double, cg_period> read_squares() const {
-        std::array<double, cg_period> squares{};
-        std::ranges::transform(scalars_of(operand_of(rr_, real_)), squares.begin(), ir::real_of);
-        return squares;
+    /// A 0-d array of whether iteration `k` has converged.
+    [[nodiscard]] view_data verdict(std::int64_t k) const {
+        return evaluated(combine(op::logical_and, combine(op::isfinite, square(k)),
+                                 combine(op::less_equal, square(k), entry(status_, limit_place))));
     }
 
-    /// `limit` as the device has it, so that both make the same decisions.
-    [[nodiscard]] double rounded(double limit) const {
-        return real_ == dtype::float64 ? limit : static_cast<float>(limit);
+    [[nodiscard]] std::array<double, status_length> read_status() const {
+        std::array<double, status_length> all{};
+        std::ranges::transform(scalars_of(operand_of(status_, real_)), all.begin(), ir::real_of);
+        return all;
     }
 
 private:
@@ -93,17 +114,8 @@ private:
         return evaluate_in("cg", *matrix_.context, *value);
     }
 
-    [[nodiscard]] view_data scaled(const view_data& vector, double factor) const {
-        return evaluated(combine(op::multiply, load(vector), factor));
-    }
-
-    /// A power of two near the largest element of `r`, or near `atol` if that is more.
-    [[nodiscard]] double unit_for(double atol) const {
-        const node_ptr norm = reduce(reduction::vector_norm, operand_of(r_, type_), real_,
-                                     {.order = std::numeric_limits<double>::infinity()});
-        const double size = std::max(ir::real_of(scalars_of(operand_of(norm))[0]), atol);
-        const int most = real_ == dtype::float64 ? 1000 : 120;
-        return size > 0 ? std::ldexp(1.0, std::clamp(std::ilogb(size), -most, most)) : 1;
+    [[nodiscard]] node_ptr in_units(const node_ptr& vector) const {
+        return combine(op::divide, vector, entry(status_, unit_place));
     }
 
     [[nodiscard]] view_data filled(dtype type, const shape& extents, int value) const {
@@ -123,13 +135,15 @@ private:
         return {filled(real_, {}, 1).memory, {r_.layout.shape}, new_token()};
     }
 
-    static view_data slot(const view_data& history, std::int64_t k) {
-        return {history.memory, {{}, {}, k % cg_period}, new_token()};
+    static view_data element(const view_data& vector, std::int64_t place) {
+        return {vector.memory, {{}, {}, place}, new_token()};
     }
 
-    [[nodiscard]] node_ptr entry(const view_data& history, std::int64_t k) const {
-        return make_load(real_, slot(history, k));
+    [[nodiscard]] node_ptr entry(const view_data& vector, std::int64_t place) const {
+        return make_load(real_, element(vector, place));
     }
+
+    [[nodiscard]] node_ptr square(std::int64_t k) const { return entry(status_, k % cg_period); }
 
     static node_ptr real_product(const node_ptr& u, const node_ptr& v) {
         return combine(op::real, combine(op::multiply, combine(op::conj, u), v));
@@ -157,22 +171,21 @@ private:
 
     void measure(std::int64_t k) {
         const node_ptr squares = real_product(load(r_), load(r_));
-        store_both(slot(rr_, k), sum(squares), slot(rz_, k),
+        store_both(element(status_, k % cg_period), sum(squares), element(rz_, k % cg_period),
                    sum(combine(op::multiply, make_load(real_, weights_), squares)));
     }
 
     const csr_matrix& matrix_;
     dtype type_;
     dtype real_;
-    view_data r_; ///< The residual.
-    double unit_;
+    view_data r_;       ///< The residual.
     view_data x_;       ///< The solution so far.
     view_data p_;       ///< The direction.
     view_data q_;       ///< The matrix times that.
     view_data weights_; ///< The preconditioner, which takes `r` to `z`.
     view_data pq_;      ///< The dot product of `p` and `q`.
     view_data rz_;      ///< That of `r` and `z`, for each of the last iterations.
-    view_data rr_;      ///< That of `r` with itself, likewise.
+    view_data status_;
 };
 
 void check_system(const csr_matrix& matrix, const operand& b, const operand* start,
@@ -190,8 +203,29 @@ void check_system(const csr_matrix& matrix, const operand& b, const operand* sta
         fail<value_error>("cg: rtol (", options.rtol, "), atol (", options.atol, ") and maxiter (",
                           options.maxiter.value_or(0), ") must be 0 or more");
     }
+    if (is_recording && !options.maxiter) {
+        fail<value_error>("cg: a graph runs every iteration up to maxiter, so set that in record");
+    }
     common_context("cg", matrix.context, context_of(b));
     common_context("cg", matrix.context, start != nullptr ? context_of(*start) : nullptr);
+}
+
+cg_outcome iterate_until_done(cg_solver& solver, std::int64_t most) {
+    std::array status = solver.read_status();
+    for (std::int64_t k = 0, issued = 0;; ++k) {
+        const double square = status[k % cg_period];
+        const bool is_within = std::isfinite(square) && square <= status[limit_place];
+        if (is_within || !std::isfinite(square) || k == most) {
+            return {solver.solution(), solver.verdict(k), is_within, k,
+                    std::sqrt(square) * status[unit_place]};
+        }
+        if (k == issued) {
+            for (; issued < std::min(k + cg_period, most); ++issued) {
+                solver.iterate(issued);
+            }
+            status = solver.read_status();
+        }
+    }
 }
 
 } // namespace
@@ -199,34 +233,30 @@ void check_system(const csr_matrix& matrix, const operand& b, const operand* sta
 cg_outcome conjugate_gradient(const csr_matrix& matrix, const operand& b, const operand* start,
                               const sparse::cg_options& options) {
     check_system(matrix, b, start, options);
-    runtime::settle_deferred("cg");
-    // A batch would combine the statements differently for each size and number of iterations.
-    const runtime::deferring_to none{nullptr};
-    cg_solver solver{matrix, b, options};
-    std::array squares = solver.read_squares();
-    const double tolerance =
-        std::max(options.rtol * std::sqrt(squares[0]), options.atol / solver.unit());
-    const double limit = solver.rounded(tolerance * tolerance);
-    // As in SciPy, the solution for a zero `b` is zero, whatever the guess.
-    if (start != nullptr && squares[0] != 0) {
-        solver.start_from(*start);
-        squares = solver.read_squares();
-    }
-
+    const auto begun = [&] {
+        cg_solver solver{matrix, b, options};
+        if (start != nullptr) {
+            solver.start_from(*start);
+        }
+        return solver;
+    };
     const std::int64_t most = options.maxiter.value_or(10 * matrix.rows());
-    for (std::int64_t k = 0, issued = 0;; ++k) {
-        const double square = squares[k % cg_period];
-        if (!std::isfinite(square) || square <= limit || k == most) {
-            return {solver.solution(), std::isfinite(square) && square <= limit, k,
-                    std::sqrt(square) * solver.unit()};
+    // The statements stay apart, since a batch would combine them differently for each size and
+    // number of iterations.
+    if (is_recording) {
+        bool& joins = runtime::active_deferral->joins_statements;
+        const on_exit restore{[&joins, outer = std::exchange(joins, false)] { joins = outer; }};
+        cg_solver solver = begun();
+        for (std::int64_t k = 0; k < most; ++k) {
+            solver.iterate(k);
         }
-        if (k == issued) {
-            for (; issued < std::min(k + cg_period, most); ++issued) {
-                solver.iterate(issued, limit);
-            }
-            squares = solver.read_squares();
-        }
+        return {solver.solution(), solver.verdict(most), false, 0,
+                std::numeric_limits<double>::quiet_NaN()};
     }
+    runtime::settle_deferred("cg");
+    const runtime::deferring_to none{nullptr};
+    cg_solver solver = begun();
+    return iterate_until_done(solver, most);
 }
 
 } // namespace kiln::detail

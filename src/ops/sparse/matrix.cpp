@@ -80,6 +80,7 @@ public:
         made->type = type_;
         made->context = &context_;
         made->zeros = uploaded({0, 0, 0, 0}).memory;
+        made->tiles = tiles_for(operation_, *made, program_);
 
         const std::int64_t rows = extents_[0];
         std::int32_t longest = 0;
@@ -185,6 +186,22 @@ context_state& check_arrays(const char* operation, const shape& extents, const o
 }
 
 } // namespace
+
+path_tiles tiles_for(const char* operation, const csr_matrix& matrix,
+                     const plan::library_program& program) {
+    const std::int32_t length = program.device().cpu_form
+                                    ? 4096
+                                    : program.sizes().group * std::min(program.sizes().unroll, 7);
+    if (length == matrix.tiles.length) {
+        return matrix.tiles;
+    }
+    const std::int64_t count = divide_up(matrix.entries() + matrix.rows(), length);
+    const view_data rows = allocate_array(operation, *matrix.context, dtype::int32, {count + 1});
+    sparse_program(*matrix.context, "sparse_pattern", matrix.type)
+        .launch_each("find_tile_rows", count + 1, plan::input(matrix.indptr.memory), matrix.rows(),
+                     count, length, rows.memory);
+    return {length, count, rows.memory};
+}
 
 csr_ptr make_csr(const char* operation, dtype type, const operand& data, const operand& indices,
                  const operand& indptr, const shape& extents) {

@@ -9,6 +9,13 @@
 
 namespace kiln::detail {
 
+/// Equal pieces of the merge path that sparse.cl describes.
+struct path_tiles {
+    std::int32_t length = 0;
+    std::int64_t count = 0;
+    storage_ptr first_rows; ///< One for each tile, and one more.
+};
+
 /// A product takes one of two ways, which product.cpp describes.
 struct csr_matrix : csr_arrays {
     dtype type = dtype::boolean;
@@ -16,6 +23,8 @@ struct csr_matrix : csr_arrays {
 
     /// The table of padded.cl. It has no memory if rows are too long or too uneven for one.
     view_data padded;
+    /// For a product of its own type.
+    path_tiles tiles;
     /// 16 bytes of zeros, which serve as an element of any type, and as a table with no entries.
     storage_ptr zeros;
 
@@ -29,5 +38,9 @@ inline plan::library_program sparse_program(context_state& context, std::string_
                                             dtype type) {
     return {context, {name, {is_integer(type) ? integer_type(size_of(type), false) : type}}};
 }
+
+/// The tiles that suit the work-groups of `program`.
+path_tiles tiles_for(const char* operation, const csr_matrix& matrix,
+                     const plan::library_program& program);
 
 } // namespace kiln::detail

@@ -25,19 +25,23 @@ static inline $T @sparse_row($address job, global const long* restrict table, gl
     global const int* indices = (global const int*)(data + pitch * longest);
     $T sum = ($T)(0);
 #if $width == 1
-    // Each kind of load is issued for eight entries before any is used.
+    // Each kind of load is issued for eight entries before any is used. Addresses are products of
+    // 32-bit numbers, which a GPU makes in one instruction.
+    data += row;
+    indices += row;
+    x += column;
     #pragma unroll 1
     for (int left = longest; left > 0; left -= 8, data += 8 * pitch, indices += 8 * pitch) {
         int places[8];
         $T values[8], factors[8];
         #pragma unroll
         for (int j = 0; j < 8; ++j) {
-            places[j] = j < left ? indices[j * pitch + row] : -1;
-            values[j] = j < left ? data[j * pitch + row] : ($T)(0);
+            places[j] = j < left ? indices[(ulong)(uint)pitch * j] : -1;
+            values[j] = j < left ? data[(ulong)(uint)pitch * j] : ($T)(0);
         }
         #pragma unroll
         for (int j = 0; j < 8; ++j) {
-            factors[j] = places[j] >= 0 ? x[places[j] * width + column] : ($T)(0);
+            factors[j] = places[j] >= 0 ? x[(ulong)(uint)places[j] * (uint)width] : ($T)(0);
         }
         #pragma unroll
         for (int j = 0; j < 8; ++j) {

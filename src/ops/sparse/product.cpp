@@ -50,25 +50,20 @@ view_data product_of_tiles(const plan::library_program& program, const csr_matri
                            const shape& extents) {
     context_state& context = *matrix.context;
     const bool is_cpu_form = program.device().cpu_form;
-    const std::int32_t tile_length =
-        is_cpu_form ? 4096 : program.sizes().group * std::min(program.sizes().unroll, 7);
-    const std::int64_t tiles = divide_up(matrix.entries() + matrix.rows(), tile_length);
+    const auto [tile_length, tiles, first_rows] = tiles_for(product_name, matrix, program);
     const std::int64_t width = width_of(x);
     const std::int64_t jobs = tiles * width;
-    const view_data tile_rows = allocate_array(product_name, context, dtype::int32, {tiles + 1});
     const view_data carries = allocate_array(product_name, context, type, {jobs});
     view_data y = allocate_array(product_name, context, type, extents);
 
     const runtime::argument indptr = plan::input(matrix.indptr.memory);
     const runtime::storage_lock whole{plan::input(x.memory)};
-    program.launch_each("find_tile_rows", tiles + 1, indptr, matrix.rows(), tiles, tile_length,
-                        tile_rows.memory);
     program.launch("multiply_tiles",
                    is_cpu_form ? std::min(jobs, program.groups_to_fill_device()) : jobs,
                    plan::input(data.memory), plan::input(matrix.indices.memory), indptr,
-                   tile_rows.memory, tiles, tile_length, matrix.entries(), plan::input(x.memory),
-                   x.layout.offset, width, y.memory, carries.memory);
-    program.launch_each("add_carries", tiles > 1 ? jobs : 0, indptr, tile_rows.memory, tiles,
+                   plan::input(first_rows), tiles, tile_length, matrix.entries(),
+                   plan::input(x.memory), x.layout.offset, width, y.memory, carries.memory);
+    program.launch_each("add_carries", tiles > 1 ? jobs : 0, indptr, plan::input(first_rows), tiles,
                         tile_length, width, carries.memory, y.memory);
     return y;
 }

@@ -92,6 +92,20 @@ kernel void find_row_starts(global const long* places, global const long* starts
     }
 }
 
+// A tile of the product's merge path starts after the rows that end before it.
+kernel void find_tile_rows(global const int* indptr, long rows, long tiles, int tile_length,
+                           global int* tile_rows)
+{
+    FOR_EACH(tile, tiles + 1) {
+        long found = 0;
+        for (long left = rows; left > 0; left /= 2) {
+            const long probe = found + left / 2;
+            found += indptr[probe + 1] + probe < tile * tile_length ? left - left / 2 : 0;
+        }
+        tile_rows[tile] = (int)found;
+    }
+}
+
 kernel void take_diagonal(global const $T* data, global const int* indices, global const int* indptr,
                           long first_row, long first_column, long count, global $T* diagonal)
 {
@@ -118,20 +132,6 @@ kernel void take_diagonal(global const $T* data, global const int* indices, glob
     global const int* restrict indptr, global const int* restrict tile_rows, long tiles, \
     int tile_length, long entries, global const $T* restrict x, long x_offset, long width, \
     global $T* restrict y, global $T* restrict carries
-
-// A tile starts after the rows that end before it.
-kernel void find_tile_rows(global const int* indptr, long rows, long tiles, int tile_length,
-                           global int* tile_rows)
-{
-    FOR_EACH(tile, tiles + 1) {
-        long found = 0;
-        for (long left = rows; left > 0; left /= 2) {
-            const long probe = found + left / 2;
-            found += indptr[probe + 1] + probe < tile * tile_length ? left - left / 2 : 0;
-        }
-        tile_rows[tile] = (int)found;
-    }
-}
 
 #include "multiply_tiles_$form"
 
@@ -194,7 +194,7 @@ kernel void multiply_tiles(TILE_PARAMETERS)
 #include "whole_group"
 #include "unrolled"
 
-// The items of the path for each work-item, as in product.cpp. A longer share would leave room for
+// The items of the path for each work-item, as in `tiles_for`. A longer share would leave room for
 // fewer groups.
 #define SHARE ($unroll < 7 ? $unroll : 7)
 

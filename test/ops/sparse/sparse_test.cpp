@@ -268,7 +268,7 @@ BOOST_AUTO_TEST_CASE(products_run_in_batches_and_graphs) {
         step.run(2);
         BOOST_TEST(holds(x, host.times(host.times(host.times(expected)))));
         BOOST_TEST(throws<kiln::value_error>([&] { return kiln::record([&] { return cg(m, x); }); },
-                                             "cg"));
+                                             "cg: a graph runs every iteration up to maxiter"));
     }
 }
 
@@ -338,6 +338,33 @@ BOOST_AUTO_TEST_CASE(cg_solves_and_says_whether_it_did) {
     const csr<float> large = chain(70000, -1.0F);
     const array<float> ones = kiln::ones<float>({70000});
     kiln::batch([&] { BOOST_TEST(cg(large, ones).converged); });
+}
+
+BOOST_AUTO_TEST_CASE(a_graph_of_cg_gives_what_a_call_does) {
+    const auto check = [](int size, int most) {
+        const csr<float> m = chain(size, -1.0F, 20);
+        array<float> b = kiln::zeros<float>({size});
+        array<float> x = kiln::zeros<float>({size});
+        array<bool> is_solved = kiln::zeros<bool>({});
+        const kiln::graph solve = kiln::record([&] {
+            auto found = cg(m, b, x, {.maxiter = most});
+            x = found.x;
+            is_solved = found.has_converged;
+        });
+        for (const int seed : {6, 7}) {
+            b = kiln::asarray(small_numbers(size, seed)) * seed;
+            const auto expected = cg(m, b, x, {.maxiter = most});
+            solve.run();
+            BOOST_TEST(holds(x, kiln::to_vector(expected.x)));
+            BOOST_TEST(expected.converged == (most > 2));
+            BOOST_TEST(expected.has_converged.item() == expected.converged);
+            BOOST_TEST(is_solved.item() == expected.converged);
+        }
+    };
+    check(50, 60);
+    const kiln::forbid_compiles guard;
+    check(71, 90);
+    check(50, 2);
 }
 
 BOOST_AUTO_TEST_CASE(cg_takes_the_same_steps_at_any_scale) {

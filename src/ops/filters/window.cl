@@ -78,14 +78,16 @@ long place_within(long place, long extent, int mode)
 
 #include "boundary_modes"
 
-// With a `weight_step` of 0 there are no weights, and each is `unit`. An output row has `count`
-// elements, and `per_row` of the `items` work on it.
-#define WINDOW_PARAMETERS \
+// With a `weight_step` of 0 there are no weights, and each is `unit`.
+#define FOLD_PARAMETERS \
     global const $T* restrict in, long offset, global $T* restrict out, \
     global const $T1* restrict weights, long first_weight, long weight_step, $T1 unit, \
-    int skips_zeros, int skips_outside, global const long* restrict axes, int axis_count, \
-    int row_taps, long taps, long before, long length, long inner, long count, int mode, $T1 cval, \
-    $T1 divisor, int pitch, long per_row, long items
+    int skips_zeros, int row_taps, long taps, long before, long length, long inner, int mode, \
+    $T1 cval, $T1 divisor
+// An output row has `count` elements, and `per_row` of the `items` work on it.
+#define WINDOW_PARAMETERS \
+    FOLD_PARAMETERS, int skips_outside, global const long* restrict axes, int axis_count, \
+    long count, int pitch, long per_row, long items
 #define WEIGHT(row_tap, tap) \
     (weight_step == 0 ? unit : weights[first_weight + ((row_tap) * taps + (tap)) * weight_step])
 
@@ -158,6 +160,7 @@ kernel void fold_long_windows(global const $T* restrict in, long offset, global 
 
 //@ window_gpu
 #include "unrolled"
+#include "whole_group"
 
 #define SHARE 8
 
@@ -246,6 +249,59 @@ kernel void fold_windows(WINDOW_PARAMETERS)
             }
         }
     }
+}
+
+// For small windows on images with `height` rows each. A group brings all that a tile reads
+// into local memory, and each team of 32 work-items then makes one row of it.
+#define TEAMS ($group / 32)
+WHOLE_GROUP
+kernel void fold_tiles(FOLD_PARAMETERS, int rows_before, long height, uint across, uint down,
+                       local $T1* staged)
+{
+    const int lane = get_local_id(0) % 32, team = get_local_id(0) / 32;
+    const uint band = (uint)get_group_id(0) / across, image = band / down;
+    const long left = (long)((uint)get_group_id(0) - band * across) * (32 * SHARE);
+    const long top = (long)(band - image * down) * TEAMS;
+    const long width = length * inner, start = left - before * inner;
+    const int pitch = 32 * SHARE + (int)((taps - 1) * inner);
+    #pragma unroll 1
+    for (int i = team; i < TEAMS + row_taps - 1; i += TEAMS) {
+        const long source = place_within(top + i - rows_before, height, mode);
+        global const $T* from = in + offset + (image * height + source) * width;
+        const int low = clamp(-start, 0L, (long)pitch);
+        const int high = source < 0 ? low : clamp(width - start, (long)low, (long)pitch);
+        local $T1* const line = staged + i * pitch;
+        #pragma unroll 1
+        for (int j = low + lane; j < high; j += 32 * (SHARE + 1)) {
+            $T1 x[SHARE + 1];
+            UNROLLED for (int k = 0; k <= SHARE; ++k) x[k] = j + 32 * k < high ? ($T1)from[start + j + 32 * k] : cval;
+            UNROLLED for (int k = 0; k <= SHARE; ++k) if (j + 32 * k < high) line[j + 32 * k] = x[k];
+        }
+        #pragma unroll 1
+        for (int j = lane; j < pitch - (high - low); j += 32) {
+            const int at = j < low ? j : j + high - low;
+            line[at] = source < 0 ? cval : beyond_row(from, start + at, length, inner, mode, cval);
+        }
+    }
+    LOCAL_BARRIER;
+
+    $T1 totals[SHARE];
+    UNROLLED for (int k = 0; k < SHARE; ++k) totals[k] = NEUTRAL;
+    weights += first_weight;
+    #pragma unroll 1
+    for (int row_tap = 0; row_tap < row_taps; ++row_tap) {
+        local const $T1* run = staged + (team + row_tap) * pitch + lane;
+        #pragma unroll 1
+        for (int tap = 0; tap < (int)taps; ++tap, run += (int)inner, weights += weight_step) {
+            const $T1 weight = weight_step == 0 ? unit : *weights;
+            if (!(skips_zeros && IS_ZERO(weight))) {
+                UNROLLED for (int k = 0; k < SHARE; ++k) totals[k] = FOLD(totals[k], run[32 * k], weight);
+            }
+        }
+    }
+    const int room = top + team < height ? min(width - left, 32L * SHARE) : 0;
+    out += (image * height + top + team) * width + left + lane;
+    UNROLLED for (int k = 0; k < SHARE; ++k) if (lane + 32 * k < room) out[32 * k] = FINISH(totals[k]);
 }
 
 //@ window_cpu

@@ -117,6 +117,9 @@ BOOST_AUTO_TEST_CASE(small_inputs_reach_the_kernels_of_windows) {
         BOOST_TEST(holds(nd::correlate(wide, kiln::ones<float>({height, width}), nd::mode::nearest),
                          host_windows(wide, height, width, sum)));
     }
+    const floats tiled = whole_numbers<float>({9, 259}, -9, 9);
+    BOOST_TEST(holds(nd::correlate(tiled, kiln::ones<float>({2, 3}), nd::mode::nearest),
+                     host_windows(tiled, 2, 3, sum)));
     const floats image = whole_numbers<float>({3, 18}, -99, 99);
     BOOST_TEST(holds(nd::maximum_filter(wide(slice(1)), {1, 101}, nd::mode::nearest),
                      host_windows(wide(slice(1)), 1, 101, std::ranges::max)));

@@ -232,6 +232,7 @@ def image_filters():
     cases = [((9, 11), (3, 3)), ((7, 70), (4, 2)), ((3, 4), (7, 9)), ((2, 2), (21, 1))]
     cases += [((2500,), (5,)), ((1, 5), (3, 6)), ((12, 300), (5, 5)), ((70, 90), (7, 7))]
     cases += [((10, 9, 3), (3, 3, 1)), ((4, 9, 66), (3, 2, 1)), ((3, 4, 2, 5), (2, 3, 1, 3))]
+    cases += [((2, 9, 130), (1, 12, 2)), ((10, 90, 3), (2, 5, 1)), ((8, 129), (2, 300))]
     for mode, (shape, window) in itertools.product(MODES, cases):
         check_all(values(shape), window, mode)
     check_all(values((5, 6)), (1, 1), "reflect")
@@ -239,6 +240,7 @@ def image_filters():
     for dtype, mode in itertools.product("BhdF", ["constant", "reflect"]):
         check_all(values((20, 37), dtype), (3, 3), mode)
         check_all(values((20, 37), dtype), (8, 7), mode)
+        check_all(values((9, 140), dtype), (3, 4), mode)
     check_all(values((20, 37), "e"), (3, 3), "nearest")
     for mode, dtype in itertools.product(MODES[:5], "fB"):
         x = values((250, 3, 40), dtype)

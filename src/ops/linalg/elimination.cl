@@ -54,9 +54,13 @@ INLINE part find_pivot(team t, tile a, int k, SCRATCH part* notes)
 }
 
 // Factors the first `side` columns into L and U. An exchange moves whole rows of the tile, and
-// negates one of the two, so that the determinant is the product of the pivots.
+// negates one of the two, so that the determinant is the product of the pivots. L is whole only
+// after a further SYNC.
 INLINE void eliminate(team t, tile a, int side, int steps, SCRATCH part* notes)
 {
+    // If there are members to spare, several *layers* of them share each row.
+    const int lines = min(t.size, 1 << (32 - clz(a.rows - 1))), layers = t.size / lines;
+    const int line = t.member % lines, layer = t.member / lines;
     for (int k = 0; k < steps; ++k) {
         const part chosen = find_pivot(t, a, k, notes);
         EACH_LANE {
@@ -69,12 +73,20 @@ INLINE void eliminate(team t, tile a, int side, int steps, SCRATCH part* notes)
         }
         SYNC;
         const number pivot = one_for_zero(AT(a, k, k));
-        EACH(i, k + 1, a.rows) {
-            const number factor = over(AT(a, i, k), pivot);
-            AT(a, i, k) = factor;
-            subtract_multiple(&AT(a, i, k + 1), &AT(a, k, k + 1), factor, side - k - 1);
+        const int each = (side - k - 2 + layers) >> popcount(layers - 1);
+        const int first = min(k + 1 + layer * each, side);
+        number factor = pivot;
+        for (int i = k + 1 + line; i < a.rows; i += lines) {
+            factor = over(AT(a, i, k), pivot);
+            if (layers == 1) {
+                AT(a, i, k) = factor;
+            }
+            subtract_multiple(&AT(a, i, first), &AT(a, k, first), factor, min(each, side - first));
         }
         SYNC;
+        if (layer == 1 && k + 1 + line < a.rows) {
+            AT(a, k + 1 + line, k) = factor; // No other layer needs the old value now.
+        }
     }
 }
 
@@ -191,6 +203,7 @@ kernel void cholesky_rows(TEAM_PARAMETERS, int side, int chunk, long width, MATR
 }
 
 #include "tournament_$form"
+#include "panels_$form"
 
 // Brings the `side` rows that `winners` lists to the top, in any order. Each winner that is lower
 // down changes places with a top row that lost. That row is negated, to keep the determinant.

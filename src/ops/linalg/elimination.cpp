@@ -222,8 +222,8 @@ void eliminator::raise_pivots(const matrices& rest, std::int64_t side) const {
     }
     const int strip = in_teams ? 1024 : 1;
     launch_with(program, "raise_pivots",
-                groups_for(program, rest.count * side * divide_up(rest.columns, strip)), rest.count,
-                static_cast<int>(side), rest.columns, strip, to_update(rest),
+                program.groups_for_each(rest.count * side * divide_up(rest.columns, strip)),
+                rest.count, static_cast<int>(side), rest.columns, strip, to_update(rest),
                 plan::input(candidates), pitch);
 }
 
@@ -231,6 +231,15 @@ void eliminator::raise_pivots(const matrices& rest, std::int64_t side) const {
 /// wider than a block.
 void eliminator::cholesky_panel(const matrices& panel, const matrices& factor) const {
     const std::int64_t side = panel.columns;
+    if (side <= block_ && panel.rows > side && !teams_.program().device().cpu_form) {
+        // A group's loads and stores are scattered, so they are spread over all compute units.
+        const std::int64_t rows_each = std::clamp<std::int64_t>(
+            divide_up(panel.count * panel.rows, teams_.program().device().compute_units), 8, 96);
+        const std::int64_t chunks = divide_up(panel.rows - side, rows_each);
+        return launch_with(teams_.program(), "cholesky_panel", panel.count * chunks, panel.count,
+                           chunks, static_cast<int>(rows_each), static_cast<int>(side), panel.rows,
+                           to_read(panel), to_write(factor), job_.faults());
+    }
     if (side <= block_) {
         const std::int64_t width = panel.rows - side;
         const std::int64_t chunk = std::min(width, block_);

@@ -43,7 +43,7 @@ void householder::orthonormalize(const matrices& columns, const matrices& q,
         factor_in_place(columns, q);
     }
     launch_with(teams_.program(), "match_signs",
-                groups_for(teams_.program(), partner.count * partner.rows), partner.count,
+                teams_.program().groups_for_each(partner.count * partner.rows), partner.count,
                 partner.rows, to_read(columns), to_update(partner));
 }
 

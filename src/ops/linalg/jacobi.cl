@@ -138,8 +138,11 @@ kernel void diagonalize(TEAM_PARAMETERS, int side, int vector_length, int conjug
         const part unit = equilibrate(t, w, notes, FAULTS);
 
         TAKE_SEATS;
-        const int2 in_row = share_of(side + vector_length, layer, layers);
-        const int2 in_column = share_of(side, layer, layers);
+        // Neighbouring layers take shares that lie far apart, and start from opposite rows of their
+        // pair. So they seldom meet in a bank of local memory.
+        const int share = layer % 2 * (layers / 2) + layer / 2;
+        const int2 in_row = share_of(side + vector_length, share, layers);
+        const int2 in_column = share_of(side, share, layers);
         part has_turned;
         int sweeps = 0;
         do {
@@ -159,7 +162,9 @@ kernel void diagonalize(TEAM_PARAMETERS, int side, int vector_length, int conjug
                     if (works) {
                         has_turned += turns;
                         r = rotation_for(alpha, beta, gamma, turns);
-                        turn_pair(&AT(w, p, 0), &AT(w, q, 0), 1, in_row, r.cosine, r.sine);
+                        const int2 rows = layer % 2 ? pair.s10 : pair;
+                        turn_pair(&AT(w, rows.s0, 0), &AT(w, rows.s1, 0), 1, in_row, r.cosine,
+                                  layer % 2 ? -conjugate(r.sine) : r.sine);
                     }
                     SYNC;
                     if (works) {

@@ -139,7 +139,7 @@ void for_each_matrix(const stack_job& job, std::vector<matrices> inputs,
             }
         });
     cache::count_launch();
-    launch_with(job.copier(), "log_findings", groups_for(job.copier(), count), count,
+    launch_with(job.copier(), "log_findings", job.copier().groups_for_each(count), count,
                 plan::input(findings), results, job.faults());
 }
 

@@ -88,11 +88,6 @@ argument_triple to_update(const matrices& stack) {
     return arguments_for(stack, ir::storage_use::update);
 }
 
-std::int64_t groups_for(const plan::library_program& program, std::int64_t count) {
-    return program.device().cpu_form ? std::min(count, program.groups_to_fill_device())
-                                     : divide_up(count, program.sizes().group);
-}
-
 stack_job::stack_job(const char* operation, dtype type, const operand& first, const operand& second)
     : operation_{operation}, type_{type},
       context_{
@@ -150,12 +145,12 @@ void stack_job::copy(const matrices& source, const matrices& target, kept parts,
                                                      : parts;
         return copy(source.transposed(), target.transposed(), mirrored, diagonal);
     }
-    const int side = copier_.device().cpu_form ? 32 : 1;
+    const auto [height, width] = copier_.device().cpu_form ? std::pair{32, 32} : std::pair{8, 1};
     const std::int64_t squares =
-        target.count * divide_up(target.rows, side) * divide_up(target.columns, side);
-    launch_with(copier_, "copy_matrices", groups_for(copier_, squares), target.count, target.rows,
-                target.columns, to_read(source), to_write(target), static_cast<int>(parts),
-                diagonal, int{source.is_conjugated});
+        target.count * divide_up(target.rows, height) * divide_up(target.columns, width);
+    launch_with(copier_, "copy_matrices", copier_.groups_for_each(squares), target.count,
+                target.rows, target.columns, to_read(source), to_write(target),
+                static_cast<int>(parts), diagonal, int{source.is_conjugated});
 }
 
 argument_triple stack_job::faults() const {

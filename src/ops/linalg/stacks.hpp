@@ -63,9 +63,6 @@ void launch_with(const plan::library_program& program, std::string_view kernel, 
                std::tuple_cat(listed(arguments)...));
 }
 
-/// The groups for a kernel that visits `count` items with `FOR_EACH`.
-std::int64_t groups_for(const plan::library_program& program, std::int64_t count);
-
 /// A new array, and its elements as matrices.
 struct new_stack {
     view_data array;

@@ -273,12 +273,12 @@ kernel void copy_matrices(long count, long rows, long columns, MATRICES(from), M
 {
     OPEN(from);
     OPEN(to);
-    const long across = (columns + SIDE - 1) / SIDE, down = (rows + SIDE - 1) / SIDE;
+    const long across = (columns + WIDTH - 1) / WIDTH, down = (rows + HEIGHT - 1) / HEIGHT;
     FOR_EACH(square, count * down * across) {
         const long line = square / across, matrix = line / down;
-        const long top = (line - matrix * down) * SIDE, left = (square - line * across) * SIDE;
-        for (long i = top; i < min(top + SIDE, rows); ++i) {
-            for (long j = left; j < min(left + SIDE, columns); ++j) {
+        const long top = (line - matrix * down) * HEIGHT, left = (square - line * across) * WIDTH;
+        for (long i = top; i < min(top + HEIGHT, rows); ++i) {
+            for (long j = left; j < min(left + WIDTH, columns); ++j) {
                 number value = from_real(i == j ? diagonal : 0);
                 if (keeps & (i > j ? 1 : i == j ? 2 : 4)) {
                     value = ELEMENT(from, matrix, i, j);
@@ -302,8 +302,11 @@ kernel void log_findings(long count, global const uchar* findings, global $T* fi
 }
 
 //@ copy_side_gpu
-#define SIDE 1
+// Several rows share the divisions that find their place.
+#define HEIGHT 8
+#define WIDTH 1
 
 //@ copy_side_cpu
 // A square of this side stays in the cache while it is transposed.
-#define SIDE 32
+#define HEIGHT 32
+#define WIDTH 32

@@ -40,7 +40,7 @@ team_program::grid team_program::grid_for(const team_work& work) const {
                           argument::value(static_cast<int>(room)), scratch};
     };
     if (program_.device().cpu_form) {
-        const std::int64_t groups = groups_for(program_, divide_up(jobs, cpu_lanes_));
+        const std::int64_t groups = program_.groups_for_each(divide_up(jobs, cpu_lanes_));
         // No two rooms share a line of the cache.
         const std::int64_t room = round_up(work.room.fixed + work.room.each_member + 1, 32);
         const storage_ptr scratch =

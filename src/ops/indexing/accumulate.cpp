@@ -75,7 +75,8 @@ void accumulate(context_state& context, const ir::buffer_operand& target,
     };
 
     // A work-group takes at least this many elements, to outweigh the cost of its start and table.
-    const int64_t least_share = chosen.uses_atomics ? 4096 : 16384;
+    // A single group is given more, since it may need no table.
+    const int64_t least_share = !chosen.uses_atomics ? 16384 : count <= 4096 ? 4096 : 1024;
     const int64_t groups = std::min(divide_up(count, least_share), program.groups_to_fill_device());
 
     // Tables cost time and memory for every bin, so they need about as many addresses as bins.

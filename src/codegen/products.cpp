@@ -52,14 +52,11 @@ private:
 
     std::string expand(const char* name) { return writer_.expand(snippet(name, dtype::boolean)); }
 
-    /// The snippet of multiply.cl for this program's method. The two methods for tensor cores share
-    /// those that start with `cores_`.
+    /// The snippet of multiply.cl for this program's method.
     [[nodiscard]] std::string_view own_snippet(const char* part) const {
-        const std::string name = concat(sizes_.multiplies == method::scalars   ? "scalars_"
-                                        : sizes_.multiplies == method::doubles ? "doubles_"
-                                                                               : "halves_",
-                                        part);
-        return snippet(has_snippet(name, summed_) ? name : concat("cores_", part), summed_);
+        static constexpr std::array prefixes{"scalars_", "doubles_", "halves_"};
+        return snippet(concat(prefixes[static_cast<std::size_t>(sizes_.multiplies)], part),
+                       summed_);
     }
 
     /// The operands among `positions`, or only those with `role` if it is given.
@@ -116,8 +113,8 @@ private:
     }
 
     void define_program_words() {
-        for (const char* name : {"locate_kept", "fetch_operand", "find_matrix", "find_sum",
-                                 "finish_sum", "slabs_by_depth"}) {
+        for (const char* name :
+             {"locate_kept", "find_matrix", "find_sum", "finish_sum", "slabs_as_loaded"}) {
             writer_.define(name, std::string{snippet(name, dtype::boolean)});
         }
         std::vector<int> all(names_.size());
@@ -126,7 +123,11 @@ private:
         writer_.define("operand_count", concat(items(all).size()));
         writer_.define("items_across", concat(sizes_.items_across));
         writer_.define("group", concat(sizes_.items_across * sizes_.items_across));
-        writer_.define("step", concat(sizes_.step));
+        const char* const fetch = sizes_.copies_slabs ? "copy_operand" : "load_operand";
+        writer_.define("fetch_operand", std::string{snippet(fetch, staged_)});
+        const bool has_halves = sizes_.multiplies == method::halves;
+        writer_.define_condition("if_halves", has_halves);
+        writer_.define("slab_alignment", has_halves ? "1024" : "64");
         // `$pack_bits` follows `$pack`, so that is 4 while the type of a quad is looked up.
         writer_.define("pack", "4");
         writer_.define("quad_bits", writer_.expand("$pack_bits", {summed_, {}}));
@@ -135,6 +136,7 @@ private:
         writer_.define_condition("if_unlimited", sizes_.register_limit == 0);
         writer_.require("whole_group");
         writer_.require("unrolled");
+        writer_.require("length_of_pack");
     }
 
     std::string write_arithmetic() {
@@ -147,7 +149,7 @@ private:
                               {summed_, {{"plus", spelled(at(parts_.sum).code)}}});
     }
 
-    void define_factor(int side, int length, int start) {
+    void define_factor(int side, int length, int step, int start) {
         const char* const letter = side == 0 ? "x" : "y";
         writer_.define("f", letter);
         writer_.define("side", concat(length));
@@ -155,29 +157,47 @@ private:
         writer_.define("along", side == 0 ? ".y" : ".x");
         writer_.define("extent", side == 0 ? "rows" : "columns");
         writer_.define("first", side == 0 ? "first_row" : "first_column");
-        writer_.define("packs", concat(length * sizes_.step / sizes_.pack / sizes_.items_across /
+        writer_.define("packs", concat(length * step / sizes_.pack / sizes_.items_across /
                                        sizes_.items_across));
         writer_.define("compute", calls_[side]);
         writer_.define_list("loads", items(cones_[side]));
         writer_.define(concat("open_", letter), expand("open_factor"));
         writer_.define(concat("fetch_", letter), expand("fetch_factor"));
-        writer_.define(concat("stage_", letter),
-                       expand(calls_[side].empty() ? "stage_loaded" : "stage_computed"));
+        writer_.define(concat("stage_", letter), expand(sizes_.copies_slabs    ? "stage_copied"
+                                                        : calls_[side].empty() ? "stage_loaded"
+                                                                               : "stage_computed"));
+    }
+
+    /// For an `asm` that takes a list of `count` sums, and then two more operands.
+    void define_asm_operands(int count) {
+        std::vector<std::string> places;
+        std::vector<std::string> sums;
+        for (int i = 0; i < count; ++i) {
+            places.push_back(concat('%', i));
+            sums.push_back(concat("\"+f\"(sums[", i, "])"));
+        }
+        writer_.define("asm_places",
+                       concat('{', join(places, ", "), "}, %", count, ", %", count + 1));
+        writer_.define("asm_sums", join(sums, ", "));
     }
 
     std::string write_tiles(program_text& program, ir::entry kind, const char* name,
                             const ir::product_blocking::tile& tile) {
         const auto room_for = [&](int side) {
-            return sizes_.multiplies == method::halves ? side * (sizes_.step + 8)
-                                                       : sizes_.step * (side + 4);
+            return sizes_.multiplies == method::scalars   ? tile.step * (side + 4)
+                   : sizes_.multiplies == method::doubles ? side * (tile.step + 4)
+                                                          : side * tile.step;
         };
         const int y_start = room_for(tile.rows);
         const int slab_size = y_start + room_for(tile.columns);
         const int rows_that_fit =
             2 * slab_size * size_of(staged_) / size_of(summed_) / tile.columns;
         writer_.define("slab_size", concat(slab_size));
-        define_factor(0, tile.rows, 0);
-        define_factor(1, tile.columns, y_start);
+        writer_.define("step", concat(tile.step));
+        writer_.define("stretch", concat(sizes_.multiplies == method::doubles ? 8 : tile.step));
+        define_asm_operands(tile.columns / 2);
+        define_factor(0, tile.rows, tile.step, 0);
+        define_factor(1, tile.columns, tile.step, y_start);
         writer_.define("tile_rows", concat(tile.rows));
         writer_.define("tile_columns", concat(tile.columns));
         writer_.define("y_start", concat(y_start));

@@ -16,6 +16,8 @@ namespace kiln::detail::runtime {
 
 namespace {
 
+constexpr std::string_view hiding_mark = "//sm_90a ";
+
 /// The PTX compiler's API, from the library that comes with the driver. Each call returns 0 if it
 /// succeeds.
 struct assembler {
@@ -52,6 +54,25 @@ void find_ptx_features(device& chosen) {
         chosen.target.warp = 32;
         chosen.target.has_grid_barrier = true;
     }
+}
+
+bool has_hidden_instructions(const device& target, std::string_view source) {
+    return target.target.warp > 1 &&
+           source.find(concat("asm volatile(\"", hiding_mark)) != std::string_view::npos;
+}
+
+std::string with_hidden_instructions(std::string ptx) {
+    constexpr std::string_view usual_target = ".target sm_90";
+    const std::size_t target = ptx.find(usual_target);
+    if (target == std::string::npos || ptx.find(hiding_mark) == std::string::npos) {
+        fail<device_error>("building a program: the driver's PTX is not for sm_90, or has lost the "
+                           "instructions of the tensor cores");
+    }
+    ptx.insert(target + usual_target.size(), "a");
+    for (std::size_t at = 0; (at = ptx.find(hiding_mark, at)) != std::string::npos;) {
+        ptx.replace(at, hiding_mark.size(), hiding_mark.size(), ' ');
+    }
+    return ptx;
 }
 
 std::string assemble_ptx(const std::string& ptx, unsigned capability, std::string_view options) {

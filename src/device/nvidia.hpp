@@ -11,6 +11,14 @@ namespace kiln::detail::runtime {
 /// Tells `chosen.target` what inline PTX can do there, if it is an NVIDIA GPU in the GPU form.
 void find_ptx_features(device& chosen);
 
+/// The driver compiles for the target sm_90, which lacks the quickest instructions of the tensor
+/// cores. So a kernel hides each of those in a comment of PTX that starts with `//sm_90a`.
+bool has_hidden_instructions(const device& target, std::string_view source);
+
+/// `ptx` for the target sm_90a, with those instructions revealed. Throws `device_error` if they are
+/// not there.
+std::string with_hidden_instructions(std::string ptx);
+
 /// Whether `binary` is PTX of a driver whose assembler has been tried.
 bool can_assemble(const device& target, std::string_view binary);
 

@@ -9,6 +9,7 @@
 #include "device/boost_compute.hpp"
 #include "device/command.hpp"
 #include "device/lifetime.hpp"
+#include "device/nvidia.hpp"
 #include "device/variants.hpp"
 #include "support/progress.hpp"
 #include "support/text.hpp"
@@ -110,6 +111,11 @@ program::program(_cl_context* context, const device& target, const std::string& 
         }
         check("building a program", status);
     });
+    if (has_hidden_instructions(target, source)) {
+        const std::string ptx = with_hidden_instructions(binary());
+        objects_ =
+            std::move(program{context, target, std::as_bytes(std::span{ptx}), options}.objects_);
+    }
 }
 
 program::program(_cl_context* context, const device& target, std::span<const std::byte> binary,

@@ -8,6 +8,36 @@
 
 namespace kiln::detail::ir {
 
+namespace {
+
+/// These slabs need more than the 48 KiB of local memory that the driver reports. It lets a kernel
+/// have all that the hardware does.
+product_blocking blocking_for_cores(bool are_halves, std::array<int, 2> factors, bool are_arrays) {
+    if (are_halves) {
+        return {.multiplies = product_blocking::method::halves,
+                .factors = factors,
+                .items_across = 16,
+                .pack = 8,
+                .narrow = {128, 64, 64},
+                .wide = {{128, 128, 64}},
+                .narrow_cost = 1.4,
+                .register_limit = are_arrays ? 128 : 255,
+                .copies_slabs = are_arrays};
+    }
+    // Slabs that are copied take no registers, and so can be deep.
+    return {.multiplies = product_blocking::method::doubles,
+            .factors = factors,
+            .items_across = 16,
+            .pack = 2,
+            .narrow = {64, 64, are_arrays ? 16 : 8},
+            .wide = {{128, 128, are_arrays ? 32 : 8}},
+            .narrow_cost = 1.4,
+            .register_limit = 255,
+            .copies_slabs = are_arrays};
+}
+
+} // namespace
+
 std::optional<product_parts> find_product(const formula& code) {
     const std::vector<instruction>& all = code.instructions;
     if (std::ranges::count_if(all, is_reduction, &instruction::code) != 1) {
@@ -57,29 +87,15 @@ product_blocking product_blocking_for(const formula& code, const product_parts& 
     const int largest_group =
         std::min({given > 0 ? given : 256, device.max_group_size, device.max_group_extents[0]});
     const bool has_tensor_cores = device.warp == 32 && largest_group == 256;
-    if (has_tensor_cores && type == dtype::float32 &&
-        std::ranges::all_of(parts.factors, is_widened_half)) {
-        const std::array halved{all[parts.factors[0]].inputs[0], all[parts.factors[1]].inputs[0]};
-        return {.multiplies = halves,
-                .factors = halved,
-                .items_across = 16,
-                .step = 32,
-                .pack = 8,
-                .narrow = {64, 64},
-                .wide = {{128, 128}},
-                .narrow_cost = 2.5,
-                .register_limit = 128};
-    }
-    if (has_tensor_cores && type == dtype::float64) {
-        return {.multiplies = doubles,
-                .factors = parts.factors,
-                .items_across = 16,
-                .step = 8,
-                .pack = 2,
-                .narrow = {64, 64},
-                .wide = {{128, 128}},
-                .narrow_cost = 1.4,
-                .register_limit = 255};
+    const bool are_halves =
+        type == dtype::float32 && std::ranges::all_of(parts.factors, is_widened_half);
+    if (has_tensor_cores && (are_halves || type == dtype::float64)) {
+        const std::array factors = are_halves ? std::array{all[parts.factors[0]].inputs[0],
+                                                           all[parts.factors[1]].inputs[0]}
+                                              : parts.factors;
+        return blocking_for_cores(are_halves, factors, std::ranges::all_of(factors, [&](int one) {
+                                      return all[one].code == op::load;
+                                  }));
     }
 
     const int most_across = device.has_little_local_memory && size_of(type) > 8 ? 8 : 16;
@@ -90,33 +106,27 @@ product_blocking product_blocking_for(const formula& code, const product_parts& 
         return {.multiplies = scalars,
                 .factors = parts.factors,
                 .items_across = across,
-                .step = 4,
                 .pack = 4,
-                .narrow = {4 * across, 4 * across},
+                .narrow = {4 * across, 4 * across, 4},
                 .wide = {},
                 .narrow_cost = 1,
                 .register_limit = 0};
     }
-    product_blocking result{.multiplies = scalars,
-                            .factors = parts.factors,
-                            .items_across = across,
-                            .step = 16,
-                            .pack = 1,
-                            .narrow = {4 * across, 4 * across},
-                            .wide = {},
-                            .narrow_cost = 1.4,
-                            .register_limit = device.warp > 1 ? 255 : 0};
-    if (across == 16 && size_of(type) == 4 && !device.has_little_local_memory) {
-        result.wide = {128, 128};
-    }
+    const bool has_wide = across == 16 && size_of(type) == 4 && !device.has_little_local_memory;
     // Local memory holds two slabs of each factor.
     const int room = (device.has_little_local_memory ? 16 : has_tensor_cores ? 48 : 32) << 10;
-    const int side = result.wide.value_or(result.narrow).rows;
-    while (4 * result.step * (side + 4) * size_of(type) > room) {
-        result.step /= 2;
+    int step = 16;
+    while (4 * step * ((has_wide ? 128 : 4 * across) + 4) * size_of(type) > room) {
+        step /= 2;
     }
-    result.pack = std::clamp(16 / widest, 1, std::clamp(4 * result.step / across, 1, 4));
-    return result;
+    return {.multiplies = scalars,
+            .factors = parts.factors,
+            .items_across = across,
+            .pack = std::clamp(16 / widest, 1, std::clamp(4 * step / across, 1, 4)),
+            .narrow = {4 * across, 4 * across, step},
+            .wide = has_wide ? std::optional{product_blocking::tile{128, 128, step}} : std::nullopt,
+            .narrow_cost = 1.4,
+            .register_limit = device.warp > 1 ? 255 : 0};
 }
 
 } // namespace kiln::detail::ir

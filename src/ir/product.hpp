@@ -40,17 +40,19 @@ struct product_blocking {
     struct tile {
         int rows;
         int columns;
+        int step; ///< The depth of a slab.
     };
 
     method multiplies;
     std::array<int, 2> factors; ///< The instructions whose values go into local memory.
     int items_across;           ///< A work-group is a square with this side.
-    int step;                   ///< The depth of a slab.
     int pack;                   ///< The elements that a work-item loads at once.
     tile narrow;
     std::optional<tile> wide; ///< For products that are large enough to fill the device with them.
     double narrow_cost;       ///< The time for an element, relative to a wide tile.
     int register_limit;       ///< For each work-item, or 0 for none.
+    /// The factors are plain arrays, and go to local memory without passing through registers.
+    bool copies_slabs = false;
 };
 
 product_blocking product_blocking_for(const formula& code, const product_parts& parts,

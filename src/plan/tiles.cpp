@@ -83,7 +83,8 @@ reduction_geometry spread_tiles(const iteration& loops, const ir::product_blocki
                                    tile.columns);
     };
     const bool is_wide = sizes.wide && time(*sizes.wide) < sizes.narrow_cost * time(sizes.narrow);
-    const int64_t tiles = count(is_wide ? *sizes.wide : sizes.narrow);
+    const ir::product_blocking::tile chosen = is_wide ? *sizes.wide : sizes.narrow;
+    const int64_t tiles = count(chosen);
     planned.kernel = is_wide ? ir::entry::wide_product : ir::entry::product;
 
     // If there are too few tiles to occupy the device, the depth is cut into parts. A part's length
@@ -92,7 +93,7 @@ reduction_geometry spread_tiles(const iteration& loops, const ir::product_blocki
     const int64_t wanted =
         std::min((is_wide ? 1 : 3) * device.compute_units / tiles, set.length / least_depth);
     set.length_each = round_up(
-        divide_up(set.length, std::max(wanted, divide_up(set.length, 1 << 30))), sizes.step);
+        divide_up(set.length, std::max(wanted, divide_up(set.length, 1 << 30))), chosen.step);
     set.length_parts = divide_up(set.length, set.length_each);
     const int64_t group = int64_t{sizes.items_across} * sizes.items_across;
     planned.global = {static_cast<std::size_t>(tiles * group),

@@ -30,9 +30,9 @@ static inline summed multiply_add(summed x, summed y, summed sum)
     return add_sums(sum, $times);
 }
 
-//@ slabs_by_depth
+//@ scalars_helpers
 // A slab has a row for each place in the depth. Four spare elements spread a column over the banks.
-__attribute__((always_inline)) void put_pack(local staged* slab, int side, int2 at, bool is_deep, staged_pack values)
+__attribute__((always_inline)) void put_pack(local staged* slab, int side, int step, int2 at, bool is_deep, staged_pack values)
 {
     slab += at.y * (side + 4) + at.x;
     if (is_deep) {
@@ -41,9 +41,6 @@ __attribute__((always_inline)) void put_pack(local staged* slab, int side, int2 
         *(local $pack_bits*)slab = values.bits;
     }
 }
-
-//@ scalars_helpers
-$slabs_by_depth
 
 $multiply_add
 
@@ -70,7 +67,23 @@ UNROLLED for (int i = 0; i < $tile_rows / $items_across; ++i) {
     UNROLLED for (int j = 0; j < $tile_columns / $items_across; ++j) PUT_SUM(own_row + i / 4 * 4 * $items_across + i % 4, own_column + j / 4 * 4 * $items_across + j % 4, sums[i][j]);
 }
 
-//@ cores_start
+//@ slabs_as_loaded
+// For tensor cores, a slab keeps its packs as they were loaded.
+__attribute__((always_inline)) void put_pack(local staged* slab, int side, int step, int2 at, bool is_deep, staged_pack values)
+{
+    *(local $pack_bits*)(slab + place_of_pack(side, step, at, is_deep)) = values.bits;
+}
+
+//@ doubles_helpers
+// Four spare elements put neighbouring lines in different banks.
+static inline int place_of_pack(int side, int step, int2 at, bool is_deep)
+{
+    return is_deep ? at.x * (step + 4) + at.y : at.y * (side + 4) + at.x;
+}
+
+$slabs_as_loaded
+
+//@ doubles_start
 // NVIDIA's tensor cores multiply blocks of 16 rows by 8 columns, of which each work-item of a warp
 // keeps four sums. The group's eight warps lie in two rows.
 const int lane = item % 32;
@@ -78,25 +91,17 @@ const int own_row = item / 32 % 2 * ($tile_rows / 2);
 const int own_column = item / 64 * ($tile_columns / 4);
 summed sums[$blocks_down][$blocks_across][4] = {0};
 
-//@ cores_put
-UNROLLED for (int i = 0; i < $blocks_down; ++i) {
-    UNROLLED for (int j = 0; j < $blocks_across; ++j) {
-        UNROLLED for (int e = 0; e < 4; ++e) PUT_SUM(own_row + 16 * i + lane / 4 + e / 2 * 8, own_column + 8 * j + lane % 4 * 2 + e % 2, sums[i][j][e]);
-    }
-}
-
-//@ doubles_helpers
-$slabs_by_depth
-
 //@ doubles_multiply
-x_slab += lane % 4 * ($tile_rows + 4) + own_row + lane / 4;
-y_slab += lane % 4 * ($tile_columns + 4) + own_column + lane / 4;
-UNROLLED for (int p = 0; p < $step; p += 8) {
+// Each of the four layouts gets its own copy, with constant addresses.
+UNROLLED for (int layout = 0; layout < 4; ++layout) {
+    if (layout != x_is_deep + 2 * y_is_deep) continue;
+    x_slab += place_of_pack($tile_rows, $step, (int2)(own_row + lane / 4, done + lane % 4), layout % 2);
+    y_slab += place_of_pack($tile_columns, $step, (int2)(own_column + lane / 4, done + lane % 4), layout / 2);
     double b[$blocks_across][2];
-    UNROLLED for (int j = 0; j < 2 * $blocks_across; ++j) b[j / 2][j % 2] = y_slab[(p + j % 2 * 4) * ($tile_columns + 4) + j / 2 * 8];
+    UNROLLED for (int j = 0; j < 2 * $blocks_across; ++j) b[j / 2][j % 2] = y_slab[place_of_pack($tile_columns, $step, (int2)(j / 2 * 8, j % 2 * 4), layout / 2)];
     UNROLLED for (int i = 0; i < $blocks_down; ++i) {
         double a[4];
-        UNROLLED for (int e = 0; e < 4; ++e) a[e] = x_slab[(p + e / 2 * 4) * ($tile_rows + 4) + 16 * i + e % 2 * 8];
+        UNROLLED for (int e = 0; e < 4; ++e) a[e] = x_slab[place_of_pack($tile_rows, $step, (int2)(16 * i + e % 2 * 8, e / 2 * 4), layout % 2)];
         UNROLLED for (int j = 0; j < $blocks_across; ++j) {
             asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
                 : "+d"(sums[i][j][0]), "+d"(sums[i][j][1]), "+d"(sums[i][j][2]), "+d"(sums[i][j][3])
@@ -105,47 +110,53 @@ UNROLLED for (int p = 0; p < $step; p += 8) {
     }
 }
 
-//@ halves_helpers
-// A slab keeps its packs as they were loaded. A spare pack in each row puts the packs of eight rows
-// in different banks.
-static inline int place_of_pack(int side, int2 at, bool is_deep)
-{
-    return is_deep ? at.x * ($step + 8) + at.y : at.y * (side + 8) + at.x;
-}
-
-__attribute__((always_inline)) void put_pack(local staged* slab, int side, int2 at, bool is_deep, staged_pack values)
-{
-    *(local uint4*)(slab + place_of_pack(side, at, is_deep)) = values.bits;
-}
-
-// A warp reads four blocks of 8 by 8 as the tensor cores want them. `at` is this work-item's block.
-static inline uint4 read_blocks(local const staged* slab, int side, int2 at, bool is_deep)
-{
-    const int line = get_local_id(0) % 8;
-    const uint address = (size_t)(slab + place_of_pack(side, at + (is_deep ? (int2)(line, 0) : (int2)(0, line)), is_deep));
-    uint a, b, c, d;
-    if (is_deep) {
-        asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];" : "=r"(a), "=r"(b), "=r"(c), "=r"(d) : "r"(address) : "memory");
-    } else {
-        asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];" : "=r"(a), "=r"(b), "=r"(c), "=r"(d) : "r"(address) : "memory");
+//@ doubles_put
+UNROLLED for (int i = 0; i < $blocks_down; ++i) {
+    UNROLLED for (int j = 0; j < $blocks_across; ++j) {
+        UNROLLED for (int e = 0; e < 4; ++e) PUT_SUM(own_row + 16 * i + lane / 4 + e / 2 * 8, own_column + 8 * j + lane % 4 * 2 + e % 2, sums[i][j][e]);
     }
-    return (uint4)(a, b, c, d);
 }
+
+//@ halves_helpers
+// The tensor cores read these slabs by themselves, in PTX's layout with a swizzle of 128 bytes. A
+// line has 64 elements, and the order of its packs depends on its place among eight lines.
+static inline int place_of_pack(int side, int step, int2 at, bool is_deep)
+{
+    const int line = is_deep ? at.x : at.x / 64 * step + at.y, along = is_deep ? at.y : at.x % 64;
+    return line * 64 + (along ^ line % 8 * 8);
+}
+
+$slabs_as_loaded
+
+// PTX's descriptor of such a matrix. In units of 16 bytes, it has the distances between groups of 8
+// lines and between groups of 64 lines, and then the address.
+static inline ulong descriptor_of(local const staged* first, bool is_deep)
+{
+    const uint swizzle = 1u << 30;
+    return upsample(swizzle | 1024 / 16, (is_deep ? 1 : 8192 / 16) << 16 | (uint)(size_t)first / 16);
+}
+
+//@ halves_start
+// Four warps together multiply 64 rows of the tile, of which each keeps the sums of 16.
+summed sums[$tile_columns / 2] = {0};
 
 //@ halves_multiply
-// Each of the four layouts gets its own copy, with constant addresses.
+// The driver refuses these instructions, so they pass through it as comments: see device/nvidia.hpp.
 UNROLLED for (int layout = 0; layout < 4; ++layout) {
     if (layout != x_is_deep + 2 * y_is_deep) continue;
+    asm volatile("//sm_90a wgmma.fence.sync.aligned;" ::: "memory");
     UNROLLED for (int p = 0; p < $step; p += 16) {
-        uint4 b[$blocks_across / 2];
-        UNROLLED for (int j = 0; j < $blocks_across / 2; ++j) b[j] = read_blocks(y_slab, $tile_columns, (int2)(own_column + 16 * j + (lane & 16) / 2, p + (lane & 8)), layout / 2);
-        UNROLLED for (int i = 0; i < $blocks_down; ++i) {
-            const uint4 a = read_blocks(x_slab, $tile_rows, (int2)(own_row + 16 * i + (lane & 8), p + (lane & 16) / 2), layout % 2);
-            UNROLLED for (int j = 0; j < $blocks_across; ++j) {
-                asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-                    : "+f"(sums[i][j][0]), "+f"(sums[i][j][1]), "+f"(sums[i][j][2]), "+f"(sums[i][j][3])
-                    : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(j % 2 ? b[j / 2].z : b[j / 2].x), "r"(j % 2 ? b[j / 2].w : b[j / 2].y));
-            }
-        }
+        const ulong x = descriptor_of(x_slab + place_of_pack($tile_rows, $step, (int2)(item / 128 * 64, p), layout % 2), layout % 2);
+        const ulong y = descriptor_of(y_slab + place_of_pack($tile_columns, $step, (int2)(0, p), layout / 2), layout / 2);
+        #define MULTIPLY(transposes) asm volatile("//sm_90a wgmma.mma_async.sync.aligned.m64n${tile_columns}k16.f32.f16.f16 $asm_places, 1, 1, 1, " transposes ";" : $asm_sums : "l"(x), "l"(y) : "memory")
+        if (layout == 0) MULTIPLY("1, 1");
+        if (layout == 1) MULTIPLY("0, 1");
+        if (layout == 2) MULTIPLY("1, 0");
+        if (layout == 3) MULTIPLY("0, 0");
+        #undef MULTIPLY
     }
+    asm volatile("//sm_90a wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;" : $asm_sums :: "memory");
 }
+
+//@ halves_put
+UNROLLED for (int e = 0; e < $tile_columns / 2; ++e) PUT_SUM(item / 32 * 16 + item % 32 / 4 + e / 2 % 2 * 8, e / 4 * 8 + item % 4 * 2 + e % 2, sums[e]);

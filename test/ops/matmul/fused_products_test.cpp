@@ -51,6 +51,10 @@ void check_layer(std::int64_t rows, std::int64_t depth, std::int64_t columns, un
         kiln::maximum(reference(kiln::eval(x + 1), w) + kiln::astype<float>(b), 0);
     BOOST_TEST(kiln::check_equal(kiln::astype<float>(layer), expected),
                rows << " by " << depth << " by " << columns << ", layout " << way);
+    // Tensor cores get plain arrays in another way than computed factors.
+    const array<T> plain = matmul(x, w);
+    BOOST_TEST(kiln::check_equal(kiln::astype<float>(plain), reference(x, w)),
+               rows << " by " << depth << " by " << columns << ", layout " << way);
 }
 
 } // namespace

@@ -22,8 +22,8 @@ view_data contiguous(const char* operation, context_state& context, const operan
 
 bool is_quicker_as_statement(const context_state& context, std::int64_t outputs,
                              std::int64_t length) {
-    // Each term of such a reduction has a comparison, and costs about four terms of a product.
-    const std::int64_t most = ir::most_terms_in_a_batch(context.device().target) / 4;
+    // With more terms than these, a kernel that is made for the job is quicker.
+    const std::int64_t most = context.device().target.has_grid_barrier ? 1 << 18 : 1 << 14;
     return runtime::is_batching() && outputs <= most / std::max<std::int64_t>(length, 1);
 }
 

@@ -33,12 +33,6 @@ struct target {
     friend bool operator==(const target&, const target&) = default;
 };
 
-/// The most terms for which a reduction inside a batch's run beats a kernel that is made for the
-/// job.
-constexpr std::int64_t most_terms_in_a_batch(const target& device) noexcept {
-    return device.has_grid_barrier ? 1 << 20 : 1 << 16;
-}
-
 /// The entry points of generated programs.
 enum class entry : std::uint8_t {
     contiguous,   ///< GPU form: one axis, with every operand of stride 1, and aligned or narrow.

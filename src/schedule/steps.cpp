@@ -6,7 +6,6 @@
 #include <cstring>
 #include <optional>
 
-#include "ir/product.hpp"
 #include "ir/reduction.hpp"
 #include "ir/shape.hpp"
 #include "plan/iteration.hpp"
@@ -49,14 +48,6 @@ layout corner_of(const layout& whole, const shape& extents) {
 int64_t power_within(int64_t value, int64_t most) {
     return static_cast<int64_t>(
         std::bit_floor(static_cast<std::uint64_t>(std::clamp<int64_t>(value, 1, most))));
-}
-
-/// Whether the kernels of `matmul` are quicker for `sum`, even though they end a run.
-bool is_large_product(const ir::strided_operand& sum, const ir::target& device) {
-    const shape& extents = sum.where->shape;
-    return sum.product == ir::product_kind::matmul && extents.size() >= 3 &&
-           ir::suits_tiles(extents[-3], extents[-2]) &&
-           element_count(extents) > ir::most_terms_in_a_batch(device);
 }
 
 /// Keeps its working memory from one statement to the next.
@@ -473,8 +464,7 @@ private:
 step_plan plan_steps(const recipe& formula, std::span<const ir::strided_operand> operands,
                      const ir::target& device, bool is_staged) {
     if (std::ranges::any_of(operands, [&](const ir::strided_operand& one) {
-            return is_large_product(one, device) ||
-                   element_count(one.where->shape) > most_resident_elements ||
+            return element_count(one.where->shape) > most_resident_elements ||
                    ir::distinct_elements(*one.where) > most_resident_elements;
         })) {
         return {.steps = {}, .words = {}, .obstacle = too_large};

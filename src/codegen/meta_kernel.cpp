@@ -49,7 +49,7 @@ std::map<std::string_view, std::string> words_for(dtype type, int width) {
         {"wrap", reinterpreted(own)},
         {"truth", is_vector ? "truth" : ""},
         {"mask", is_vector ? "-convert_" + type_name(integer_type(bytes, true), width) : ""},
-        {"any", is_vector ? "any" : ""},
+        {"any", is_vector ? "any_lane" : ""},
         {"least_sign", concat('(', own, is_signed_integer(type) ? ")(-1)" : ")(0)")},
         {"reversed", is_vector ? ".s" + lanes.substr(lanes.size() - width) : ""},
     };
@@ -138,8 +138,8 @@ std::string meta_kernel::meaning_of(std::string_view word, const bindings& local
     if (const auto found = words_.find(word); found != words_.end()) {
         return expand(found->second, local);
     }
-    if (word == "truth" && width_ > 1) {
-        require("truth");
+    if ((word == "truth" || word == "any") && width_ > 1) {
+        require(word == "any" ? "any_lane" : word);
     }
     if (word == "pack_bits") {
         // A pack moves as a vector of words, since some compilers split a uchar16 access into four.

@@ -188,8 +188,8 @@ private:
              {"locate_kept", "locate_reduced", "partials",    "hand_over",   "hand_over_tile",
               "find_output", "fold_turns",     "fold_team",   "reduce_rows", "find_team",
               "start_rows",  "turn_values",    "across_rows", "held_loads",  "held_values",
-              "find_tile",   "read_vectors",   "reduce_tile", "store_tile",  "find_part",
-              "find_row",    "nest_block"}) {
+              "find_tile",   "reduce_tile",    "store_tile",  "find_part",   "find_row",
+              "nest_block"}) {
             writer_.define(name, std::string{snippet(name, dtype::boolean)});
         }
         std::vector<bindings> all;

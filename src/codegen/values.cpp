@@ -41,6 +41,9 @@ std::string conversion(const std::string& value, dtype from, dtype to, meta_kern
                    : conversion(conversion(value, from, dtype::float32, writer), dtype::float32, to,
                                 writer);
     }
+    if (is_floating(from) && to == dtype::int64 && writer.width() > 1) {
+        return spelled("@to_longs($0)", from);
+    }
     if (is_floating(from) && !is_floating(to)) {
         // Drivers disagree on NaN and on values out of range.
         return spelled(concat("convert_", target, "_sat(isnan($0) ? ($T)(0) : $0)"), from);

@@ -141,6 +141,24 @@ static inline $T @minimum($T x, $T y)
     return x < y || isnan(x) ? x : y;
 }
 
+//@ any_lane
+// PoCL's own `any` tests one lane at a time.
+#if defined(POCL_DEVICE_ADDRESS_BITS) && __clang_major__ >= 14
+#define any_lane(condition) (__builtin_reduce_or(condition) != 0)
+#else
+#define any_lane(condition) any(condition)
+#endif
+
+//@ to_longs floating
+// Most processors convert whole vectors only to 32 bits.
+static inline long$N @to_longs($T x)
+{
+    if (@in_every_lane(fabs(x) < ($T)(0x1p31f))) {
+        return convert_long$N(convert_int$N(x));
+    }
+    return convert_long${N}_sat(isnan(x) ? ($T)(0) : x);
+}
+
 //@ in_every_lane
 // PoCL's own `all` tests one lane at a time. This is for conditions that usually hold.
 #if defined(POCL_DEVICE_ADDRESS_BITS) && __clang_major__ >= 14

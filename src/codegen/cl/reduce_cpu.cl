@@ -154,34 +154,37 @@ const int2 size = convert_int2(min((long2)(width - kept_x - x, height - kept_y -
 const int last_x = max(size.x - $width, 0);
 $operands: const bool ${name}_dense = size.x >= $width && ${name}_stride.x == 1;
 
-//@ read_vectors
-$loads: for (size_t byte = 0; byte < sizeof($T); byte += 64) $prefetch((void*)((size_t)($name + ${name}_at + row * ${name}_stride.y + at) + byte + (x_is_kept ? 512 : 4096)));
-$loads: const $T ${name}_value = @read_at($name + ${name}_at + row * ${name}_stride.y, at, ${name}_dense, ${name}_stride.x, size.x);
-$positions: const $T ${name}_value = @count_along(${name}_at + row * ${name}_stride.y, ${name}_stride.x, at, size.x);
-
 //@ reduce_tile
 // A plain reduction takes up to 32 turns in registers: down the tile if x is kept, else along it.
+// A vector that overlaps the one before it has a block of its own, whose spare lanes are then cleared.
 const int vectors = (size.x + $width - 1) / $width;
-const int turns = x_is_kept ? size.y : vectors;
+const int turns = x_is_kept ? size.y : vectors, whole_turns = x_is_kept ? size.y : size.x / $width;
+const int2 step = x_is_kept ? (int2)(0, 1) : (int2)($width, 0);
+$operands: const long ${name}_step = step.x * ${name}_stride.x + step.y * ${name}_stride.y;
 for (int line = 0; line < (x_is_kept ? vectors : size.y); ++line) {
     for (int turn = 0; turn < turns;) {
+        const long row = x_is_kept ? turn : line;
+        const int wanted = (x_is_kept ? line : turn) * $width, at = min(wanted, last_x);
+        const int count = clamp(whole_turns - turn, 1, 32);
+        $loads: global const $S* ${name}_next = $name + ${name}_at + row * ${name}_stride.y + at * ${name}_stride.x;
         $plain: $T ${name}_block = ($T)(${name}_start());
         #pragma unroll 1
-        for (const int end = min(turn + 32, turns); turn < end; ++turn) {
-            const long row = x_is_kept ? turn : line;
-            const int wanted = (x_is_kept ? line : turn) * $width;
-            const int at = min(wanted, last_x);
-            $read_vectors
+        for (long k = 0; k < count; ++k) {
+            $loads: for (size_t byte = 0; byte < sizeof($T); byte += 64) $prefetch((void*)((size_t)${name}_next + byte + (x_is_kept ? 512 : 4096)));
+            $loads: const $T ${name}_value = @read_at(${name}_next, 0, ${name}_dense, ${name}_stride.x, size.x);
+            $loads: ${name}_next += ${name}_step;
+            $positions: const $T ${name}_value = @count_along(${name}_at + row * ${name}_stride.y + k * ${name}_step, ${name}_stride.x, at, size.x);
             $sinks: $T ${name}_value;
             $compute;
-            $paired: @write(${name}_values + row * (size.x + $width) + at, ${name}_value);
-            if (!usually(wanted + $width <= size.x)) {
-                const int$N lanes = (int$N)($lane_numbers) + at;
-                $plain: ${name}_value = $mask($truth(lanes >= wanted && lanes < size.x)) ? ${name}_value : ($T)(${name}_start());
-            }
+            $paired: @write(${name}_values + (row + k * step.y) * (size.x + $width) + at + k * step.x, ${name}_value);
             $plain: ${name}_block = ${name}_merge$N(${name}_block, ${name}_value);
         }
-        $plain: ${name}_fold((global $S*)${name}_totals, ${name}_errors, x_is_kept ? min(line * $width, last_x) : line * y_is_kept, x_is_kept, ${name}_block);
+        turn += count;
+        if (!usually(wanted + $width <= size.x)) {
+            const int$N lanes = (int$N)($lane_numbers) + at;
+            $plain: ${name}_block = $mask($truth(lanes >= wanted && lanes < size.x)) ? ${name}_block : ($T)(${name}_start());
+        }
+        $plain: ${name}_fold((global $S*)${name}_totals, ${name}_errors, x_is_kept ? at : line * y_is_kept, x_is_kept, ${name}_block);
     }
 }
 $paired: if (active & $bit) ${name}_fold(${name}_totals, ${name}_values, size.x + $width, size, is_kept, $numbers);
@@ -193,7 +196,9 @@ for (long row = 0; row < size.y; ++row) {
     for (int at = -$width; at < last_x;) {
         const int before = at;
         at = min(at + $width, last_x);
-        $read_vectors
+        $loads: for (size_t byte = 0; byte < sizeof($T); byte += 64) $prefetch((void*)((size_t)($name + ${name}_at + row * ${name}_stride.y + at) + byte + (x_is_kept ? 512 : 4096)));
+        $loads: const $T ${name}_value = @read_at($name + ${name}_at + row * ${name}_stride.y, at, ${name}_dense, ${name}_stride.x, size.x);
+        $positions: const $T ${name}_value = @count_along(${name}_at + row * ${name}_stride.y, ${name}_stride.x, at, size.x);
         $stores: if (before >= 0 && (active & $bit) != 0) @write_at($name + ${name}_at + row * ${name}_stride.y, before, ${name}_dense, ${name}_stride.x, size.x, ${name}_value);
         $compute;
     }

@@ -46,7 +46,11 @@ void move_if_shifted(array_move& move, const ir::statement& work, view_state& ta
                      bool is_only_output) {
     const view_data& data = target.data;
     storage* const old = data.memory.get();
-    if (!can_move(old)) {
+    const auto may_be_shifted = [&](const ir::strided_operand& one) {
+        return one.memory == old && one.role == op::load && one.where != &data.layout;
+    };
+    if ((work.buffers.empty() && std::ranges::none_of(work.operands, may_be_shifted)) ||
+        !can_move(old)) {
         return;
     }
     const std::int64_t size = static_cast<std::int64_t>(old->size) / size_of(type);

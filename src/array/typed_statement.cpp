@@ -174,7 +174,7 @@ void learn(known_statement& made, const bound_terms& bound) {
 /// A thread's statements, by the hash that the compiler made of their types.
 class statement_table {
 public:
-    known_statement& find(const bound_terms& bound) {
+    [[gnu::always_inline]] known_statement& find(const bound_terms& bound) {
         std::unique_ptr<known_statement>& first = buckets_[bound.whole->key % buckets_.size()];
         for (known_statement* one = first.get(); one != nullptr; one = one->next.get()) {
             if (one->whole == bound.whole && one->key == bound.whole->key &&
@@ -183,6 +183,15 @@ public:
                 return *one;
             }
         }
+        return add(first, bound);
+    }
+
+    bound_terms current;
+    statement_table* next_spare = nullptr;
+
+private:
+    /// Puts a new statement at the front of the bucket `first`.
+    known_statement& add(std::unique_ptr<known_statement>& first, const bound_terms& bound) {
         constexpr std::size_t most_kept = 4096;
         if (++count_ > most_kept) {
             buckets_ = {};
@@ -199,15 +208,11 @@ public:
         return *first;
     }
 
-    bound_terms current;
-    statement_table* next_spare = nullptr;
-
-private:
     std::array<std::unique_ptr<known_statement>, 256> buckets_;
     std::size_t count_ = 0;
 };
 
-void bind(known_statement& known, const bound_terms& bound) {
+[[gnu::always_inline]] inline void bind(known_statement& known, const bound_terms& bound) {
     ir::statement& work = known.work;
     for (std::size_t i = 0; i < known.load_terms.size(); ++i) {
         const view_data& data = *bound.data[known.load_terms[i]];

@@ -85,7 +85,7 @@ void run::expect_loop() noexcept {
     }
 }
 
-bool run::add_repeat(const ir::statement& work) {
+[[gnu::flatten]] bool run::add_repeat(const ir::statement& work) {
     if (expected_ >= all.statements.size() || length_ >= long_enough ||
         (streak_ >= long_streak && why_not_fused_ != nullptr) ||
         !all.is_repeat(all.statements[expected_], work)) {

@@ -41,6 +41,9 @@ function(kiln_compile_as_test target)
     endif()
 endfunction()
 
+# What the tests that are not slow need.
+add_custom_target(kiln_quick_tests)
+
 # Registers `command` as the test `name`, with more environment settings after ENVIRONMENT.
 # A command that cannot do its checks on this machine exits with status 77.
 function(kiln_register_test name)
@@ -51,7 +54,18 @@ function(kiln_register_test name)
     if(NOT KILN_FAIL_SKIPPED_TESTS)
         set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
     endif()
-    kiln_label_test(${name})
+    kiln_label_test(${name} is_slow)
+    if(NOT is_slow)
+        list(GET arg_COMMAND 0 program)
+        if(TARGET ${program})
+            add_dependencies(kiln_quick_tests ${program})
+        endif()
+        string(REGEX MATCHALL "TARGET_FILE:[^>]+" others "${ARGN}")
+        foreach(other IN LISTS others)
+            string(REPLACE "TARGET_FILE:" "" other ${other})
+            add_dependencies(kiln_quick_tests ${other})
+        endforeach()
+    endif()
 endfunction()
 
 # Registers a skipped test in place of those that cannot be built without `what`, so that the end

@@ -1,17 +1,18 @@
 # The labels that choose among the tests, each with patterns for whole names.
 
-# These take more than about ten seconds on one core with PoCL, most of it in a compiler.
-# `./dev test` leaves them out, and `./dev test --all` does not.
+# `./dev test` neither builds nor runs these, and `./dev test --all` does. Each takes several seconds
+# with PoCL, most of it in the driver's compiler, or has a program that takes as long to build.
 set(kiln_slow_tests
-    "(batch|matmul|reduction_(fusion|layouts|values)|resident|scan|searching|sorting)\\.gpu_form"
-    "(fused_products|spoiled_arrays)\\.gpu_form|preserving"
-    "(differential|function|graph|loops|nested|numpy_rules|products|programs|random_batches|scatter)\\..pu_form"
-    "differential\\.names|disk_cache|everyday|explanations|fft|half_and_complex|injection|limits"
-    "manipulation|numpy_results|odeint|progress|splitting\\..pu_form"
-    "distributions|filters\\..pu_form|sparse\\..*|with_scipy\\..*"
-    "(linalg_rules|linear_systems|spectra)\\..pu_form|linalg_programs|linalg\\.with_numpy"
-    "numpy\\.(any_integer|bools_and_unsigned\\.cpu_form|complex_numbers|creation|floats.*|weak_scalars)"
-    "drivers\\..*|mpi\\.(installed|ranks_.)|package\\.(archive|debian|fetched)"
+    "(batch|fused_products|gather|histogram|matmul|random|reading|reduction_.*|resident)\\.gpu_form"
+    "(scan|sharing|sorting)\\.gpu_form"
+    "(differential|function|graph|loops|nested|numpy_rules|products|programs|random_batches)\\..*"
+    "(fused_products|reduction_fusion|scatter|searching|splitting|spoiled_arrays)\\..*"
+    "applications|cost_of_laziness|disk_cache|everyday|explanations|fft|injection|limits"
+    "(half_and_complex|manipulation|numpy_results)(\\..*)?|manipulation_types|preserving|progress"
+    "arguments|compute.*|odeint|distributions|(filters|sparse|with_scipy)\\..*"
+    "(linalg_rules|linear_systems|spectra)\\..*|linalg_programs|linalg\\.with_numpy"
+    "example\\.(csv_statistics|edges|equaliser|from_boost_compute|mpi|odeint|signals|sparse|video)"
+    "(drivers|mpi|numpy|package)\\..*"
     # The tests in the simulator run together, as the last one checks them all.
     ".*(oclgrind|groups_of_12).*")
 
@@ -28,7 +29,8 @@ set(kiln_unsanitized_tests
     # These compile many kernels to check their values, with host code that other tests run too.
     "everyday|linalg_programs|linalg\\.with_numpy|numpy\\.(floats.*|complex_numbers|weak_scalars)")
 
-function(kiln_label_test name)
+# Labels the test `name`, and says whether it is slow.
+function(kiln_label_test name is_slow)
     set(labels sanitized)
     foreach(label IN ITEMS slow unsanitized)
         foreach(pattern IN LISTS kiln_${label}_tests)
@@ -43,4 +45,6 @@ function(kiln_label_test name)
         list(REMOVE_ITEM labels sanitized)
     endif()
     set_tests_properties(${name} PROPERTIES LABELS "${labels}")
+    list(FILTER labels INCLUDE REGEX slow)
+    set(${is_slow} ${labels} PARENT_SCOPE)
 endfunction()

@@ -3,6 +3,7 @@
 add_library(kiln_misuse OBJECT type_rules.cpp mistakes.cpp)
 target_link_libraries(kiln_misuse PRIVATE kiln::kiln)
 kiln_compile_as_test(kiln_misuse)
+add_dependencies(kiln_quick_tests kiln_misuse)
 
 set(script_settings -DCOMPILER=${CMAKE_CXX_COMPILER} -DINCLUDE_DIR=${PROJECT_SOURCE_DIR}/include)
 

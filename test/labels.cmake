@@ -11,7 +11,6 @@ set(kiln_slow_tests
     "(half_and_complex|manipulation|numpy_results)(\\..*)?|manipulation_types|preserving|progress"
     "arguments|compute.*|odeint|distributions|(filters|sparse|with_scipy)\\..*"
     "(linalg_rules|linear_systems|spectra)\\..*|linalg_programs|linalg\\.with_numpy"
-    "example\\.(csv_statistics|edges|equaliser|from_boost_compute|mpi|odeint|signals|sparse|video)"
     "(drivers|mpi|numpy|package)\\..*"
     # The tests in the simulator run together, as the last one checks them all.
     ".*(oclgrind|groups_of_12).*")

@@ -30,7 +30,7 @@ template <class T>
 struct cg_result {
     array<T> x;                  ///< The last iterate, whether or not it has converged.
     array<bool> has_converged;   ///< `converged`, as a 0-d array.
-    bool converged = false;      ///< False after `maxiter` iterations, or a breakdown.
+    bool converged = false;      ///< False after `maxiter` iterations, or if no step is possible.
     std::int64_t iterations = 0; ///< The updates of `x`.
     double residual = 0;         ///< The norm of `b - m x`, as the iteration tracks it.
 };

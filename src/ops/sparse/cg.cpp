@@ -30,10 +30,12 @@ namespace {
 /// The host reads the residuals once in this many iterations.
 constexpr std::int64_t cg_period = 8;
 
-/// The places in a solver's status. The square of iteration `k`'s residual is at `k % cg_period`.
-constexpr std::int64_t limit_place = cg_period;
-constexpr std::int64_t unit_place = cg_period + 1;
-constexpr std::int64_t status_length = cg_period + 2;
+/// The places in a solver's status. The square of iteration `k`'s residual is at `k % cg_period`,
+/// and the length of the step from there is at `step_place(k)`.
+constexpr std::int64_t step_place(std::int64_t k) { return cg_period + k % cg_period; }
+constexpr std::int64_t limit_place = 2 * cg_period;
+constexpr std::int64_t unit_place = limit_place + 1;
+constexpr std::int64_t status_length = unit_place + 1;
 
 class cg_solver {
 public:
@@ -42,19 +44,19 @@ public:
         : matrix_{matrix}, type_{promote(matrix.type, b.type.type)}, real_{real_type(type_)},
           r_{evaluated(convert("cg", b, type_))}, x_{filled(type_, r_.layout.shape, 0)},
           p_{filled(type_, r_.layout.shape, 0)}, q_{filled(type_, r_.layout.shape, 0)},
-          weights_{options.jacobi ? inverse_diagonal() : ones()}, pq_{filled(real_, {}, 0)},
+          weights_{options.jacobi ? inverse_diagonal() : ones()},
           rz_{filled(real_, {cg_period}, 0)}, status_{filled(real_, {status_length}, 0)} {
-        // `r` and `p` are in units of the largest element of `b`, so that their squares stay in
-        // range.
+        // `r` and `p` are in units of the largest element of `b`, or of `atol` if that is more, so
+        // that their squares stay in range.
         const node_ptr norm = reduce(reduction::vector_norm, operand_of(r_, type_), real_,
                                      {.order = std::numeric_limits<double>::infinity()});
-        const node_ptr size = combine(op::maximum, norm, options.atol);
-        const node_ptr is_usable =
-            combine(op::logical_and, combine(op::greater, size, 0), combine(op::isfinite, size));
-        store(element(status_, unit_place), combine(op::where, is_usable, size, 1));
+        const double most = real_ == dtype::float64 ? 0x1p1000 : 0x1p120;
+        store(element(status_, unit_place),
+              combine(op::clip, norm, std::clamp(options.atol, 1 / most, most), most));
         store(r_, in_units(load(r_)));
         measure(0);
-        const node_ptr relative = combine(op::multiply, square(0), options.rtol * options.rtol);
+        const node_ptr relative =
+            combine(op::multiply, square(0), std::min(options.rtol * options.rtol, most));
         const node_ptr absolute =
             combine(op::square, combine(op::divide, options.atol, entry(status_, unit_place)));
         store(element(status_, limit_place), combine(op::maximum, relative, absolute));
@@ -66,12 +68,12 @@ public:
     void start_from(const operand& guess) {
         const view_data given = evaluated(convert("cg", guess, type_));
         store(x_, combine(op::where, combine(op::equal, square(0), 0), load(x_), load(given)));
-        multiply(x_);
-        store(r_, combine(op::subtract, load(r_), in_units(load(q_))));
+        multiply(evaluated(in_units(load(x_))));
+        store(r_, combine(op::subtract, load(r_), load(q_)));
         measure(0);
     }
 
-    /// Takes iteration `k` to `k + 1`, unless it has converged.
+    /// Takes iteration `k` to `k + 1`, with a step of 0 if it has converged or broken down.
     void iterate(std::int64_t k) {
         // The first direction adds a multiple of zeros.
         const node_ptr rz = entry(rz_, k % cg_period);
@@ -80,11 +82,15 @@ public:
         store(p_, combine(op::add, combine(op::multiply, make_load(real_, weights_), load(r_)),
                           combine(op::multiply, beta, load(p_))));
         multiply(p_);
-        const node_ptr curvature = real_product(load(p_), load(q_));
-        store(pq_, sum(curvature));
+        const node_ptr length = combine(op::divide, rz, sum(real_product(load(p_), load(q_))));
+        const node_ptr is_possible = combine(op::logical_and, combine(op::isfinite, square(k)),
+                                             combine(op::isfinite, length));
+        const node_ptr is_needed = combine(op::greater, square(k), entry(status_, limit_place));
+        store(element(status_, step_place(k)),
+              combine(op::where, combine(op::logical_and, is_possible, is_needed), length, 0));
 
-        const node_ptr goes_on = combine(op::greater, square(k), entry(status_, limit_place));
-        const node_ptr alpha = combine(op::divide, rz, make_load(real_, pq_));
+        const node_ptr alpha = entry(status_, step_place(k));
+        const node_ptr goes_on = combine(op::not_equal, alpha, 0);
         const auto stepped = [&](op code, const view_data& from, const node_ptr& step) {
             return combine(op::where, goes_on, combine(code, load(from), step), load(from));
         };
@@ -183,8 +189,7 @@ private:
     view_data p_;       ///< The direction.
     view_data q_;       ///< The matrix times that.
     view_data weights_; ///< The preconditioner, which takes `r` to `z`.
-    view_data pq_;      ///< The dot product of `p` and `q`.
-    view_data rz_;      ///< That of `r` and `z`, for each of the last iterations.
+    view_data rz_;      ///< The dot product of `r` and `z`, for each of the last iterations.
     view_data status_;
 };
 
@@ -204,7 +209,8 @@ void check_system(const csr_matrix& matrix, const operand& b, const operand* sta
                           options.maxiter.value_or(0), ") must be 0 or more");
     }
     if (is_recording && !options.maxiter) {
-        fail<value_error>("cg: a graph runs every iteration up to maxiter, so set that in record");
+        fail<value_error>("cg: a graph runs every iteration up to maxiter, so set that inside "
+                          "record, source or explain");
     }
     common_context("cg", matrix.context, context_of(b));
     common_context("cg", matrix.context, start != nullptr ? context_of(*start) : nullptr);
@@ -215,15 +221,16 @@ cg_outcome iterate_until_done(cg_solver& solver, std::int64_t most) {
     for (std::int64_t k = 0, issued = 0;; ++k) {
         const double square = status[k % cg_period];
         const bool is_within = std::isfinite(square) && square <= status[limit_place];
-        if (is_within || !std::isfinite(square) || k == most) {
-            return {solver.solution(), solver.verdict(k), is_within, k,
-                    std::sqrt(square) * status[unit_place]};
-        }
-        if (k == issued) {
+        const bool is_done = is_within || !std::isfinite(square) || k == most;
+        if (!is_done && k == issued) {
             for (; issued < std::min(k + cg_period, most); ++issued) {
                 solver.iterate(issued);
             }
             status = solver.read_status();
+        }
+        if (is_done || status[step_place(k)] == 0) {
+            return {solver.solution(), solver.verdict(k), is_within, k,
+                    std::sqrt(square) * status[unit_place]};
         }
     }
 }

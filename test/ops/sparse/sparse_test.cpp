@@ -381,6 +381,32 @@ BOOST_AUTO_TEST_CASE(cg_takes_the_same_steps_at_any_scale) {
     BOOST_TEST(cg(m, b * 1e-18F, usual.x * 1e3F, {.atol = 1}).converged);
 }
 
+BOOST_AUTO_TEST_CASE(cg_keeps_its_last_good_iterate_at_the_ends_of_the_range) {
+    const floats values = small_numbers(20, 6);
+    const array<float> b = kiln::asarray(values);
+    const csr<float> m = chain(20, -1.0F, 20);
+    array<float> x = kiln::zeros_like(b);
+    const auto in_a_graph = [&](const array<float>& side, const array<float>& guess) {
+        kiln::record([&] { x = cg(m, side, guess, {.rtol = 0, .maxiter = 200}).x; }).run();
+    };
+    // With no tolerance, the residual shrinks until its products underflow.
+    const auto endless = cg(m, b, {.rtol = 0});
+    BOOST_TEST(relative_residual(m, endless.x, values) < 2e-5);
+    BOOST_TEST(endless.iterations < 200);
+    in_a_graph(b, kiln::zeros_like(b));
+    BOOST_TEST(holds(x, kiln::to_vector(endless.x)));
+    // The square of this guess's residual overflows.
+    in_a_graph(b * 1e-25F, b);
+    BOOST_TEST(holds(x, values));
+
+    const array<float> huge = b / kiln::max(kiln::abs(b)) * 1e38F;
+    BOOST_TEST(cg(m, huge, huge).converged);
+    BOOST_TEST(cg(m, b * 1e30F, {.atol = INFINITY}).converged);
+    BOOST_TEST(cg(m, b * 0, {.rtol = INFINITY}).converged);
+    const auto tiny = kiln::asarray(small_numbers<std::complex<float>>(40, 3)) * 1e-40F;
+    BOOST_TEST(cg(chain(40, std::complex{0.0F, 1.0F}), tiny).converged);
+}
+
 BOOST_AUTO_TEST_CASE(cg_solves_a_hermitian_system) {
     const auto b = small_numbers<std::complex<float>>(40, 3);
     const auto m = chain(40, std::complex{0.0F, 1.0F});

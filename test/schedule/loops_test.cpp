@@ -233,6 +233,7 @@ BOOST_AUTO_TEST_CASE(sums_and_moments_under_a_mask_need_no_count) {
     a(5) = std::numeric_limits<double>::quiet_NaN();
     check(a, 0);
     const doubles wide = numbers({13, 7}, 4);
+    static_cast<void>(kiln::to_vector(a["::2"])); // Reading a strided view takes a copy.
     const kiln::forbid_compiles guard;
     check(wide, 2);
     check(wide["::-1, ::2"], -9);

@@ -74,13 +74,15 @@ void accumulate(context_state& context, const ir::buffer_operand& target,
                        plan::input(values.memory), values.layout.offset, step, more...);
     };
 
-    // A work-group takes at least this many elements, to outweigh the cost of its start and table.
-    // A single group is given more, since it may need no table.
-    const int64_t least_share = !chosen.uses_atomics ? 16384 : count <= 4096 ? 4096 : 1024;
-    const int64_t groups = std::min(divide_up(count, least_share), program.groups_to_fill_device());
-
     // Tables cost time and memory for every bin, so they need about as many addresses as bins.
     const bool is_sparse = bins > std::max<int64_t>(count, 4096);
+    // A work-group takes at least this many elements, to outweigh the cost of its start and table.
+    // With no table, each group's sum is rounded into the target, so there must be few of them.
+    const int64_t least_share = !chosen.uses_atomics         ? 16384
+                                : is_sparse || count <= 4096 ? 4096
+                                                             : 1024;
+    const int64_t groups = std::min(divide_up(count, least_share), program.groups_to_fill_device());
+
     // A single group with a local slot for each bin finishes the sums by itself.
     const bool needs_no_table = is_sparse || (groups == 1 && bins <= program.sizes().slots);
     // An atomic on a narrow integer accesses its whole 32-bit word, which must lie in the buffer.

@@ -1,5 +1,8 @@
 kiln_add_test(gather BOTH_FORMS)
 kiln_add_test(scatter BOTH_FORMS)
+# The rounding of a sum depends on the number of work-groups, and so on that of compute units.
+kiln_register_test(scatter.many_units.gpu_form COMMAND scatter_test --run_test=float_sums_*
+    ENVIRONMENT KILN_KERNEL_FORM=gpu POCL_MAX_PTHREAD_COUNT=132 POCL_WORK_GROUP_SPECIALIZATION=0)
 kiln_simulate(scatter small_inputs_* cpu)
 kiln_simulate(scatter small_inputs_* gpu)
 kiln_add_test(numpy_rules BOTH_FORMS)

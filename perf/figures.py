@@ -132,9 +132,16 @@ def tables_in(text: str) -> Iterator[Table]:
 
 def leads_in(found: Table) -> Iterator[tuple[str, dict[str, float]]]:
     """The baseline and the leads of each column that is headed "of X" or "lead over X"."""
+    # Rows may differ only in their type.
+    words = 2 if found[0][1] == "type" else 1
+    names = [f"`{', '.join(row[:words])}`" for row in found[1:]]
     for column, heading in enumerate(found[0]):
         if match := re.fullmatch("(?:of|lead over) (.*)", heading):
-            cells = {f"`{row[0]}`": row[column] for row in found[1:] if row[column].strip("-")}
+            cells = {
+                name: row[column]
+                for name, row in zip(names, found[1:], strict=True)
+                if row[column].strip("-")
+            }
             scale = 0.01 if heading.startswith("of") else 1
             # A lead that was rounded to 0 would leave no geometric mean.
             leads = {name: max(scale * float(x.rstrip("%")), 0.005) for name, x in cells.items()}

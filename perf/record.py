@@ -39,7 +39,7 @@ PLANS = {
         "files": ["--log2-size=24", "--rounds=3", "load"],
         "reductions": ["--log2-size=24", "--rounds=5"],
         "filters": ["--log2-size=20", "--rounds=3"],
-        "linalg": ["--side=1024", "solve", "large"],
+        "linalg": [],
     },
 }
 """For each kind of device, the benchmarks and their arguments, the most important first."""

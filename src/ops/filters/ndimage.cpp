@@ -325,12 +325,12 @@ view_data sampled(const operand& image, const operand& coordinates, std::int64_t
     const char* const kernel = extents.size() == 2   ? "sample_2_axes"
                                : extents.size() == 3 ? "sample_3_axes"
                                                      : "sample_any_axes";
-    const std::int64_t items = program.device().cpu_form ? count : divide_up(count, 8);
-    program.launch_each(kernel, items, plan::input(input.memory), input.layout.offset,
-                        plan::input(table.memory), ndim_of(extents), plan::input(at.memory),
-                        at.layout.offset, count, items, static_cast<std::int32_t>(order),
-                        static_cast<std::int32_t>(edge.mode), real_argument(edge.cval, computed),
-                        output.memory);
+    const std::int64_t items = divide_up(count, program.device().cpu_form ? 1 : 8);
+    program.launch(kernel, program.groups_for_each(items), plan::input(input.memory),
+                   input.layout.offset, plan::input(table.memory), ndim_of(extents),
+                   plan::input(at.memory), at.layout.offset, count, items,
+                   static_cast<std::int32_t>(order), static_cast<std::int32_t>(edge.mode),
+                   real_argument(edge.cval, computed), output.memory);
     return type == image.type.type ? output : evaluate(operand_of(output, type), image.type.type);
 }
 

@@ -15,11 +15,15 @@ namespace kiln::detail {
 
 namespace {
 
+/// Whether `one` reads the storage of `target` through another view.
+bool may_be_shifted(const ir::strided_operand& one, const view_data& target) noexcept {
+    return one.memory == target.memory.get() && one.role == op::load && one.where != &target.layout;
+}
+
 bool reads_shifted(const ir::statement& work, const view_data& target, dtype type) {
     std::int64_t elements = 0;
     for (const ir::strided_operand& one : work.operands) {
-        if (one.role == op::load && one.memory == target.memory.get() &&
-            one.where != &target.layout && element_count(one.where->shape) > 0 &&
+        if (may_be_shifted(one, target) && element_count(one.where->shape) > 0 &&
             !ir::same_elements(*one.where, target.layout, target.layout.shape)) {
             const ir::footprint reach = ir::footprint_of(*one.where);
             elements += std::min(element_count(one.where->shape), reach.last - reach.first + 1);
@@ -46,10 +50,8 @@ void move_if_shifted(array_move& move, const ir::statement& work, view_state& ta
                      bool is_only_output) {
     const view_data& data = target.data;
     storage* const old = data.memory.get();
-    const auto may_be_shifted = [&](const ir::strided_operand& one) {
-        return one.memory == old && one.role == op::load && one.where != &data.layout;
-    };
-    if ((work.buffers.empty() && std::ranges::none_of(work.operands, may_be_shifted)) ||
+    const auto reads_other_view = [&](const auto& one) { return may_be_shifted(one, data); };
+    if ((work.buffers.empty() && std::ranges::none_of(work.operands, reads_other_view)) ||
         !can_move(old)) {
         return;
     }

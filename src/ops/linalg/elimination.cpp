@@ -233,6 +233,7 @@ void eliminator::cholesky_panel(const matrices& panel, const matrices& factor) c
     const std::int64_t side = panel.columns;
     if (side <= block_ && panel.rows > side && !teams_.program().device().cpu_form) {
         // A group's loads and stores are scattered, so they are spread over all compute units.
+        // It holds 128 rows, of which 32 are for the panel's top.
         const std::int64_t rows_each = std::clamp<std::int64_t>(
             divide_up(panel.count * panel.rows, teams_.program().device().compute_units), 8, 96);
         const std::int64_t chunks = divide_up(panel.rows - side, rows_each);

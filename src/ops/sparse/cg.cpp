@@ -39,8 +39,9 @@ constexpr std::int64_t status_length = unit_place + 1;
 
 class cg_solver {
 public:
-    /// Starts from `x = 0` and `r = b`, and records that residual as iteration 0.
-    cg_solver(const csr_matrix& matrix, const operand& b, const sparse::cg_options& options)
+    /// Starts from `start`, or from zeros if that is null, and records the residual of iteration 0.
+    cg_solver(const csr_matrix& matrix, const operand& b, const operand* start,
+              const sparse::cg_options& options)
         : matrix_{matrix}, type_{promote(matrix.type, b.type.type)}, real_{real_type(type_)},
           r_{evaluated(convert("cg", b, type_))}, x_{filled(type_, r_.layout.shape, 0)},
           p_{filled(type_, r_.layout.shape, 0)}, q_{filled(type_, r_.layout.shape, 0)},
@@ -60,18 +61,12 @@ public:
         const node_ptr absolute =
             combine(op::square, combine(op::divide, options.atol, entry(status_, unit_place)));
         store(element(status_, limit_place), combine(op::maximum, relative, absolute));
+        if (start != nullptr) {
+            start_from(*start);
+        }
     }
 
     [[nodiscard]] const view_data& solution() const noexcept { return x_; }
-
-    /// As in SciPy, the solution for a zero `b` is zero, whatever the guess.
-    void start_from(const operand& guess) {
-        const view_data given = evaluated(convert("cg", guess, type_));
-        store(x_, combine(op::where, combine(op::equal, square(0), 0), load(x_), load(given)));
-        multiply(evaluated(in_units(load(x_))));
-        store(r_, combine(op::subtract, load(r_), load(q_)));
-        measure(0);
-    }
 
     /// Takes iteration `k` to `k + 1`, with a step of 0 if it has converged or broken down.
     void iterate(std::int64_t k) {
@@ -114,6 +109,15 @@ public:
     }
 
 private:
+    /// As in SciPy, the solution for a zero `b` is zero, whatever the guess.
+    void start_from(const operand& guess) {
+        const view_data given = evaluated(convert("cg", guess, type_));
+        store(x_, combine(op::where, combine(op::equal, square(0), 0), load(x_), load(given)));
+        multiply(evaluated(in_units(load(x_))));
+        store(r_, combine(op::subtract, load(r_), load(q_)));
+        measure(0);
+    }
+
     [[nodiscard]] node_ptr load(const view_data& vector) const { return make_load(type_, vector); }
 
     [[nodiscard]] view_data evaluated(const node_ptr& value) const {
@@ -240,20 +244,13 @@ cg_outcome iterate_until_done(cg_solver& solver, std::int64_t most) {
 cg_outcome conjugate_gradient(const csr_matrix& matrix, const operand& b, const operand* start,
                               const sparse::cg_options& options) {
     check_system(matrix, b, start, options);
-    const auto begun = [&] {
-        cg_solver solver{matrix, b, options};
-        if (start != nullptr) {
-            solver.start_from(*start);
-        }
-        return solver;
-    };
     const std::int64_t most = options.maxiter.value_or(10 * matrix.rows());
     // The statements stay apart, since a batch would combine them differently for each size and
     // number of iterations.
     if (is_recording) {
         bool& joins = runtime::active_deferral->joins_statements;
         const on_exit restore{[&joins, outer = std::exchange(joins, false)] { joins = outer; }};
-        cg_solver solver = begun();
+        cg_solver solver{matrix, b, start, options};
         for (std::int64_t k = 0; k < most; ++k) {
             solver.iterate(k);
         }
@@ -262,7 +259,7 @@ cg_outcome conjugate_gradient(const csr_matrix& matrix, const operand& b, const 
     }
     runtime::settle_deferred("cg");
     const runtime::deferring_to none{nullptr};
-    cg_solver solver = begun();
+    cg_solver solver{matrix, b, start, options};
     return iterate_until_done(solver, most);
 }
 

@@ -117,3 +117,29 @@ BOOST_AUTO_TEST_CASE(bad_arguments_are_named) {
     BOOST_TEST(throws<value_error>([&] { (void)kiln::histogram(x, n); }, "-3 follows 2"));
     BOOST_TEST(throws<shape_error>([&] { (void)kiln::histogram(x, n[":0"]); }, "at least one"));
 }
+
+BOOST_AUTO_TEST_CASE(equalising_a_histogram_takes_six_programs) {
+    const kiln::context fresh;
+    const kiln::scope on{fresh};
+    const kiln::array<std::uint8_t> image{{3, 0}, {1, 3}};
+    const kiln::compile_counter counter;
+    const auto totals = kiln::cumsum(kiln::bincount(kiln::reshape(image, {-1})));
+    const kiln::array<std::uint8_t> table = kiln::astype<std::uint8_t>(255 * totals / totals(-1));
+    const kiln::array<std::uint8_t> equalised = table[image];
+    BOOST_TEST(counter.compiles() == 6);
+    BOOST_TEST(holds(equalised, {255, 63, 127, 255}));
+}
+
+BOOST_AUTO_TEST_CASE(the_means_of_groups_take_five_programs) {
+    if (!kiln::current_context().device().has_double) {
+        return;
+    }
+    const kiln::context fresh;
+    const kiln::scope on{fresh};
+    const kiln::array<int> labels{0, 1, 0, 1};
+    const kiln::array<float> values{1, 2, 4, 8};
+    const kiln::compile_counter counter;
+    const kiln::array<double> means = kiln::bincount(labels, values) / kiln::bincount(labels);
+    BOOST_TEST(counter.compiles() == 5);
+    BOOST_TEST(holds(means, {2.5, 5}));
+}

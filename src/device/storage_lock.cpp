@@ -40,18 +40,19 @@ void storage_lock::take(const std::function<void(use_list&)>& list_uses) {
         list_uses(uses);
         std::erase_if(uses, [](const argument& one) { return one.memory == nullptr; });
     };
+    uses_ = recycler<use_lists, 4>::borrow();
     try {
-        list_into(uses_);
+        list_into(uses_->locked);
         // Until the lock is held, a writer may turn an expression to other storage.
-        for (use_list now; outermost_ == nullptr;) {
+        while (outermost_ == nullptr) {
             const bool is_taken = try_to_take();
-            list_into(now);
-            if (!is_taken || now != uses_) {
+            list_into(uses_->latest);
+            if (!is_taken || uses_->latest != uses_->locked) {
                 release();
-                std::swap(uses_, now);
+                std::swap(uses_->locked, uses_->latest);
             }
         }
-        issue_conflicting_lists(uses_);
+        issue_conflicting_lists(uses_->locked);
     } catch (...) {
         if (outermost_ == this) {
             release(); // No destructor will run.
@@ -69,11 +70,11 @@ bool storage_lock::try_to_take() {
         return false;
     }
     if (std::ranges::any_of(table.held,
-                            [&](const use_list* one) { return are_in_conflict(uses_, *one); })) {
+                            [&](const use_list* one) { return are_in_conflict(uses_->locked, *one); })) {
         table.released.wait(lock);
         return false;
     }
-    table.held.push_back(&uses_);
+    table.held.push_back(&uses_->locked);
     is_listed_ = true;
     outermost_ = this;
     return true;
@@ -82,7 +83,7 @@ bool storage_lock::try_to_take() {
 void storage_lock::extend(const storage& written) {
     if (outermost_ != nullptr && outermost_->is_listed_) {
         const std::lock_guard lock{all_locks().mutex};
-        outermost_->uses_.push_back(argument::buffer(&written));
+        outermost_->uses_->locked.push_back(argument::buffer(&written));
     }
 }
 
@@ -95,7 +96,7 @@ void storage_lock::release() noexcept {
     if (own->is_listed_) {
         lock_table& table = all_locks();
         const std::lock_guard lock{table.mutex};
-        std::erase(table.held, &own->uses_);
+        std::erase(table.held, &own->uses_->locked);
         table.released.notify_all();
     } else if (!own->is_issuing_) {
         is_solo_inside_.store(false, std::memory_order_release);

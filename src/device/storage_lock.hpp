@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "device/program.hpp"
+#include "support/recycler.hpp"
 #include "support/solo.hpp"
 
 namespace kiln::detail::runtime {
@@ -62,10 +63,17 @@ public:
     static void release() noexcept;
 
 private:
+    /// They keep their memory from one statement to the next.
+    struct use_lists {
+        use_list locked;
+        use_list latest;
+        use_lists* next_spare = nullptr;
+    };
+
     void take(const std::function<void(use_list&)>& list_uses);
     bool try_to_take();
 
-    use_list uses_;
+    recycler<use_lists, 4>::lease uses_; ///< Null unless several threads have used kiln.
     bool is_listed_ = false;
     bool is_issuing_ = false;
     storage_lock* interrupted_ = nullptr;

@@ -3,6 +3,7 @@
 #include <functional>
 #include <thread>
 
+#include "statement/allocations.hpp"
 #include "support/checks.hpp"
 
 using namespace kiln_test;
@@ -175,4 +176,29 @@ BOOST_AUTO_TEST_CASE(a_write_in_the_middle_of_an_unnamed_expression_is_seen_whol
     assigned = gaps();
     BOOST_TEST(holds(assigned, {0, 0}));
     BOOST_TEST(holds(ints{gaps()}, {0, 0}));
+}
+
+BOOST_AUTO_TEST_CASE(warm_statements_allocate_nothing_after_a_second_thread_has_used_kiln) {
+    on_another_thread([] { BOOST_TEST(kiln::sum(kiln::ones<int>({3})).item() == 3); });
+    auto v = kiln::zeros<float>({8});
+    auto w = kiln::zeros<float>({8});
+    const auto a = kiln::ones<float>({4, 8});
+    const auto loop = [&] {
+        for (int i = 0; i < 100; ++i) {
+            v += 1;
+            w["1:"] = 2 * v[":-1"];
+            v = v + kiln::sum(a * a, 0);
+        }
+    };
+    const auto allocations_in = [](const auto& work) {
+        work();
+        work();
+        kiln::finish();
+        const std::size_t before = perf::allocation_count();
+        work();
+        return perf::allocation_count() - before;
+    };
+    BOOST_TEST(allocations_in(loop) == 0U);
+    BOOST_TEST(allocations_in([&] { kiln::batch(loop); }) == 0U);
+    BOOST_TEST(holds(v, std::vector<float>(8, 3000)));
 }

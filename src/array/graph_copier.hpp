@@ -25,10 +25,17 @@ public:
     template <class Replace>
     static node_ptr copy(const char* operation, node& root, const shape& extents,
                          const Replace& replace) {
+        const auto has_layout = [](const node& one) {
+            return one.code == op::load || one.code == op::position || one.code == op::result;
+        };
+        if (graph_lock lock; has_layout(root)) {
+            const std::array only{&root};
+            const reading pinned{only};
+            lock.unlock();
+            return replace(root);
+        }
         return transform(root, false, [&](node& next, std::span<node_ptr> inputs) {
-            const bool has_layout =
-                next.code == op::load || next.code == op::position || next.code == op::result;
-            return has_layout ? replace(next) : copy_node(operation, next, inputs, extents);
+            return has_layout(next) ? replace(next) : copy_node(operation, next, inputs, extents);
         });
     }
 

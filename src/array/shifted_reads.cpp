@@ -32,7 +32,10 @@ bool reads_shifted(const ir::statement& work, const view_data& target, dtype typ
     for (const ir::buffer_operand& one : work.buffers) {
         elements += one.memory == target.memory.get() ? one.reach.last - one.reach.first + 1 : 0;
     }
-    return elements > 0 && is_most_of(*target.memory, elements, type);
+    // A resident kernel would stage the whole result, however few elements are at risk.
+    const bool is_staged = runtime::is_batching() && can_move(target, type) &&
+                           element_count(target.layout.shape) <= schedule::most_resident_elements;
+    return elements > 0 && (is_staged || is_most_of(*target.memory, elements, type));
 }
 
 /// Whether an array is so large that one pass saves more than the copies of a border cost. In a

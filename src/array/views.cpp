@@ -112,24 +112,23 @@ view_ref viewed(operand_ref source, const axis_map& map, bool as_diagonal) {
 view_ref indexed(operand_ref source, std::span<const subscript> index, bool is_literal) {
     // One for each thread, since clearing a new layout would cost more than the indexing.
     static constinit thread_local layout where;
+    view_ref made;
     if (source.kind != operand_ref::form::tree && is_plain(source.state->get())) {
         view_state& array = *noted(source.state->get());
         where.shape.clear();
         apply_index(array.data.layout, index, where);
-        if (!where.shape.empty()) {
-            return view_in_ring(array, where);
+        made = view_in_ring(array, where);
+    } else {
+        const view_source from{source};
+        node_ptr value;
+        if (from.graph) {
+            value = sliced(operand_of(from.graph), index_map(from.where().shape, index));
         }
+        where.shape.clear();
+        apply_index(from.where(), index, where);
+        made = from.add(where, std::move(value));
     }
-    const view_source from{source};
-    node_ptr value;
-    if (from.graph) {
-        value = sliced(operand_of(from.graph), index_map(from.where().shape, index));
-    }
-    where.shape.clear();
-    apply_index(from.where(), index, where);
-    const bool is_element = where.shape.empty() && are_positions(index);
-    view_ref made = from.add(where, std::move(value));
-    if (is_element) {
+    if (where.shape.empty() && are_positions(index)) {
         make_element(*made, source.type,
                      is_literal ? element_rule::needs_no_name : element_rule::by_type);
     }

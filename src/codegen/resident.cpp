@@ -60,11 +60,12 @@ void define_values(meta_kernel& writer, const ir::step_kind& kind, const value_n
 void define_constants(meta_kernel& writer, const ir::target& device) {
     for (const char* name :
          {"step_values", "find_partition", "put_state", "share_step", "load_turns", "compute_turn",
-          "find_vectors", "take_vector", "put_vector", "take_lanes", "put_lanes"}) {
+          "find_vectors", "read_turn", "put_vector", "take_lanes", "put_lanes"}) {
         writer.define(name, std::string{snippet(name, dtype::boolean)});
     }
     writer.define("space", device.cpu_form ? "global" : "local");
     writer.define("unroll", concat(limits::unroll));
+    writer.define("largest_team", concat(limits::largest_team));
     writer.define("warp", concat(device.warp));
     writer.define("one_kind", concat(ir::step_head::one_kind));
     writer.define("is_last", concat(ir::step_head::is_last));

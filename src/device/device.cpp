@@ -98,6 +98,7 @@ device query(const compute::platform& platform, const compute::device& source) {
         (source.get_info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) &
          CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
     result.target.prefetches = is_pocl(result.info) && result.info.is_cpu;
+    result.keeps_addresses = is_pocl(result.info) && result.info.is_cpu;
     result.miscounts_launches = is_pocl(result.info);
     result.takes_register_limit = source.supports_extension("cl_nv_compiler_options");
     result.checks_bounds = info.platform == "Oclgrind";

@@ -43,6 +43,7 @@ struct usage {
     std::shared_ptr<failure> failed; ///< Why some of its contents were never computed.
     check_ptr checks;                ///< The index checks that its contents depend on.
     std::unique_ptr<host_page> page; ///< Around the last element that the host has read.
+    void* address = nullptr; ///< Of its buffer, if the device keeps those and it has been mapped.
     int mappings = 0;
     std::atomic<bool> is_mapped_for_writing{false}; ///< It can be read without the lock.
     bool is_shared = false; ///< Foreign code may use it at any time, on the shared queue.

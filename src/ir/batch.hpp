@@ -107,10 +107,12 @@ struct step_head {
 /// How a step reduces. The GPU form cuts each line into parts, and the store's stride along x is
 /// then the distance between their partial results.
 struct step_split {
-    std::int32_t each = 0;  ///< GPU form: the length of a part of a line.
+    /// The length of a part of a line; in the CPU form, the vectors that are added up in registers.
+    std::int32_t each = 16;
     std::int32_t parts = 1; ///< GPU form.
-    std::int32_t team = 1;  ///< GPU form: the work-items that share a part.
-    std::int32_t down = 0;  ///< CPU form: whether it reduces along y, and not along x.
+    /// The work-items that share a part; in the CPU form, the lines that go down side by side.
+    std::int32_t team = 1;
+    std::int32_t down = 0; ///< CPU form: whether it reduces along y, and not along x.
 };
 
 /// The constants of a resident program.
@@ -119,6 +121,7 @@ struct resident_limits {
     static constexpr int staged_words = 2048; ///< GPU form: of the table, in local memory.
     static constexpr int unroll = 4;          ///< GPU form: elements of a row for a work-item.
     static constexpr int group = 512;         ///< GPU form: the largest work-group.
+    static constexpr int largest_team = 64;   ///< CPU form.
     static constexpr int grid_bytes = 256;    ///< Scratch memory starts with a grid's counters.
 };
 

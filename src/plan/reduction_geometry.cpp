@@ -275,7 +275,7 @@ void choose_tile(const reduction_request& request, reduction_geometry& planned) 
     set.tile_width = std::clamp<int64_t>(set.width, 1, widest);
     set.tile_height = area / std::max(set.tile_width, vector);
     if (set.x_is_kept != 0 && set.tile_width > 128) {
-        set.tile_height = 16; // The prefetcher follows no more rows than this.
+        set.tile_height = 8; // More rows could push each other out of the first cache.
     }
     set.tile_height = std::max<int64_t>(std::min(set.tile_height, set.height), 1);
     // Within a tile, indices have 32 bits.

@@ -148,12 +148,16 @@ const runtime::dataflow* issuer::flows_between(std::size_t first, std::size_t en
 /// Makes the variables the operands of `work_`, at their first offsets.
 void issuer::place_variables() {
     const std::vector<fusion::home>& homes = run_->fused.homes;
+    const shape& extents = run_->fused.forms.front()->extents;
     layouts_.clear();
     layouts_.reserve(homes.size());
     work_.clear();
     for (const fusion::home& home : homes) {
-        layouts_.push_back(home.operand->spread);
-        layouts_.back().offset = home.first.offset;
+        layout& spread = layouts_.emplace_back(layout{extents, {}, home.first.offset});
+        for (int axis = 0; axis < ndim_of(extents); ++axis) {
+            spread.strides[axis] =
+                ir::broadcast_stride(home.operand->where, axis, ndim_of(extents));
+        }
         work_.operands.push_back({run_->all.memory_of(home.first), &layouts_.back(),
                                   home.operand->type, home.operand->role});
         if (home.first.buffer != place::no_buffer) {

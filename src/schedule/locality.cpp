@@ -9,8 +9,14 @@
 namespace kiln::detail::schedule {
 
 bool is_shift_of(const pattern::operand& first, const pattern::operand& second) noexcept {
-    return &first == &second ||
-           (first.type == second.type && first.spread.strides == second.spread.strides);
+    const int ndim = std::max(ndim_of(first.where.shape), ndim_of(second.where.shape));
+    for (int axis = 0; &first != &second && axis < ndim; ++axis) {
+        if (ir::broadcast_stride(first.where, axis, ndim) !=
+            ir::broadcast_stride(second.where, axis, ndim)) {
+            return false;
+        }
+    }
+    return first.type == second.type;
 }
 
 bool are_entangled(const pattern::operand& first, std::int64_t first_offset,
@@ -71,11 +77,11 @@ bool buffer_uses::are_evenly_apart() const noexcept {
     }
     // Every shift is a multiple of `spacing_` that is at most the range. Axes whose strides are
     // below the spacing must stay within it, and the others must step over the whole range.
-    const layout& where = listed_[0].operand->spread;
+    const layout& where = listed_[0].operand->where;
     std::int64_t inner_span = 0;
     std::int64_t outer_step = 0;
     for (int axis = 0; axis < ndim_of(where.shape); ++axis) {
-        const std::int64_t stride = std::abs(where.strides[axis]);
+        const std::int64_t stride = where.shape[axis] == 1 ? 0 : std::abs(where.strides[axis]);
         if (stride < spacing_) {
             inner_span += (where.shape[axis] - 1) * stride;
         } else {

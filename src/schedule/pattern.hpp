@@ -3,8 +3,8 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <unordered_map>
-#include <vector>
 
 #include "schedule/steps.hpp"
 
@@ -17,8 +17,6 @@ struct pattern {
         op role;
         ir::product_kind product;
         ir::footprint reach{};
-        /// If the statement can fuse: `where` broadcast to `extents`, with 0 for unused strides.
-        layout spread{};
 
         /// Whether it runs along one axis, over every element within its reach.
         [[nodiscard]] bool is_dense() const noexcept {
@@ -26,19 +24,24 @@ struct pattern {
         }
     };
 
-    pattern(const recipe& its_formula, const ir::statement& work, const ir::target& device);
+    pattern(const recipe& its_formula, const ir::statement& work, const ir::target& device,
+            arena& memory);
 
     /// Whether `work` differs only in storage, offsets and scalars.
-    [[nodiscard]] bool matches(const ir::statement& work) const noexcept;
+    [[nodiscard]] bool matches(const ir::statement& work) const noexcept {
+        return formula.matches(work) && has_layouts_of(work);
+    }
+    /// `work` must have its formula.
+    [[nodiscard]] bool has_layouts_of(const ir::statement& work) const noexcept;
 
     /// Its steps if it overlaps itself.
     [[nodiscard]] const step_plan& staged_steps(const ir::target& device) const;
 
     const recipe& formula;
-    std::vector<operand> operands;
-    std::vector<ir::buffer_operand> buffers; ///< With no memory, and from offset 0.
-    std::vector<dtype> scalars;
-    shape extents;
+    std::span<const operand> operands;
+    std::span<const ir::buffer_operand> buffers; ///< With no memory, and from offset 0.
+    std::span<const dtype> scalars;
+    const shape& extents;
     std::int64_t count;
 
     /// As in `recipe`, but for these layouts.
@@ -52,13 +55,18 @@ struct pattern {
 private:
     [[nodiscard]] step_plan plan(const ir::target& device, bool is_staged) const;
 
+    arena& memory_;
     mutable std::optional<step_plan> staged_;
 };
 
 /// One copy of each pattern, for one device. They stay where they are until the table dies.
 class pattern_table {
 public:
-    explicit pattern_table(const ir::target& planned_for) : device{planned_for} {}
+    /// It clears `memory`, and has the use of it from then on.
+    pattern_table(const ir::target& planned_for, arena& memory)
+        : device{planned_for}, memory_{memory} {
+        memory_.clear();
+    }
 
     const pattern& intern(const ir::statement& work);
 
@@ -67,11 +75,12 @@ public:
     const ir::target device;
 
 private:
-    const recipe& recipe_for(const ir::statement& work, std::size_t hash);
+    const recipe& recipe_for(const ir::statement& work);
 
     step_kinds kinds_;
     std::unordered_multimap<std::size_t, recipe> recipes_;
-    std::unordered_multimap<std::size_t, pattern> patterns_;
+    arena& memory_; ///< A loop over shrinking slices makes new patterns on each trip.
+    std::pmr::unordered_multimap<std::size_t, const pattern*> patterns_{&memory_};
     const pattern* last_ = nullptr;
 };
 

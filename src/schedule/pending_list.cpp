@@ -134,11 +134,11 @@ bool pending_list::add(context_state& context, ir::statement& work) {
     enter(context);
     const ir::target& device = context.device().target;
     if (!patterns_) {
-        patterns_ = std::make_unique<pattern_table>(device);
+        patterns_.emplace(device, pattern_memory_);
     } else if (!is_recording() &&
                (patterns_->size() >= most_patterns || patterns_->device != device)) {
         flush(); // Waiting runs point into the table.
-        patterns_ = std::make_unique<pattern_table>(device);
+        patterns_.emplace(device, pattern_memory_);
     }
     const pattern& form = patterns_->intern(work);
     if (const int slot = work.code.scattered_buffer();

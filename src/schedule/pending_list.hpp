@@ -89,7 +89,8 @@ private:
     std::thread::id thread_;
     context_state* context_ = nullptr;
     runtime::stream_state* stream_ = nullptr;
-    std::unique_ptr<pattern_table> patterns_;
+    arena pattern_memory_;
+    std::optional<pattern_table> patterns_;
     std::vector<std::unique_ptr<entry>> closed_; ///< The oldest first.
     std::unique_ptr<entry> open_;
     std::vector<std::unique_ptr<entry>> spare_; ///< They keep their memory.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <utility>
 
 #include "ir/extract.hpp"
@@ -195,6 +196,17 @@ recipe::recipe(ir::statement given, step_kinds& known)
     if (ir::row_words(kinds) > ir::resident_limits::staged_words / 8) {
         cannot_reside = "it has too many operands";
     }
+}
+
+bool recipe::has_code_of(const ir::statement& work) const noexcept {
+    const std::span own{code.instructions};
+    if (own.size() != work.code.instructions.size() ||
+        std::memcmp(own.data(), work.code.instructions.data(), own.size_bytes()) != 0 ||
+        code.tags != work.code.tags) {
+        return false;
+    }
+    last_number = work.formula_number;
+    return true;
 }
 
 } // namespace kiln::detail::schedule

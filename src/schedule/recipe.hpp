@@ -34,9 +34,16 @@ private:
 struct recipe {
     recipe(ir::statement given, step_kinds& known);
 
+    [[nodiscard]] bool matches(const ir::statement& work) const noexcept {
+        return (work.formula_number != 0 && work.formula_number == last_number) ||
+               has_code_of(work);
+    }
+    [[nodiscard]] bool has_code_of(const ir::statement& work) const noexcept;
+
     ir::formula code;
     std::string key; ///< Equal only for equal formulas, and no prefix of another's.
     mutable std::uint64_t last_number = 0; ///< A `formula_number` that is known to stand for it.
+    mutable const recipe* successor = nullptr; ///< The one that followed it last time.
     bool checks_indices = ir::holds(code, op::checked_index);
     bool calls_user_code = ir::holds(code, op::call);
     bool scatters = code.scattered_buffer() >= 0;

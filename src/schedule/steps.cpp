@@ -25,6 +25,7 @@ constexpr int64_t most_steps_in_pass = 32;
 constexpr int weight_of_move = 10;
 constexpr int in_scratch = -1;
 constexpr int no_axis = -1;
+constexpr layout nowhere{};
 
 /// An operand of a step, before its axes are merged.
 struct located {
@@ -54,11 +55,13 @@ int64_t power_within(int64_t value, int64_t most) {
 class step_planner {
 public:
     step_plan run(const recipe& formula, std::span<const ir::strided_operand> operands,
-                  const ir::target& device, bool is_staged) {
+                  const ir::target& device, bool is_staged, arena& memory) {
         recipe_ = &formula;
         operands_ = operands;
         device_ = &device;
         result_ = {.steps = {}, .words = {}, .scratch_bytes = limits::grid_bytes};
+        steps_.clear();
+        words_.clear();
         totals_.resize(operands.size());
         unshared_cost_ = 0;
         for (const pass& inner : std::span{formula.passes}.first(formula.passes.size() - 1)) {
@@ -67,13 +70,17 @@ public:
         if (!result_.reduces_in_place) {
             add_stores(formula.passes.back(), is_staged);
         }
-        // Slabs beat a launch at any size, and a grid saves the host's share of one.
+        // Slabs beat a launch at any size, and a grid saves the host's share of one. Other steps
+        // leave a CPU's other cores idle, but launching them would also cut the run in two.
         const double budget = launch_cost(device) * static_cast<double>(formula.passes.size());
-        if (device.cpu_form ? unshared_cost_ > budget
+        if (device.cpu_form ? unshared_cost_ - unshared_cost_ / device.compute_units >
+                                  budget + launch_cost(device)
                             : result_.cost > (result_.is_wide ? 1.5 : 1) * budget) {
             result_.obstacle = too_large;
         }
-        return std::move(result_);
+        result_.steps = memory.list(steps_, std::identity{});
+        result_.words = memory.list(words_, std::identity{});
+        return result_;
     }
 
     step_planner* next_spare = nullptr;
@@ -88,18 +95,18 @@ private:
 
     /// Starts `places_` with what a pass reads, and leaves its stores for the caller to fill in.
     void list_places(const pass& part) {
-        places_.clear();
-        for (const ir::instruction& one : part.kind->operands) {
+        places_.resize(part.kind->operands.size());
+        for (located* place = places_.data(); const ir::instruction& one : part.kind->operands) {
             const int slot = part.operands[one.slot];
             const ir::strided_operand& operand = operands_[slot];
-            if (is_reduction(operand.role)) {
-                places_.push_back({in_scratch, {}, one.type, one.code});
-                continue;
-            }
-            places_.push_back({slot, *operand.where, one.type, one.code});
+            place->source = is_reduction(operand.role) ? in_scratch : slot;
+            place->type = one.type;
+            place->role = one.code;
+            ir::copy_layout(is_reduction(operand.role) ? nowhere : *operand.where, place->where);
             if (operand.role == op::result) {
-                places_.back().where.offset = totals_[recipe_->producers[slot]];
+                place->where.offset = totals_[recipe_->producers[slot]];
             }
+            ++place;
         }
     }
 
@@ -173,9 +180,9 @@ private:
         for (int64_t copy = 0; copy < copies; ++copy) {
             result_.cost += cost;
             unshared_cost_ += is_wide ? 0 : cost;
-            result_.steps.push_back({&kind, values, result_.words.size(), alone});
-            result_.words.resize(result_.words.size() + kind.words);
-            std::uint32_t* const row = &result_.words[result_.steps.back().first_word];
+            steps_.push_back({&kind, values, words_.size(), alone});
+            words_.resize(words_.size() + kind.words);
+            std::uint32_t* const row = &words_[steps_.back().first_word];
             row[0] = flags;
             std::ranges::transform(work.extents, row + 1,
                                    [this](int64_t one) { return narrow(one); });
@@ -260,7 +267,7 @@ private:
     };
 
     /// Chooses the cheapest way to reduce the merged axis `main`.
-    reducing_step walk_for(int main, int weight) {
+    reducing_step walk_for(int main, int weight, bool is_paired) {
         const step_axes along = completed({main}, 1);
         reducing_step best{along, work_of(along, weight), {}};
         if (!device_->cpu_form) {
@@ -279,6 +286,14 @@ private:
                 best.work = other;
                 best.split.down = 1;
             }
+        }
+        // A matrix that the first cache cannot hold is read along its rows, eight at a time. With
+        // more, rows that lie a power of two apart would push each other out of it.
+        const int64_t bytes =
+            extent(main) * std::abs(stride(leader_, main)) * size_of(places_[leader_].type);
+        if (best.split.down != 0 && !is_paired && bytes > 32768) {
+            best.split.each = 8;
+            best.split.team = limits::largest_team;
         }
         return best;
     }
@@ -318,7 +333,7 @@ private:
         const bool is_paired = inner.combining->operands.size() > 2;
         const int weight = (&kind == inner.kind ? inner.weight : weight_of_move) +
                            (is_paired && device_->cpu_form ? 150 : 0);
-        auto [along, work, split, is_wide] = walk_for(main, weight);
+        auto [along, work, split, is_wide] = walk_for(main, weight, is_paired);
         work.extents[split.down] = is_empty ? 0 : work.extents[split.down];
 
         int64_t partials = split.parts;
@@ -430,18 +445,18 @@ private:
             result_.obstacle = "its destinations have different shapes";
             return;
         }
-        std::vector<std::array<located, 2>> moves;
+        moves_.clear();
         for (located& store : is_staged ? stores : std::span<located>{}) {
             const located staged =
                 reserve(ir::contiguous_layout(*extents), element_count(*extents), store.type);
-            moves.push_back({located{in_scratch, corner_of(staged.where, store.where.shape),
-                                     store.type, op::load},
-                             std::exchange(store, staged)});
+            moves_.push_back({located{in_scratch, corner_of(staged.where, store.where.shape),
+                                      store.type, op::load},
+                              std::exchange(store, staged)});
         }
         add_map(*last.kind, &last, *extents, last.weight);
-        for (std::size_t i = 0; i < moves.size(); ++i) {
-            places_.assign(moves[i].begin(), moves[i].end());
-            add_map(*recipe_->moves[i], nullptr, moves[i][1].where.shape, weight_of_move);
+        for (std::size_t i = 0; i < moves_.size(); ++i) {
+            places_.assign(moves_[i].begin(), moves_[i].end());
+            add_map(*recipe_->moves[i], nullptr, moves_[i][1].where.shape, weight_of_move);
         }
     }
 
@@ -449,8 +464,11 @@ private:
     std::span<const ir::strided_operand> operands_;
     const ir::target* device_ = nullptr;
     step_plan result_;
+    std::vector<step> steps_;
+    std::vector<std::uint32_t> words_;
     double unshared_cost_ = 0;
     std::vector<int64_t> totals_; ///< Where each reduction's results start, by its slot.
+    std::vector<std::array<located, 2>> moves_; ///< From scratch memory to each destination.
 
     // Of the step in hand.
     std::vector<located> places_;
@@ -462,14 +480,14 @@ private:
 } // namespace
 
 step_plan plan_steps(const recipe& formula, std::span<const ir::strided_operand> operands,
-                     const ir::target& device, bool is_staged) {
+                     const ir::target& device, bool is_staged, arena& memory) {
     if (std::ranges::any_of(operands, [&](const ir::strided_operand& one) {
             return element_count(one.where->shape) > most_resident_elements ||
                    ir::distinct_elements(*one.where) > most_resident_elements;
         })) {
         return {.steps = {}, .words = {}, .obstacle = too_large};
     }
-    return recycler<step_planner, 1>::borrow()->run(formula, operands, device, is_staged);
+    return recycler<step_planner, 1>::borrow()->run(formula, operands, device, is_staged, memory);
 }
 
 } // namespace kiln::detail::schedule

@@ -3,10 +3,10 @@
 
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "ir/target.hpp"
 #include "schedule/recipe.hpp"
+#include "support/arena.hpp"
 
 namespace kiln::detail::schedule {
 
@@ -18,11 +18,11 @@ struct step {
 };
 
 struct step_plan {
-    std::vector<step> steps;
+    std::span<const step> steps;
     /// The rows of the steps, as in the table. In place of each buffer stands one more than the
     /// slot of the statement's operand, from whose offset the row's counts; or 0 for scratch
     /// memory.
-    std::vector<std::uint32_t> words;
+    std::span<const std::uint32_t> words;
     std::int64_t scratch_bytes = 0;
     std::int64_t work_items = 0; ///< The most that a step can use, in the GPU form.
     double cost = 0;
@@ -32,8 +32,8 @@ struct step_plan {
 };
 
 /// Plans the statement with these operands, whose offsets are 0. If it `is_staged`, its values go
-/// through scratch memory, so that it may overlap itself.
+/// through scratch memory, so that it may overlap itself. The plan points into `memory`.
 step_plan plan_steps(const recipe& formula, std::span<const ir::strided_operand> operands,
-                     const ir::target& device, bool is_staged);
+                     const ir::target& device, bool is_staged, arena& memory);
 
 } // namespace kiln::detail::schedule

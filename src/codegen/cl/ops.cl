@@ -132,13 +132,13 @@ static inline $T @right_shift($T x, $T count)
 //@ maximum floating
 static inline $T @maximum($T x, $T y)
 {
-    return x > y || isnan(x) ? x : y;
+    return x != x ? x : x > y ? x : y;
 }
 
 //@ minimum floating
 static inline $T @minimum($T x, $T y)
 {
-    return x < y || isnan(x) ? x : y;
+    return x != x ? x : x < y ? x : y;
 }
 
 //@ any_lane
@@ -160,12 +160,8 @@ static inline long$N @to_longs($T x)
 }
 
 //@ in_every_lane
-// PoCL's own `all` tests one lane at a time. This is for conditions that usually hold.
-#if defined(POCL_DEVICE_ADDRESS_BITS) && __clang_major__ >= 14
-#define @in_every_lane(condition) __builtin_expect(__builtin_reduce_and(condition) != 0, 1)
-#else
-#define @in_every_lane(condition) all(condition)
-#endif
+// For conditions that usually hold.
+#define @in_every_lane(condition) __builtin_expect(!$any(!(condition)), 1)
 
 //@ is_small floating
 // PoCL's sin, cos and tan get small lanes wrong when another lane is large, infinite or NaN.

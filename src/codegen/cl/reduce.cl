@@ -112,7 +112,7 @@ static inline $T ${name}_add$N($T total, $T block, $T* error)
     const $T corrected = block - *error;
     const $T sum = total + corrected;
     const $T lost = (sum - total) - corrected;
-    *error = isfinite(lost) ? lost : ($T)(0);
+    *error = fabs(lost) < ($T)(INFINITY) ? lost : ($T)(0);
     return sum;
 }
 

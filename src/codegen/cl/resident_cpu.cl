@@ -47,57 +47,82 @@ void step$number(global const int4* row, global uchar** buffers, global long* fa
 }
 
 //@ reduce_cpu
-// Reduces along x, or if it goes `down`, along y with a result in each lane.
+// Reduces along x, or if it goes `down`, along y with a result in each lane. A `team` of lines goes
+// along together, each through a block of `each` turns at a time.
 __attribute__((noinline))
 void step$number(global const int4* row, global uchar** buffers, global long* faults, uint check)
 {
     $step_values
     $find_vectors
+    const int each = row[$split].x, team = row[$split].z;
     const bool down = row[$split].w;
     const int turns = down ? extent.y : (extent.x + $width - 1) / $width;
+    const int whole_turns = down ? extent.y : extent.x / $width;
     const int lines = down ? (extent.x + $width - 1) / $width : extent.y;
-    $operands: const long ${name}_pitch = down ? ${name}_walk.z : 0;
+    $operands: const long ${name}_step = down ? ${name}_walk.z : (long)$width * ${name}_walk.y;
+    $if_plain: $T totals[$largest_team], errors[$largest_team];
+    $if_paired: ${reducer}_state totals[$width];
+    $loads: $T ${name}_value = 0;
     for (int z = 0; z < extent.z; ++z) {
-        for (int line = 0; line < lines; ++line) {
-            $operands: const long ${name}_start = ${name}_walk.x + ((down ? 0 : line) * ${name}_walk.z + z * ${name}_walk.w);
-            $if_plain: $T totals = ($T)(${reducer}_start()), block = totals, error = 0;
-            $if_paired: ${reducer}_state totals[$width];
+        for (int first = 0; first < lines; first += team) {
             $if_paired: for (int lane = 0; lane < $width; ++lane) totals[lane] = ${reducer}_start();
-            $loads: $T ${name}_value = 0;
-            #pragma unroll 1
-            for (int turn = 0; turn < turns; ++turn) {
-                const int wanted = (down ? line : turn) * $width;
-                const int x = min(wanted, last_x);
-                $loads: if (!down || turn == 0 || ${name}_pitch != 0) ${name}_value = @read_at($name + ${name}_start + turn * ${name}_pitch, x, ${name}_dense, ${name}_walk.y, extent.x);
-                $positions: const $T ${name}_value = @count_along(${name}_start + turn * ${name}_pitch, ${name}_walk.y, x, extent.x);
-                $stores: $T ${name}_value;
-                $compute;
-                $if_plain: $take_vector
-                $if_paired: $take_lanes
-            }
-            $if_plain: $put_vector
-            $if_paired: $put_lanes
+            int top = 0;
+            do {
+                // A vector that overlaps the one before it has a block of its own.
+                const int end = top < whole_turns ? min(top + each, whole_turns) : turns;
+                #pragma unroll 1
+                for (int line = first; line < min(first + team, lines); ++line) {
+                    const int wanted = (down ? line : top) * $width, x = min(wanted, last_x);
+                    $operands: const long ${name}_start = ${name}_walk.x + ((down ? 0 : line) * ${name}_walk.z + z * ${name}_walk.w);
+                    $loads: global const $S* ${name}_next = $name + ${name}_start + (down ? top * ${name}_step : 0) + (long)x * ${name}_walk.y;
+                    $if_plain: $T block = ($T)(${reducer}_start());
+                    #pragma unroll 1
+                    for (long k = 0; k < end - top; ++k) {
+                        $loads: $read_turn
+                        $positions: const $T ${name}_value = @count_along(${name}_start + (down ? top + k : k) * ${name}_step, ${name}_walk.y, x, extent.x);
+                        $stores: $T ${name}_value;
+                        $compute;
+                        $if_plain: block = ${reducer}_merge$N(block, out0_value);
+                        $if_paired: $take_lanes
+                    }
+                    $if_plain: $put_vector
+                    $if_paired: if (end == turns) {
+                    $if_paired:     $put_lanes
+                    $if_paired: }
+                }
+                top = end;
+            } while (top < turns);
         }
     }
 }
 
-//@ take_vector
-if (!down && wanted + $width > extent.x) {
-    const int$N at = (int$N)($lane_numbers) + x;
-    out0_value = $mask($truth(at >= wanted && at < extent.x)) ? out0_value : ($T)(${reducer}_start());
+//@ read_turn
+if (usually(${name}_dense)) {
+    ${name}_value = @read(${name}_next);
+} else if (usually(${name}_walk.y == 0)) {
+    ${name}_value = ($T)(*${name}_next);
+} else if (${name}_step != 0 || k == 0) {
+    ${name}_value = @read_lanes(${name}_next, ${name}_walk.y, extent.x);
 }
-block = ${reducer}_merge$N(block, out0_value);
-if (turn % 16 == 15) {
-    totals = ${reducer}_add$N(totals, block, &error);
-    block = ($T)(${reducer}_start());
-}
+${name}_next += ${name}_step;
 
 //@ put_vector
-totals = ${reducer}_add$N(totals, block, &error);
-if (down) {
-    @write_at(out0 + out0_start, min(line * $width, last_x), out0_dense, out0_walk.y, extent.x, totals);
+if (!down && wanted + $width > extent.x) {
+    const int$N at = (int$N)($lane_numbers) + x;
+    block = $mask($truth(at >= wanted && at < extent.x)) ? block : ($T)(${reducer}_start());
+}
+$T error = 0;
+if (top > 0) {
+    error = errors[line - first];
+    block = ${reducer}_add$N(totals[line - first], block, &error);
+}
+if (end < turns) {
+    totals[line - first] = block;
+    errors[line - first] = error;
+} else if (down) {
+    @write_at(out0 + out0_start, min(line * $width, last_x), out0_dense, out0_walk.y, extent.x, block);
 } else {
-    out0[out0_start] = ${reducer}_across_lanes(totals);
+    out0[out0_start] = ${reducer}_across_lanes(block);
 }
 
 //@ take_lanes

@@ -49,13 +49,25 @@ static inline void @record_fault(global long* faults, uint check, long place, lo
     }
 }
 
+//@ record_faults
+// For vectors this is long, and would keep its caller from being inlined.
+#if $width > 1
+__attribute__((noinline))
+#else
+static inline
+#endif
+void @record_faults(global long* faults, uint check, $T place, $T index, $T extent, $T site)
+{
+    $each_lane: @record_fault(faults, check, place$lane, index$lane, extent$lane, site$lane);
+}
+
 //@ checked_index
 // An index counted from the front, or -1 if it is out of range. An odd `site` marks a ulong index.
 static inline $T @checked_index($T index, $T extent, $T site, global long* faults, uint check)
 {
     const $T place = index < ($T)(0) && (site & ($T)(1)) == ($T)(0) ? index + extent : index;
     if ($any($unsigned(place) >= $unsigned(extent))) {
-        $each_lane: @record_fault(faults, check, place$lane, index$lane, extent$lane, site$lane);
+        @record_faults(faults, check, place, index, extent, site);
         return $unsigned(place) < $unsigned(extent) ? place : ($T)(-1);
     }
     return place;

@@ -8,6 +8,7 @@
 #include "array/current.hpp"
 #include "array/reuse.hpp"
 #include "array/uncounted.hpp"
+#include "ir/axis_map.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
 #include "ops/indexing/axis_tables.hpp"
@@ -47,7 +48,7 @@ axis_map map_without_arrays(const shape& source, std::span<const index_entry> in
 /// `value` with `count` more axes at its end. It copies the graph even if `count` is 0. Otherwise
 /// the choice of axis would decide which operands count as the same, and so change the program.
 node_ptr with_trailing_axes(const node_ptr& value, int count) {
-    axis_map map = broadcast_map(shape_of(*value), shape_of(*value));
+    axis_map map = identity_map(shape_of(*value));
     for (; count > 0; --count) {
         map.shape.push_back(1);
     }
@@ -62,6 +63,15 @@ node_ptr unravel(const char* operation, context_state& context, const layout& wh
         table.add(where.shape[axis], where.strides[axis]);
     }
     return table.addresses(operation, context, numbers);
+}
+
+/// As `combine`, for addresses, whose type needs no working out.
+node_ptr on_addresses(op code, node_ptr first, node_ptr second) {
+    return make_operation("index", code, dtype::int64, std::move(first), std::move(second));
+}
+
+node_ptr on_addresses(op code, node_ptr first, std::int64_t second) {
+    return on_addresses(code, std::move(first), make_scalar("index", scalar{second}, dtype::int64));
 }
 
 } // namespace
@@ -88,7 +98,7 @@ void index_plan::add_indices(const node_ptr& indices, int axis) {
                        convert(operation(), operand_of(indices), dtype::int64),
                        make_scalar(operation(), scalar{extent}, dtype::int64),
                        make_scalar(operation(), scalar{site.packed()}, dtype::int64));
-    add({checked, combine(op::maximum, checked, 0), is_flat ? 0 : axis,
+    add({checked, on_addresses(op::maximum, checked, 0), is_flat ? 0 : axis,
          is_flat ? ndim_of(source_) : 1, is_flat});
 }
 
@@ -97,15 +107,18 @@ void index_plan::add_flat_numbers(node_ptr numbers, int first_axis, int axis_cou
 }
 
 node_ptr index_plan::sum_of_terms(const layout& where, context_state* context) const {
-    const layout whole = ir::apply_map(where, broadcast_map(source_, source_), ndim_of(source_));
+    layout whole{source_};
+    for (int axis = 0; axis < ndim_of(source_); ++axis) {
+        whole.strides[axis] = ir::broadcast_stride(where, axis, ndim_of(source_));
+    }
     node_ptr sum;
     for (const term& one : terms()) {
         context = common_context(operation(), context, one.place->context);
         const node_ptr distance =
             one.is_flat ? unravel(operation(), context_or_current(context), whole, one.first_axis,
                                   one.axis_count, one.place)
-                        : combine(op::multiply, one.place, whole.strides[one.first_axis]);
-        sum = sum ? combine(op::add, sum, distance) : distance;
+                        : on_addresses(op::multiply, one.place, whole.strides[one.first_axis]);
+        sum = sum ? on_addresses(op::add, sum, distance) : distance;
     }
     return sum;
 }
@@ -118,7 +131,7 @@ node_ptr index_plan::displacement(const layout& where, context_state* context) c
     node_ptr least;
     for (const term& one : terms()) {
         if (one.checked) {
-            least = least ? combine(op::minimum, least, one.checked) : one.checked;
+            least = least ? on_addresses(op::minimum, least, one.checked) : one.checked;
         }
     }
     const node_ptr sum = sum_of_terms(where, context);
@@ -127,7 +140,7 @@ node_ptr index_plan::displacement(const layout& where, context_state* context) c
 
 node_ptr index_plan::gather(node& source) const {
     node_ptr values = readdress(operation(), source, result(), [&](const layout& where) {
-        return combine(op::add, origin(where), sum_of_terms(where, source.context));
+        return on_addresses(op::add, origin(where), sum_of_terms(where, source.context));
     });
     if (source.context == nullptr) {
         // A source of scalars alone would never look at the indices, which must still be checked.

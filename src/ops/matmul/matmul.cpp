@@ -98,6 +98,13 @@ public:
         return mapped(operand_of(whole), map);
     }
 
+    /// The same for a product of two vectors, whose axes line up as they are.
+    [[nodiscard]] node_ptr vector_factor(const operand& value) const {
+        return value.data != nullptr && value.expression == nullptr && value.type.type == staged_
+                   ? make_load(staged_, whole_view(*value.data))
+                   : convert(operation_, value, type_);
+    }
+
     /// Halves are multiplied as floats, and only the finished `product` is rounded.
     [[nodiscard]] node_ptr rounded(const node_ptr& product) const {
         return convert(operation_, operand_of(product), type_);
@@ -347,6 +354,10 @@ node_ptr matmul(const operand& x, const operand& y) {
         const view_data first = job.factor(x);
         return job.rounded(
             make_load(job.type(), multiply_stacks(job, first, job.factor(y), batch)));
+    }
+    if (left.size() == 1 && right.size() == 1) {
+        const node_ptr first = job.vector_factor(x);
+        return job.rounded(lazy_product("matmul", first, job.vector_factor(y)));
     }
     shape extents = batch;
     extents.push_back(left.size() > 1 ? left[-2] : 1);

@@ -25,7 +25,9 @@ public:
             next.own_references =
                 std::exchange(next.marking, now_) == now_ ? next.own_references + 1 : 1;
             if (includes(next)) {
-                reached.insert(reached.end(), next.used_inputs().begin(), next.used_inputs().end());
+                for (node* const input : next.used_inputs()) {
+                    reached.push_back(input);
+                }
             }
         }
     }

@@ -67,7 +67,10 @@ void evaluate_repeats(std::span<node* const> roots, const node* owner) {
     {
         const graph_lock lock;
         roots = owner != nullptr ? owner->used_inputs() : roots;
-        const ownership own{roots};
+        std::optional<ownership> own; // Most statements never ask.
+        const auto is_own = [&](const node& one) {
+            return (own ? *own : own.emplace(roots)).includes(one);
+        };
         int reductions = owner != nullptr && is_reduction(owner->code) ? 1 : 0;
         node* product = nullptr;
         walkers::borrow()->search(roots, [&](node& next) {
@@ -75,8 +78,8 @@ void evaluate_repeats(std::span<node* const> roots, const node* owner) {
             const bool is_product =
                 is_reduction(next.code) && next.product == ir::product_kind::matmul;
             const bool is_repeated = (is_reduction(next.code) || (is_long && next.is_named)) &&
-                                     next.uses++ > 0 && (owner == nullptr || !own.includes(next));
-            if ((is_repeated || (is_product && (product != nullptr || !own.includes(next)))) &&
+                                     next.uses++ > 0 && (owner == nullptr || !is_own(next));
+            if ((is_repeated || (is_product && (product != nullptr || !is_own(next)))) &&
                 has_fixed_value(next)) {
                 due.push_back(node_ptr::share(&next));
                 return false;

@@ -104,7 +104,8 @@ private:
     X(cpu, long, width) X(cpu, long, height) X(cpu, int, tile_width) X(cpu, int, tile_height) \
     X(cpu, int, x_is_kept) X(cpu, int, y_is_kept) X(cpu, long, kept_across) \
     X(cpu, long, kept_down) X(cpu, long, reduced_across) X(cpu, long, reduced_down) \
-    X(cpu, long, reduced_tiles) X(cpu, int, parts) X(cpu, long, tasks) X(cpu, int, slot_bytes)
+    X(cpu, long, reduced_tiles) X(cpu, int, parts) X(cpu, long, tasks) X(cpu, int, slot_bytes) \
+    X(cpu, int, stores_once)
 // clang-format on
 
 struct reduction_settings {

@@ -1,5 +1,6 @@
 #include "ir/scalar.hpp"
 
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <cstring>
@@ -74,6 +75,9 @@ bool same_number(const scalar& first, const scalar& second) {
 }
 
 element_bytes encode(const char* operation, const scalar& value, dtype type) {
+    if (value.type == type && (type == dtype::int64 || type == dtype::float64)) {
+        return std::bit_cast<element_bytes>(std::array<std::uint64_t, 2>{value.bits, 0});
+    }
     if (value.imaginary != 0 && !is_complex(type) && type != dtype::boolean) {
         fail<value_error>(operation, ": ", to_text(value), " is complex, and ", type, " is not");
     }

@@ -13,7 +13,7 @@ namespace kiln::detail::plan {
 namespace {
 
 /// Decides whether `sum of stride * k`, with each `k` from 0 to its `most`, can equal a total.
-class stride_sum {
+class stride_sum { // NOLINT(cppcoreguidelines-pro-type-member-init)
 public:
     void add_axes(const layout& where) {
         for (int axis = 0; axis < ndim_of(where.shape); ++axis) {
@@ -23,6 +23,7 @@ public:
 
     /// Also true if the search gives up.
     bool can_equal(std::int64_t total) {
+        reach_[count_] = divisor_[count_] = 0;
         for (int i = count_ - 1; i >= 0; --i) {
             reach_[i] = reach_[i + 1] + terms_[i].stride * terms_[i].most;
             divisor_[i] = std::gcd(divisor_[i + 1], terms_[i].stride);
@@ -43,16 +44,16 @@ private:
         if (added.stride == 0 || added.most == 0) {
             return;
         }
-        term* const end = terms_.data() + count_;
-        term* const place = std::find_if(
-            terms_.data(), end, [&](const term& other) { return other.stride <= added.stride; });
-        if (place != end && place->stride == added.stride) {
-            place->most += added.most;
+        int place = 0;
+        for (; place < count_ && terms_[place].stride > added.stride; ++place) {
+        }
+        if (place < count_ && terms_[place].stride == added.stride) {
+            terms_[place].most += added.most;
             return;
         }
-        std::move_backward(place, end, end + 1);
-        *place = added;
-        ++count_;
+        for (terms_[count_++] = added; place < count_ - 1; ++place) {
+            std::swap(terms_[place], terms_[count_ - 1]);
+        }
     }
 
     bool search(int first, std::int64_t total) {
@@ -73,9 +74,10 @@ private:
         return false;
     }
 
-    std::array<term, most_terms> terms_{};
-    std::array<std::int64_t, most_terms + 1> reach_{}; ///< The largest sum of the terms from here.
-    std::array<std::int64_t, most_terms + 1> divisor_{}; ///< What divides every such sum.
+    // Clearing these would take longer than most searches.
+    std::array<term, most_terms> terms_;
+    std::array<std::int64_t, most_terms + 1> reach_;   ///< The largest sum of the terms from here.
+    std::array<std::int64_t, most_terms + 1> divisor_; ///< What divides every such sum.
     int count_ = 0;
     int steps_left_ = 10000;
 };
@@ -90,6 +92,9 @@ bool may_overlap(const layout& first, const layout& second) {
     const ir::footprint other = ir::footprint_of(second);
     if (one.last < other.first || other.last < one.first) {
         return false;
+    }
+    if (one.first == other.first || one.last == other.last) {
+        return true;
     }
     // Counting up from the bottom of one and down from the top of the other, they meet when their
     // steps add up to the distance between those two ends.

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdlib>
 
+#include "plan/reduction_axes.hpp"
 #include "support/arithmetic.hpp"
 
 namespace kiln::detail::plan {
@@ -15,68 +16,21 @@ using std::int64_t;
 /// Enough to keep a GPU's compute unit busy, in whole waves whether it holds 2, 3, 4 or 6 at once.
 constexpr int64_t groups_for_each_unit = 12;
 
-int64_t power_above(int64_t value) {
-    return static_cast<int64_t>(
-        std::bit_ceil(static_cast<std::uint64_t>(std::max<int64_t>(value, 1))));
+/// Takes all the kept or all the reduced axes that are left. The outermost goes to `planned.outer`,
+/// and the others to the table. Returns the product of their extents.
+int64_t take_rest(free_axes& axes, bool kept, reduction_geometry& planned) {
+    int64_t count = 1;
+    int& last = planned.outer[kept ? 1 : 0];
+    for_each_member(axes.of_kind(kept), [&](int axis) {
+        count *= axes.extent(axes.take(axis));
+        if (last >= 0) {
+            planned.tabled.push_back(last);
+            ++(kept ? planned.settings.kept_table_axes : planned.settings.reduced_table_axes);
+        }
+        last = axis;
+    });
+    return count;
 }
-int64_t power_below(int64_t value) {
-    return static_cast<int64_t>(
-        std::bit_floor(static_cast<std::uint64_t>(std::max<int64_t>(value, 1))));
-}
-
-/// The axes that have no role yet, innermost first.
-class free_axes {
-public:
-    explicit free_axes(const iteration& loops) : loops_{loops}, left_{(1U << loops.ndim) - 1} {}
-
-    [[nodiscard]] bool is_kept(int axis) const {
-        return axis >= 0 && loops_.walks.back().strides[axis] != 0;
-    }
-    [[nodiscard]] int64_t extent(int axis) const { return axis < 0 ? 1 : loops_.extents[axis]; }
-
-    [[nodiscard]] ir::axis_set of_kind(bool kept) const {
-        ir::axis_set found = 0;
-        for (int axis = 0; axis < loops_.ndim; ++axis) {
-            found |= ir::contains(left_, axis) && is_kept(axis) == kept ? 1U << axis : 0U;
-        }
-        return found;
-    }
-
-    static int innermost(ir::axis_set among) { return among == 0 ? -1 : std::countr_zero(among); }
-
-    /// The innermost axis of `among` that is at least `enough` long, or else the longest.
-    [[nodiscard]] int first_long(ir::axis_set among, int64_t enough) const {
-        int best = innermost(among);
-        for (int axis = 0; axis < loops_.ndim && extent(best) < enough; ++axis) {
-            best = ir::contains(among, axis) && extent(axis) > extent(best) ? axis : best;
-        }
-        return best;
-    }
-
-    int take(int axis) {
-        left_ &= axis < 0 ? ~0U : ~(1U << axis);
-        return axis;
-    }
-
-    /// Takes all the kept or all the reduced axes that are left. The outermost goes to
-    /// `planned.outer`, and the others to the table. Returns the product of their extents.
-    int64_t take_rest(bool kept, reduction_geometry& planned) {
-        int64_t count = 1;
-        int& last = planned.outer[kept ? 1 : 0];
-        for (int axis = 0; (axis = take(innermost(of_kind(kept)))) >= 0; last = axis) {
-            count *= extent(axis);
-            if (last >= 0) {
-                planned.tabled.push_back(last);
-                ++(kept ? planned.settings.kept_table_axes : planned.settings.reduced_table_axes);
-            }
-        }
-        return count;
-    }
-
-private:
-    const iteration& loops_;
-    ir::axis_set left_;
-};
 
 /// Whether some operand jumps through memory along `first`, but moves less along `second`.
 bool is_crossed(const iteration& loops, int first, int second) {
@@ -102,14 +56,14 @@ public:
           group_{power_below(std::min<int64_t>({ir::reduction_blocking::group, request.group_limit,
                                                 request.device.max_group_extents[0]}))} {
         free_axes axes{request.loops};
-        planned_.inner[0] = axes.take(axes.first_long(axes.of_kind(false), 32));
+        planned_.inner[0] = axes.take_main();
         row_axis_ = free_axes::innermost(axes.of_kind(false));
         kept_axis_ = free_axes::innermost(axes.of_kind(true));
         planned_.inner[1] = std::popcount(axes.of_kind(true)) > 1 ? axes.take(kept_axis_) : -1;
         set_.length = axes.extent(planned_.inner[0]);
         set_.inner_outputs = axes.extent(planned_.inner[1]);
-        set_.rows = axes.take_rest(false, planned_);
-        set_.outputs = set_.inner_outputs * axes.take_rest(true, planned_);
+        set_.rows = take_rest(axes, false, planned_);
+        set_.outputs = set_.inner_outputs * take_rest(axes, true, planned_);
         set_.turn_gap = set_.outputs;
         set_.group_outputs = set_.group_length = set_.group_rows = 1;
         last_kept_extent_ = axes.extent(planned_.outer[1]);
@@ -306,8 +260,8 @@ reduction_geometry plan_for_cpu(const reduction_request& request) {
     set.height = axes.extent(y);
     set.x_is_kept = axes.is_kept(x) ? 1 : 0;
     set.y_is_kept = axes.is_kept(y) ? 1 : 0;
-    const int64_t reduced_planes = axes.take_rest(false, planned);
-    const int64_t kept_planes = axes.take_rest(true, planned);
+    const int64_t reduced_planes = take_rest(axes, false, planned);
+    const int64_t kept_planes = take_rest(axes, true, planned);
     set.outputs =
         (axes.is_kept(x) ? set.width : 1) * (axes.is_kept(y) ? set.height : 1) * kept_planes;
 

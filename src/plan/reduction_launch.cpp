@@ -6,22 +6,6 @@
 
 namespace kiln::detail::plan {
 
-namespace {
-
-/// Numbers the partial results, whose parts take the place of the reduced axes.
-layout place_among_parts(layout place, ir::axis_set kept, std::int64_t parts) {
-    const int parts_axis = std::countr_one(kept);
-    place.strides[parts_axis] = ir::distinct_elements(place);
-    for (int axis = 0; axis < ndim_of(place.shape); ++axis) {
-        if (!ir::contains(kept, axis)) {
-            place.shape[axis] = axis == parts_axis ? parts : 1;
-        }
-    }
-    return place;
-}
-
-} // namespace
-
 reduction_geometry reduction_planner::prepare(const group& work, reduction_mode mode,
                                               std::int64_t parts) {
     const bool combines = mode == reduction_mode::combining;
@@ -54,9 +38,6 @@ reduction_geometry reduction_planner::prepare(const group& work, reduction_mode 
         launch_operands_.back().source = no_source;
     }
 
-    // The largest array sets the order of the axes, and a destination wins a tie.
-    std::size_t leader = count;
-    std::int64_t largest = combines ? INT64_MAX : 0;
     int stand_in = 0;
     for (std::size_t slot = 0; slot < count; ++slot) {
         ir::strided_operand& operand = launch_operands_[slot];
@@ -67,10 +48,6 @@ reduction_geometry reduction_planner::prepare(const group& work, reduction_mode 
             for (int axis = 0; axis < ndim; ++axis) {
                 own.strides[axis] = ir::broadcast_stride(whole, axis, ndim);
                 own.offset += work.part.start[axis] * own.strides[axis];
-            }
-            if (operand.role != op::position && ir::distinct_elements(own) >= largest) {
-                largest = ir::distinct_elements(own);
-                leader = slot;
             }
         } else if (!ir::contains(in_passes, static_cast<int>(slot))) {
             operand.source = no_source;
@@ -87,6 +64,7 @@ reduction_geometry reduction_planner::prepare(const group& work, reduction_mode 
             own.offset = 0;
         }
     }
+    const std::size_t leader = leader_of(launch_operands_, count, combines ? 0 : used);
     merge_axes(loops_, extents, launch_operands_, leader);
     if (is_nested && loops_.walks[leader].strides[0] == 0) {
         // No array is large enough to set the order, and teams cost less along the kept axes.
@@ -146,6 +124,45 @@ void reduction_planner::run_whole(const group& work) {
     }
     reduction_geometry planned = prepare(work, reduction_mode::plain, INT32_MAX);
     launch_and_combine(planned, work);
+}
+
+bool reduction_planner::try_single_task(const group& reduction) {
+    // The stores may have to take their elements one at a time, and more would outlast a launch.
+    constexpr std::int64_t most_outputs = 1024;
+    const shape& extents = reduction.part.extents;
+    const bool is_small = setting_.device->cpu_form && pending_ == sinks_.all() &&
+                          pending_ == (sinks_.stores() | 1) &&
+                          work_->operands[sinks_[0].slot].where == &original(0) &&
+                          element_count(extents) > 0 &&
+                          output_count(extents, reduction.kept) <= most_outputs;
+    const std::optional<alignment> axes = is_small ? align_stores() : std::nullopt;
+    if (!axes) {
+        return false;
+    }
+    const int store_ndim = ndim_of(original(sinks_.size() - 1).shape);
+    const ir::operand_set later =
+        sinks_.reads_of(sinks_.stores()) | sinks_.slots_of(sinks_.stores());
+    kept_operands_ = work_->operands;
+    for_each_member(later, [&](int slot) {
+        const layout& own = *std::exchange(work_->operands[slot].where, &moved_[slot]);
+        moved_[slot] = {extents, {}, own.offset};
+        for_each_member(reduction.kept, [&](int axis) {
+            moved_[slot].strides[axis] = ir::broadcast_stride(own, (*axes)[axis], store_ndim);
+        });
+    });
+    reduction_geometry planned =
+        prepare({pending_, reduction.part, reduction.kept}, reduction_mode::plain, INT32_MAX);
+    work_->operands = kept_operands_;
+    if (planned.settings.tasks != 1) {
+        return false;
+    }
+    // One task has finished its reduction before it stores anything.
+    pending_ = sinks_.stores();
+    retire_loads();
+    setting_.backend->protect(*work_, true);
+    planned.settings.stores_once = 1;
+    launch(planned, {}, -1);
+    return true;
 }
 
 } // namespace kiln::detail::plan

@@ -88,8 +88,8 @@ void reduction_planner::store_directly(int store) {
     }
     const int result_slot = goes_on ? std::countr_zero(sinks_.results_of(1)) : value.slot;
     const int producer = sinks_.producer_of(result_slot);
-    const layout& access = *originals_[result_slot];
-    const std::optional<alignment> axes = align(result_slot, target.where->shape);
+    const std::optional<layout> direct =
+        direct_layout(original(producer), *originals_[result_slot], *target.where);
 
     bool is_only_use = true;
     for_each_member(sinks_.reads_of(sinks_.all() & ~(1U << store)), [&](int slot) {
@@ -99,18 +99,12 @@ void reduction_planner::store_directly(int store) {
     const auto reads_target = [&](const ir::strided_operand& other) {
         return other.role == op::load && is_target(other);
     };
-    if (!axes || !is_only_use || element_count(access.shape) == 0 ||
-        ir::distinct_elements(access) != element_count(target.where->shape) ||
-        std::ranges::any_of(work_->operands, reads_target) ||
+    if (!direct || !is_only_use || std::ranges::any_of(work_->operands, reads_target) ||
         std::ranges::any_of(work_->buffers, is_target)) {
         return;
     }
     const int slot = sinks_[producer].slot;
-    layout& direct = moved_[slot] = {original(producer).shape, {}, target.where->offset};
-    for (int axis = 0; axis < ndim_of(direct.shape); ++axis) {
-        direct.strides[axis] = (*axes)[axis] < 0 ? 0 : target.where->strides[(*axes)[axis]];
-    }
-    work_->operands[slot].where = &direct;
+    work_->operands[slot].where = &(moved_[slot] = *direct);
     work_->operands[slot].memory = target.memory;
     work_->operands[slot].source = target.source;
     if (goes_on) {
@@ -130,33 +124,6 @@ void reduction_planner::reserve_results(int producer, const window& part) {
             work_->operands[slot].source = own.source;
         }
     }
-}
-
-/// Matches the axes of a reader with those of the reduction that it reads through `result_slot`.
-/// There is no value if the reader slices, reverses or reshapes the results.
-std::optional<reduction_planner::alignment> reduction_planner::align(int result_slot,
-                                                                     const shape& reader) const {
-    const layout& access = *originals_[result_slot];
-    const layout& produced = original(sinks_.producer_of(result_slot));
-    const ir::axis_set kept = ir::kept_axes(produced);
-    alignment walked_by;
-    walked_by.fill(-1);
-    ir::axis_set matched = 0;
-    for (int axis = 0; axis < ndim_of(reader); ++axis) {
-        const std::int64_t stride = ir::broadcast_stride(access, axis, ndim_of(reader));
-        bool found = stride == 0;
-        for_each_member(kept & ~matched, [&](int own) {
-            if (produced.strides[own] == stride && produced.shape[own] == reader[axis]) {
-                walked_by[own] = axis;
-                matched |= 1U << own;
-                found = true;
-            }
-        });
-        if (!found) {
-            return std::nullopt;
-        }
-    }
-    return matched == kept && access.offset == 0 ? std::optional{walked_by} : std::nullopt;
 }
 
 /// The sinks of `among` that have the pass, the shape and the kept axes of `first`.
@@ -226,6 +193,10 @@ void reduction_planner::run_next() {
     if (blocked_reads(next.members) != 0) {
         run_in_blocks(next);
         pending_ &= ~next.members;
+        return;
+    }
+    if (try_single_task(next)) {
+        pending_ = 0;
         return;
     }
     // A launch of several passes cannot be cut into parts. That is worth some idle compute units,

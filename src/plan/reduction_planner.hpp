@@ -3,6 +3,7 @@
 // - Reductions of one pass over the same shape and axes share a launch, and so their reads.
 // - Later passes join that launch if they use each result only along its own row.
 // - A result that is stored as it is goes straight to its destination.
+// - On a CPU, stores that follow one small reduction share its launch.
 // - A product of matrices has kernels of its own, which on a GPU also run the stores.
 // - A short reduction runs inside the last one, if only that reads it.
 // - Any other result much larger than any operand, such as all pairwise distances, is never whole:
@@ -15,6 +16,7 @@
 #include <vector>
 
 #include "ir/product.hpp"
+#include "plan/reduction_axes.hpp"
 #include "plan/reduction_geometry.hpp"
 
 namespace kiln::detail::plan {
@@ -92,9 +94,6 @@ private:
         std::int64_t bytes_each = 0; ///< For each reduction.
     };
 
-    /// For each axis of a reduction's input, the axis of a reader that walks it, or -1.
-    using alignment = std::array<int, max_ndim>;
-
     struct nest {
         group inner;
         group outer;
@@ -105,7 +104,10 @@ private:
     [[nodiscard]] group siblings_of(int first, ir::sink_set among) const;
     [[nodiscard]] ir::sink_set followers_of(const group& leaders) const;
     [[nodiscard]] bool can_follow(int number, const group& leaders, ir::sink_set running) const;
-    [[nodiscard]] std::optional<alignment> align(int result_slot, const shape& reader) const;
+    [[nodiscard]] std::optional<alignment> align(int result_slot, const shape& reader) const {
+        return plan::align(original(sinks_.producer_of(result_slot)), *originals_[result_slot],
+                           reader);
+    }
     void store_directly(int store);
     void reserve_results(int producer, const window& part);
     void run_next();
@@ -144,6 +146,9 @@ private:
     void combine(const group& work, const partial_results& partials, std::int64_t parts);
     void launch_and_combine(reduction_geometry& planned, const group& work);
     void run_whole(const group& work);
+    /// Plans the statement's one `reduction` and its stores as a single task of the CPU form. If
+    /// they do not fit one, this plans nothing and returns false.
+    bool try_single_task(const group& reduction);
 
     [[nodiscard]] const layout& original(int sink) const { return *originals_[sinks_[sink].slot]; }
     [[nodiscard]] bool is_store(ir::sink_set members) const {
@@ -159,18 +164,11 @@ private:
     std::vector<std::int64_t> turn_strides_;
     std::vector<const layout*> originals_;
     std::vector<layout> moved_; ///< Layouts that lead to a destination or into a block.
+    std::vector<ir::strided_operand> kept_operands_; ///< While others are tried in their place.
     std::vector<layout> launch_layouts_;
     std::vector<ir::strided_operand> launch_operands_;
     iteration loops_;
 };
-
-/// Calls `action` with the number of each member of a set.
-template <class Action>
-void for_each_member(std::uint64_t set, const Action& action) {
-    for (; set != 0; set &= set - 1) {
-        action(std::countr_zero(set));
-    }
-}
 
 /// How many results a reduction over `extents` has, if it keeps the axes `kept`.
 std::int64_t output_count(const shape& extents, ir::axis_set kept);

@@ -106,7 +106,7 @@ reduction_geometry spread_tiles(const iteration& loops, const ir::product_blocki
 
 /// How the stores walk the product's results. There is no value unless they read each result once,
 /// and share no array of more than one element with the factors.
-std::optional<reduction_planner::alignment> reduction_planner::align_stores() const {
+std::optional<alignment> reduction_planner::align_stores() const {
     const shape& extents = original(sinks_.size() - 1).shape;
     const ir::operand_set reads = sinks_.reads_of(sinks_.stores());
     const ir::operand_set results = sinks_.results_of(1);

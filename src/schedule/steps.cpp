@@ -8,7 +8,7 @@
 
 #include "ir/reduction.hpp"
 #include "ir/shape.hpp"
-#include "plan/iteration.hpp"
+#include "plan/reduction_axes.hpp"
 #include "schedule/cost.hpp"
 #include "support/arithmetic.hpp"
 #include "support/recycler.hpp"
@@ -44,11 +44,6 @@ layout corner_of(const layout& whole, const shape& extents) {
     std::copy_n(whole.strides.begin() + ndim_of(whole.shape) - ndim_of(extents), ndim_of(extents),
                 corner.strides.begin());
     return corner;
-}
-
-int64_t power_within(int64_t value, int64_t most) {
-    return static_cast<int64_t>(
-        std::bit_floor(static_cast<std::uint64_t>(std::clamp<int64_t>(value, 1, most))));
 }
 
 /// Keeps its working memory from one statement to the next.
@@ -110,19 +105,12 @@ private:
         }
     }
 
-    /// The largest array sets the order of the axes, and a destination wins a tie.
     void merge_axes(const shape& extents) {
         merged_.clear();
-        leader_ = places_.size() - 1;
-        int64_t largest = 0;
         for (const located& one : places_) {
-            const int64_t count = ir::distinct_elements(one.where);
-            if (one.role != op::position && count >= largest) {
-                largest = count;
-                leader_ = merged_.size();
-            }
             merged_.push_back({nullptr, &one.where, one.type, one.role});
         }
+        leader_ = plan::leader_of(merged_, merged_.size() - 1);
         plan::merge_axes(loops_, extents, merged_, leader_);
     }
 
@@ -246,9 +234,9 @@ private:
         // Neighbours should read neighbouring elements, along whichever axis those lie.
         const bool is_dense = std::abs(stride(leader_, along[0])) == 1;
         const int64_t most = is_dense || extent(along[1]) < 8 ? 32 : 4;
-        const int64_t team = power_within(std::min(std::max(spare, is_dense ? length / 16 : 0),
-                                                   divide_up(length, limits::unroll)),
-                                          std::min<int64_t>(most, device_->warp));
+        const int64_t team = power_below(
+            std::min({std::max(spare, is_dense ? length / 16 : 0),
+                      divide_up(length, limits::unroll), most, int64_t{device_->warp}}));
         const int64_t parts =
             length <= 16 * team
                 ? 1
@@ -324,11 +312,8 @@ private:
         places_.push_back({in_scratch, order, dtype::int64, op::position});
         merge_axes(extents);
         places_.pop_back();
-        const auto is_reduced = [&](int axis) { return stride(last + 1, axis) == 0; };
-        int main = no_axis;
-        for (int axis = 0; axis < loops_.ndim && extent(main) < 32; ++axis) {
-            main = is_reduced(axis) && extent(axis) > extent(main) ? axis : main;
-        }
+        plan::free_axes axes{loops_};
+        const int main = axes.take_main();
 
         const bool is_paired = inner.combining->operands.size() > 2;
         const int weight = (&kind == inner.kind ? inner.weight : weight_of_move) +
@@ -337,24 +322,16 @@ private:
         work.extents[split.down] = is_empty ? 0 : work.extents[split.down];
 
         int64_t partials = split.parts;
-        for (int axis = 0; axis < loops_.ndim; ++axis) {
-            partials *= is_reduced(axis) && axis != main ? extent(axis) : 1;
-        }
+        plan::for_each_member(axes.of_kind(false), [&](int axis) { partials *= extent(axis); });
         const std::uint32_t flags = is_wide ? ir::step_head::is_wide : 0;
         if (partials == 1) {
             add_steps(kind, &inner, along, work, flags | ir::step_head::is_last, split);
             return;
         }
 
-        // The partial results of each output take the place of its first reduced axis.
         const int64_t outputs = ir::distinct_elements(order);
-        layout listed = order;
-        const int first = std::countr_one(kept);
-        for (int axis = first; axis < ndim_of(extents); ++axis) {
-            extents[axis] = ir::contains(kept, axis) ? extents[axis] : axis == first ? partials : 1;
-        }
-        listed.shape = extents;
-        listed.strides[first] = outputs;
+        const layout listed = plan::place_among_parts(order, kept, partials);
+        extents = listed.shape;
         std::vector<located> next;
         std::vector<located> results;
         for (std::size_t place = 0; place <= last; ++place) {
@@ -381,26 +358,11 @@ private:
             recipe_->producers[last.operands[0]] != slot) {
             return std::nullopt;
         }
-        const layout& read = *operands_[last.operands[0]].where;
         const ir::strided_operand& store = operands_.back();
-        located direct{last.operands[1], *operands_[slot].where, store.type, op::store};
-        if (read.shape != store.where->shape || !ir::is_contiguous(read) ||
-            element_count(read.shape) != ir::distinct_elements(direct.where)) {
-            return std::nullopt;
-        }
-        const ir::axis_set kept = ir::kept_axes(direct.where);
-        for (int axis = 0, own = 0; axis < ndim_of(direct.where.shape); ++axis) {
-            direct.where.strides[axis] = 0;
-            for (; ir::contains(kept, axis) && read.shape[own] == 1; ++own) {
-            }
-            if (ir::contains(kept, axis)) {
-                if (read.shape[own] != direct.where.shape[axis]) {
-                    return std::nullopt;
-                }
-                direct.where.strides[axis] = store.where->strides[own++];
-            }
-        }
-        return direct;
+        const std::optional<layout> direct = plan::direct_layout(
+            *operands_[slot].where, *operands_[last.operands[0]].where, *store.where);
+        return direct ? std::optional{located{last.operands[1], *direct, store.type, op::store}}
+                      : std::nullopt;
     }
 
     void add_reduction(const pass& inner, bool may_store) {

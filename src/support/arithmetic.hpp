@@ -1,6 +1,7 @@
 // Integer helpers.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -19,6 +20,17 @@ constexpr std::int64_t round_up(std::int64_t value, std::int64_t multiple) {
 
 constexpr std::int64_t round_down(std::int64_t value, std::int64_t multiple) {
     return value - value % multiple;
+}
+
+/// The nearest power of two on each side of `value`, and at least 1.
+constexpr std::int64_t power_above(std::int64_t value) {
+    return static_cast<std::int64_t>(
+        std::bit_ceil(static_cast<std::uint64_t>(value < 1 ? 1 : value)));
+}
+
+constexpr std::int64_t power_below(std::int64_t value) {
+    return static_cast<std::int64_t>(
+        std::bit_floor(static_cast<std::uint64_t>(value < 1 ? 1 : value)));
 }
 
 } // namespace kiln::detail

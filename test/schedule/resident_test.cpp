@@ -138,3 +138,54 @@ BOOST_AUTO_TEST_CASE(more_than_three_axes_that_do_not_merge_compile_nothing) {
     check({3, 3, 3, 3});
     check({2, 2, 2, 2, 2});
 }
+
+BOOST_AUTO_TEST_CASE(columns_of_a_matrix_larger_than_the_first_cache_are_summed_in_blocks) {
+    const auto check = [](std::int64_t rows, std::int64_t columns) {
+        const ints a = kiln::reshape(numbers(rows * columns, 1), {rows, columns});
+        const ints x = numbers(3 * rows, 2);
+        const ints y = numbers(2 * columns, 3);
+        const auto column_sums = [&] {
+            return kiln::sum(a * x["::3, None"] + y["::2"] * kiln::arange<int>(rows)[":, None"], 0);
+        };
+        kiln::array<std::int64_t> batched;
+        kiln::batch([&] { batched = column_sums(); });
+        BOOST_TEST(holds(batched, kiln::to_vector(column_sums())), rows << " by " << columns);
+    };
+    check(5, 20);
+    check(9, 1100);
+    check(16, 700);
+    check(301, 37);
+}
+
+BOOST_AUTO_TEST_CASE(an_array_may_be_rewritten_from_its_own_row_and_column) {
+    const auto shortest_paths = [](ints& path) {
+        for (std::int64_t k = 0; k < path.shape()[0]; ++k) {
+            path = kiln::minimum(path, path(kiln::_, k, kiln::newaxis) + path(k));
+        }
+    };
+    const auto check = [&](std::int64_t side) {
+        ints plain = kiln::reshape(numbers(side * side, 4), {side, side}) + 10;
+        ints batched = plain;
+        const kiln::view<int> last_row = batched(-1);
+        shortest_paths(plain);
+        kiln::batch([&] { shortest_paths(batched); });
+        BOOST_TEST(holds(batched, kiln::to_vector(plain)));
+        BOOST_TEST(holds(last_row, kiln::to_vector(plain(-1))));
+    };
+    check(5);
+    const kiln::forbid_compiles guard;
+    check(2);
+    check(33);
+}
+
+BOOST_AUTO_TEST_CASE(a_loop_may_have_more_extents_than_a_batch_remembers) {
+    for (const int length : {5000, 3000}) {
+        auto counts = kiln::zeros<int>({length});
+        kiln::batch([&] {
+            for (int n = length; n > 0; --n) {
+                counts(kiln::slice(n)) += counts(kiln::slice(1, 2)) * 0 + 1;
+            }
+        });
+        BOOST_TEST(holds(counts, kiln::to_vector(length - kiln::arange<int>(length))));
+    }
+}

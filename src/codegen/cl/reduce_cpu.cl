@@ -4,6 +4,7 @@
 // the outputs of one kept tile through one of `parts` runs of the `reduced_tiles`. The tiles form
 // a grid of `kept_across` by `kept_down`, or of `reduced_across` by `reduced_down`, for each index
 // of the other kept or reduced axes.
+// With `stores_once`, the stores have one element for each output, and none along the reduced axes.
 //
 // The loops prefetch each cache line, since a CPU's own prefetcher stops at the end of a page. They
 // look less far ahead where a tile's rows are read side by side.
@@ -150,7 +151,7 @@ const long y = reduced % reduced_down * tile_height;
 reduced /= reduced_down;
 $operands: long ${name}_at = ${name}_index + x * ${name}_stride.x + y * ${name}_stride.y;
 $locate_reduced
-const int2 size = convert_int2(min((long2)(width - kept_x - x, height - kept_y - y), (long2)(tile_width, tile_height)));
+const int2 size = convert_int2(min((long2)(width - kept_x - x, height - kept_y - y), largest));
 const int last_x = max(size.x - $width, 0);
 $operands: const bool ${name}_dense = size.x >= $width && ${name}_stride.x == 1;
 
@@ -222,6 +223,7 @@ if (active & $pass_bits) {
         $reductions: ${name}_errors[k] = 0;
     }
     for (ulong number = first_tile; number < end_tile; ++number) {
+        const long2 largest = (long2)(tile_width, tile_height);
         $find_tile
         $reduce_tile
     }
@@ -239,7 +241,8 @@ if (active & $pass_bits) {
 
 //@ reduce_tiles_storing_pass
 // $title
-for (ulong number = first_tile; number < ((active & $pass_bits) != 0 ? end_tile : 0); ++number) {
+for (ulong number = first_tile; number < ((active & $pass_bits) == 0 ? 0 : stores_once ? 1 : end_tile); ++number) {
+    const long2 largest = (long2)(x_is_kept || !stores_once ? tile_width : 1, y_is_kept || !stores_once ? tile_height : 1);
     $find_tile
     $store_tile
 }

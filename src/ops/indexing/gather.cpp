@@ -7,6 +7,7 @@
 #include "array/apply.hpp"
 #include "array/graph_lock.hpp"
 #include "array/uncounted.hpp"
+#include "ir/axis_map.hpp"
 #include "ir/layout.hpp"
 #include "ir/shape.hpp"
 #include "ops/indexing/index_plan.hpp"
@@ -34,7 +35,7 @@ std::int64_t wrapped_shift(std::int64_t shift, std::int64_t extent) {
 /// division.
 class axis_roller {
 public:
-    explicit axis_roller(const shape& extents) : back_{broadcast_map(extents, extents)} {}
+    explicit axis_roller(const shape& extents) : back_{identity_map(extents)} {}
 
     void add(std::int64_t shift, std::int64_t given_axis) {
         const int axis = ir::checked_axis("roll", given_axis, back_.shape);

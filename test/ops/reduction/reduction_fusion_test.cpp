@@ -223,3 +223,39 @@ BOOST_AUTO_TEST_CASE(the_source_and_the_explanation_show_the_reduction) {
     BOOST_TEST(report.find("gain") != std::string::npos);
     BOOST_TEST(temporary_bytes(report) == 0);
 }
+
+BOOST_AUTO_TEST_CASE(stores_after_a_small_reduction_share_its_launch_in_the_cpu_form) {
+    const auto check = [](int64_t rows, int64_t depth, int64_t columns) {
+        const int64_t count = rows * depth * columns;
+        const array<int> x = kiln::asarray(small_numbers(count, 1), {rows, depth, columns});
+        array<int> y = kiln::asarray(small_numbers(rows * columns, 2), {columns, rows});
+        const array<int> sums = kiln::astype<int>(kiln::sum(x, 1));
+        const auto expected = kiln::to_vector(y["::-1"] - 3 * kiln::transpose(sums));
+        const auto statement = [&] {
+            y["::-1"] -= 3 * kiln::transpose(kiln::astype<int>(kiln::sum(x, 1)));
+        };
+        const bool is_cpu_form = kiln::explain(statement).find("reduce_tiles") != std::string::npos;
+        const std::size_t launches = launches_of(statement);
+        BOOST_TEST(holds(y["::-1"], expected), rows << ' ' << depth << ' ' << columns);
+        return is_cpu_form ? launches : 1;
+    };
+    BOOST_TEST(check(1, 100, 1) == 1U);
+    const kiln::forbid_compiles guard;
+    BOOST_TEST(check(1, 7, 37) == 1U);
+    BOOST_TEST(check(19, 40, 1) == 1U);
+    for (const int64_t rows : {1, 2, 9, 300}) {
+        for (const int64_t depth : {0, 1, 3, 21, 5000}) {
+            for (const int64_t columns : {1, 3, 17}) {
+                check(rows, rows * depth > 50000 ? 50 : depth, columns);
+            }
+        }
+    }
+}
+
+BOOST_AUTO_TEST_CASE(a_small_reduction_reads_its_destination_before_the_stores_change_it) {
+    array<int64_t> a = kiln::reshape(kiln::arange<int64_t>(12), {3, 4});
+    a(1) = 2 * kiln::sum(a, 0) + a(1, kiln::slice(_, _, -1));
+    BOOST_TEST(holds(a, {0, 1, 2, 3, 31, 36, 41, 46, 8, 9, 10, 11}));
+    a(_, 0) -= kiln::max(a, 1) * kiln::arange<int64_t>(3);
+    BOOST_TEST(holds(a, {0, 1, 2, 3, -15, 36, 41, 46, -14, 9, 10, 11}));
+}

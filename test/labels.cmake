@@ -1,4 +1,5 @@
-# The labels that choose among the tests, each with patterns for whole names.
+# The labels that choose among the tests, each with patterns for whole names. They are cached so
+# that the examples, in another folder, see them too.
 
 # `./dev test` neither builds nor runs these, and `./dev test --all` does. Each takes several seconds
 # with PoCL, most of it in the driver's compiler, or has a program that takes as long to build.
@@ -13,7 +14,8 @@ set(kiln_slow_tests
     "(linalg_rules|linear_systems|spectra)\\..*|linalg_programs|linalg\\.with_numpy"
     "(drivers|mpi|numpy|package)\\..*"
     # The tests in the simulator run together, as the last one checks them all.
-    ".*(oclgrind|groups_of_12).*")
+    ".*(oclgrind|groups_of_12).*"
+    CACHE INTERNAL "")
 
 # The preset `sanitize` leaves these out. The sanitizers slow the driver's compiler, and cannot see
 # into it or into a kernel.
@@ -26,7 +28,8 @@ set(kiln_unsanitized_tests
     "(matmul|nested|products|programs|reduction_(fusion|values)|scan|searching)\\.gpu_form"
     "(sorting|sparse|spectra|spoiled_arrays|with_scipy)\\.gpu_form"
     # These compile many kernels to check their values, with host code that other tests run too.
-    "everyday|linalg_programs|linalg\\.with_numpy|numpy\\.(floats.*|complex_numbers|weak_scalars)")
+    "everyday|linalg_programs|linalg\\.with_numpy|numpy\\.(floats.*|complex_numbers|weak_scalars)"
+    CACHE INTERNAL "")
 
 # Labels the test `name`, and says whether it is slow.
 function(kiln_label_test name is_slow)

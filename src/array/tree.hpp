@@ -47,6 +47,16 @@ inline operand operand_owning(node_ptr value) noexcept {
     return {.type = {value->type}, .expression = value.get(), .owner = std::move(value)};
 }
 
+inline tree_term owning(node_ptr value, std::uint64_t bits = 0) noexcept {
+    return {reinterpret_cast<std::uintptr_t>(value.detach()), bits};
+}
+
+inline void set_graph(tree& empty, node_ptr graph) noexcept {
+    empty.sized = &graph->data;
+    empty.context = graph->context;
+    empty.root = owning(std::move(graph), is_graph);
+}
+
 /// The load for a leaf that is a view. It needs the graph lock.
 node_ptr load_for(const tree_term& leaf);
 

@@ -106,7 +106,6 @@ std::string write_elementwise(program_text& program, const ir::formula& code,
         writer.define(
             "transpose_tile",
             std::string{writer.width() > 1 ? snippet("transpose_tile", dtype::boolean) : ""});
-        writer.define("rounds", concat(std::countr_zero(static_cast<unsigned>(writer.width()))));
         writer.define("open_load", std::string{snippet("open_load", dtype::boolean)});
     } else {
         writer.require("unrolled_loop");

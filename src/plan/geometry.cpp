@@ -186,14 +186,13 @@ geometry spread_tiled(const iteration& loops, std::span<const ir::strided_operan
     }
 
     // What is staged should still be in the first-level cache when the loop reads it. A transposed
-    // operand needs a larger, square tile to read whole cache lines.
+    // operand needs a larger tile to read whole cache lines. Its width is no power of two, or the
+    // rows of its slot would push each other out of the cache.
     const bool transposed = is_transposed(loops);
     const int64_t area = (transposed ? 65536 : 8192) / widest;
-    int64_t tile_width = std::min(width, transposed && height >= 128 ? 128 : area);
-    if (transposed && height < 128) {
-        tile_width = std::min(width, area / height);
-    }
-    int64_t tile_height = area / tile_width;
+    int64_t tile_width = std::min(width, !transposed ? area : height >= 128 ? 112 : area / height);
+    int64_t tile_height =
+        transposed && height >= 128 ? power_below(area / tile_width) : area / tile_width;
     int64_t staged = area;
     if (width < sizes.short_row) {
         // Short rows run end to end, so a tile must hold whole vectors.

@@ -216,7 +216,7 @@ void choose_tile(const reduction_request& request, reduction_geometry& planned) 
     const int64_t vector = request.sizes.vector;
     // Columns are summed several rows at a time, so their tiles are taller.
     const int64_t area = set.x_is_kept != 0 ? 16384 : 4096;
-    int64_t widest = set.x_is_kept != 0 ? 1024 : area;
+    int64_t widest = set.x_is_kept != 0 ? 2048 : area;
     // An operand that jumps along x should find its cache lines again in the next rows.
     if (is_crossed(request.loops, planned.inner[0], planned.inner[1]) || planned.inner[0] > 0) {
         widest = set.height >= 16 ? 128 : 1024;

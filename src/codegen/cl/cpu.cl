@@ -32,11 +32,12 @@ __attribute__((noinline)) void @copy_tile(global $S* to, int2 to_step, global co
 }
 
 //@ transpose_tile
-if (to_step.x == 1 && from_step.y == 1 && all(size % $width == 0)) for (; size.x > 0; size.x -= $width, to += $width, from += $width * from_step.x) for (long y = 0; y < size.y; y += $width) {
-    $T rows[5 * $width]; // A transposed square: each round deals out the even and the odd elements of two rows.
-    _Pragma("nounroll") for (long k = 0; k < $width; ++k) rows[k] = @read(from + k * from_step.x + y), $prefetch((void*)(size_t)(from + (k + $width) * from_step.x + y));
-    _Pragma("nounroll") for (uint k = 0; k < $rounds * $width; k += 2) rows[(k + k / $width * $width) / 2 + $width] = ($T)(rows[k].even, rows[k + 1].even), rows[(k + k / $width * $width + 3 * $width) / 2] = ($T)(rows[k].odd, rows[k + 1].odd);
-    _Pragma("nounroll") for (long k = 0; k < $width; ++k) @write(to + (y + k) * to_step.y, rows[$rounds * $width + k]);
+typedef struct __attribute__((packed)) { ${S}8 value; } row;
+if (to_step.x == 1 && from_step.y == 1 && all(size >= 8)) for (; size.x >= 8; size.x -= 8, to += 8, from += 8L * from_step.x) _Pragma("nounroll") for (long next = 0, y = 0; next < size.y; y = min(next += 8, size.y - 8L)) {
+    ${S}16 twos[4], fours[4]; // A square of side 8 is turned in registers, by interleaving two of its rows and then four.
+    _Pragma("unroll") for (long k = 0; k < 4; ++k) twos[k] = ((${S}16)(((global row*)(from + 2 * k * from_step.x + y))->value, ((global row*)(from + (2 * k + 1) * from_step.x + y))->value)).s08194c5d2a3b6e7f;
+    _Pragma("unroll") for (long k = 0; k < 4; ++k) fours[k] = (k % 2 ? (${S}16)(twos[k & 2].hi, twos[k | 1].hi) : (${S}16)(twos[k & 2].lo, twos[k | 1].lo)).s018945cd23ab67ef;
+    _Pragma("unroll") for (long k = 0; k < 8; ++k) ((global row*)(to + (y + k) * to_step.y))->value = (${S}8)(((${S}4*)&fours[k / 2 % 2])[k % 2 * 2 + k / 4], ((${S}4*)&fours[k / 2 % 2 + 2])[k % 2 * 2 + k / 4]);
 }
 
 //@ is_dense
@@ -70,7 +71,7 @@ if (!is_dense(${name}_stride) && (length < $width || lines < size.y || abs(${nam
     ${name}_at = (@cursor){(global $S*)(scratch + $slot * slot_bytes), ${name}_source, 1, size.x};
     if (!${name}_is_staged) @write(${name}_at.line, ($T)(${name}_source[(size.x - 1) * ${name}_stride.x + (size.y - 1) * ${name}_stride.y])); // Spare lanes repeat the last element.
     if (!${name}_is_staged) @copy_tile((global $S*)${name}_at.line, (int2)(1, size.x), ${name}_source, ${name}_stride.xy, size);
-}
+} else is_plain &= ${name}_stride.x == 1;
 
 //@ tiled
 // Any layout. Each work-item takes a run of tiles of `step.x` by `step.y` elements.
@@ -87,22 +88,21 @@ $run
         $locate
         size = min(step, extent.xy - (int2)(x, y));
         const int lines = size.x < $short_row ? 1 : size.y, length = size.x * size.y / lines;
+        bool is_plain = true; // Whether every load runs forwards.
         $loads: $open_load
         $stores: global $S* const ${name}_first = is_dense(${name}_stride) ? $name + ${name}_offset + ${name}_index : (global $S*)(scratch + $slot * slot_bytes);
         for (int line = 0; line < lines; ++line) {
             $stores: global $S* ${name}_line = ${name}_first + line * (is_dense(${name}_stride) ? ${name}_stride.y : size.x);
             $stores: $T ${name}_value = 0; // It is stored only after the next vector has been read.
-            long i = -$width;
             #pragma unroll 1
-            for (const long last_i = max(length - $width, 0); i < last_i;) {
-                const long before = i;
-                i = min(i + $width, last_i);
-                $loads: const $T ${name}_value = @take(${name}_at, i);
+            for (long i = 0, before = -1;; before = i, i += $width) {
+                if (!usually(i <= length - $width)) { if (i >= length) break; i = max(length - $width, 0); }
+                $loads: const $T ${name}_value = usually(is_plain) ? @read(${name}_at.line + i) : @take(${name}_at, i);
                 $positions: const $T ${name}_value = @positions(${name}_offset + ${name}_index + line * ${name}_stride.y, ${name}_stride, i, length, size.x);
                 $stores: if (usually(before >= 0)) @write(${name}_line + before, ${name}_value);
                 $compute;
             }
-            $stores: @write(${name}_line + i, ${name}_value);
+            $stores: @write(${name}_line + max(length - $width, 0), ${name}_value);
             $loads: ${name}_at.line += ${name}_at.pitch;
         }
         $stores: if (!is_dense(${name}_stride)) @copy_tile($name + ${name}_offset + ${name}_index, ${name}_stride.xy, ${name}_first, (int2)(1, size.x), size);

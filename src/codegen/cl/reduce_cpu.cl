@@ -157,6 +157,7 @@ $operands: const bool ${name}_dense = size.x >= $width && ${name}_stride.x == 1;
 
 //@ reduce_tile
 // A plain reduction takes up to 32 turns in registers: down the tile if x is kept, else along it.
+// Two vectors take the turns in alternation, so that an addition need not wait for the last.
 // A vector that overlaps the one before it has a block of its own, whose spare lanes are then cleared.
 const int vectors = (size.x + $width - 1) / $width;
 const int turns = x_is_kept ? size.y : vectors, whole_turns = x_is_kept ? size.y : size.x / $width;
@@ -168,18 +169,19 @@ for (int line = 0; line < (x_is_kept ? vectors : size.y); ++line) {
         const int wanted = (x_is_kept ? line : turn) * $width, at = min(wanted, last_x);
         const int count = clamp(whole_turns - turn, 1, 32);
         $loads: global const $S* ${name}_next = $name + ${name}_at + row * ${name}_stride.y + at * ${name}_stride.x;
-        $plain: $T ${name}_block = ($T)(${name}_start());
+        $plain: $T ${name}_block = ($T)(${name}_start()), ${name}_other = ${name}_block;
         #pragma unroll 1
         for (long k = 0; k < count; ++k) {
-            $loads: for (size_t byte = 0; byte < sizeof($T); byte += 64) $prefetch((void*)((size_t)${name}_next + byte + (x_is_kept ? 512 : 4096)));
+            $loads: for (size_t byte = 0; byte < sizeof($T); byte += 64) $prefetch((void*)((size_t)${name}_next + byte + (x_is_kept ? 256 : 4096)));
             $loads: const $T ${name}_value = @read_at(${name}_next, 0, ${name}_dense, ${name}_stride.x, size.x);
             $loads: ${name}_next += ${name}_step;
             $positions: const $T ${name}_value = @count_along(${name}_at + row * ${name}_stride.y + k * ${name}_step, ${name}_stride.x, at, size.x);
             $sinks: $T ${name}_value;
             $compute;
             $paired: @write(${name}_values + (row + k * step.y) * (size.x + $width) + at + k * step.x, ${name}_value);
-            $plain: ${name}_block = ${name}_merge$N(${name}_block, ${name}_value);
+            $plain: ${name}_value = ${name}_merge$N(${name}_other, ${name}_value), ${name}_other = ${name}_block, ${name}_block = ${name}_value;
         }
+        $plain: ${name}_block = ${name}_merge$N(${name}_other, ${name}_block);
         turn += count;
         if (!usually(wanted + $width <= size.x)) {
             const int$N lanes = (int$N)($lane_numbers) + at;
@@ -197,7 +199,7 @@ for (long row = 0; row < size.y; ++row) {
     for (int at = -$width; at < last_x;) {
         const int before = at;
         at = min(at + $width, last_x);
-        $loads: for (size_t byte = 0; byte < sizeof($T); byte += 64) $prefetch((void*)((size_t)($name + ${name}_at + row * ${name}_stride.y + at) + byte + (x_is_kept ? 512 : 4096)));
+        $loads: for (size_t byte = 0; byte < sizeof($T); byte += 64) $prefetch((void*)((size_t)($name + ${name}_at + row * ${name}_stride.y + at) + byte + (x_is_kept ? 256 : 4096)));
         $loads: const $T ${name}_value = @read_at($name + ${name}_at + row * ${name}_stride.y, at, ${name}_dense, ${name}_stride.x, size.x);
         $positions: const $T ${name}_value = @count_along(${name}_at + row * ${name}_stride.y, ${name}_stride.x, at, size.x);
         $stores: if (before >= 0 && (active & $bit) != 0) @write_at($name + ${name}_at + row * ${name}_stride.y, before, ${name}_dense, ${name}_stride.x, size.x, ${name}_value);
@@ -218,9 +220,9 @@ if ((active & $bit) != 0 && first_partial >= 0) {
 // $title
 if (active & $pass_bits) {
     #pragma clang loop vectorize(disable) unroll(disable)
-    for (int k = 0; k < max(own_outputs, $width); ++k) {
-        $reductions: ${name}_totals[k] = ${name}_start();
-        $reductions: ${name}_errors[k] = 0;
+    for (int k = 0; k < own_outputs; k += $width) {
+        $plain: @write((global $S*)${name}_totals + k, ($T)(${name}_start())), @write(${name}_errors + k, ($T)(0));
+        $paired: for (int lane = 0; lane < $width; ++lane) ${name}_totals[k + lane] = ${name}_start();
     }
     for (ulong number = first_tile; number < end_tile; ++number) {
         const long2 largest = (long2)(tile_width, tile_height);
@@ -228,8 +230,16 @@ if (active & $pass_bits) {
         $reduce_tile
     }
     const long place_further = x_is_kept ? place_stride.x : place_stride.y;
+    // Plain results that lie side by side are handed over a vector at a time.
+    int whole = combining || first_partial >= 0 ? 0 : own_outputs - own_outputs % $width;
+    $paired: whole = 0;
+    $plain: whole = (x_is_kept ? ${name}_stride.x : ${name}_stride.y) == 1 ? whole : 0;
     #pragma unroll 1
-    for (long k = 0; k < own_outputs; ++k) {
+    for (long k = 0; k < whole; k += $width) {
+        $plain: if (active & $bit) @write($name + ${name}_index + k, @read((global $S*)${name}_totals + k)$finish);
+    }
+    #pragma unroll 1
+    for (long k = whole; k < own_outputs; ++k) {
         $reductions: $S ${name}_error = 0;
         #pragma unroll 1
         for (long i = 0; i < (!combining ? 0 : x_is_kept ? height : width); ++i) {

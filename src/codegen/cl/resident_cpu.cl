@@ -26,22 +26,25 @@ void step$number(global const int4* row, global uchar** buffers, global long* fa
 {
     $step_values
     $find_vectors
+    bool is_plain = true;
+    $loads: is_plain &= ${name}_dense;
     for (int z = 0; z < extent.z; ++z) {
         for (int y = 0; y < extent.y; ++y) {
             $operands: const long ${name}_start = ${name}_walk.x + (y * ${name}_walk.z + z * ${name}_walk.w);
             // A vector is stored only after the next has been read, since the two may overlap.
             $stores: $T ${name}_value = 0;
-            long x = -$width;
             #pragma unroll 1
-            do {
-                const long before = x;
-                x = min(x + $width, (long)last_x);
-                $loads: const $T ${name}_value = @read_at($name + ${name}_start, x, ${name}_dense, ${name}_walk.y, extent.x);
+            for (long x = 0, before = -1;; before = x, x += $width) {
+                if (!usually(x <= last_x)) {
+                    if (x >= extent.x) break;
+                    x = last_x;
+                }
+                $loads: const $T ${name}_value = usually(is_plain) ? @read($name + ${name}_start + x) : @read_at($name + ${name}_start, x, ${name}_dense, ${name}_walk.y, extent.x);
                 $positions: const $T ${name}_value = @count_along(${name}_start, ${name}_walk.y, x, extent.x);
-                $stores: if (before >= 0) @write_at($name + ${name}_start, before, ${name}_dense, ${name}_walk.y, extent.x, ${name}_value);
+                $stores: if (usually(before >= 0)) @write_at($name + ${name}_start, before, ${name}_dense, ${name}_walk.y, extent.x, ${name}_value);
                 $compute;
-            } while (x < last_x);
-            $stores: @write_at($name + ${name}_start, x, ${name}_dense, ${name}_walk.y, extent.x, ${name}_value);
+            }
+            $stores: @write_at($name + ${name}_start, last_x, ${name}_dense, ${name}_walk.y, extent.x, ${name}_value);
         }
     }
 }

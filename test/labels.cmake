@@ -28,7 +28,7 @@ set(kiln_unsanitized_tests
     "(matmul|nested|products|programs|reduction_(fusion|values)|scan|searching)\\.gpu_form"
     "(sorting|sparse|spectra|spoiled_arrays|with_scipy)\\.gpu_form"
     # These compile many kernels to check their values, with host code that other tests run too.
-    "everyday|linalg_programs|linalg\\.with_numpy|numpy\\.(floats.*|complex_numbers|weak_scalars)"
+    "everyday|linalg_programs|linalg\\.with_numpy|numpy\\.(floats.*|complex_numbers.*|weak_scalars)"
     CACHE INTERNAL "")
 
 # Labels the test `name`, and says whether it is slow.

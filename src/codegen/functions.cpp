@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "codegen/lanes.hpp"
 #include "codegen/widen.hpp"
 #include "ir/function.hpp"
 #include "support/c_text.hpp"
@@ -74,31 +75,20 @@ std::string write_scalar_form(const ir::function_definition& function, const std
 /// be widened.
 std::string write_vector_form(const ir::function_definition& function, const std::string& name,
                               meta_kernel& writer) {
-    const int width = writer.width();
-    const auto vector_of = [&](dtype type) { return type_name(working_type(type), width); };
-    const auto lanes_of = [&](dtype type) {
-        return concat("union { ", vector_of(type), " all; ", type_name(working_type(type)),
-                      " each[", width, "]; } ");
-    };
-    std::vector<std::string> parameters;
-    std::vector<std::string> arguments;
-    std::string body;
-    for (const dtype type : function.parameters) {
-        const std::string x = concat('x', arguments.size());
-        parameters.push_back(concat(vector_of(type), ' ', x));
-        arguments.push_back(x + "_lanes.each[lane]");
-        body += concat("    const ", lanes_of(type), x, "_lanes = {", x, "};\n");
+    std::string body = widened_body(function, writer);
+    if (body.empty()) {
+        std::vector<std::string> arguments;
+        while (arguments.size() < function.parameters.size()) {
+            arguments.push_back(lane_of(arguments.size()));
+        }
+        body = lane_by_lane(concat(name, '(', join(arguments, ", "), ')'), function.result,
+                            function.parameters, writer.width());
+    } else {
+        body = user_lines(concat("function ", function.name), body);
     }
-    const std::string head = concat("static inline ", vector_of(function.result), " each_", name,
-                                    '(', join(parameters, ", "), ")\n{\n");
-    if (const std::string wide = widened_body(function, writer); !wide.empty()) {
-        return concat(head, user_lines(concat("function ", function.name), wide), "}\n\n");
-    }
-    const std::string call = concat(name, '(', join(arguments, ", "), ')');
-    return concat(head, body, "    ", lanes_of(function.result),
-                  "result;\n    for (int lane = 0; lane < ", width,
-                  "; ++lane) {\n        result.each[lane] = ", call,
-                  ";\n    }\n    return result.all;\n}\n\n");
+    return concat("static inline ",
+                  vector_head("each_" + name, function.result, function.parameters, writer.width()),
+                  "{\n", body, "}\n\n");
 }
 
 } // namespace

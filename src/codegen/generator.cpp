@@ -94,8 +94,6 @@ std::string write_elementwise(program_text& program, const ir::formula& code,
     const std::size_t arithmetic_helpers = writer.helpers().size();
 
     writer.define("compute", compute.call);
-    writer.define("locate", std::string{snippet("locate", dtype::boolean)});
-    writer.define("find_place", std::string{snippet("find_place", dtype::boolean)});
     define_packs(writer, code, names, program.sizes);
     writer.define("unroll", concat(program.sizes.unroll));
     writer.define("short_row", concat(program.sizes.short_row));
@@ -103,10 +101,6 @@ std::string write_elementwise(program_text& program, const ir::formula& code,
     if (device.cpu_form) {
         writer.require("usually");
         writer.require("is_dense");
-        writer.define(
-            "transpose_tile",
-            std::string{writer.width() > 1 ? snippet("transpose_tile", dtype::boolean) : ""});
-        writer.define("open_load", std::string{snippet("open_load", dtype::boolean)});
     } else {
         writer.require("unrolled_loop");
     }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <stdexcept>
 
 #include <kiln/detail/identifier.hpp>
 
@@ -33,11 +32,13 @@ std::map<std::string_view, std::string> words_for(dtype type, int width) {
     const auto reinterpreted = [&](const std::string& as) {
         return is_vector ? "as_" + as : '(' + as + ')';
     };
-    const std::string lanes = "fedcba9876543210";
+    const std::string lanes =
+        is_complex(type) ? "efcdab8967452301" : std::string{"fedcba9876543210"}.substr(16 - width);
+    const dtype signed_bits = integer_type(bytes, true);
     return {
         {"T", own},
         {"S", type_name(type)},
-        {"R", type_name(real_type(type), width)},
+        {"R", type_name(real_type(type))},
         {"FLT", needs_double(type) ? "DBL" : "FLT"},
         {"F", needs_double(type) ? "" : "_F"},
         {"B", type_name(dtype::boolean, width)},
@@ -48,10 +49,13 @@ std::map<std::string_view, std::string> words_for(dtype type, int width) {
         {"unsigned", reinterpreted(modular)},
         {"wrap", reinterpreted(own)},
         {"truth", is_vector ? "truth" : ""},
-        {"mask", is_vector ? "-convert_" + type_name(integer_type(bytes, true), width) : ""},
+        {"mask", is_vector ? "-convert_" + type_name(signed_bits, width) : ""},
+        {"part_mask", type_name(signed_bits, width)},
+        {"pair_mask", type_name(signed_bits, 2 * width)},
+        {"spread", '(' + own + ')'},
         {"any", is_vector ? "any_lane" : ""},
         {"least_sign", concat('(', own, is_signed_integer(type) ? ")(-1)" : ")(0)")},
-        {"reversed", is_vector ? ".s" + lanes.substr(lanes.size() - width) : ""},
+        {"reversed", is_vector ? ".s" + lanes : ""},
     };
 }
 
@@ -68,8 +72,9 @@ std::string type_name(dtype type, int width) {
                                       "char",  "short",  "int",    "long",   "ushort",
                                       "float", "double", "float2", "double2"};
     static_assert(names.size() == std::tuple_size_v<element_types>);
-    const char* const name = names[static_cast<std::size_t>(type)];
-    return width > 1 ? concat(name, width) : name;
+    const auto name_of = [](dtype one) { return names[static_cast<std::size_t>(one)]; };
+    return width > 1 ? concat(name_of(real_type(type)), is_complex(type) ? 2 * width : width)
+                     : name_of(type);
 }
 
 std::string meta_kernel::expand(std::string_view text, const bindings& local) {
@@ -119,11 +124,13 @@ std::string meta_kernel::expand_line(std::string_view line, const bindings& loca
          mark = line.find_first_of("$@")) {
         const bool is_snippet = line[mark] == '@';
         result += line.substr(0, mark);
-        line.remove_prefix(mark + 1);
+        const bool is_for_parts = line.substr(mark).starts_with("@@");
+        const dtype type = is_for_parts ? real_type(local.type) : local.type;
+        line.remove_prefix(mark + (is_for_parts ? 2 : 1));
         const std::string_view word = take_word(line);
         if (is_snippet) {
-            require(word, local.type);
-            result += helper_name(word, local.type);
+            require(word, type);
+            result += helper_name(word, type);
         } else {
             result += meaning_of(word, local);
         }
@@ -141,6 +148,10 @@ std::string meta_kernel::meaning_of(std::string_view word, const bindings& local
     if ((word == "truth" || word == "any") && width_ > 1) {
         require(word == "any" ? "any_lane" : word);
     }
+    if ((word == "mask" || word == "spread") && is_complex(local.type) && width_ > 1) {
+        require(word, local.type);
+        return helper_name(word, local.type);
+    }
     if (word == "pack_bits") {
         // A pack moves as a vector of words, since some compilers split a uchar16 access into four.
         const int bytes = size_of(local.type) * std::stoi(words_.at("pack"));
@@ -154,7 +165,7 @@ std::string meta_kernel::meaning_of(std::string_view word, const bindings& local
     if (const auto found = words.find(word); found != words.end()) {
         return found->second;
     }
-    fail<std::logic_error>("kiln has no kernel placeholder $", word);
+    return expand(snippet(word, local.type), local);
 }
 
 } // namespace kiln::detail::codegen

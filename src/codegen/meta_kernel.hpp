@@ -1,18 +1,22 @@
 // Expands the placeholders in the table of operations and in the snippets.
 //
 //   $T  $S  $B  $U     the value's type; its scalar type; the type of a bool; the unsigned type
-//   $R  ${FLT}_MAX     the type of a complex value's parts; FLT_MAX or DBL_MAX for that type
+//   $R  ${FLT}_MAX     the scalar type of a complex value's parts; FLT_MAX or DBL_MAX for that type
 //   M_PI$F             M_PI_F or M_PI, likewise
 //   $width  $bits      elements in a value; bits in an element
 //   $N                 what makes any type as wide as the value: uint$N
 //   $unsigned(x)       x as $U, in which arithmetic wraps; $wrap(x) takes it back to $T
 //   $truth(x < y)      a comparison as a bool; $mask(b) makes a bool fit to choose between $T's
+//   $spread(x)         a scalar in every lane
+//   $part_mask         what comparing two $R$N gives; $pair_mask is as wide as $T
 //   $any(x < y)        whether a comparison holds in any lane
 //   $least_sign        -1, or 0 if $T is unsigned
 //   x$reversed         x with its lanes in reverse order
 //   $prefetch(at)      asks a CPU for the cache line at `at`, which need not exist
 //   $pack_bits         one type as large as $pack elements
 //   @name              the snippet `name` for this type, which is added to the program once
+//   @@name             the same for the type of a complex value's parts
+//   $name              any other name is a snippet, which is written in its place
 //
 // A caller adds more, such as $0 and $1 for the operands. ${name} ends a name early. A line that
 // starts with `$list:` is written once for each item of that list.
@@ -30,7 +34,7 @@
 namespace kiln::detail::codegen {
 
 /// The OpenCL C type of `width` elements. A bool is a uchar, and a half the ushort of its bits. A
-/// complex number is a float2 or a double2, and has no width but 1.
+/// complex number is a float2 or a double2, and a vector of them has twice as many parts.
 std::string type_name(dtype type, int width = 1);
 
 /// What placeholders stand for, beyond those that follow from `type`.

@@ -1,7 +1,6 @@
 #include "codegen/parameters.hpp"
 
 #include "codegen/meta_kernel.hpp"
-#include "codegen/snippets.hpp"
 #include "codegen/values.hpp"
 #include "support/text.hpp"
 
@@ -55,7 +54,6 @@ void define_entry(meta_kernel& writer, const entry_point& entry) {
     writer.define("parameters", join(lines, ",\n"));
     writer.define("continued_parameters", join(lines, ", \\\n"));
     writer.define("arguments", join(arguments, ", "));
-    writer.define("run", std::string{snippet("run", dtype::boolean)});
 }
 
 } // namespace kiln::detail::codegen

@@ -113,10 +113,6 @@ private:
     }
 
     void define_program_words() {
-        for (const char* name :
-             {"locate_kept", "find_matrix", "find_sum", "finish_sum", "slabs_as_loaded"}) {
-            writer_.define(name, std::string{snippet(name, dtype::boolean)});
-        }
         std::vector<int> all(names_.size());
         std::iota(all.begin(), all.end(), 0);
         writer_.define_list("all_operands", items(all));

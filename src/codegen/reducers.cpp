@@ -38,12 +38,12 @@ std::string identity_of(op code, dtype type) {
 }
 
 /// Lines that merge the lanes of a vector in pairs, until every lane holds the total.
-std::string halvings(const std::string& name, int width) {
+std::string halvings(const std::string& name, int width, int parts) {
     std::vector<std::string> lines;
     for (int distance = width / 2; distance > 0; distance /= 2) {
         std::string partners;
-        for (int lane = 0; lane < width; ++lane) {
-            partners += "0123456789abcdef"[lane ^ distance];
+        for (int part = 0; part < width * parts; ++part) {
+            partners += "0123456789abcdef"[part ^ (distance * parts)];
         }
         lines.push_back(
             concat("lanes = ", name, "_merge", width, "(lanes, lanes.s", partners, ");"));
@@ -57,13 +57,15 @@ bindings reducer_words(op reduction, dtype type, const std::string& name, meta_k
     return {
         type,
         {{"name", name},
-         {"first_lane", is_vector ? ".s0" : ""},
+         {"first_lane", !is_vector         ? ""
+                        : is_complex(type) ? ".s01"
+                                           : ".s0"},
          {"state", is_vector ? type_name(type, writer.width()) : name + "_state"},
          {"start", identity_of(reduction, type)},
          {"merge", writer.expand(spelling_of(reduction, type), {type, {{"0", "x"}, {"1", "y"}}})},
          {"size_of_value", is_complex(type) ? "fmax(fabs(value.x), fabs(value.y))" : "fabs(value)"},
          {"worse", reduction == op::argmax ? "<" : ">"},
-         {"halvings", halvings(name, writer.width())}}};
+         {"halvings", halvings(name, writer.width(), is_complex(type) ? 2 : 1)}}};
 }
 
 } // namespace

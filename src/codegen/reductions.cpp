@@ -184,14 +184,6 @@ private:
     }
 
     void define_program_words() {
-        for (const char* name :
-             {"locate_kept", "locate_reduced", "partials",    "hand_over",   "hand_over_tile",
-              "find_output", "fold_turns",     "fold_team",   "reduce_rows", "find_team",
-              "start_rows",  "turn_values",    "across_rows", "held_loads",  "held_values",
-              "find_tile",   "reduce_tile",    "store_tile",  "find_part",   "find_row",
-              "nest_block"}) {
-            writer_.define(name, std::string{snippet(name, dtype::boolean)});
-        }
         std::vector<bindings> all;
         all.reserve(operands_.size() + 1);
         for (int slot = 0; slot < std::ssize(operands_); ++slot) {

@@ -58,11 +58,6 @@ void define_values(meta_kernel& writer, const ir::step_kind& kind, const value_n
 }
 
 void define_constants(meta_kernel& writer, const ir::target& device) {
-    for (const char* name :
-         {"step_values", "find_partition", "put_state", "share_step", "load_turns", "compute_turn",
-          "find_vectors", "read_turn", "put_vector", "take_lanes", "put_lanes"}) {
-        writer.define(name, std::string{snippet(name, dtype::boolean)});
-    }
     writer.define("space", device.cpu_form ? "global" : "local");
     writer.define("unroll", concat(limits::unroll));
     writer.define("largest_team", concat(limits::largest_team));
@@ -80,9 +75,13 @@ void define_constants(meta_kernel& writer, const ir::target& device) {
     }
 }
 
+auto first_store(const ir::step_kind& kind) {
+    return std::ranges::find(kind.operands, op::store, &ir::instruction::code);
+}
+
 /// Defines how a step reduces, and returns the type of its values.
 dtype define_reduction(meta_kernel& writer, const ir::step_kind& kind, const ir::target& device) {
-    const auto value = std::ranges::find(kind.operands, op::store, &ir::instruction::code);
+    const auto value = first_store(kind);
     const std::string name = concat(info_of(kind.reduction).name, '_', value->type);
     if (writer.is_first("reducer " + name)) {
         writer.add_helper(write_reducer(kind.reduction, value->type, name, writer, device, true) +
@@ -147,6 +146,11 @@ program_text generate(kind_list kinds, const ir::target& device) {
     }
     program_text program;
     program.sizes = ir::blocking_for(all, device);
+    for (const ir::step_kind* kind : kinds) {
+        if (!ir::has_vector_form(kind->reduction, first_store(*kind)->type)) {
+            program.sizes.vector = 1;
+        }
+    }
     program.sizes.reduction.register_limit = 65536 / limits::group;
     program.entries = {make_entry()};
 

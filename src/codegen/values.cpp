@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "codegen/functions.hpp"
+#include "codegen/lanes.hpp"
 #include "codegen/snippets.hpp"
 #include "ir/extract.hpp"
 #include "ir/function.hpp"
@@ -15,6 +16,7 @@ namespace {
 /// The text that converts `value`, which must be a name or a call unless `to` is half.
 std::string conversion(const std::string& value, dtype from, dtype to, meta_kernel& writer) {
     const std::string target = type_name(to, writer.width());
+    const bool is_vector = writer.width() > 1;
     const auto spelled = [&](std::string_view text, dtype type) {
         return writer.expand(text, {type, {{"0", value}}});
     };
@@ -25,14 +27,19 @@ std::string conversion(const std::string& value, dtype from, dtype to, meta_kern
         return conversion(spelled("@widen($0)", from), dtype::float32, to, writer);
     }
     if (to == dtype::boolean) {
-        return spelled(is_complex(from) ? "$0.x != 0 || $0.y != 0" : "$truth($0 != ($T)(0))", from);
+        return spelled(!is_complex(from) ? "$truth($0 != ($T)(0))"
+                       : is_vector       ? "@not_equal_vector($0, ($T)(0))"
+                                         : "$0.x != 0 || $0.y != 0",
+                       from);
     }
     if (is_complex(from)) {
-        return is_complex(to) ? concat("convert_", target, '(', value, ')')
-                              : conversion(value + ".x", real_type(from), to, writer);
+        return is_complex(to)
+                   ? concat("convert_", target, '(', value, ')')
+                   : conversion(value + (is_vector ? ".even" : ".x"), real_type(from), to, writer);
     }
     if (is_complex(to)) {
-        return concat('(', target, ")(", conversion(value, from, real_type(to), writer), ", 0)");
+        return writer.expand(is_vector ? "@from_parts($0, 0)" : "($T)($0, 0)",
+                             {to, {{"0", conversion(value, from, real_type(to), writer)}}});
     }
     if (to == dtype::float16) {
         // An integer that a float must round is too large for a half anyway.
@@ -41,15 +48,15 @@ std::string conversion(const std::string& value, dtype from, dtype to, meta_kern
                    : conversion(conversion(value, from, dtype::float32, writer), dtype::float32, to,
                                 writer);
     }
-    if (is_floating(from) && to == dtype::int64 && writer.width() > 1) {
+    if (is_floating(from) && to == dtype::int64 && is_vector) {
         return spelled("@to_longs($0)", from);
     }
     if (is_floating(from) && !is_floating(to)) {
         // Drivers disagree on NaN and on values out of range.
         return spelled(concat("convert_", target, "_sat(isnan($0) ? ($T)(0) : $0)"), from);
     }
-    return writer.width() > 1 ? concat("convert_", target, '(', value, ')')
-                              : concat('(', target, ')', value);
+    return is_vector ? concat("convert_", target, '(', value, ')')
+                     : concat('(', target, ')', value);
 }
 
 /// An operation on halves has a snippet in half.cl, or else runs in float and is rounded.
@@ -71,6 +78,33 @@ std::string text_for_halves(const ir::formula& code, const ir::instruction& oper
     }
     return conversion(writer.expand(spelling_of(operation.code, dtype::float32), floats),
                       working_type(operation.type), operation.type, writer);
+}
+
+/// An operation on vectors of complex numbers, as complex_vectors.cl describes.
+std::string text_for_complex_vectors(const ir::formula& code, const ir::instruction& operation,
+                                     dtype type, const value_names& names, meta_kernel& writer) {
+    std::vector<std::string> arguments;
+    std::vector<dtype> types;
+    bindings lanes{type, {{"T", type_name(type)}}};
+    for (const int input : operation.used_inputs()) {
+        lanes.words.emplace(concat(types.size()), lane_of(types.size()));
+        arguments.push_back(names[input]);
+        types.push_back(code.instructions[input].type);
+    }
+    const std::string name = info_of(operation.code).name;
+    const std::string list = concat('(', join(arguments, ", "), ')');
+    if (has_snippet(name + "_vector", type)) {
+        return writer.expand(concat('@', name, "_vector"), lanes) + list;
+    }
+    const std::string function = concat("each_", name, '_', type_name(type));
+    if (writer.is_first(function)) {
+        const std::string value = writer.expand(spelling_of(operation.code, type), lanes);
+        writer.add_helper(concat("__attribute__((noinline))\n",
+                                 vector_head(function, operation.type, types, writer.width()),
+                                 "{\n", lane_by_lane(value, operation.type, types, writer.width()),
+                                 "}\n\n"));
+    }
+    return function + list;
 }
 
 /// A gather's pointer is `restrict`, since the statement reads a copy wherever it would overwrite
@@ -123,6 +157,9 @@ std::string value_text(const ir::formula& code, const ir::instruction& operation
     if (inputs.type == dtype::float16) {
         return text_for_halves(code, operation, names, writer);
     }
+    if (is_complex(inputs.type) && writer.width() > 1) {
+        return text_for_complex_vectors(code, operation, inputs.type, names, writer);
+    }
     return writer.expand(spelling_of(operation.code, inputs.type), inputs);
 }
 
@@ -157,7 +194,8 @@ compute_function write_compute(const ir::formula& code, const value_names& names
             break;
         case op::scalar:
             parameters.push_back(concat(type, ' ', name));
-            arguments.push_back(writer.width() > 1 ? concat('(', type, ")(", name, ')') : name);
+            arguments.push_back(writer.expand(writer.width() > 1 ? "$spread($0)" : "$0",
+                                              {operation.type, {{"0", name}}}));
             break;
         case op::buffer:
             parameters.push_back(concat(pointer_type(code, operation), ' ', name));

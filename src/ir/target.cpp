@@ -16,11 +16,18 @@ int power_within(int value, int least, int most) {
 
 } // namespace
 
+bool has_vector_form(op code, dtype type) noexcept {
+    return !is_complex(type) || code == op::sum || code == op::mean ||
+           (!is_reduction(code) && code != op::sparse_row);
+}
+
 blocking blocking_for(const formula& code, const target& device) {
     int bytes_read = 0;
     int narrowest = 8;
     int widest = 1;
     bool holds_complex = false;
+    // The last vector of a line repeats some elements, and a function that prints must not.
+    bool has_vectors = !has_side_effects(code);
     blocking result;
     for (const instruction& operation : code.instructions) {
         if (operation.code == op::load || operation.code == op::store) {
@@ -28,6 +35,7 @@ blocking blocking_for(const formula& code, const target& device) {
             widest = std::max(widest, size_of(operation.type));
         }
         holds_complex = holds_complex || is_complex(operation.type);
+        has_vectors = has_vectors && has_vector_form(operation.code, operation.type);
         result.widest = std::max(result.widest, size_of(operation.type));
         bytes_read += operation.code == op::load ? size_of(operation.type) : 0;
     }
@@ -57,11 +65,11 @@ blocking blocking_for(const formula& code, const target& device) {
     if (has_side_effects(code)) {
         result.unroll = 1; // With more turns, a work-item may repeat an element.
     }
-    // A complex number is a vector already, and OpenCL C has no vectors of vectors.
-    // The last vector of a line repeats some elements, and a function that prints must not.
-    result.vector = holds_complex || has_side_effects(code) ? 1
-                    : narrowest <= 2                        ? 16
-                                                            : std::max(native_width, 8);
+    // The widest vector of OpenCL C holds the parts of eight complex numbers.
+    result.vector = !has_vectors     ? 1
+                    : holds_complex  ? 8
+                    : narrowest <= 2 ? 16
+                                     : std::max(native_width, 8);
     result.short_row = 2 * result.vector;
     return result;
 }

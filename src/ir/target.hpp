@@ -67,7 +67,7 @@ struct blocking {
     int pack = 1;      ///< `contiguous`: elements in one aligned access.
     int packs = 1;     ///< `contiguous`: packs for each work-item.
     int unroll = 1;    ///< `strided`: elements for each work-item.
-    int vector = 1;    ///< `tiled`: elements in a vector; 1 if any value is complex.
+    int vector = 1;    ///< `tiled`: elements in a vector.
     int short_row = 1; ///< `tiled`: rows shorter than this are laid end to end.
     int widest = 1;    ///< Bytes in the widest value.
     /// `contiguous`: the elements are so narrow that it pays to shift packs into place, and so
@@ -75,6 +75,9 @@ struct blocking {
     bool shifts_packs = false;
     reduction_blocking reduction;
 };
+
+/// Whether the CPU form can run the operation or reduction `code`, which gives `type`, on vectors.
+bool has_vector_form(op code, dtype type) noexcept;
 
 blocking blocking_for(const formula& code, const target& device);
 

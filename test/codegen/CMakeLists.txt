@@ -9,8 +9,8 @@ target_link_libraries(numpy_test PRIVATE kiln_test_main)
 target_include_directories(numpy_test PRIVATE ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_BINARY_DIR})
 kiln_compile_as_test(numpy_test)
 
-# The spellings of the operations differ between the kernel forms, except for complex numbers.
-set(in_both_forms bools_and_unsigned signed_integers floats)
+# The spellings of the operations differ between the kernel forms.
+set(in_both_forms bools_and_unsigned signed_integers floats complex_numbers)
 foreach(suite IN LISTS in_both_forms)
     kiln_register_test(numpy.${suite}.cpu_form COMMAND numpy_test --run_test=${suite}
                        ENVIRONMENT KILN_KERNEL_FORM=cpu)
@@ -18,6 +18,6 @@ foreach(suite IN LISTS in_both_forms)
                        ENVIRONMENT KILN_KERNEL_FORM=gpu POCL_WORK_GROUP_SPECIALIZATION=0)
 endforeach()
 
-foreach(suite complex_numbers mixed_types weak_scalars any_integer remainders creation result_types)
+foreach(suite mixed_types weak_scalars any_integer remainders creation result_types)
     kiln_register_test(numpy.${suite} COMMAND numpy_test --run_test=${suite})
 endforeach()

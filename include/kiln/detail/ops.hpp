@@ -7,7 +7,7 @@
 // A row is: name, arity, type rule, C++ operator, then the OpenCL C for bools, for integers and
 // for floats ("" where the type rule never produces that kind). One spelling serves scalars and
 // vectors; src/codegen/meta_kernel.hpp lists its `$` and `@` placeholders. Halves use the spelling
-// for floats. A last column is for complex numbers, and an operation without it refuses them.
+// for floats. A last column is for one complex number, and an operation without it refuses them.
 // clang-format off
 #define KILN_DETAIL_OPS(X) \
     /* The structure of a statement. The generator writes these itself. */ \

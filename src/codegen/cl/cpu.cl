@@ -51,7 +51,7 @@ typedef struct { global const $S *line, *staged; int step, pitch; } @cursor;
 //@ take
 static inline $T @take(@cursor from, long i) {
     if (from.step == 1) return @read(from.line + i);
-    return from.step == 0 ? ($T)(*from.line) : @read(from.line - i - ($width - 1))$reversed;
+    return from.step == 0 ? $spread(*from.line) : @read(from.line - i - ($width - 1))$reversed;
 }
 
 //@ positions
@@ -69,7 +69,7 @@ const bool ${name}_is_staged = ${name}_at.staged == ${name}_source && all(size =
 ${name}_at = (@cursor){${name}_source, 0, ${name}_stride.x, ${name}_stride.y};
 if (!is_dense(${name}_stride) && (length < $width || lines < size.y || abs(${name}_stride.x) > 1)) {
     ${name}_at = (@cursor){(global $S*)(scratch + $slot * slot_bytes), ${name}_source, 1, size.x};
-    if (!${name}_is_staged) @write(${name}_at.line, ($T)(${name}_source[(size.x - 1) * ${name}_stride.x + (size.y - 1) * ${name}_stride.y])); // Spare lanes repeat the last element.
+    if (!${name}_is_staged) @write(${name}_at.line, $spread(${name}_source[(size.x - 1) * ${name}_stride.x + (size.y - 1) * ${name}_stride.y])); // Spare lanes repeat the last element.
     if (!${name}_is_staged) @copy_tile((global $S*)${name}_at.line, (int2)(1, size.x), ${name}_source, ${name}_stride.xy, size);
 } else is_plain &= ${name}_stride.x == 1;
 
@@ -88,7 +88,7 @@ $run
         $locate
         size = min(step, extent.xy - (int2)(x, y));
         const int lines = size.x < $short_row ? 1 : size.y, length = size.x * size.y / lines;
-        bool is_plain = true; // Whether every load runs forwards.
+        bool is_plain = true; // Whether every load has a step of 1.
         $loads: $open_load
         $stores: global $S* const ${name}_first = is_dense(${name}_stride) ? $name + ${name}_offset + ${name}_index : (global $S*)(scratch + $slot * slot_bytes);
         for (int line = 0; line < lines; ++line) {

@@ -40,7 +40,7 @@ static inline $T @read_at(global const $S* line, long x, bool is_dense, long str
     if (usually(is_dense)) {
         return @read(line + x);
     }
-    return usually(stride == 0) ? ($T)(*line) : @read_lanes(line + x * stride, stride, length);
+    return usually(stride == 0) ? $spread(*line) : @read_lanes(line + x * stride, stride, length);
 }
 
 //@ write_at

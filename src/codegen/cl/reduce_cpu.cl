@@ -4,7 +4,7 @@
 // the outputs of one kept tile through one of `parts` runs of the `reduced_tiles`. The tiles form
 // a grid of `kept_across` by `kept_down`, or of `reduced_across` by `reduced_down`, for each index
 // of the other kept or reduced axes.
-// With `stores_once`, the stores have one element for each output, and none along the reduced axes.
+// With `stores_once`, the stores have a stride of 0 along the reduced axes, and are written once.
 //
 // The loops prefetch each cache line, since a CPU's own prefetcher stops at the end of a page. They
 // look less far ahead where a tile's rows are read side by side.
@@ -169,7 +169,7 @@ for (int line = 0; line < (x_is_kept ? vectors : size.y); ++line) {
         const int wanted = (x_is_kept ? line : turn) * $width, at = min(wanted, last_x);
         const int count = clamp(whole_turns - turn, 1, 32);
         $loads: global const $S* ${name}_next = $name + ${name}_at + row * ${name}_stride.y + at * ${name}_stride.x;
-        $plain: $T ${name}_block = ($T)(${name}_start()), ${name}_other = ${name}_block;
+        $plain: $T ${name}_block = $spread(${name}_start()), ${name}_other = ${name}_block;
         #pragma unroll 1
         for (long k = 0; k < count; ++k) {
             $loads: for (size_t byte = 0; byte < sizeof($T); byte += 64) $prefetch((void*)((size_t)${name}_next + byte + (x_is_kept ? 256 : 4096)));
@@ -185,7 +185,7 @@ for (int line = 0; line < (x_is_kept ? vectors : size.y); ++line) {
         turn += count;
         if (!usually(wanted + $width <= size.x)) {
             const int$N lanes = (int$N)($lane_numbers) + at;
-            $plain: ${name}_block = $mask($truth(lanes >= wanted && lanes < size.x)) ? ${name}_block : ($T)(${name}_start());
+            $plain: ${name}_block = $mask($truth(lanes >= wanted && lanes < size.x)) ? ${name}_block : $spread(${name}_start());
         }
         $plain: ${name}_fold((global $S*)${name}_totals, ${name}_errors, x_is_kept ? at : line * y_is_kept, x_is_kept, ${name}_block);
     }
@@ -221,7 +221,7 @@ if ((active & $bit) != 0 && first_partial >= 0) {
 if (active & $pass_bits) {
     #pragma clang loop vectorize(disable) unroll(disable)
     for (int k = 0; k < own_outputs; k += $width) {
-        $plain: @write((global $S*)${name}_totals + k, ($T)(${name}_start())), @write(${name}_errors + k, ($T)(0));
+        $plain: @write((global $S*)${name}_totals + k, $spread(${name}_start())), @write(${name}_errors + k, ($T)(0));
         $paired: for (int lane = 0; lane < $width; ++lane) ${name}_totals[k + lane] = ${name}_start();
     }
     for (ulong number = first_tile; number < end_tile; ++number) {
@@ -230,7 +230,7 @@ if (active & $pass_bits) {
         $reduce_tile
     }
     const long place_further = x_is_kept ? place_stride.x : place_stride.y;
-    // Plain results that lie side by side are handed over a vector at a time.
+    // Plain results, which need no `finishing`, are handed over in vectors if they lie side by side.
     int whole = combining || first_partial >= 0 ? 0 : own_outputs - own_outputs % $width;
     $paired: whole = 0;
     $plain: whole = (x_is_kept ? ${name}_stride.x : ${name}_stride.y) == 1 ? whole : 0;

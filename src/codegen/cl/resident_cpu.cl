@@ -78,7 +78,7 @@ void step$number(global const int4* row, global uchar** buffers, global long* fa
                     const int wanted = (down ? line : top) * $width, x = min(wanted, last_x);
                     $operands: const long ${name}_start = ${name}_walk.x + ((down ? 0 : line) * ${name}_walk.z + z * ${name}_walk.w);
                     $loads: global const $S* ${name}_next = $name + ${name}_start + (down ? top * ${name}_step : 0) + (long)x * ${name}_walk.y;
-                    $if_plain: $T block = ($T)(${reducer}_start());
+                    $if_plain: $T block = $spread(${reducer}_start());
                     #pragma unroll 1
                     for (long k = 0; k < end - top; ++k) {
                         $loads: $read_turn
@@ -103,7 +103,7 @@ void step$number(global const int4* row, global uchar** buffers, global long* fa
 if (usually(${name}_dense)) {
     ${name}_value = @read(${name}_next);
 } else if (usually(${name}_walk.y == 0)) {
-    ${name}_value = ($T)(*${name}_next);
+    ${name}_value = $spread(*${name}_next);
 } else if (${name}_step != 0 || k == 0) {
     ${name}_value = @read_lanes(${name}_next, ${name}_walk.y, extent.x);
 }
@@ -112,7 +112,7 @@ ${name}_next += ${name}_step;
 //@ put_vector
 if (!down && wanted + $width > extent.x) {
     const int$N at = (int$N)($lane_numbers) + x;
-    block = $mask($truth(at >= wanted && at < extent.x)) ? block : ($T)(${reducer}_start());
+    block = $mask($truth(at >= wanted && at < extent.x)) ? block : $spread(${reducer}_start());
 }
 $T error = 0;
 if (top > 0) {

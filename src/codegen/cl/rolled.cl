@@ -76,7 +76,7 @@ $run
                 const uint loads = row[0];
                 const uint active = row[1];
                 const uint saves = row[2] | (left == 1 ? last_saves : 0);
-                $scalars: const $T $name = ($T)(*(global const $S*)(row + $word));
+                $scalars: const $T $name = $spread(*(global const $S*)(row + $word));
                 if (loads != 0) {
                     $arrays: if (loads & $bit) FOR_TURNS ${name}_turns[turn] = @read_at($name + ${name}_start + $moved, k[turn], ${name}_stride.x == 1 && length - k[turn] >= $width, ${name}_stride.x, length - k[turn]);
                     $positions: if (loads & $bit) FOR_TURNS ${name}_turns[turn] = @count_along(${name}_start + $moved, ${name}_stride.x, k[turn], length);

@@ -326,6 +326,45 @@ BOOST_AUTO_TEST_CASE(sorts_and_searches_have_numpys_order) {
     BOOST_TEST(holds(kiln::isin(z, z[":3"]), {false, true, false, false, false, true}));
 }
 
+BOOST_AUTO_TEST_CASE(a_batch_takes_them_in_any_layout) {
+    const auto check = [](int64_t rows, int64_t columns) {
+        BOOST_TEST_INFO_SCOPE(rows << " by " << columns);
+        const std::vector<complex64> host = small_numbers<complex64>(rows * columns);
+        const array<complex64> m = kiln::asarray(host, {rows, columns});
+        std::vector<complex64> turned;
+        std::vector<complex64> down(columns);
+        std::vector<complex64> across(rows);
+        for (int64_t i = 0; i < rows * columns; ++i) {
+            const complex64 z = host[i];
+            turned.push_back((z.real() > 0 ? z * (2.0F + 1if) : std::conj(z)) * 1if * 1if);
+            down[i % columns] += z * host[i / columns * columns];
+            across[rows - 1 - i / columns] += z;
+        }
+        array<complex64> wide = kiln::zeros<complex64>({rows, 2 * columns});
+        const kiln::view<complex64> odd = wide[":, 1::2"];
+        kiln::batch([&] {
+            odd["..."] = kiln::where(kiln::real(m) > 0, m * (2.0F + 1if), kiln::conj(m));
+            for (int turn = 0; turn < 2; ++turn) {
+                odd["..."] *= 1if;
+            }
+        });
+        BOOST_TEST(holds(odd, turned));
+        array<complex64> first;
+        array<complex64> second;
+        kiln::batch([&] {
+            first = kiln::sum(m * m[":, :1"], 0);
+            second = kiln::sum(m["::-1, ::-1"], 1);
+        });
+        BOOST_TEST(holds(first, down));
+        BOOST_TEST(holds(second, across));
+    };
+    check(3, 5);
+    const kiln::forbid_compiles guard;
+    for (const auto& [rows, columns] : {std::pair{2, 8}, {17, 9}, {40, 3}, {2, 531}}) {
+        check(rows, columns);
+    }
+}
+
 BOOST_AUTO_TEST_CASE(more_wide_scalars_than_one_kernel_takes_are_split) {
     kiln::expr<complex128> total = array<complex128>{0, 1};
     for (int i = 0; i < 300; ++i) {

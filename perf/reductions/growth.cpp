@@ -1,5 +1,6 @@
 // Time and temporary memory of nested reductions, each beside itself with ten times the work.
 #include <cmath>
+#include <functional>
 
 #include <kiln/kiln.hpp>
 
@@ -12,8 +13,8 @@ using kiln::newaxis;
 using std::int64_t;
 
 struct problem {
-    kiln::expr<float> value;
-    double expected; ///< The last element.
+    std::function<kiln::expr<float>()> value; ///< A named one would be computed only twice.
+    double expected;                          ///< The last element.
 };
 
 problem centred_maximum(int64_t count) {
@@ -24,8 +25,8 @@ problem centred_maximum(int64_t count) {
         sum += value;
         top = std::fmax(top, value);
     }
-    const kiln::array<float> x = kiln::asarray(host);
-    return {kiln::max(x - kiln::mean(x)), top - sum / static_cast<double>(count)};
+    return {[x = kiln::asarray(host)] { return kiln::max(x - kiln::mean(x)); },
+            top - sum / static_cast<double>(count)};
 }
 
 /// The squared distance from each of `count` points to the nearest of `others`.
@@ -39,14 +40,16 @@ problem nearest(int64_t count, int64_t others) {
                                                      last[2] - host_q[i + 2]),
                                           2));
     }
-    const auto d =
-        kiln::asarray(host_p, {count, 3})(_, newaxis) - kiln::asarray(host_q, {others, 3});
-    return {kiln::min(kiln::sum(d * d, -1), 1), least};
+    return {[p = kiln::asarray(host_p, {count, 3}), q = kiln::asarray(host_q, {others, 3})] {
+                const auto d = p(_, newaxis) - q;
+                return kiln::min(kiln::sum(d * d, -1), 1);
+            },
+            least};
 }
 
 std::string temporary_megabytes(const problem& one) {
     const std::string label = "bytes at most: ";
-    const std::string report = kiln::explain(one.value);
+    const std::string report = kiln::explain(one.value());
     return perf::fixed(std::stod(report.substr(report.find(label) + label.size())) / 1e6, 1);
 }
 
@@ -56,8 +59,8 @@ void measure(perf::bench& bench) {
     const auto compare = [&](const std::string& name, const problem& small, const problem& large) {
         kiln::array<float> first;
         kiln::array<float> second;
-        const auto seconds = bench.time({perf::kiln_contender([&] { first = small.value; }),
-                                         perf::kiln_contender([&] { second = large.value; })});
+        const auto seconds = bench.time({perf::kiln_contender([&] { first = small.value(); }),
+                                         perf::kiln_contender([&] { second = large.value(); })});
         const bool right = std::abs(kiln::to_vector(first).back() / small.expected - 1) < 1e-4 &&
                            std::abs(kiln::to_vector(second).back() / large.expected - 1) < 1e-4;
         table.print({name, perf::fixed(1e3 * seconds[0], 2), perf::fixed(1e3 * seconds[1], 2),

@@ -61,12 +61,12 @@ void measure(perf::bench& bench, const perf::table& table, const perf::contender
     const kiln::array<T> b = repeated(host_b, count);
     kiln::array<T> out;
 
-    const auto row = [&](const char* work, size_t arrays, const kiln::expr<T>& value, auto wanted) {
+    const auto row = [&](const char* work, size_t arrays, auto value, auto wanted) {
         const std::string name = type + ": " + work;
         if (!bench.wants(name)) {
             return;
         }
-        const auto seconds = bench.time({perf::kiln_contender([&] { out = value; }), copy});
+        const auto seconds = bench.time({perf::kiln_contender([&] { out = value(); }), copy});
         std::vector<exact> expected(period);
         std::ranges::transform(host_a, host_b, expected.begin(),
                                [&](T x, T y) { return wanted(exactly(x), exactly(y)); });
@@ -79,18 +79,25 @@ void measure(perf::bench& bench, const perf::table& table, const perf::contender
                      perf::percent(static_cast<double>(arrays) * seconds[1] / (2 * seconds[0])),
                      bench.verdict(std::ranges::all_of(kiln::to_vector(out), is_right))});
     };
-    row("a + s * b", 3, a + s * b, [&](exact x, exact y) { return x + exactly(s) * y; });
-    row("a / b", 3, a / b, [](exact x, exact y) { return x / y; });
-    row("exp(a)", 2, kiln::exp(a), [](exact x, exact /*y*/) { return std::exp(x); });
+    row(
+        "a + s * b", 3, [&] { return a + s * b; },
+        [&](exact x, exact y) { return x + exactly(s) * y; });
+    row(
+        "a / b", 3, [&] { return a / b; }, [](exact x, exact y) { return x / y; });
+    row(
+        "exp(a)", 2, [&] { return kiln::exp(a); },
+        [](exact x, exact /*y*/) { return std::exp(x); });
 
     std::complex<long double> total = 0;
     for (size_t i = 0; i < period; ++i) {
         const size_t repeats = count / period + (i < count % period ? 1 : 0);
         total += exactly(host_a[i]) * static_cast<double>(repeats);
     }
-    row("mean(a)", 1, kiln::mean(a), [&](exact /*x*/, exact /*y*/) {
-        return static_cast<exact>(total) / static_cast<double>(count);
-    });
+    row(
+        "mean(a)", 1, [&] { return kiln::mean(a); },
+        [&](exact /*x*/, exact /*y*/) {
+            return static_cast<exact>(total) / static_cast<double>(count);
+        });
 }
 
 } // namespace

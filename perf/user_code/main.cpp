@@ -30,11 +30,21 @@ public:
         const binary gate{"gate", "return x1 / (1.0f + exp(-x0)) + sin(x1);"};
         const binary gap{"gap", "if (x0 > x1) return x0 - x1; return 2 * x1;"};
         const binary decay{"decay", "if (x0 > x1) return exp(-x0); return x1;"};
-        function_row("function: a + b", 3, mix(a_, b_), 0.25 * a_ + 0.75 * b_);
-        function_row("function: exp, sin", 3, gate(a_, b_), b_ / (1 + exp(-a_)) + sin(b_));
-        function_row("function: if", 3, gap(a_, b_), where(a_ > b_, a_ - b_, 2 * b_));
-        function_row("function: if, exp", 3, decay(a_, b_), where(a_ > b_, exp(-a_), b_));
-        function_row("function: in a sum", 2, sum(mix(a_, b_)), sum(0.25 * a_ + 0.75 * b_));
+        function_row(
+            "function: a + b", 3, [&] { return mix(a_, b_); },
+            [&] { return 0.25 * a_ + 0.75 * b_; });
+        function_row(
+            "function: exp, sin", 3, [&] { return gate(a_, b_); },
+            [&] { return b_ / (1 + exp(-a_)) + sin(b_); });
+        function_row(
+            "function: if", 3, [&] { return gap(a_, b_); },
+            [&] { return where(a_ > b_, a_ - b_, 2 * b_); });
+        function_row(
+            "function: if, exp", 3, [&] { return decay(a_, b_); },
+            [&] { return where(a_ > b_, exp(-a_), b_); });
+        function_row(
+            "function: in a sum", 2, [&] { return sum(mix(a_, b_)); },
+            [&] { return sum(0.25 * a_ + 0.75 * b_); });
     }
 
     /// Plain OpenCL runs whole groups, and kiln exactly `count` work-items.
@@ -61,15 +71,14 @@ public:
     [[nodiscard]] std::size_t count() const noexcept { return count_; }
 
 private:
-    void function_row(const std::string& name, std::size_t arrays, const kiln::expr<float>& own,
-                      const kiln::expr<float>& operators) {
+    void function_row(const std::string& name, std::size_t arrays, auto own, auto operators) {
         if (!bench_.wants(name)) {
             return;
         }
-        floats first = own;
-        floats second = operators;
-        const auto seconds = bench_.time({perf::kiln_contender([&] { first = own; }),
-                                          perf::kiln_contender([&] { second = operators; })});
+        floats first = own();
+        floats second = operators();
+        const auto seconds = bench_.time({perf::kiln_contender([&] { first = own(); }),
+                                          perf::kiln_contender([&] { second = operators(); })});
         print(name, arrays * count_, seconds, kiln::allclose(first, second));
     }
 

@@ -81,6 +81,7 @@ void evaluate_repeats(std::span<node* const> roots, const node* owner) {
                                      next.uses++ > 0 && (owner == nullptr || !is_own(next));
             if ((is_repeated || (is_product && (product != nullptr || !is_own(next)))) &&
                 has_fixed_value(next)) {
+                is_own(next); // References must be counted before `due` adds any.
                 due.push_back(node_ptr::share(&next));
                 return false;
             }

@@ -20,7 +20,8 @@ bool may_be_shifted(const ir::strided_operand& one, const view_data& target) noe
     return one.memory == target.memory.get() && one.role == op::load && one.where != &target.layout;
 }
 
-bool reads_shifted(const ir::statement& work, const view_data& target, dtype type) {
+/// About how many elements of the storage of `target` are read at other places than their own.
+std::int64_t shifted_elements(const ir::statement& work, const view_data& target) {
     std::int64_t elements = 0;
     for (const ir::strided_operand& one : work.operands) {
         if (may_be_shifted(one, target) && element_count(one.where->shape) > 0 &&
@@ -32,10 +33,7 @@ bool reads_shifted(const ir::statement& work, const view_data& target, dtype typ
     for (const ir::buffer_operand& one : work.buffers) {
         elements += one.memory == target.memory.get() ? one.reach.last - one.reach.first + 1 : 0;
     }
-    // A resident kernel would stage the whole result, however few elements are at risk.
-    const bool is_staged = runtime::is_batching() && can_move(target, type) &&
-                           element_count(target.layout.shape) <= schedule::most_resident_elements;
-    return elements > 0 && (is_staged || is_most_of(*target.memory, elements, type));
+    return elements;
 }
 
 /// Whether an array is so large that one pass saves more than the copies of a border cost. In a
@@ -49,7 +47,7 @@ bool is_worth_a_border(const storage& memory, std::int64_t size) {
 
 } // namespace
 
-void move_if_shifted(array_move& move, const ir::statement& work, view_state& target, dtype type,
+void move_if_shifted(array_move& move, ir::statement& work, view_state& target, dtype type,
                      bool is_only_output) {
     const view_data& data = target.data;
     storage* const old = data.memory.get();
@@ -60,10 +58,17 @@ void move_if_shifted(array_move& move, const ir::statement& work, view_state& ta
     }
     const std::int64_t size = static_cast<std::int64_t>(old->size) / size_of(type);
     const bool is_whole = can_move(data, type);
-    if (!(is_whole || (is_only_output && is_worth_a_border(*old, size))) ||
-        !reads_shifted(work, data, type)) {
+    if (!is_whole && !(is_only_output && is_worth_a_border(*old, size))) {
         return;
     }
+    // A resident kernel would stage the whole result, however few elements are at risk.
+    const bool is_staged = is_whole && size <= schedule::most_resident_elements &&
+                           runtime::is_batching() && !is_recording;
+    const std::int64_t elements = shifted_elements(work, data);
+    if (elements == 0 || !(is_staged || is_most_of(*old, elements, type))) {
+        return;
+    }
+    work.may_fuse = work.may_fuse && !is_staged;
     const auto border = is_whole ? std::vector<plan::runs>{} : plan::border_runs(data.layout, size);
     context_state& context = *owner_of(old);
     if (!border || !move.start(target, type, context.allocate("assign", old->size))) {

@@ -214,6 +214,7 @@ private:
 
 [[gnu::always_inline]] inline void bind(known_statement& known, const bound_terms& bound) {
     ir::statement& work = known.work;
+    work.may_fuse = true;
     for (std::size_t i = 0; i < known.load_terms.size(); ++i) {
         const view_data& data = *bound.data[known.load_terms[i]];
         ir::strided_operand& operand = work.operands[i];

@@ -24,7 +24,8 @@ struct device {
     bool takes_null_buffers = false;     ///< Unused buffer arguments may safely be null.
     bool checks_bounds = false;          ///< A simulator, for which buffers must be exact.
     bool miscounts_launches = false;     ///< As `launch_history` describes.
-    bool keeps_addresses = false; ///< A buffer of kiln's is mapped where kernels see it, each time.
+    /// Mapping one of kiln's buffers always gives the same address, which kernels use too.
+    bool keeps_addresses = false;
     bool runs_host_functions = false; ///< A CPU that runs OpenCL's native kernels.
     int main_queues = 1;              ///< As `context_options::queues`.
 };

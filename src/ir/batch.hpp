@@ -107,10 +107,11 @@ struct step_head {
 /// How a step reduces. The GPU form cuts each line into parts, and the store's stride along x is
 /// then the distance between their partial results.
 struct step_split {
-    /// The length of a part of a line; in the CPU form, the vectors that are added up in registers.
+    /// GPU form: the length of a part of a line. CPU form: the vectors added up in registers.
     std::int32_t each = 16;
     std::int32_t parts = 1; ///< GPU form.
-    /// The work-items that share a part; in the CPU form, the lines that go down side by side.
+    /// GPU form: the work-items that share a part. CPU form: the vectors of a row that are read
+    /// before the next rows are.
     std::int32_t team = 1;
     std::int32_t down = 0; ///< CPU form: whether it reduces along y, and not along x.
 };

@@ -123,6 +123,8 @@ struct statement {
     std::vector<buffer_operand> buffers;
     /// If it is not 0, every statement that has this number has the same formula.
     std::uint64_t formula_number = 0;
+    /// False if it would overlap itself, had its array not moved. It then takes the same program.
+    bool may_fuse = true;
 
     [[nodiscard]] const shape& extents() const noexcept { return operands.back().where->shape; }
 
@@ -134,6 +136,7 @@ struct statement {
         scalars.clear();
         buffers.clear();
         formula_number = 0;
+        may_fuse = true;
     }
 
     // Each appends one instruction and returns its position. They are inline so that each struct is

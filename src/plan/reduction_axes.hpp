@@ -68,7 +68,7 @@ std::optional<alignment> align(const layout& produced, const layout& access, con
 std::optional<layout> direct_layout(const layout& produced, const layout& access,
                                     const layout& target);
 
-/// Numbers partial results, whose `parts` take the place of the reduced axes. `place` numbers the
+/// Numbers partial results, with `parts` of them instead of the reduced axes. `place` numbers the
 /// outputs.
 layout place_among_parts(layout place, ir::axis_set kept, std::int64_t parts);
 

@@ -127,7 +127,7 @@ void reduction_planner::run_whole(const group& work) {
 }
 
 bool reduction_planner::try_single_task(const group& reduction) {
-    // The stores may have to take their elements one at a time, and more would outlast a launch.
+    // The stores may take their elements one at a time. With more, a second launch is quicker.
     constexpr std::int64_t most_outputs = 1024;
     const shape& extents = reduction.part.extents;
     const bool is_small = setting_.device->cpu_form && pending_ == sinks_.all() &&
@@ -142,7 +142,7 @@ bool reduction_planner::try_single_task(const group& reduction) {
     const int store_ndim = ndim_of(original(sinks_.size() - 1).shape);
     const ir::operand_set later =
         sinks_.reads_of(sinks_.stores()) | sinks_.slots_of(sinks_.stores());
-    kept_operands_ = work_->operands;
+    saved_operands_ = work_->operands;
     for_each_member(later, [&](int slot) {
         const layout& own = *std::exchange(work_->operands[slot].where, &moved_[slot]);
         moved_[slot] = {extents, {}, own.offset};
@@ -152,7 +152,7 @@ bool reduction_planner::try_single_task(const group& reduction) {
     });
     reduction_geometry planned =
         prepare({pending_, reduction.part, reduction.kept}, reduction_mode::plain, INT32_MAX);
-    work_->operands = kept_operands_;
+    work_->operands = saved_operands_;
     if (planned.settings.tasks != 1) {
         return false;
     }

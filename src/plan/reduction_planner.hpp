@@ -164,7 +164,8 @@ private:
     std::vector<std::int64_t> turn_strides_;
     std::vector<const layout*> originals_;
     std::vector<layout> moved_; ///< Layouts that lead to a destination or into a block.
-    std::vector<ir::strided_operand> kept_operands_; ///< While others are tried in their place.
+    /// The statement's operands, while others are tried in their place.
+    std::vector<ir::strided_operand> saved_operands_;
     std::vector<layout> launch_layouts_;
     std::vector<ir::strided_operand> launch_operands_;
     iteration loops_;

@@ -104,8 +104,8 @@ reduction_geometry spread_tiles(const iteration& loops, const ir::product_blocki
 
 } // namespace
 
-/// How the stores walk the product's results. There is no value unless they read each result once,
-/// and share no array of more than one element with the factors.
+/// How the stores walk the reduction's results. There is no value unless they read each result
+/// once, and share no array of more than one element with the reduction's input.
 std::optional<alignment> reduction_planner::align_stores() const {
     const shape& extents = original(sinks_.size() - 1).shape;
     const ir::operand_set reads = sinks_.reads_of(sinks_.stores());

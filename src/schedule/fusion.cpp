@@ -36,7 +36,7 @@ const char* fusion::add(const statement_list& all, const ir::target& device) {
         if (!is_known && places[i].buffer != place::no_buffer &&
             !uses_[places[i].buffer].add(form.operands[i], places[i].offset)) {
             return members > 0 ? "it shares elements with a statement before it, not one for one"
-                               : "it reads elements that it also writes, not one for one";
+                               : reads_what_it_writes;
         }
     }
     if (is_new && !add_member(form, places, device)) {

@@ -10,6 +10,9 @@
 
 namespace kiln::detail::schedule {
 
+inline constexpr const char* reads_what_it_writes =
+    "it reads elements that it also writes, not one for one";
+
 /// A member is a pattern on certain buffers, at any offsets. So a loop over rows has one member,
 /// however often it goes round.
 class fusion {

@@ -31,8 +31,9 @@ const char* run::add(const pattern& form, const ir::statement& work, const ir::t
         return why_not_fused_ == nullptr ? form.cannot_fuse : form.cannot_reside;
     }
     all.push(form, work);
-    const char* const not_fused =
-        why_not_fused_ != nullptr ? why_not_fused_ : fused.add(all, device);
+    const char* const not_fused = why_not_fused_ != nullptr ? why_not_fused_
+                                  : work.may_fuse           ? fused.add(all, device)
+                                                            : reads_what_it_writes;
     const char* const not_resident =
         why_not_resident_ != nullptr ? why_not_resident_ : obstacle_to_residing();
     const bool ends_streak = why_not_fused_ == nullptr && streak_ >= long_streak;

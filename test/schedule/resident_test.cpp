@@ -178,6 +178,32 @@ BOOST_AUTO_TEST_CASE(an_array_may_be_rewritten_from_its_own_row_and_column) {
     check(33);
 }
 
+BOOST_AUTO_TEST_CASE(an_array_that_moves_takes_the_program_of_one_that_stays) {
+    const auto check = [](int trips, std::int64_t length) {
+        const auto work = [&](ints& x, ints& y) {
+            for (int t = 0; t < trips; ++t) {
+                x(kiln::slice(length)) = y(kiln::slice(length)) + x(t);
+                y += 1;
+            }
+        };
+        ints x = numbers(40, 1);
+        ints y = numbers(40, 2);
+        std::vector<int> expected = kiln::to_vector(x);
+        const std::vector<int> addends = kiln::to_vector(y);
+        for (int t = 0; t < trips; ++t) {
+            std::transform(addends.begin(), addends.begin() + length, expected.begin(),
+                           [shift = expected[t] + t](int one) { return one + shift; });
+        }
+        kiln::batch([&] { work(x, y); });
+        BOOST_TEST(holds(x, expected), trips << " trips over " << length);
+    };
+    check(4, 39);
+    const kiln::forbid_compiles guard;
+    check(4, 40);
+    check(1, 40);
+    check(1, 39);
+}
+
 BOOST_AUTO_TEST_CASE(a_loop_may_have_more_extents_than_a_batch_remembers) {
     for (const int length : {5000, 3000}) {
         auto counts = kiln::zeros<int>({length});

@@ -69,8 +69,9 @@ bool storage_lock::try_to_take() {
         table.released.wait_for(lock, std::chrono::microseconds{50}); // Nothing signals its end.
         return false;
     }
-    if (std::ranges::any_of(table.held,
-                            [&](const use_list* one) { return are_in_conflict(uses_->locked, *one); })) {
+    if (std::ranges::any_of(table.held, [&](const use_list* one) {
+            return are_in_conflict(uses_->locked, *one);
+        })) {
         table.released.wait(lock);
         return false;
     }

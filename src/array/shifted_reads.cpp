@@ -61,7 +61,8 @@ void move_if_shifted(array_move& move, ir::statement& work, view_state& target, 
     if (!is_whole && !(is_only_output && is_worth_a_border(*old, size))) {
         return;
     }
-    // A resident kernel would stage the whole result, however few elements are at risk.
+    // A resident kernel would stage the whole result, however few elements are at risk. A recording
+    // would have to move the array back, with another program.
     const bool is_staged = is_whole && size <= schedule::most_resident_elements &&
                            runtime::is_batching() && !is_recording;
     const std::int64_t elements = shifted_elements(work, data);

@@ -8,7 +8,8 @@
 namespace kiln::detail {
 
 /// Starts `move` where that is quicker than the copy. `work` has no store yet. A view that leaves
-/// out a border, which is then copied, moves only if it is the statement's only output.
+/// out a border, which is then copied, moves only if it is the statement's only output. This may
+/// clear `work.may_fuse`.
 void move_if_shifted(array_move& move, ir::statement& work, view_state& target, dtype type,
                      bool is_only_output);
 

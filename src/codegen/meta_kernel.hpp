@@ -8,7 +8,7 @@
 //   $unsigned(x)       x as $U, in which arithmetic wraps; $wrap(x) takes it back to $T
 //   $truth(x < y)      a comparison as a bool; $mask(b) makes a bool fit to choose between $T's
 //   $spread(x)         a scalar in every lane
-//   $part_mask         what comparing two $R$N gives; $pair_mask is as wide as $T
+//   $part_mask         what comparing two $R$N gives; $pair_mask has twice the lanes
 //   $any(x < y)        whether a comparison holds in any lane
 //   $least_sign        -1, or 0 if $T is unsigned
 //   x$reversed         x with its lanes in reverse order

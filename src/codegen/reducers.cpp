@@ -64,6 +64,7 @@ bindings reducer_words(op reduction, dtype type, const std::string& name, meta_k
          {"start", identity_of(reduction, type)},
          {"merge", writer.expand(spelling_of(reduction, type), {type, {{"0", "x"}, {"1", "y"}}})},
          {"size_of_value", is_complex(type) ? "fmax(fabs(value.x), fabs(value.y))" : "fabs(value)"},
+         {"exponents", is_complex(type) ? "int2" : "int"},
          {"worse", reduction == op::argmax ? "<" : ">"},
          {"halvings", halvings(name, writer.width(), is_complex(type) ? 2 : 1)}}};
 }

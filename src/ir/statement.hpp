@@ -123,7 +123,8 @@ struct statement {
     std::vector<buffer_operand> buffers;
     /// If it is not 0, every statement that has this number has the same formula.
     std::uint64_t formula_number = 0;
-    /// False if it would overlap itself, had its array not moved. It then takes the same program.
+    /// False if its array moved in a batch to avoid an overlap. It then stays unfused, and so takes
+    /// the program that it would have had without the move.
     bool may_fuse = true;
 
     [[nodiscard]] const shape& extents() const noexcept { return operands.back().where->shape; }

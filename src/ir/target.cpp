@@ -17,8 +17,7 @@ int power_within(int value, int least, int most) {
 } // namespace
 
 bool has_vector_form(op code, dtype type) noexcept {
-    return !is_complex(type) || code == op::sum || code == op::mean ||
-           (!is_reduction(code) && code != op::sparse_row);
+    return !is_complex(type) || code == op::sum || (!is_reduction(code) && code != op::sparse_row);
 }
 
 blocking blocking_for(const formula& code, const target& device) {

@@ -77,6 +77,7 @@ struct blocking {
 };
 
 /// Whether the CPU form can run the operation or reduction `code`, which gives `type`, on vectors.
+/// No `argmin` or `argmax` takes complex numbers.
 bool has_vector_form(op code, dtype type) noexcept;
 
 blocking blocking_for(const formula& code, const target& device);

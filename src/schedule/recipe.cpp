@@ -67,10 +67,7 @@ public:
             if (reduction.code != op::mean) {
                 return total;
             }
-            int count = work_.add_scalar(whole.scalars[code[reduction.inputs[1]].slot]);
-            if (is_complex(result.type)) {
-                count = add(work_, op::astype, result.type, {count});
-            }
+            const int count = work_.add_scalar(whole.scalars[code[reduction.inputs[1]].slot]);
             return add(work_, op::divide, result.type, {total, count});
         };
         placed_ = ir::extract(

@@ -46,7 +46,7 @@
        and argmax says whether the first is better. */ \
     X(result, 1, internal, "", "", "", "") \
     X(sum,    1, internal, "", "", "$wrap($unsigned($0) + $unsigned($1))", "$0 + $1", "$0 + $1") \
-    X(mean,   2, internal, "", "", "", "$0 + $1", "$0 + $1") \
+    X(mean,   2, internal, "", "", "", "$0 + $1") \
     X(prod,   1, internal, "", "", "$wrap($unsigned($0) * $unsigned($1))", "$0 * $1", "@product($0, $1)") \
     /* A floating product's fraction, or its power of two if the second input is not 0. */ \
     X(prod_part, 2, internal, "", "", "", "$0 * $1", "@product($0, $1)") \

@@ -1,7 +1,7 @@
 // Complex numbers in the CPU form. A vector of eight is one of sixteen parts, as they lie in
 // memory, so `.even` has the real parts and `.odd` the imaginary ones. An operation `NAME` uses the
-// snippet `NAME_vector`, which takes the steps of complex.cl without its branches. One that has no
-// such snippet runs a lane at a time.
+// snippet `NAME_vector`, which takes the steps of complex.cl and selects where that branches. One
+// that has no such snippet runs a lane at a time.
 
 //@ spread complex
 #define @spread(z) (z).s0101010101010101

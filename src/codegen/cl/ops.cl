@@ -214,4 +214,4 @@ static inline $T @logaddexp($T x, $T y)
 
 //@ truth
 // A vector comparison gives -1 for true, in the width of its operands.
-#define truth(comparison) convert_uchar$width(-(comparison))
+#define truth(comparison) (convert_uchar$width(comparison) & (uchar$width)(1))

@@ -69,7 +69,7 @@ static inline ${name}_state ${name}_scaled($T value, long exponent)
     const $R size = $size_of_value;
     if ((size < 0x1p-30f || size > 0x1p30f) && size != 0 && isfinite(size)) {
         const int shift = ilogb(size);
-        value = ldexp(value, -shift);
+        value = ldexp(value, ($exponents)(-shift));
         exponent += shift;
     }
     const ${name}_state state = {value, exponent};
@@ -90,7 +90,7 @@ static inline ${name}_state ${name}_merge(${name}_state first, ${name}_state sec
 
 static inline $T ${name}_unscaled(${name}_state state)
 {
-    return ldexp(state.value, (int)clamp(state.exponent, -4096L, 4096L));
+    return ldexp(state.value, ($exponents)(int)clamp(state.exponent, -4096L, 4096L));
 }
 
 //@ scaled_part

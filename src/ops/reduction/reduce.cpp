@@ -75,7 +75,10 @@ public:
     }
 
     [[nodiscard]] node_ptr average(node_ptr value, double divisor, bool keeps_axes) const {
-        return fold_with(op::mean, std::move(value), divisor, keeps_axes);
+        // A complex sum takes a complex division, as in NumPy.
+        return is_complex(value->type)
+                   ? combine(op::divide, fold(op::sum, std::move(value), keeps_axes), divisor)
+                   : fold_with(op::mean, std::move(value), divisor, keeps_axes);
     }
 
     /// As `fold`, for an operation that is finished with a real scalar.

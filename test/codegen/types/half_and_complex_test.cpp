@@ -132,6 +132,10 @@ BOOST_AUTO_TEST_CASE(simulated) {
     check_layouts<complex128>(9, 19);
     check_sums<complex128>(2, 800);
     check_add_at<half>(50, 5);
+    const array<complex128> z{1.0 + 2i, 3.0 + 1i, 0, 1e20i};
+    BOOST_TEST(holds(kiln::count_nonzero(kiln::imag(z)), {3}));
+    BOOST_TEST(holds(kiln::prod(z[":2"]), {{1, 7}}));
+    BOOST_TEST(holds(kiln::prod(z["1::2"]), {{-1e20, 3e20}}));
 }
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(any_layout_is_read_and_written, T, new_types) {
@@ -277,6 +281,16 @@ BOOST_AUTO_TEST_CASE(statistics_measure_distances_in_the_plane) {
     BOOST_TEST(holds(length, {std::sqrt(54.0F), 13}));
     BOOST_TEST(holds(product, {{7, -22}, {-48, 36}}));
     BOOST_TEST(holds(inner, {{-4, -23}, {-4, 23}}));
+}
+
+BOOST_AUTO_TEST_CASE(a_mean_is_a_complex_division_in_a_batch_or_outside_one) {
+    const array<complex64> z{complex64{infinity, 2}, 1.0 + 1i};
+    array<complex64> batched;
+    kiln::batch([&] { batched = kiln::mean(z); });
+    for (const complex64 mean : {kiln::mean(z).item(), batched.item()}) {
+        BOOST_TEST(mean.real() == infinity);
+        BOOST_TEST(std::isnan(mean.imag()));
+    }
 }
 
 BOOST_AUTO_TEST_CASE(dot_does_not_conjugate_and_closeness_sees_both_parts) {

@@ -56,6 +56,9 @@ static inline $T @sparse_row($address job, global const long* restrict table, gl
         int$N places;
         $T values, factors;
         if (any_gap == 0) {
+            // A processor's own prefetcher does not keep up with two streams for each entry.
+            for (size_t byte = 0; byte < sizeof($T); byte += 64) $prefetch((void*)((size_t)(data + row.s0) + byte + 1024));
+            $prefetch((void*)((size_t)(indices + row.s0) + 512));
             places = vload$N(0, indices + row.s0);
             values = vload$N(0, data + row.s0);
         } else {

@@ -89,6 +89,21 @@ static inline $T @pow($T x, $T y)
     return result;
 }
 
+//@ any_power floating
+static inline $T @any_power($T x, $T y)
+{
+#if $bits == 64 && $width > 4
+    // In PoCL's pow of eight such numbers, an extreme lane spoils the others.
+    union { $T all; ${S}4 quads[$width / 4]; } bases = {x}, powers = {y};
+    for (int i = 0; i < $width / 4; ++i) {
+        bases.quads[i] = pow(bases.quads[i], powers.quads[i]);
+    }
+    return bases.all;
+#else
+    return pow(x, y);
+#endif
+}
+
 //@ pow floating
 static inline $T @pow($T x, $T y)
 {
@@ -111,7 +126,7 @@ static inline $T @pow($T x, $T y)
     if (!$any(!IS_QUICK)) {
         return quick;
     }
-    return y == ($T)(2) ? x * x : IS_QUICK ? quick : pow(x, y);
+    return y == ($T)(2) ? x * x : IS_QUICK ? quick : @any_power(x, y);
 #undef IS_QUICK
 }
 

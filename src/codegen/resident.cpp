@@ -147,7 +147,7 @@ program_text generate(kind_list kinds, const ir::target& device) {
     program_text program;
     program.sizes = ir::blocking_for(all, device);
     for (const ir::step_kind* kind : kinds) {
-        if (!ir::has_vector_form(kind->reduction, first_store(*kind)->type)) {
+        if (kind->reduces() && !ir::has_vector_form(kind->reduction, first_store(*kind)->type)) {
             program.sizes.vector = 1;
         }
     }

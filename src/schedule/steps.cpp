@@ -54,6 +54,7 @@ public:
         recipe_ = &formula;
         operands_ = operands;
         device_ = &device;
+        is_staged_ = is_staged;
         result_ = {.steps = {}, .words = {}, .scratch_bytes = limits::grid_bytes};
         steps_.clear();
         words_.clear();
@@ -157,7 +158,8 @@ private:
         for (int axis = 0; axis < loops_.ndim; ++axis) {
             copies *= std::ranges::count(along, axis) == 0 ? extent(axis) : 1;
         }
-        if (copies > most_steps_in_pass) {
+        // A statement is staged only after it has joined a run, and so can no longer be refused.
+        if (copies > most_steps_in_pass && !is_staged_) {
             result_.obstacle = "it has too many axes that do not merge";
             return;
         }
@@ -425,6 +427,7 @@ private:
     const recipe* recipe_ = nullptr;
     std::span<const ir::strided_operand> operands_;
     const ir::target* device_ = nullptr;
+    bool is_staged_ = false;
     step_plan result_;
     std::vector<step> steps_;
     std::vector<std::uint32_t> words_;

@@ -32,7 +32,8 @@ struct step_plan {
 };
 
 /// Plans the statement with these operands, whose offsets are 0. If it `is_staged`, its values go
-/// through scratch memory, so that it may overlap itself. The plan points into `memory`.
+/// through scratch memory, so that it may overlap itself, and it has all its steps whatever the
+/// obstacle. The plan points into `memory`.
 step_plan plan_steps(const recipe& formula, std::span<const ir::strided_operand> operands,
                      const ir::target& device, bool is_staged, arena& memory);
 

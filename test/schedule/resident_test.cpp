@@ -139,6 +139,19 @@ BOOST_AUTO_TEST_CASE(more_than_three_axes_that_do_not_merge_compile_nothing) {
     check({2, 2, 2, 2, 2});
 }
 
+BOOST_AUTO_TEST_CASE(a_transposed_view_of_many_axes_may_overlap_itself) {
+    // In the order of memory, the two outer axes are short. In the view's own order they are long.
+    const auto mirror = [](ints& all) {
+        const kiln::view<int> turned = kiln::transpose(all[":, :2, :2, :7, :7"]);
+        turned["..."] += turned["::-1"];
+    };
+    ints plain = kiln::reshape(numbers(2 * 3 * 3 * 8 * 8, 1), {2, 3, 3, 8, 8});
+    ints batched = plain;
+    mirror(plain);
+    kiln::batch([&] { mirror(batched); });
+    BOOST_TEST(holds(batched, kiln::to_vector(plain)));
+}
+
 BOOST_AUTO_TEST_CASE(columns_of_a_matrix_larger_than_the_first_cache_are_summed_in_blocks) {
     const auto check = [](std::int64_t rows, std::int64_t columns) {
         const ints a = kiln::reshape(numbers(rows * columns, 1), {rows, columns});

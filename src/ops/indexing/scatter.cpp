@@ -1,4 +1,5 @@
 // Writing by index: selections and `add_at`.
+#include <algorithm>
 #include <atomic>
 #include <mutex>
 #include <optional>
@@ -158,12 +159,21 @@ context_state& shared_context(const char* operation, const placement& where,
         of_values));
 }
 
-bool gathers_from(node& root, const view_data& array) {
+/// Whether `root` must be evaluated before a scatter of `count` elements to `target`. In one
+/// kernel, a gather from the target's storage reads a copy of all that it could reach. That is the
+/// way for another view of it, so that overlap compiles nothing, unless the copy would dwarf the
+/// scatter or end a batch's run.
+bool must_gather_first(node& root, const view_data& target, std::int64_t count) {
+    const std::int64_t largest_copy = std::max(16 * count, std::int64_t{1} << 20);
+    const auto is_costly = [&](const node& buffer) {
+        return buffer.data.token == target.token || runtime::active_deferral != nullptr ||
+               buffer.reach.last - buffer.reach.first >= largest_copy;
+    };
     bool is_found = false;
     const graph_lock lock;
     recycler<graph_walker, 2>::borrow()->search(std::array{&root}, [&](const node& next) {
-        is_found =
-            is_found || (next.code == op::buffer && next.data.memory.get() == array.memory.get());
+        is_found = is_found || (next.code == op::buffer &&
+                                next.data.memory.get() == target.memory.get() && is_costly(next));
         return !is_found;
     });
     return is_found;
@@ -182,12 +192,13 @@ public:
         const auto input = [](const node& of, int which) {
             return node_ptr::share(of.inputs[which]);
         };
-        // In one kernel, a gather would need a copy of the whole array, however few the indices.
-        if (gathers_from(*root_->inputs[2], target)) {
+        const std::int64_t count = element_count(shape_of(*root_));
+        if (must_gather_first(*root_->inputs[2], target, count)) {
             root_ = root_for(input(*root_, 0), input(*root_, 1),
                              evaluated(operation_, context_, input(*root_, 2)));
         }
-        if (!gathers_from(*root_->inputs[1], target) && try_scatter(context_, *root_, target)) {
+        if (!must_gather_first(*root_->inputs[1], target, count) &&
+            try_scatter(context_, *root_, target)) {
             return;
         }
         const node& addresses = *root_->inputs[1];

@@ -171,3 +171,11 @@ BOOST_AUTO_TEST_CASE(a_few_elements_move_within_an_array_without_a_copy_of_it) {
         guard.emplace();
     }
 }
+
+BOOST_AUTO_TEST_CASE(a_few_elements_move_between_views_of_a_large_array_without_a_copy_of_it) {
+    const kiln::array<int> i{0, 1};
+    const kiln::array<int> j{1, 0};
+    kiln::array<int> x = kiln::arange<int>(2'000'000);
+    BOOST_TEST(traffic_of([&] { x["1:"][i] = x[":-1"][j]; }).copied_bytes < 1000U);
+    BOOST_TEST(holds(x[":4"], {0, 1, 0, 3}));
+}

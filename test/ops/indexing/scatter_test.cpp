@@ -111,6 +111,18 @@ BOOST_AUTO_TEST_CASE(a_scatter_reads_its_values_and_indices_before_it_writes) {
     BOOST_TEST(holds(a, inverse));
 }
 
+BOOST_AUTO_TEST_CASE(a_scatter_from_an_overlapping_view_compiles_nothing_more) {
+    const kiln::array<int> i{0, 1, 2};
+    const kiln::array<int> j{2, 0, 1};
+    kiln::array<int> a{0, 1, 2, 3};
+    const kiln::array<int> b{4, 5, 6, 7};
+    a["1:"][i] = b[":-1"][j];
+    BOOST_TEST(holds(a, {0, 6, 4, 5}));
+    const kiln::forbid_compiles guard;
+    a["1:"][i] = a[":-1"][j];
+    BOOST_TEST(holds(a, {0, 4, 0, 6}));
+}
+
 BOOST_AUTO_TEST_CASE(add_at_reads_its_values_before_it_writes) {
     const int count = 5000;
     const numbered a{{2 * count}, 0};

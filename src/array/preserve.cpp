@@ -269,9 +269,10 @@ bool preserve(const view_data& target, dtype type, std::span<node* const> own, b
         }
         sort_into_groups(list->found);
         // Another thread's reader may belong to a statement that is using the array right now. One
-        // that is older than a recording needs one copy now, where a move would cost every replay.
+        // that is older than a batch or a recording needs one copy now, where a move would change
+        // the batch's program, and cost every replay.
         const auto lets_it_move = [](const reader& one) {
-            return one.leaf->born.is_here() && !(is_recording && one.is_older);
+            return one.leaf->born.is_here() && !one.is_older;
         };
         if (may_move && is_most_of(*target.memory, elements_read(list->found), type) &&
             std::ranges::all_of(list->found, lets_it_move)) {

@@ -259,6 +259,23 @@ BOOST_AUTO_TEST_CASE(preserving_compiles_nothing_for_new_sizes_strides_or_overla
     BOOST_TEST(turn(8, 2, 7) == 0);
 }
 
+BOOST_AUTO_TEST_CASE(a_value_from_before_a_batch_does_not_change_its_program) {
+    ints a = kiln::ones<int>({100});
+    ints b = kiln::ones<int>({100});
+    const auto step = [&] {
+        a += 2;
+        b *= a;
+    };
+    kiln::batch(step);
+    const auto before = a * 10;
+    {
+        const kiln::forbid_compiles guard;
+        kiln::batch(step);
+    }
+    BOOST_TEST(holds(before[":2"], {30, 30}));
+    BOOST_TEST(holds(b[":2"], {15, 15}));
+}
+
 BOOST_AUTO_TEST_CASE(preserving_does_not_end_the_run_of_a_batch) {
     ints a = counting<int>({100});
     ints b = kiln::zeros<int>({100});

@@ -106,12 +106,12 @@ def multiply(x, y):
 
 
 def second_of_equals(function):
-    """Which of two zeros NumPy gives depends on the type and the processor."""
+    """Which of two zeros NumPy's floats give depends on the processor. Halves give the first."""
 
     def chosen(x, y):
         result = function(x, y)
         x, y = promoted([x, y], result.dtype)
-        return np.where(x == y, y, result) if result.dtype.kind == "f" else result
+        return np.where(x == y, y, result) if result.dtype in (np.float32, np.float64) else result
 
     return chosen
 

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "ir/statement.hpp"
@@ -81,6 +82,7 @@ struct step_kind {
     /// In a reduction, the first store is the value, and a second is its number or its exponent.
     formula code;
     op reduction; ///< `op::store` for none.
+    std::string key = static_cast<char>(reduction) + key_of(code);
     std::vector<instruction> operands;
     int first_buffer = 0;
     int first_gathered = 0;

@@ -5,6 +5,8 @@
 #include <limits>
 #include <string_view>
 
+#include "support/text.hpp"
+
 namespace kiln::detail::ir {
 
 static_assert(std::has_unique_object_representations_v<instruction>);
@@ -14,6 +16,12 @@ std::size_t hash_of(const formula& code) noexcept {
     const std::hash<std::string_view> hash_text;
     const std::size_t hash = hash_text({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
     return code.tags.empty() ? hash : hash ^ hash_text(code.tags);
+}
+
+std::string key_of(const formula& code) {
+    const auto bytes = std::as_bytes(std::span{code.instructions});
+    return concat(code.instructions.size(), ' ', code.tags.size(), ' ', code.tags)
+        .append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
 }
 
 bool holds(const formula& code, op wanted) noexcept {

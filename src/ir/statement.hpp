@@ -62,6 +62,9 @@ struct formula {
 
 std::size_t hash_of(const formula& code) noexcept;
 
+/// Equal only for equal formulas, and no prefix of another's.
+std::string key_of(const formula& code);
+
 bool holds(const formula& code, op wanted) noexcept;
 
 /// Whether a function in it prints, so that `compute` must run exactly once for each element.

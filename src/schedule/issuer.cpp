@@ -55,8 +55,8 @@ void issuer::find_key(const run& source) {
     if (source.method() == method::resident) {
         steps_.choose_kinds(source);
         key_ = "resident ";
-        for (const recipe* formula : steps_.recipes()) {
-            key_ += formula->key;
+        for (const ir::step_kind* kind : steps_.kinds()) {
+            key_ += kind->key;
         }
         return;
     }

@@ -8,7 +8,6 @@
 #include "ir/extract.hpp"
 #include "ir/function.hpp"
 #include "ir/reduction.hpp"
-#include "support/text.hpp"
 
 namespace kiln::detail::schedule {
 
@@ -153,11 +152,7 @@ const ir::step_kind* step_kinds::intern(const ir::formula& code, op reduction) {
 }
 
 recipe::recipe(ir::statement given, step_kinds& known)
-    : code{given.code},
-      key{concat(code.instructions.size(), ' ', code.tags.size(), ' ', code.tags)},
-      cannot_fuse{obstacle_in(code)}, cannot_reside{cannot_fuse} {
-    const auto bytes = std::as_bytes(std::span{code.instructions});
-    key.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    : code{given.code}, cannot_fuse{obstacle_in(code)}, cannot_reside{cannot_fuse} {
     if (cannot_reside != nullptr) {
         return;
     }

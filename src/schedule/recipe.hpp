@@ -41,7 +41,7 @@ struct recipe {
     [[nodiscard]] bool has_code_of(const ir::statement& work) const noexcept;
 
     ir::formula code;
-    std::string key; ///< Equal only for equal formulas, and no prefix of another's.
+    std::string key = ir::key_of(code);
     mutable std::uint64_t last_number = 0; ///< A `formula_number` that is known to stand for it.
     mutable const recipe* successor = nullptr; ///< The one that followed it last time.
     bool checks_indices = ir::holds(code, op::checked_index);

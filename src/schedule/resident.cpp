@@ -97,17 +97,15 @@ std::size_t outer_word(const std::uint32_t* row) noexcept {
 } // namespace
 
 void step_writer::choose_kinds(const run& source) {
-    recipes_.assign(source.recipes.begin(), source.recipes.end());
-    std::ranges::sort(recipes_, {},
-                      [](const recipe* one) -> const std::string& { return one->key; });
     kinds_.clear();
-    for (const recipe* formula : recipes_) {
+    for (const recipe* formula : source.recipes) {
         for (const ir::step_kind* kind : formula->kinds) {
             if (std::ranges::find(kinds_, kind) == kinds_.end()) {
                 kinds_.push_back(kind);
             }
         }
     }
+    std::ranges::sort(kinds_, {}, &ir::step_kind::key);
 }
 
 void step_writer::list_steps(const ir::target& device) {

@@ -13,10 +13,9 @@ namespace kiln::detail::schedule {
 
 class step_writer {
 public:
-    /// Chooses the program's kinds. They do not depend on the order of the statements.
+    /// Chooses the program's kinds. Their order does not depend on which statement has which.
     void choose_kinds(const run& source);
 
-    [[nodiscard]] std::span<const recipe* const> recipes() const noexcept { return recipes_; }
     [[nodiscard]] std::span<const ir::step_kind* const> kinds() const noexcept { return kinds_; }
 
     /// Writes `copies` copies of `source` to `result`. Its buffer `n` is the kernel's `n + 1`.
@@ -58,7 +57,6 @@ private:
     std::vector<std::uint32_t> checks_before_;
     slab_chain chain_;
     std::vector<slab_access> accesses_;
-    std::vector<const recipe*> recipes_;
     std::vector<const ir::step_kind*> kinds_;
 };
 

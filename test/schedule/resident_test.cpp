@@ -217,6 +217,20 @@ BOOST_AUTO_TEST_CASE(an_array_that_moves_takes_the_program_of_one_that_stays) {
     check(1, 39);
 }
 
+BOOST_AUTO_TEST_CASE(runs_with_the_same_kinds_of_step_share_a_program) {
+    ints a{1, 5, 3};
+    ints b{0, 0, 0};
+    kiln::batch([&] { a["1:"] = a[":-1"] * 2; });
+    const kiln::forbid_compiles guard;
+    // The program already has the step that moves values out of scratch memory, which is a copy.
+    kiln::batch([&] {
+        b["..."] = a;
+        a["1:"] = a[":-1"] * 2;
+    });
+    BOOST_TEST(holds(a, {1, 2, 4}));
+    BOOST_TEST(holds(b, {1, 2, 10}));
+}
+
 BOOST_AUTO_TEST_CASE(a_loop_may_have_more_extents_than_a_batch_remembers) {
     for (const int length : {5000, 3000}) {
         auto counts = kiln::zeros<int>({length});

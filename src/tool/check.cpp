@@ -197,6 +197,87 @@ void check_large_matmul() {
     check_matmul(2048, 1024, 2048); // Enough to fill a GPU with the widest tiles.
 }
 
+/// Calls `check` with stacks of positive definite matrices, of each of the `sides`, and with a
+/// function that throws unless an array is near them.
+template <class Check>
+void check_stacks(std::initializer_list<int> sides, const Check& check) {
+    for (const int side : sides) {
+        const auto entry = [&](int i) {
+            const int row = i / side % side;
+            const int column = i % side;
+            return row == column ? 2.0 + i / (side * side) : sample(row * column) / (100 * side);
+        };
+        check(table({2, side, side}, entry),
+              [&](const floats& found) { expect(found, 2 * side * side, entry, 1e-4); });
+    }
+}
+
+void check_linear_systems() {
+    check_stacks({3, 20, 70}, [](const floats& a, const auto& expect_a) {
+        expect_a(linalg::solve(a, matmul(a, a)));
+        const floats lower = linalg::cholesky(a);
+        expect_a(matmul(lower, matrix_transpose(lower)));
+    });
+}
+
+void check_factorizations() {
+    check_stacks({3, 12}, [](const floats& a, const auto& expect_a) {
+        const auto [q, r] = linalg::qr(a);
+        expect_a(matmul(q, r));
+        const auto [w, v] = linalg::eigh(a);
+        expect_a(matmul(v * w(_, newaxis), matrix_transpose(v)));
+        const auto [u, s, vh] = linalg::svd(a);
+        expect_a(matmul(u * s(_, newaxis), vh));
+    });
+}
+
+void check_signal_filters() {
+    const floats x = table({5000});
+    for (const int taps : {3, 300}) {
+        const auto window = [&](int i) {
+            return sum_of(taps, [&](int k) { return sample(i + k); });
+        };
+        expect(convolve(x, ones<float>({taps}), convolve_mode::valid), 5001 - taps, window, 0.1);
+    }
+    // The numerator cancels the denominator, and leaves a gain.
+    expect(
+        signal::lfilter(floats{2.0F, -1.0F}, floats{1.0F, -0.5F}, x), 5000,
+        [](int i) { return 2 * sample(i); }, 1e-3);
+}
+
+void check_image_filters() {
+    const floats image = table({40, 50});
+    const auto around = [](int i) {
+        std::array<double, 9> values{};
+        for (int k = 0; k < 9; ++k) {
+            values[k] = sample(std::clamp(i / 50 + k / 3 - 1, 0, 39) * 50 +
+                               std::clamp(i % 50 + k % 3 - 1, 0, 49));
+        }
+        std::ranges::sort(values);
+        return values;
+    };
+    expect(ndimage::correlate(image, ones<float>({3, 3})), 2000,
+           [&](int i) { return sum_of(9, [&](int k) { return around(i)[k]; }); });
+    expect(ndimage::median_filter(image, 3), 2000, [&](int i) { return around(i)[4]; });
+    expect(ndimage::maximum_filter(image, 3), 2000, [&](int i) { return around(i)[8]; });
+}
+
+void check_sparse_products() {
+    // Rows of 3 entries fuse into the statement, and rows of 500 have a kernel of their own.
+    for (const int length : {3, 500}) {
+        const auto column = [](int k) { return k * 7 % 1000; };
+        const sparse::csr m{table({6 * length}),
+                            table<int>({6 * length}, column),
+                            length * arange<int>(7),
+                            {6, 1000}};
+        expect(eval(matmul(m, table({1000}))), 6, [&](int row) {
+            const int first = row * length;
+            return sum_of(length,
+                          [&](int k) { return sample(first + k) * sample(column(first + k)); });
+        });
+    }
+}
+
 void check_transforms() {
     const floats wave =
         table({4096}, [](int i) { return std::cos(std::numbers::pi * 5 * i / 2048); });
@@ -279,6 +360,11 @@ constexpr std::array families{
     family{"searches and sets", check_searches},
     family{"small matmul", check_small_matmul},
     family{"large matmul", check_large_matmul},
+    family{"linear systems", check_linear_systems},
+    family{"factorizations", check_factorizations},
+    family{"signal filters", check_signal_filters},
+    family{"image filters", check_image_filters},
+    family{"sparse products", check_sparse_products},
     family{"Fourier transforms", check_transforms},
     family{"random numbers", check_random},
     family{"fused batch", [] { check_batch(0); }},

@@ -203,9 +203,10 @@ template <class Check>
 void check_stacks(std::initializer_list<int> sides, const Check& check) {
     for (const int side : sides) {
         const auto entry = [&](int i) {
+            const int matrix = i / (side * side);
             const int row = i / side % side;
             const int column = i % side;
-            return row == column ? 2.0 + i / (side * side) : sample(row * column) / (100 * side);
+            return row == column ? 2.0 + matrix : sample(row * column) / (100 * side);
         };
         check(table({2, side, side}, entry),
               [&](const floats& found) { expect(found, 2 * side * side, entry, 1e-4); });

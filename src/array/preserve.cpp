@@ -267,10 +267,13 @@ bool preserve(const view_data& target, dtype type, std::span<node* const> own, b
         if (list->found.empty()) {
             return false;
         }
+        // Readers that are older than a batch or a recording get their copies first, and have no
+        // say in a move, which would change the batch's program and cost every replay.
+        if (std::ranges::any_of(list->found, &reader::is_older)) {
+            std::erase_if(list->found, [](const reader& one) { return !one.is_older; });
+        }
         sort_into_groups(list->found);
-        // Another thread's reader may belong to a statement that is using the array right now. One
-        // that is older than a batch or a recording needs one copy now, where a move would change
-        // the batch's program, and cost every replay.
+        // Another thread's reader may belong to a statement that is using the array right now.
         const auto lets_it_move = [](const reader& one) {
             return one.leaf->born.is_here() && !one.is_older;
         };

@@ -276,6 +276,25 @@ BOOST_AUTO_TEST_CASE(a_value_from_before_a_batch_does_not_change_its_program) {
     BOOST_TEST(holds(b[":2"], {15, 15}));
 }
 
+BOOST_AUTO_TEST_CASE(a_value_from_before_a_batch_lets_the_array_move_for_one_inside_it) {
+    ints a = kiln::ones<int>({100});
+    ints b = kiln::ones<int>({100});
+    const auto step = [&] {
+        const auto old = a * 2;
+        a += 1;
+        b += old;
+    };
+    kiln::batch(step);
+    const auto before = a * 10;
+    {
+        const kiln::forbid_compiles guard;
+        kiln::batch(step);
+    }
+    BOOST_TEST(holds(before[":2"], {20, 20}));
+    BOOST_TEST(holds(a[":2"], {3, 3}));
+    BOOST_TEST(holds(b[":2"], {7, 7}));
+}
+
 BOOST_AUTO_TEST_CASE(preserving_does_not_end_the_run_of_a_batch) {
     ints a = counting<int>({100});
     ints b = kiln::zeros<int>({100});

@@ -105,13 +105,13 @@ def multiply(x, y):
     return product
 
 
-def second_of_equals(function):
-    """Which of two zeros NumPy's floats give depends on the processor. Halves give the first."""
+def second_of_equals(function, types=(np.float32, np.float64)):
+    """Which of two zeros NumPy gives for `types` depends on the processor or on its version."""
 
     def chosen(x, y):
         result = function(x, y)
         x, y = promoted([x, y], result.dtype)
-        return np.where(x == y, y, result) if result.dtype in (np.float32, np.float64) else result
+        return np.where(x == y, y, result) if result.dtype in types else result
 
     return chosen
 
@@ -143,7 +143,7 @@ OWN_RULES = {
     "square": lambda x: multiply(x, x) if x.dtype.kind == "c" else np.square(x),
     "maximum": second_of_equals(np.maximum),
     "minimum": second_of_equals(np.minimum),
-    "nextafter": second_of_equals(np.nextafter),
+    "nextafter": second_of_equals(np.nextafter, (np.float16, np.float32, np.float64)),
     "add_sat": saturating(np.add),
     "sub_sat": saturating(np.subtract),
     "pow": integer_power,

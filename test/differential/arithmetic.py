@@ -48,7 +48,8 @@ def widened(data):
 
 
 def size_of(data):
-    return np.abs(data).astype(np.float64)
+    """The least integer has no magnitude in its own type."""
+    return np.abs(data.astype(np.float64) if data.dtype.kind == "i" else data).astype(np.float64)
 
 
 def times(size, error):

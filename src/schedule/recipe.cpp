@@ -21,13 +21,13 @@ int weight_of(const ir::instruction& operation) {
     } else if (code == op::call) {
         weight = 4 * static_cast<int>(ir::function_of(operation).length);
     } else if (code == op::random_integer || code == op::random_uniform ||
-               code == op::random_normal || code == op::pow || code == op::unravel ||
-               code == op::sparse_row) {
+               code == op::random_normal || code == op::pow || code == op::sparse_row) {
         weight = 100;
     } else if (info_of(code).rule == type_rule::floating || code == op::floor_divide ||
                code == op::remainder) {
         weight = code == op::sqrt ? 10 : 30;
-    } else if (code == op::divide || code == op::reciprocal) {
+    } else if (code == op::divide || code == op::reciprocal || code == op::unravel ||
+               code == op::unravel_padded) {
         weight = 10;
     }
     return weight * std::max(size_of(operation.type) / 4, 1);

@@ -20,6 +20,11 @@ struct table_divisor {
 /// The table of `unravel` in gather.cl.
 class axis_table {
 public:
+    struct row {
+        table_divisor divisor;
+        std::int64_t stride = 0;
+    };
+
     /// Adds an axis outside all the earlier ones, and merges the two if it can.
     void add(std::int64_t extent, std::int64_t stride);
 
@@ -31,11 +36,6 @@ public:
     [[nodiscard]] view_data upload(const char* operation, context_state& context) const;
 
 private:
-    struct row {
-        table_divisor divisor;
-        std::int64_t stride = 0;
-    };
-
     std::array<row, std::size_t{2} * max_ndim> rows_;
     std::size_t last_ = 0;
 };

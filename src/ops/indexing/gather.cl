@@ -88,25 +88,41 @@ static inline $T @divide_by($T* number, long3 divisor)
     return whole - $wrap((outer & 0xffffffffUL) * (ulong)(uint)divisor.x);
 }
 
-//@ unravel
-// The address of element number `flat` in C order. `axes` has a divisor (the extent) and a stride
-// for each axis, innermost first. The outermost needs no division, and its extent is given as 0.
-static inline $T @unravel(global const long* restrict axes, $T flat)
+//@ unravel_rows
+// `rows` has a divisor (the extent) and a stride for each axis, innermost first. The outermost needs
+// no division, and its extent is given as 0.
+__attribute__((noinline))
+$T @unravel_rows(global const long4* restrict rows, $T flat)
 {
     $T address = ($T)(0);
-    for (;; axes += 4) {
-        const long4 axis = *(global const long4*)axes;
-        if (axis.x == 0) {
-            return address + flat * axis.w;
-        }
-        address += @divide_by(&flat, axis.xyz) * axis.w;
+    for (; rows->x != 0; ++rows) {
+        address += @divide_by(&flat, rows->xyz) * rows->w;
     }
+    return address + flat * rows->w;
 }
 
-//@ unravel_padded
-// As `unravel`, for axes that reach past both ends of an array. axis_tables.hpp describes the
-// entries. An element of the padding has the axis's mark in the lowest bit of its address.
-static inline $T @unravel_padded(global const long* restrict axes, $T flat)
+//@ unravel
+// The address of element number `flat` in C order. axis_tables.cpp describes the table.
+static inline $T @unravel(global const long* restrict axes, $T flat)
+{
+    global const uint4* quick = (global const uint4*)axes;
+    if (quick[0].x == 0) {
+        return @unravel_rows((global const long4*)(quick + 4), flat);
+    }
+    const uint$N number = convert_uint$N(flat);
+    uint$N address = number * quick[0].z;
+    #pragma unroll
+    for (int axis = 1; axis < 4 && ($width == 1 || quick[axis].x != 0); ++axis) {
+        address += (convert_uint$N(convert_ulong$N(number) * quick[axis].x >> 32) >> quick[axis].y) * quick[axis].z;
+    }
+    return convert_long$N(as_int$N(address));
+}
+
+//@ unravel_padded_rows
+// As `unravel_rows`, for axes that reach past both ends of an array. axis_tables.hpp describes the
+// rows. An element of the padding has the axis's mark in the lowest bit of its address.
+__attribute__((noinline))
+$T @unravel_padded_rows(global const long* restrict axes, $T flat)
 {
     $T address = ($T)(0);
     for (;; axes += 9) {
@@ -128,4 +144,18 @@ static inline $T @unravel_padded(global const long* restrict axes, $T flat)
             return address;
         }
     }
+}
+
+//@ unravel_padded
+// Its quick way has no branch that depends on the element, so a work-item's loads can overlap.
+static inline $T @unravel_padded(global const long* restrict axes, $T flat)
+{
+    const int4 axis = *(global const int4*)axes, outside = *(global const int4*)(axes + 2);
+    if (axis.x == 0) {
+        return @unravel_padded_rows(axes + 4, flat);
+    }
+    const int$N place = convert_int$N(flat) - axis.y;
+    const uint$N start = place < 0 ? (uint$N)(outside.x) : place >= axis.z ? (uint$N)(outside.y) : (uint$N)(0);
+    const uint$N stride = place < 0 || place >= axis.z ? (uint$N)(outside.z) : (uint$N)(axis.w);
+    return convert_long$N(as_int$N(start + as_uint$N(place) * stride));
 }

@@ -196,6 +196,21 @@ BOOST_AUTO_TEST_CASE(large_tables_agree_with_a_walk_on_the_host) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(padding_may_be_shorter_or_longer_than_a_period) {
+    for (int turn = 0; turn < 5 * 4 * 6 * 6; ++turn) {
+        const auto mode = static_cast<kiln::pad_mode>(turn % 5);
+        const shape extents{1 + turn / 5 % 4};
+        const int64_t before = turn / 20 % 6;
+        kiln::pad_widths widths;
+        widths.push_back({before, turn / 120});
+        const auto padded = kiln::pad(counting<int>(extents), widths, mode);
+        BOOST_TEST_INFO("turn " << turn);
+        BOOST_TEST(holds(padded, numbers_at(extents, padded.shape(), [&](auto /*axis*/, auto at) {
+                             return padded_index(at - before, extents[0], mode);
+                         })));
+    }
+}
+
 BOOST_AUTO_TEST_CASE(tables_divide_exactly_on_both_sides_of_two_to_the_31) {
     const array<int> v = counting<int>({7});
     for (const int64_t copies : {int64_t{306783378}, int64_t{306783379}, int64_t{1} << 50}) {

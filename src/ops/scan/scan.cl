@@ -240,7 +240,8 @@ typedef struct {
     int columns;
 } strip;
 
-// Strip `number` of those that are `width` columns wide.
+// Strip `number` of those that are `width` columns wide. Its divisions are long to compile.
+__attribute__((noinline))
 strip strip_at(long number, int width, long length, long inner, long chunk, long chunks)
 {
     const long across = (inner + width - 1) / width;
@@ -255,57 +256,36 @@ strip strip_at(long number, int width, long length, long inner, long chunk, long
 
 #include "scan_$form"
 
-// There are few partials, so their kernels wait on latency alone. Only one work-item in `spacing`
-// takes a strip, which spreads the strips over more compute units.
-#define PARTIAL_BATCH (2 * BATCH)
-
-kernel void total_partials(global const partial* partials, global partial* totals, int spacing,
-                           long length, long inner, long chunk, long chunks, long items)
+// Replaces each partial by the total of those before it, which for a chunk starts from its entry in
+// `above`. With `only_totals` it changes none, and gives that entry the chunk's total instead.
+// There are few partials, so this waits on latency alone. Only one work-item in `spacing` takes a
+// strip, which spreads the strips over more compute units.
+kernel void scan_partials(global partial* partials, global partial* above, int only_totals,
+                          int spacing, long length, long inner, long chunk, long chunks, long strips)
 {
-    FOR_EACH(item, items) {
+    FOR_EACH(item, strips * spacing) {
         if (item % spacing != 0) {
             continue;
         }
         const strip own = strip_at(item / spacing, 1, length, inner, chunk, chunks);
-        partial total = start();
-        for (int row = 0; row < own.rows; row += PARTIAL_BATCH) {
-            partial batch[PARTIAL_BATCH];
+        global partial* at = partials + own.first;
+        partial running = chunks > 1 && !only_totals ? above[own.carry] : start();
+        for (int left = own.rows; left > 0; left -= BATCH, at += BATCH * inner) {
+            partial batch[BATCH];
             UNROLLED
-            for (int k = 0; k < PARTIAL_BATCH; ++k) {
-                batch[k] = row + k < own.rows ? partials[own.first + (row + k) * inner] : start();
+            for (int k = 0; k < BATCH; ++k) {
+                batch[k] = k < left ? at[k * inner] : start();
             }
             UNROLLED
-            for (int k = 0; k < PARTIAL_BATCH; ++k) {
-                total = combine(total, batch[k]);
-            }
-        }
-        totals[own.carry] = settle(total);
-    }
-}
-
-// Replaces each partial by the total of those before it. A single chunk has no `carries`.
-kernel void scan_partials(global partial* partials, global const partial* carries, int spacing,
-                          long length, long inner, long chunk, long chunks, long items)
-{
-    FOR_EACH(item, items) {
-        if (item % spacing != 0) {
-            continue;
-        }
-        const strip own = strip_at(item / spacing, 1, length, inner, chunk, chunks);
-        partial running = chunks > 1 ? carries[own.carry] : start();
-        for (int row = 0; row < own.rows; row += PARTIAL_BATCH) {
-            partial batch[PARTIAL_BATCH];
-            UNROLLED
-            for (int k = 0; k < PARTIAL_BATCH; ++k) {
-                batch[k] = row + k < own.rows ? partials[own.first + (row + k) * inner] : start();
-            }
-            UNROLLED
-            for (int k = 0; k < PARTIAL_BATCH; ++k) {
-                if (row + k < own.rows) {
-                    partials[own.first + (row + k) * inner] = running;
+            for (int k = 0; k < BATCH; ++k) {
+                if (k < left && !only_totals) {
+                    at[k * inner] = running;
                 }
                 running = combine(running, batch[k]);
             }
+        }
+        if (only_totals) {
+            above[own.carry] = settle(running);
         }
     }
 }

@@ -117,13 +117,12 @@ private:
         const std::int64_t strips = level.outer * chunks * level.inner;
         const bool are_few = strips < 2 * program_.groups_to_fill_device();
         const std::int32_t spacing = are_few ? std::min(8, program_.sizes().group) : 1;
-        const auto launch = [&](const char* kernel, const storage_ptr& above) {
-            program_.launch_each(kernel, strips * spacing, partials, above, spacing, level.length,
-                                 level.inner, chunk, chunks, strips * spacing);
+        const auto launch = [&](const storage_ptr& above, std::int32_t only_totals) {
+            program_.launch_each("scan_partials", strips * spacing, partials, above, only_totals,
+                                 spacing, level.length, level.inner, chunk, chunks, strips);
         };
-        launch("scan_partials", carries_for(level, chunks, [&](const storage_ptr& totals) {
-                   launch("total_partials", totals);
-               }));
+        launch(carries_for(level, chunks, [&](const storage_ptr& totals) { launch(totals, 1); }),
+               0);
     }
 
     const char* operation_;

@@ -13,8 +13,11 @@ namespace {
 
 using std::int64_t;
 
-/// Enough to keep a GPU's compute unit busy, in whole waves whether it holds 2, 3, 4 or 6 at once.
-constexpr int64_t groups_for_each_unit = 12;
+/// The work-groups that keep a GPU's compute unit busy. Each has work to do before and after its
+/// elements, so more and smaller ones are slower.
+constexpr int64_t groups_for_each_unit = 4;
+/// These make whole waves, whether a compute unit holds 2, 3, 4 or 6 groups at once.
+constexpr int64_t parts_for_each_unit = 12;
 
 /// Takes all the kept or all the reduced axes that are left. The outermost goes to `planned.outer`,
 /// and the others to the table. Returns the product of their extents.
@@ -151,7 +154,7 @@ private:
             most_along = crossed ? 32 : most_along;
         }
         const int64_t filling = groups_for_each_unit * group_ * request_.device.compute_units;
-        const int64_t by_work = set_.length / (16 * turns_);
+        const int64_t by_work = set_.length / (64 * turns_);
         const int64_t by_need =
             std::min(divide_up(filling, set_.outputs),
                      set_.length / (request_.mode == reduction_mode::combining ? 2 : turns_));
@@ -184,11 +187,12 @@ private:
         const int64_t steps_along = std::max<int64_t>(divide_up(set_.length, step), 1);
         const int64_t steps_down = std::max<int64_t>(divide_up(set_.rows, set_.group_rows), 1);
         // A second launch, to combine the parts, costs about four steps.
-        const int64_t wanted_groups = groups_for_each_unit * request_.device.compute_units;
+        const int64_t units = request_.device.compute_units;
+        const int64_t wanted_groups = parts_for_each_unit * units;
         const bool has_parts =
             planned_.kernel == ir::entry::reduce || planned_.kernel == ir::entry::nest;
         const bool may_cut =
-            has_parts && 2 * groups < wanted_groups && steps_along * steps_down > 4;
+            has_parts && 2 * groups < groups_for_each_unit * units && steps_along * steps_down > 4;
         const int64_t wanted = !may_cut
                                    ? 1
                                    : std::min({wanted_groups / groups, steps_along * steps_down / 2,

@@ -222,7 +222,7 @@ kernel void across(
     if (is_idle) {
         return;
     }
-    // A turn past the last output, or past the end of the axis, repeats the first.
+    // A turn past the last output repeats the first. One past the end of the axis only loads.
     long apart[$unroll / 4];
     #pragma unroll
     for (int own = 0; own < $unroll / 4; ++own) {
@@ -244,13 +244,14 @@ for (int room = length; room > 0; room -= 4) {
     }
     #pragma unroll
     for (int turn = 0; turn < $unroll; ++turn) {
-        const int own = turn / 4;
-        const bool is_real = turn % 4 < room && (own == 0 || apart[own] != 0);
-        const int step = turn % 4 < room ? turn % 4 : 0;
+        const int own = turn / 4, step = turn % 4;
+        if (step > 0 && step >= room) {
+            continue;
+        }
         $positions: const long ${name}_value = ${name}_at + apart[own] * ${name}_outer.y + step * ${name}_stride.x;
         $turn_values
-        $reductions: ${name}_totals[own] = ${name}_merge(${name}_totals[own], ${name}_if(turn % 4 < room, $lifted));
-        $stores: if (is_real && (active & $bit) != 0) ${name}_at[apart[own] * ${name}_outer.y + step * ${name}_stride.x] = ${name}_value;
+        $reductions: ${name}_totals[own] = ${name}_merge(${name}_totals[own], $lifted);
+        $stores: if ((own == 0 || apart[own] != 0) && (active & $bit) != 0) ${name}_at[apart[own] * ${name}_outer.y + step * ${name}_stride.x] = ${name}_value;
     }
     $operands: ${name}_at += 4 * ${name}_stride.x;
 }

@@ -7,6 +7,7 @@
 #include "codegen/skeleton.hpp"
 #include "codegen/snippets.hpp"
 #include "codegen/values.hpp"
+#include "ir/index_site.hpp"
 #include "support/text.hpp"
 
 namespace kiln::detail::codegen {
@@ -59,6 +60,7 @@ void define_values(meta_kernel& writer, const ir::step_kind& kind, const value_n
 
 void define_constants(meta_kernel& writer, const ir::target& device) {
     writer.define("space", device.cpu_form ? "global" : "local");
+    writer.define("grid_counters", concat(ir::queue_buffer::grid_counters / 4));
     writer.define("unroll", concat(limits::unroll));
     writer.define("largest_team", concat(limits::largest_team));
     writer.define("warp", concat(device.warp));
@@ -77,6 +79,12 @@ void define_constants(meta_kernel& writer, const ir::target& device) {
 
 auto first_store(const ir::step_kind& kind) {
     return std::ranges::find(kind.operands, op::store, &ir::instruction::code);
+}
+
+/// A GPU's compiler takes a quarter less time over steps that are functions of their own. A call
+/// adds about 60 ns, which only short steps would notice.
+bool is_long(const ir::step_kind& kind) noexcept {
+    return kind.code.instructions.size() > (kind.reduces() ? 6U : 24U);
 }
 
 /// Defines how a step reduces, and returns the type of its values.
@@ -111,6 +119,7 @@ std::string write_source(kind_list kinds, const std::vector<value_names>& names,
         define_values(writer, kind, names[number]);
         writer.define("compute", compute.call);
         writer.define("number", concat(number));
+        writer.define("linkage", is_long(kind) ? "__attribute__((noinline))" : "static inline");
         const dtype type = kind.reduces() ? define_reduction(writer, kind, device) : dtype::boolean;
         const std::string skeleton = concat(kind.reduces() ? "reduce" : "map", form);
         steps += concat(compute.definition, "\n\n",

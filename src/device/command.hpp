@@ -59,6 +59,10 @@ struct launch_command {
     int faults_at = -1;
     /// If this is null, everything that the launch writes depends on everything that it reads.
     const dataflow* flows = nullptr;
+    /// It takes the log's buffer only for the counters of a grid.
+    bool is_faultless = false;
+
+    [[nodiscard]] bool may_fault() const noexcept { return faults_at >= 0 && !is_faultless; }
 };
 
 struct fill_command {

@@ -184,7 +184,7 @@ stamp scheduler::issue(section& guard, command_queue& chosen, const entry& next)
     record_use(next.touched, at);
     const auto* const launch =
         next.work != nullptr ? std::get_if<launch_command>(next.work) : nullptr;
-    if (index_check::doubtful > 0 || (launch != nullptr && launch->faults_at >= 0)) {
+    if (index_check::doubtful > 0 || (launch != nullptr && launch->may_fault())) {
         checks_.follow(next.touched, next.work, at);
     }
     return at;

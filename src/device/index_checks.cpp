@@ -36,6 +36,7 @@ std::exception_ptr error_for(const logged_fault& found) {
 }
 
 constexpr std::uint32_t log_capacity = 4096; ///< The entries form a ring.
+static_assert((log_capacity + 1) * sizeof(logged_fault) <= ir::queue_buffer::grid_counters);
 
 /// Keeps the memory of dead checks, so that a prepared graph's replays allocate none.
 class check_pool final : public std::pmr::memory_resource {
@@ -101,7 +102,7 @@ std::array<argument, 2> index_checks::arguments_for(command_queue& chosen) {
     std::unique_ptr<queue_log>& log = logs_[chosen.index()];
     if (!log) {
         auto made = std::make_unique<queue_log>(&chosen);
-        std::vector<logged_fault> zeros(log_capacity + 1);
+        std::vector<std::byte> zeros(ir::queue_buffer::bytes);
         cl_int status = CL_SUCCESS;
         made->buffer = native_buffer::adopt(
             clCreateBuffer(owner_.handle(), CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
@@ -132,7 +133,7 @@ void index_checks::prepare(std::span<command_queue* const> queues) {
 void index_checks::follow(std::span<const argument> touched, const command* work, const stamp& at) {
     const auto* const launch = work != nullptr ? std::get_if<launch_command>(work) : nullptr;
     if (launch == nullptr || launch->flows == nullptr) {
-        follow(touched, launch != nullptr && launch->faults_at >= 0 ? add_check(at) : nullptr);
+        follow(touched, launch != nullptr && launch->may_fault() ? add_check(at) : nullptr);
     } else {
         for (const dataflow::statement& one : launch->flows->statements) {
             flow_uses_.clear();

@@ -52,7 +52,7 @@ bool is_tried_driver(const device& target) {
 void find_ptx_features(device& chosen) {
     if (is_tried_driver(chosen) && !chosen.target.cpu_form && capability_of(chosen) == 90) {
         chosen.target.warp = 32;
-        chosen.target.has_grid_barrier = true;
+        chosen.target.has_grid_barrier = chosen.target.takes_large_groups = true;
     }
 }
 

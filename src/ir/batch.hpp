@@ -125,7 +125,6 @@ struct resident_limits {
     static constexpr int unroll = 4;          ///< GPU form: elements of a row for a work-item.
     static constexpr int group = 512;         ///< GPU form: the largest work-group.
     static constexpr int largest_team = 64;   ///< CPU form.
-    static constexpr int grid_bytes = 256;    ///< Scratch memory starts with a grid's counters.
 };
 
 /// The length of every row in a program of these kinds.

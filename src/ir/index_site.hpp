@@ -46,4 +46,11 @@ struct index_site {
     }
 };
 
+/// Each queue has a buffer of its own, which starts as zeros. It holds the log of faults, and then
+/// the counters by which the work-groups of a grid wait for each other.
+struct queue_buffer {
+    static constexpr int grid_counters = 129 * 1024; ///< In bytes from the start.
+    static constexpr int bytes = grid_counters + 256;
+};
+
 } // namespace kiln::detail::ir

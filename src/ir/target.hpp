@@ -29,6 +29,9 @@ struct target {
     int warp = 1;
     /// GPU form: whether work-groups may wait for each other within a kernel.
     bool has_grid_barrier = false;
+    /// GPU form: whether a kernel runs in any group that its registers allow, whatever limit the
+    /// driver reports for it.
+    bool takes_large_groups = false;
 
     friend bool operator==(const target&, const target&) = default;
 };

@@ -45,6 +45,8 @@ double shared_cost(double cost, const ir::target& device) noexcept {
     return costs_on(device).sharing + cost / device.compute_units;
 }
 
+bool is_worth_sharing_in_grid(double cost) noexcept { return cost > gpu.sharing / 2; }
+
 std::int64_t most_rounds(const ir::target& device, std::int64_t count, int weight) noexcept {
     const unit_costs& each = costs_on(device);
     const double round =

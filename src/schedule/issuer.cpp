@@ -238,8 +238,9 @@ void issuer::issue_steps(context_state& context, const cache::compiled& program)
 
     const ir::target& device = context.device().target;
     runtime::kernel& kernel = *program.kernels.front();
-    const std::int64_t largest =
-        std::min({limits::group, kernel.group_limit(), device.max_group_extents[0]});
+    const std::int64_t largest = std::min(
+        {limits::group, device.takes_large_groups ? device.max_group_size : kernel.group_limit(),
+         device.max_group_extents[0]});
     const auto group = static_cast<std::size_t>(
         device.cpu_form ? 1
                         : std::min(std::max<std::int64_t>(
@@ -248,16 +249,13 @@ void issuer::issue_steps(context_state& context, const cache::compiled& program)
     arguments_[codegen::is_grid] = argument::value(steps_.is_grid ? 1 : 0);
     std::size_t statements = 0;
     for (const table::stop& end : steering.launches) {
-        std::int64_t groups = end.groups;
-        if (steps_.is_grid) {
-            groups = std::min(divide_up(steps_.work_items, 128),
-                              device.compute_units * limits::group / largest);
-            context.stream().fill(*scratch, std::array<std::byte, 16>{}, limits::grid_bytes);
-        }
+        const std::int64_t groups = !steps_.is_grid
+                                        ? end.groups
+                                        : std::min(divide_up(steps_.work_items, 128),
+                                                   device.compute_units * limits::group / largest);
         // A launch may need what an earlier one has left in scratch memory.
-        arguments_[codegen::first_buffer].use = statements == 0 && !steps_.is_grid
-                                                    ? ir::storage_use::write_all
-                                                    : ir::storage_use::write_part;
+        arguments_[codegen::first_buffer].use =
+            statements == 0 ? ir::storage_use::write_all : ir::storage_use::write_part;
         arguments_[codegen::first_step] = argument::value(end.first);
         arguments_[codegen::step_count] = argument::value(end.rows);
         context.stream().submit(runtime::launch_command{
@@ -265,8 +263,9 @@ void issuer::issue_steps(context_state& context, const cache::compiled& program)
             arguments_,
             {1, {group * groups, 1, 1}, {group, 1, 1}},
             0,
-            may_fault ? codegen::fault_log : -1,
-            flows_between(std::exchange(statements, end.statements), end.statements)});
+            may_fault || steps_.is_grid ? codegen::fault_log : -1,
+            flows_between(std::exchange(statements, end.statements), end.statements),
+            !may_fault});
         cache::count_launch();
     }
 }

@@ -177,6 +177,10 @@ void step_writer::write_in_order(int copies, const ir::target& device) {
             }
             std::uint32_t* const row = write_row(next);
             if (is_grid) {
+                // A reduction's row depends on how many work-items share it.
+                if (!next.own->kind->reduces() && is_worth_sharing_in_grid(next.own->cost)) {
+                    row[0] |= head::is_wide;
+                }
                 describe(next, &next.plan->words[next.own->first_word]);
                 row[0] |= hazards.add(accesses_, std::max(row[outer_word(row)], 1U),
                                       (row[0] & head::is_wide) != 0)
@@ -192,12 +196,15 @@ void step_writer::write_in_order(int copies, const ir::target& device) {
 void step_writer::write_partitions(const partitions& parts, int copies) {
     table& result = *table_;
     const std::int32_t directory = add_directory(parts.count());
+    for (listed_step& next : steps_) {
+        next.partition = parts.holding(all_->places_of(all_->statements[next.statement]));
+    }
     for (int group = 0; group < parts.count(); ++group) {
         const std::int32_t first = result.rows();
         first_check_ = 0;
         for (copy_ = 0; copy_ < copies; ++copy_, first_check_ += checks_in_copy_) {
             for (const listed_step& next : steps_) {
-                if (parts.holding(all_->places_of(all_->statements[next.statement])) == group) {
+                if (next.partition == group) {
                     write_row(next);
                 }
             }

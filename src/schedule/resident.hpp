@@ -31,6 +31,7 @@ private:
         const step_plan* plan;
         const step* own;
         std::size_t statement;
+        int partition = 0;
     };
 
     void list_steps(const ir::target& device);

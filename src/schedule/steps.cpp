@@ -55,7 +55,7 @@ public:
         operands_ = operands;
         device_ = &device;
         is_staged_ = is_staged;
-        result_ = {.steps = {}, .words = {}, .scratch_bytes = limits::grid_bytes};
+        result_ = {.steps = {}, .words = {}};
         steps_.clear();
         words_.clear();
         totals_.resize(operands.size());

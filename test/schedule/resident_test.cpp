@@ -242,3 +242,31 @@ BOOST_AUTO_TEST_CASE(a_loop_may_have_more_extents_than_a_batch_remembers) {
         BOOST_TEST(holds(counts, kiln::to_vector(length - kiln::arange<int>(length))));
     }
 }
+
+// Where a grid shares the steps, each launch must find its queue's counters as the last left them.
+BOOST_AUTO_TEST_CASE(wide_runs_of_several_sizes_take_turns_on_two_streams) {
+    const auto shift = [](ints& row) {
+        for (int trip = 0; trip < 3; ++trip) {
+            row["1:"] = row[":-1"] + 1;
+            row[":-1"] ^= row["1:"];
+        }
+    };
+    std::array<ints, 3> rows{numbers(20000, 0), numbers(300000, 1), numbers(70001, 2)};
+    std::array<ints, 3> plain = rows;
+    const std::array<kiln::stream, 2> streams;
+    for (std::size_t turn = 0; turn < 24; ++turn) {
+        shift(plain[turn % 3]);
+        const kiln::scope on{streams[turn % 2]};
+        kiln::batch([&] { shift(rows[turn % 3]); });
+    }
+    ints picked = kiln::empty<int>({1});
+    kiln::batch([&] {
+        shift(rows[1]);
+        picked["..."] = rows[0][ints{20000}];
+    });
+    BOOST_CHECK_THROW(kiln::to_vector(picked), kiln::index_error);
+    shift(plain[1]);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+        BOOST_TEST(holds(rows[i], kiln::to_vector(plain[i])));
+    }
+}

@@ -21,13 +21,21 @@ static inline int2 join_grid(volatile global int* counters)
 }
 
 // Waits until there have been `arrivals` calls. All that their groups wrote can then be read.
-static inline void wait_for_grid(global uint* counter, uint arrivals)
+static inline void wait_for_grid(global int* counter, uint arrivals)
 {
     asm volatile("red.release.gpu.global.add.u32 [%0], 1;" :: "l"(counter) : "memory");
     uint seen;
     do {
         asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(seen) : "l"(counter) : "memory");
     } while (seen < arrivals);
+}
+
+// The last group to end, whether a member or not, leaves the counters as zeros for the next launch.
+static inline void leave_grid(volatile global int* counters)
+{
+    if (atomic_inc(counters + 2) == get_num_groups(0) - 1) {
+        counters[0] = counters[1] = counters[2] = counters[32] = 0;
+    }
 }
 
 //@ resident_gpu
@@ -37,10 +45,11 @@ kernel void resident(
     $find_partition
     const int own = get_local_id(0);
     global uchar* local buffers[$buffer_count];
+    $if_grid: global int* counters = (global int*)faults + $grid_counters;
     $if_grid: local int2 place;
     if (own == 0) {
         $each_buffer: buffers[$number] = $name;
-        $if_grid: place = is_grid ? join_grid((global int*)buffer0) : (int2)(0, 1);
+        $if_grid: place = is_grid ? join_grid(counters) : (int2)(0, 1);
     }
     $if_grid: barrier(CLK_LOCAL_MEM_FENCE);
     $if_grid: const int member = place.x, members = place.y;
@@ -68,13 +77,14 @@ kernel void resident(
             barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
         }
     }
+    $if_grid: if (is_grid && own == 0) leave_grid(counters);
 }
 
 //@ share_step
 if (head & $waits) {
     arrivals += members;
     if (own == 0) {
-        wait_for_grid((global uint*)buffer0 + 32, arrivals);
+        wait_for_grid(counters + 32, arrivals);
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 }
@@ -88,7 +98,7 @@ if (head & $is_wide) {
 }
 
 //@ map_gpu
-static inline void step$number(local const int4* row, global uchar* local* buffers, int item, int items, global long* faults, uint check)
+$linkage void step$number(local const int4* row, global uchar* local* buffers, int item, int items, global long* faults, uint check)
 {
     $step_values
 
@@ -139,7 +149,7 @@ static inline ${name}_state ${name}_of_partner(${name}_state own, int distance)
 
 //@ reduce_gpu
 // Reduces each part of each line to one result. A team of neighbours in a warp shares a part.
-static inline void step$number(local const int4* row, global uchar* local* buffers, int item, int items, global long* faults, uint check)
+$linkage void step$number(local const int4* row, global uchar* local* buffers, int item, int items, global long* faults, uint check)
 {
     $step_values
     const int each = row[$split].x, parts = row[$split].y, team = row[$split].z;

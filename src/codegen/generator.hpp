@@ -34,7 +34,8 @@ struct parameter {
         // Of buffer `slot`.
         buffer,
         buffer_offset,
-        // The queue's log of indices out of range, and the number of this launch's first check.
+        // The `ir::queue_buffer` with the log of faults, and the number of this launch's first
+        // check.
         faults,
         check,
         // Of scalar `slot`.

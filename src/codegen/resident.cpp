@@ -160,6 +160,7 @@ program_text generate(kind_list kinds, const ir::target& device) {
             program.sizes.vector = 1;
         }
     }
+    // This leaves room for the largest group, which `ir::target::takes_large_groups` relies on.
     program.sizes.reduction.register_limit = 65536 / limits::group;
     program.entries = {make_entry()};
 

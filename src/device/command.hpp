@@ -55,11 +55,11 @@ struct launch_command {
     work_range range;
     /// The bytes that it reads and writes, for the profiler; 0 stands for all of its buffers.
     std::uint64_t traffic = 0;
-    /// The first of the two arguments through which it logs indices out of range, or -1.
+    /// The first of the two arguments through which it reaches its `ir::queue_buffer`, or -1.
     int faults_at = -1;
     /// If this is null, everything that the launch writes depends on everything that it reads.
     const dataflow* flows = nullptr;
-    /// It takes the log's buffer only for the counters of a grid.
+    /// It checks no index, although a grid takes that buffer for its counters.
     bool is_faultless = false;
 
     [[nodiscard]] bool may_fault() const noexcept { return faults_at >= 0 && !is_faultless; }

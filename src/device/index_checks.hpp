@@ -50,9 +50,9 @@ public:
     index_checks& operator=(const index_checks&) = delete;
     ~index_checks();
 
-    /// The two arguments with which a launch reaches the log of `chosen`.
+    /// The two arguments with which a launch reaches the `ir::queue_buffer` of `chosen`.
     std::array<argument, 2> arguments_for(command_queue& chosen);
-    /// Allocates what launches that check indices will need on `queues`.
+    /// Allocates what such launches will need on `queues`.
     void prepare(std::span<command_queue* const> queues);
     /// Passes the checks of what a command reads on to what it writes.
     void follow(std::span<const argument> touched, const command* work, const stamp& at);

@@ -46,7 +46,7 @@ double cost_of(const step_work& work, const ir::target& device) noexcept;
 bool is_worth_sharing(double cost, const ir::target& device) noexcept;
 double shared_cost(double cost, const ir::target& device) noexcept;
 
-/// The same for a step of a run whose groups wait for each other anyway.
+/// Whether a step is worth sharing in a run whose groups wait for each other anyway.
 bool is_worth_sharing_in_grid(double cost) noexcept;
 
 /// The most rounds that one launch may run over `count` elements; at least 1.

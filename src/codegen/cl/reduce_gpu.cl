@@ -222,7 +222,8 @@ kernel void across(
     if (is_idle) {
         return;
     }
-    // A turn past the last output repeats the first. One past the end of the axis only loads.
+    // A turn past the last output repeats the first. One past the end of the axis repeats only the
+    // first one's loads.
     long apart[$unroll / 4];
     #pragma unroll
     for (int own = 0; own < $unroll / 4; ++own) {

@@ -2,6 +2,9 @@
 // device allows, a *grid* of groups shares the wide ones.
 
 //@ grid
+// Of the queue's `counters`, 0 counts the groups that have started, 1 the members, 2 the groups that
+// have ended, and 32, in a cache line of its own, the arrivals at barriers.
+
 // The grid is the groups that arrive while a poll is open. They are all running, so a barrier among
 // them cannot wait for a group that has yet to start. `counters` starts as zeros. The result is
 // this group's number and the count of members, which is 0 for a group that came late.

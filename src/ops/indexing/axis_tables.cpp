@@ -24,13 +24,13 @@ void add_multiplier(table_divisor& divisor) {
 }
 
 /// An axis of a table whose numbers and addresses fit in 32 bits. An address is the sum, over the
-/// axes, of `weight` times the number divided by all the extents inside that axis. So no axis waits
-/// for another, and there is no loop.
+/// axes, of `weight` times the number divided by the product of the extents inside that axis. So no
+/// axis waits for another, and there is no loop.
 struct quick_axis {
     /// Of the division. The innermost axis has none, and 1 here says that the table is quick.
     std::uint32_t multiplier = 0;
-    std::uint32_t shift = 0; ///< After the product's low word is dropped.
-    std::uint32_t weight = 0;
+    std::uint32_t shift = 0;  ///< After the product's low word is dropped.
+    std::uint32_t weight = 0; ///< Its stride, less the whole of the next axis in, modulo 2^32.
     std::uint32_t unused = 0;
 };
 

@@ -1,5 +1,6 @@
 // Small tables on the device that turn an element's number into its address. A table has a row for
-// each axis, so a program does not depend on the number of axes.
+// each axis, so a program does not depend on the number of axes. Before the rows stands a *quick
+// form* of the same table, or zeros if it has none.
 #pragma once
 
 #include <array>

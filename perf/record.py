@@ -28,6 +28,9 @@ PLANS = {
         "fft": ["--rounds=3"],
         "linalg": [],
         "filters": ["--rounds=3"],
+        "manipulation": ["--rounds=3"],
+        "reductions": ["--rounds=3"],
+        "elementwise": ["--rounds=3", "in place", "uint8"],
     },
     "cpu": {
         "peers": ["--measure=large,middle", "--turns=5", "--turn-ms=20"],
